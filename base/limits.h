@@ -1,0 +1,30 @@
+// Limits that more than one side of the API applies. docs/limits.md lists all.
+
+#ifndef BASE_LIMITS_H_
+#define BASE_LIMITS_H_
+
+#include <cstddef>
+#include <cstdint>
+
+namespace jobtracker {
+
+// Of a worker, and so of a map.
+inline constexpr int kMaxSlots = 4096;
+// Different counters of a job.
+inline constexpr size_t kMaxCounters = 500;
+inline constexpr size_t kMaxCounterNameBytes = 256;
+// An attempt's status line or reason for failure.
+inline constexpr size_t kMaxMessageTextBytes = 4096;
+// The end of each log, which is stored with the attempt's result.
+inline constexpr size_t kLogTailBytes = 2048;
+
+// For sums of numbers from outside, which may be anything.
+inline int64_t SaturatingAdd(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  if (!__builtin_add_overflow(a, b, &sum)) return sum;
+  return b > 0 ? INT64_MAX : INT64_MIN;
+}
+
+}  // namespace jobtracker
+
+#endif  // BASE_LIMITS_H_

@@ -1,0 +1,38 @@
+#include "base/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <memory>
+
+#include "base/text.h"
+
+namespace jobtracker {
+namespace {
+
+spdlog::logger& Logger() {
+  static spdlog::logger* const kLogger = [] {
+    auto* logger = new spdlog::logger(
+        "jobtracker", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    logger->set_pattern("%Y-%m-%d %H:%M:%S.%e %l: %v");
+    return logger;
+  }();
+  return *kLogger;
+}
+
+spdlog::level::level_enum ToSpdlog(LogLevel level) {
+  if (level == LogLevel::kInfo) return spdlog::level::info;
+  return level == LogLevel::kWarning ? spdlog::level::warn : spdlog::level::err;
+}
+
+}  // namespace
+
+void SetLogLevel(LogLevel lowest_shown) {
+  Logger().set_level(ToSpdlog(lowest_shown));
+}
+
+void Log(LogLevel level, absl::string_view message) {
+  Logger().log(ToSpdlog(level), spdlog::string_view_t(PrintableLine(message)));
+}
+
+}  // namespace jobtracker

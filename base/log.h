@@ -1,0 +1,32 @@
+// The daemons' log, on standard error. Messages may hold users' text: control
+// characters in them are escaped.
+
+#ifndef BASE_LOG_H_
+#define BASE_LOG_H_
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace jobtracker {
+
+enum class LogLevel { kInfo, kWarning, kError };
+
+void SetLogLevel(LogLevel lowest_shown);
+void Log(LogLevel level, absl::string_view message);
+
+template <typename... Pieces>
+void LogInfo(const Pieces&... pieces) {
+  Log(LogLevel::kInfo, absl::StrCat(pieces...));
+}
+template <typename... Pieces>
+void LogWarning(const Pieces&... pieces) {
+  Log(LogLevel::kWarning, absl::StrCat(pieces...));
+}
+template <typename... Pieces>
+void LogError(const Pieces&... pieces) {
+  Log(LogLevel::kError, absl::StrCat(pieces...));
+}
+
+}  // namespace jobtracker
+
+#endif  // BASE_LOG_H_

@@ -1,0 +1,121 @@
+#include <string>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "jobtracker/v1/admin_service.pb.h"
+
+namespace jobtracker::cli {
+namespace {
+
+absl::Status SetDrained(const Flags& flags, Connection& tracker, bool drained) {
+  v1::SetHostDrainedRequest request;
+  request.set_host(ToValidUtf8(flags.host));
+  request.set_drained(drained);
+  ASSIGN_OR_RETURN(const v1::SetHostDrainedResponse host,
+                   tracker.Call<v1::SetHostDrainedResponse>(request));
+  if (flags.json) {
+    PrintJson(host);
+  } else {
+    Tell(absl::StrCat(flags.host,
+                      drained ? " takes no new tasks" : " takes tasks again",
+                      "; it has ", Plural(host.workers(), "worker"), " and ",
+                      Plural(host.running_attempts(), "running attempt")));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::ClusterStatus cluster,
+                   tracker.Call<v1::ClusterStatus>(v1::GetClusterRequest()));
+  if (flags.json) {
+    PrintJson(cluster);
+    return absl::OkStatus();
+  }
+  Table table;
+  table.AddRow(
+      "tracker",
+      absl::StrCat("version ", cluster.version(), ", epoch ", cluster.epoch(),
+                   ", started ", FormatTime(cluster.start_time_ms())));
+  table.AddRow("policy", cluster.policy());
+  table.AddRow("workers", cluster.workers());
+  table.AddRow("map slots", absl::StrCat(cluster.used_map_slots(), " of ",
+                                         cluster.map_slots(), " in use"));
+  table.AddRow("jobs", absl::StrCat(cluster.active_jobs(), " active"));
+  table.AddRow("tasks", absl::StrCat(cluster.running_tasks(), " running, ",
+                                     cluster.pending_tasks(), " pending"));
+  if (!cluster.drained_hosts().empty()) {
+    table.AddRow("drained", absl::StrJoin(cluster.drained_hosts(), ", "));
+  }
+  table.AddRow("store",
+               cluster.store_error().empty() ? "ok" : cluster.store_error());
+  table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
+  JsonListPrinter json("workers");
+  Table table;
+  table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "LAST HEARD", "ID");
+  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListWorkersResponse>(
+      v1::ListWorkersRequest(), [&](const v1::ListWorkersResponse& page) {
+        for (const v1::WorkerStatus& worker : page.workers()) {
+          if (flags.json) {
+            json.Add(ToJson(worker));
+            continue;
+          }
+          table.AddRow(
+              worker.host(), worker.rack(), ShortName(worker.state()),
+              absl::StrCat(worker.used_map_slots(), "/", worker.map_slots()),
+              FormatTime(worker.last_heard_time_ms()), worker.worker_id());
+        }
+        return absl::OkStatus();
+      }));
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status ListQueues(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(
+      const v1::ListQueuesResponse list,
+      tracker.Call<v1::ListQueuesResponse>(v1::ListQueuesRequest()));
+  if (flags.json) {
+    PrintJson(list);
+    return absl::OkStatus();
+  }
+  Table table;
+  table.AddRow("QUEUE", "WEIGHT", "MIN", "MAX", "ORDER", "PREEMPTS AFTER",
+               "JOBS", "SLOTS", "PENDING");
+  for (const v1::QueueStatus& queue : list.queues()) {
+    table.AddRow(queue.name(), queue.weight(), queue.min_slots(),
+                 queue.max_slots() == 0 ? "-" : absl::StrCat(queue.max_slots()),
+                 queue.order(),
+                 queue.has_preempt_after_ms()
+                     ? FormatDuration(Duration(queue.preempt_after_ms()))
+                     : "-",
+                 queue.jobs(), queue.used_slots(), queue.pending_tasks());
+  }
+  table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status DrainHost(const Flags& flags, Connection& tracker) {
+  return SetDrained(flags, tracker, true);
+}
+
+absl::Status ResumeHost(const Flags& flags, Connection& tracker) {
+  return SetDrained(flags, tracker, false);
+}
+
+absl::Status ReloadConfig(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(
+      const v1::ReloadConfigResponse reloaded,
+      tracker.Call<v1::ReloadConfigResponse>(v1::ReloadConfigRequest()));
+  flags.json ? PrintJson(reloaded) : Tell("reloaded " + reloaded.config_file());
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,36 @@
+#include <csignal>
+#include <utility>
+
+#include "base/log.h"
+#include "cli/commands.h"
+#include "cli/signals.h"
+
+namespace jobtracker::cli {
+
+absl::Status Serve(const Flags& flags) {
+  PrepareToServe();
+  ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon,
+                   Daemon::Start(flags.daemon));
+  AwaitStopSignal();
+  LogInfo("stopping");
+  return absl::OkStatus();
+}
+
+absl::Status Work(const Flags& flags) {
+  PrepareToServe();
+  WorkerOptions options = flags.worker;
+  options.connection = flags.connection;
+  const std::unique_ptr<WorkerDaemon> worker = WorkerDaemon::Create(options);
+  const StopSignalHandler handler(
+      [&worker, draining = false](int signal) mutable {
+        if (signal == SIGTERM && !std::exchange(draining, true)) {
+          LogInfo("finishing the running tasks; signal again to kill them");
+          worker->Drain();
+        } else {
+          worker->Stop();
+        }
+      });
+  return worker->Run();
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,97 @@
+#include "cli/follow.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "cli/output.h"
+
+namespace jobtracker::cli {
+namespace {
+
+constexpr Duration kReportInterval = std::chrono::seconds(1);
+
+int64_t JobCounter(const v1::JobStatus& job, absl::string_view name) {
+  for (const v1::Counter& counter : job.counters()) {
+    if (counter.group() == "org.apache.hadoop.mapreduce.JobCounter" &&
+        counter.name() == name) {
+      return counter.value();
+    }
+  }
+  return 0;
+}
+
+std::string DescribeProgress(Connection& tracker, const v1::JobStatus& job) {
+  const v1::TaskCounts& maps = job.maps();
+  std::string line = absl::StrCat(job.job_id(), ": ", maps.succeeded(), " of ",
+                                  Plural(maps.total(), "map"), " done, ",
+                                  maps.running(), " running");
+  if (maps.running() > 0) return line;
+  const auto explanation = GetExplanation(tracker, job.job_id());
+  if (const std::string why =
+          explanation.ok() ? DescribeWait(*explanation) : "";
+      !why.empty()) {
+    absl::StrAppend(&line, ". ", why);
+  }
+  return line;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
+                                     Duration wait) {
+  v1::GetJobRequest request;
+  request.set_job_id(ToValidUtf8(id));
+  request.set_wait_ms(wait.count());
+  return tracker.Call<v1::JobStatus>(request, {.wait = wait});
+}
+
+absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
+                                        v1::JobStatus job) {
+  std::string last_told;
+  while (!HasEnded(job)) {
+    absl::StatusOr<v1::JobStatus> latest =
+        GetJob(tracker, job.job_id(), kReportInterval);
+    if (!latest.ok() && !IsTransient(latest.status())) return latest;
+    if (latest.ok() && HasEnded(*latest)) return latest;
+    const std::string line =
+        latest.ok()
+            ? DescribeProgress(tracker, *latest)
+            : absl::StrCat(latest.status().message(), " (still waiting)");
+    if (std::exchange(last_told, line) != line) Tell(line);
+  }
+  return job;
+}
+
+absl::Status ReportEnd(const v1::JobStatus& job) {
+  if (job.state() == v1::JOB_STATE_KILLED) {
+    return absl::AbortedError(absl::StrCat(job.job_id(), " was killed"));
+  }
+  if (job.state() != v1::JOB_STATE_SUCCEEDED) {
+    return absl::AbortedError(
+        absl::StrCat(job.job_id(), " failed: ", job.failure()));
+  }
+  std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
+  for (const auto& [counter, words] :
+       {std::pair("DATA_LOCAL_MAPS", "node-local"),
+        {"RACK_LOCAL_MAPS", "rack-local"},
+        {"OFF_RACK_MAPS", "off-rack"},
+        {"NUM_FAILED_MAPS", "attempts failed"},
+        {"NUM_KILLED_MAPS", "attempts killed"}}) {
+    if (const int64_t count = JobCounter(job, counter); count > 0) {
+      facts.push_back(absl::StrCat(count, " ", words));
+    }
+  }
+  if (job.maps().failed() > 0) {
+    facts.push_back(
+        absl::StrCat(Plural(job.maps().failed(), "map"), " given up"));
+  }
+  Tell(absl::StrCat(
+      job.job_id(), " succeeded in ",
+      FormatDuration(Duration(job.finish_time_ms() - job.submit_time_ms())),
+      ": ", absl::StrJoin(facts, ", ")));
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

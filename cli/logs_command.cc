@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker::cli {
+namespace {
+
+absl::StatusOr<std::string> ReadLog(Connection& tracker,
+                                    const v1::Attempt& attempt,
+                                    v1::LogStream stream) {
+  v1::ReadLogRequest request;
+  request.set_attempt_id(attempt.attempt_id());
+  request.set_stream(stream);
+  std::string log;
+  while (true) {
+    ASSIGN_OR_RETURN(const v1::ReadLogResponse response,
+                     tracker.Call<v1::ReadLogResponse>(request));
+    const v1::LogChunk& chunk = response.chunk();
+    if (chunk.offset() > request.offset()) {
+      absl::StrAppend(&log, "[jobtracker: ", chunk.offset() - request.offset(),
+                      " bytes are left out here; they are not to be had from ",
+                      attempt.host(), "]\n");
+    }
+    log += chunk.data();
+    if (response.complete() || chunk.data().empty()) return log;
+    request.set_offset(chunk.offset() + std::ssize(chunk.data()));
+  }
+}
+
+class LogPrinter {
+ public:
+  LogPrinter(const Flags& flags, Connection& tracker)
+      : flags_(flags), tracker_(tracker) {}
+
+  absl::Status Print(const v1::Attempt& attempt) {
+    const bool is_named = ParseAttemptId(flags_.task).has_value();
+    if (is_named && attempt.attempt_id() != flags_.task)
+      return absl::OkStatus();
+    // A job's standard output is that of the attempts that count.
+    if (flags_.only_stdout && !is_named &&
+        attempt.state() != v1::ATTEMPT_STATE_SUCCEEDED) {
+      return absl::OkStatus();
+    }
+    Json entry = {{"attempt_id", attempt.attempt_id()},
+                  {"host", attempt.host()},
+                  {"state", ShortName(attempt.state())}};
+    for (const v1::LogStream stream :
+         {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
+      const bool is_stdout = stream == v1::LOG_STREAM_STDOUT;
+      if (is_stdout ? flags_.only_stderr : flags_.only_stdout) continue;
+      ASSIGN_OR_RETURN(const std::string log,
+                       ReadLog(tracker_, attempt, stream));
+      const char* name = is_stdout ? "stdout" : "stderr";
+      if (flags_.json) {
+        entry[name] = log;
+      } else if (!log.empty()) {
+        PrintText(attempt, name, log);
+      }
+    }
+    if (flags_.json) json_.Add(ToText(entry));
+    return absl::OkStatus();
+  }
+
+  void Finish() {
+    if (flags_.json) json_.Finish();
+    if (!flags_.json && !printed_) Tell("nothing has been logged");
+  }
+
+ private:
+  void PrintText(const v1::Attempt& attempt, const char* name,
+                 const std::string& log) {
+    printed_ = true;
+    const bool bare = flags_.only_stdout || flags_.only_stderr;
+    if (!bare) {
+      PrintLine(absl::StrCat("==> ", attempt.attempt_id(), " ", name, " (",
+                             ShortName(attempt.state()), " on ", attempt.host(),
+                             ") <=="));
+    }
+    // Only a bare stream that goes to a file or a pipe stays byte for byte.
+    PrintBytes(bare && isatty(STDOUT_FILENO) == 0 ? log : PrintableText(log));
+    if (!bare && !log.ends_with('\n')) PrintBytes("\n");
+  }
+
+  const Flags& flags_;
+  Connection& tracker_;
+  JsonListPrinter json_{"logs"};
+  bool printed_ = false;
+};
+
+}  // namespace
+
+absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
+  LogPrinter printer(flags, tracker);
+  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListTasksResponse>(
+      request, [&printer](const v1::ListTasksResponse& page) -> absl::Status {
+        for (const v1::Task& task : page.tasks()) {
+          for (const v1::Attempt& attempt : task.attempts()) {
+            RETURN_IF_ERROR(printer.Print(attempt));
+          }
+        }
+        return absl::OkStatus();
+      }));
+  printer.Finish();
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,74 @@
+// Printing. Text from users, workers and files is escaped here, so that it
+// cannot steer the terminal.
+
+#ifndef CLI_OUTPUT_H_
+#define CLI_OUTPUT_H_
+
+#include <google/protobuf/message.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace jobtracker::cli {
+
+// To standard output: bytes as they are, and a line of text.
+void PrintBytes(absl::string_view bytes);
+void PrintLine(absl::string_view text);
+// A line to standard error.
+void Tell(absl::string_view text);
+// Whether all that was printed has got out.
+absl::Status FinishPrinting();
+
+// Unlike protobuf's own JSON: 64-bit numbers are numbers, zeros are present,
+// enums lose their prefix, and counters are nested by group.
+std::string ToJson(const google::protobuf::Message& message);
+void PrintJson(const google::protobuf::Message& message);
+
+// Prints {"NAME": [...]} as its items come, so that it may be of any length.
+class JsonListPrinter {
+ public:
+  explicit JsonListPrinter(absl::string_view name)
+      : start_(absl::StrCat("{\"", name, "\":[")) {}
+
+  void Add(absl::string_view json);
+  void Finish();
+
+ private:
+  std::string start_;
+};
+
+// "RUNNING" for JOB_STATE_RUNNING.
+std::string ShortName(const google::protobuf::EnumDescriptor& type, int value);
+template <typename Enum>
+std::string ShortName(Enum value) {
+  return ShortName(*google::protobuf::GetEnumDescriptor<Enum>(), value);
+}
+
+// In this machine's time zone; "-" for none.
+std::string FormatTime(int64_t millis);
+std::string FormatPercent(double share);
+
+// Columns that line up.
+class Table {
+ public:
+  template <typename... Cells>
+  void AddRow(const Cells&... cells) {
+    Add({absl::StrCat(cells)...});
+  }
+  void Print();
+
+ private:
+  void Add(std::vector<std::string> cells);
+
+  std::vector<std::vector<std::string>> rows_;
+  std::vector<size_t> widths_;
+};
+
+}  // namespace jobtracker::cli
+
+#endif  // CLI_OUTPUT_H_

@@ -1,0 +1,89 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "client/staging.h"
+
+namespace jobtracker::cli {
+namespace {
+
+Json ToJson(const FileRange& range) {
+  return {
+      {"path", range.path}, {"start", range.start}, {"length", range.length}};
+}
+
+Json ToJson(const TaskSplitMetaInfo& meta,
+            const std::vector<std::string>& hosts, const InputSplit& split,
+            bool decode_all) {
+  Json json = {{"start_offset", meta.split_index.start_offset},
+               {"input_data_length", meta.input_data_length},
+               {"locations", hosts}};
+  const bool is_plain = split.kind() == SplitKind::kFile && !split.tag;
+  if (is_plain || decode_all) json["class"] = split.class_name;
+  if (is_plain) json.update(ToJson(split.ranges.front()));
+  if (is_plain || !decode_all) return json;
+
+  if (split.tag) {
+    json["tag"] = {{"input_format", split.tag->input_format},
+                   {"mapper", split.tag->mapper}};
+  }
+  for (const FileRange& range : split.ranges)
+    json["ranges"].push_back(ToJson(range));
+  return json;
+}
+
+absl::Status Show(const SplitFiles& files, const Flags& flags) {
+  // Nothing is printed unless all of it is sound.
+  RETURN_IF_ERROR(ForEachSplit(files, flags.directory, [](auto&&...) {}));
+  JsonListPrinter json("splits");
+  Table table;
+  table.AddRow("SPLIT", "OFFSET", "LENGTH", "HOSTS", "INPUT");
+  int64_t number = 0;
+  RETURN_IF_ERROR(ForEachSplit(
+      files, flags.directory,
+      [&](const TaskSplitMetaInfo& meta, const std::vector<std::string>& names,
+          const InputSplit& split) {
+        std::vector<std::string> hosts;
+        for (const LocationIndex location : meta.locations)
+          hosts.push_back(names[location]);
+        if (flags.json) {
+          json.Add(ToText(ToJson(meta, hosts, split, flags.decode_all)));
+          return;
+        }
+        table.AddRow(
+            number++, meta.split_index.start_offset, meta.input_data_length,
+            hosts.empty() ? "-" : absl::StrJoin(hosts, ","), Describe(split));
+      }));
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status ShowSplits(const Flags& flags) {
+  ASSIGN_OR_RETURN(const SplitFiles files,
+                   ReadStagingDirectory(flags.directory));
+  return Show(files, flags);
+}
+
+absl::Status PlanSplitsInto(const Flags& flags) {
+  JobConf conf;
+  RETURN_IF_ERROR(Define(flags.job.definitions, conf));
+  ASSIGN_OR_RETURN(const SplitFiles files,
+                   flags.job.staging_dir.empty()
+                       ? PlanInput(flags.job.input, conf)
+                       : ReadStagingDirectory(flags.job.staging_dir));
+  int64_t count = 0;
+  RETURN_IF_ERROR(ForEachSplit(files, flags.job.staging_dir,
+                               [&count](auto&&...) { ++count; }));
+  RETURN_IF_ERROR(WriteStagingDirectory(flags.directory, files));
+  if (flags.json) return Show(files, flags);
+  Tell(absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.directory));
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

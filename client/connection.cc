@@ -1,0 +1,295 @@
+#include "client/connection.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "base/address.h"
+#include "base/clock.h"
+#include "client/access.h"
+#include "jobtracker/v1/job_service.grpc.pb.h"
+#include "jobtracker/v1/leader_service.grpc.pb.h"
+#include "proto/rpc.h"
+
+namespace jobtracker {
+namespace {
+
+using Channel = std::shared_ptr<grpc::Channel>;
+
+constexpr Duration kRetryPause = std::chrono::milliseconds(100);
+constexpr Duration kLongestTry = std::chrono::seconds(15);
+constexpr Duration kLongestWatch = std::chrono::seconds(30);
+constexpr size_t kMaxTrackers = 32;
+
+// Each request type belongs to one method, declared in the same file.
+std::string MethodFor(const google::protobuf::Descriptor& request) {
+  const google::protobuf::ServiceDescriptor& service =
+      *request.file()->service(0);
+  int index = 0;
+  while (service.method(index)->input_type() != &request) ++index;
+  return absl::StrCat("/", service.full_name(), "/",
+                      service.method(index)->name());
+}
+
+Channel Dial(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  return grpc::CreateCustomChannel(
+      "dns:///" + address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+class GrpcConnection final : public Connection {
+ public:
+  GrpcConnection(ConnectionOptions options, const v1::Access& access)
+      : options_(std::move(options)) {
+    const std::lock_guard lock(mutex_);
+    Adopt(access);
+    completer_ = std::thread([this] { CompleteCalls(); });
+  }
+
+  ~GrpcConnection() override {
+    {
+      const std::lock_guard lock(mutex_);
+      closed_ = true;
+      for (Try* open : tries_) open->context.TryCancel();
+      changed_.notify_all();
+    }
+    for (auto& [address, watcher] : watchers_) watcher.join();
+    queue_.Shutdown();
+    completer_.join();
+  }
+
+  void StartCall(const Message& request, Message* response, Duration timeout,
+                 absl::AnyInvocable<void(absl::Status)> done) override {
+    auto call = std::make_unique<AsyncTry>();
+    call->done = std::move(done);
+    const Channel channel = Begin(*call, timeout);
+    call->reader =
+        grpc::TemplatedGenericStub<Message, Message>(channel).PrepareUnaryCall(
+            &call->context, MethodFor(*request.GetDescriptor()), request,
+            &queue_);
+    call->reader->StartCall();
+    AsyncTry* tag = call.release();
+    tag->reader->Finish(response, &tag->status, tag);
+  }
+
+  absl::StatusOr<v1::JobStatus> Submit(
+      absl::FunctionRef<absl::Status(Send)> produce) override {
+    v1::JobStatus response;
+    // A large job takes as long as it takes, so a try has no deadline.
+    RETURN_IF_ERROR(Retry(CallOptions().patience, [&](Duration) {
+      Try attempt;
+      const auto stream = v1::JobService::NewStub(Begin(attempt, std::nullopt))
+                              ->SubmitJob(&attempt.context, &response);
+      const absl::Status produced =
+          produce([&](const v1::SubmitJobRequest& part) {
+            return stream->Write(part);
+          });
+      stream->WritesDone();
+      const absl::Status status = End(attempt, stream->Finish());
+      return produced.ok() ? status : produced;
+    }));
+    return response;
+  }
+
+ private:
+  struct Try {
+    grpc::ClientContext context;
+    std::string address;
+    bool is_watch = false;
+  };
+  struct AsyncTry : Try {
+    std::unique_ptr<grpc::ClientAsyncResponseReader<Message>> reader;
+    grpc::Status status;
+    absl::AnyInvocable<void(absl::Status)> done;
+  };
+
+  absl::Status CallInto(const Message& request, Message& response,
+                        const CallOptions& options) override {
+    return Retry(options.patience, [&](Duration time_left) {
+      std::promise<absl::Status> promise;
+      std::future<absl::Status> status = promise.get_future();
+      StartCall(request, &response,
+                options.wait + std::min(time_left, kLongestTry),
+                [promise = std::move(promise)](absl::Status result) mutable {
+                  promise.set_value(std::move(result));
+                });
+      return status.get();
+    });
+  }
+
+  static absl::Status Retry(
+      Duration patience, absl::FunctionRef<absl::Status(Duration)> try_once) {
+    constexpr Duration kShortestTry = std::chrono::seconds(1);
+    const Time start = Now();
+    while (true) {
+      absl::Status status =
+          try_once(std::max(patience - (Now() - start), kShortestTry));
+      if (!IsTransient(status) || Now() - start >= patience) return status;
+      std::this_thread::sleep_for(kRetryPause);
+    }
+  }
+
+  // A try goes to the present leader, unless it has an address already.
+  Channel Begin(Try& attempt, std::optional<Duration> timeout) {
+    const std::lock_guard lock(mutex_);
+    if (attempt.address.empty()) attempt.address = leader_;
+    attempt.context.AddMetadata(kAuthorizationMetadata,
+                                kBearerPrefix + access_.token());
+    if (timeout) {
+      attempt.context.set_deadline(std::chrono::system_clock::now() + *timeout);
+    }
+    if (closed_) attempt.context.TryCancel();
+    tries_.insert(&attempt);
+    Channel& channel = channels_[attempt.address];
+    if (channel == nullptr) channel = Dial(attempt.address);
+    return channel;
+  }
+
+  absl::Status End(Try& attempt, const grpc::Status& result) {
+    const std::lock_guard lock(mutex_);
+    tries_.erase(&attempt);
+    const auto& metadata = attempt.context.GetServerTrailingMetadata();
+    if (const auto list = metadata.find(kTrackersMetadata);
+        list != metadata.end()) {
+      for (const absl::string_view address : absl::StrSplit(
+               absl::string_view(list->second.data(), list->second.size()),
+               ',')) {
+        AddTracker(std::string(address));
+      }
+    }
+    absl::Status status = FromGrpc(result);
+    if (!IsTransient(status) || attempt.is_watch) return status;
+    // A restarted tracker may have moved, and a restored one has an old epoch.
+    leader_epoch_ = 0;
+    if (const auto access = ReadAccessFile(options_.access_file); access.ok()) {
+      Adopt(*access);
+    }
+    return Explain(attempt.address, status);
+  }
+
+  static absl::Status Explain(const std::string& address,
+                              const absl::Status& status) {
+    absl::string_view cause = status.message();
+    if (absl::IsDeadlineExceeded(status)) cause = "it does not answer";
+    if (absl::StrContains(cause, "Connection refused")) {
+      cause = "connection refused; is it running?";
+    }
+    return absl::UnavailableError(
+        absl::StrCat("cannot use the tracker at ", address, ": ", cause));
+  }
+
+  // These three need `mutex_`.
+
+  void Adopt(const v1::Access& access) {
+    const bool overridden = !options_.tracker.empty();
+    if (access.address() != access_.address()) {
+      leader_ = overridden ? options_.tracker : access.address();
+    }
+    access_ = access;
+    if (overridden || access.trackers_size() < 2) return;
+    for (const std::string& address : access.trackers()) AddTracker(address);
+  }
+
+  void AddTracker(const std::string& address) {
+    if (closed_ || watchers_.contains(address) ||
+        watchers_.size() == kMaxTrackers || !ParseHostPort(address).ok()) {
+      return;
+    }
+    watchers_[address] = std::thread([this, address] { Watch(address); });
+    AddTracker(leader_);
+  }
+
+  void Follow(const std::string& address, int epoch) {
+    if (epoch <= leader_epoch_) return;
+    leader_epoch_ = epoch;
+    leader_ = address;
+    for (Try* open : tries_) {
+      if (!open->is_watch && open->address != leader_)
+        open->context.TryCancel();
+    }
+  }
+
+  // Keeps a call parked at one tracker, which answers it on taking over.
+  void Watch(const std::string& address) {
+    std::unique_lock lock(mutex_);
+    while (!closed_) {
+      v1::AwaitLeadershipRequest request;
+      request.set_after_epoch(leader_epoch_);
+      lock.unlock();
+      Try attempt = {.address = address, .is_watch = true};
+      v1::AwaitLeadershipResponse response;
+      const auto stub =
+          v1::LeaderService::NewStub(Begin(attempt, kLongestWatch));
+      const absl::Status status = End(
+          attempt, stub->AwaitLeadership(&attempt.context, request, &response));
+      lock.lock();
+      if (status.ok()) {
+        Follow(address, response.epoch());
+      } else {
+        changed_.wait_for(lock, 2 * kRetryPause, [this] { return closed_; });
+      }
+    }
+  }
+
+  void CompleteCalls() {
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue_.Next(&tag, &ok)) {
+      const std::unique_ptr<AsyncTry> call(static_cast<AsyncTry*>(tag));
+      call->done(End(*call, call->status));
+    }
+  }
+
+  const ConnectionOptions options_;
+  grpc::CompletionQueue queue_;
+  std::thread completer_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  v1::Access access_;
+  std::string leader_;
+  int leader_epoch_ = 0;
+  std::map<std::string, Channel> channels_;
+  // Empty unless the cluster has several trackers.
+  std::map<std::string, std::thread> watchers_;
+  std::set<Try*> tries_;
+  bool closed_ = false;
+};
+
+}  // namespace
+
+bool IsTransient(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+         absl::IsCancelled(status);
+}
+
+absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(
+    const ConnectionOptions& options) {
+  const std::string path = AccessFilePath(options.access_file);
+  ASSIGN_OR_RETURN(const v1::Access access, ReadAccessFile(path));
+  return std::make_unique<GrpcConnection>(
+      ConnectionOptions{path, options.tracker}, access);
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,21 @@
+#ifndef CLIENT_INPUT_FILES_H_
+#define CLIENT_INPUT_FILES_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "splitmeta/split_planner.h"
+
+namespace jobtracker {
+
+// The files that `inputs` stand for: each is a file, a directory or a glob.
+// Hidden names in a directory are left out. A subdirectory is an error unless
+// `recursive`, since passing over it would lose input unnoticed.
+absl::StatusOr<std::vector<InputFile>> ListInputFiles(
+    std::span<const std::string> inputs, bool recursive);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_INPUT_FILES_H_

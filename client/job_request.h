@@ -1,0 +1,52 @@
+// From what a user asks for to what the tracker is sent.
+
+#ifndef CLIENT_JOB_REQUEST_H_
+#define CLIENT_JOB_REQUEST_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "client/staging.h"
+#include "jobtracker/v1/job.pb.h"
+#include "splitmeta/job_conf.h"
+
+namespace jobtracker {
+
+// Empty fields were not given.
+struct JobRequest {
+  // Either of these two.
+  InputRequest input;
+  std::string staging_dir;
+
+  v1::CommandJob command;
+  std::string output;
+  std::string name;
+  std::string queue;
+  std::string priority;
+  int slots_per_map = 1;
+  std::vector<std::string> files;
+  std::vector<std::string> definitions;  // KEY=VALUE
+};
+
+struct PreparedJob {
+  v1::JobSpec spec;
+  SplitFiles splits;
+  // The local path of each of `spec.files`.
+  std::vector<std::string> shipped_paths;
+};
+
+// Plans or reads the splits, and checks all that can be without a tracker.
+// Flags go before -D, and -D before job.xml.
+absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request);
+
+absl::Status Define(std::span<const std::string> definitions, JobConf& conf);
+
+// In any case, with `-` or `_`.
+absl::StatusOr<v1::Priority> ParsePriority(absl::string_view text);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_JOB_REQUEST_H_

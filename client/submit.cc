@@ -1,0 +1,69 @@
+#include "client/submit.h"
+
+#include <string>
+
+#include "base/files.h"
+#include "splitmeta/job_files.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kPartBytes = 1 << 20;
+
+// False once the tracker has stopped listening. An empty file takes one
+// message.
+bool SendBytes(absl::string_view name, absl::string_view bytes,
+               Connection::Send send) {
+  v1::SubmitJobRequest part;
+  part.set_file_name(std::string(name));
+  do {
+    part.set_data(std::string(bytes.substr(0, kPartBytes)));
+    bytes.remove_prefix(part.data().size());
+    if (!send(part)) return false;
+  } while (!bytes.empty());
+  return true;
+}
+
+absl::Status SendFile(const std::string& name, const std::string& path,
+                      Connection::Send send) {
+  ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(path, O_RDONLY));
+  std::string buffer(kPartBytes, '\0');
+  while (true) {
+    ASSIGN_OR_RETURN(
+        const size_t size,
+        Annotate(path, ReadSome(fd.get(), buffer.data(), buffer.size())));
+    if (!SendBytes(name, {buffer.data(), size}, send) || size == 0) {
+      return absl::OkStatus();
+    }
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
+                                        const PreparedJob& job) {
+  ASSIGN_OR_RETURN(
+      const v1::NewJobIdResponse issued,
+      connection.Call<v1::NewJobIdResponse>(v1::NewJobIdRequest()));
+  return connection.Submit([&](Connection::Send send) -> absl::Status {
+    v1::SubmitJobRequest first;
+    first.set_job_id(issued.job_id());
+    *first.mutable_spec() = job.spec;
+    if (!send(first) ||
+        !SendBytes(kMetaInfoFileName, job.splits.meta_info, send) ||
+        !SendBytes(kSplitFileName, job.splits.split, send)) {
+      return absl::OkStatus();
+    }
+    for (int i = 0; i < job.spec.files_size(); ++i) {
+      RETURN_IF_ERROR(
+          SendFile(absl::StrCat(kShippedFilePrefix, job.spec.files(i).name()),
+                   job.shipped_paths[i], send));
+    }
+    v1::SubmitJobRequest last;
+    last.set_end(true);
+    send(last);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace jobtracker

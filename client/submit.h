@@ -1,0 +1,17 @@
+#ifndef CLIENT_SUBMIT_H_
+#define CLIENT_SUBMIT_H_
+
+#include "absl/status/statusor.h"
+#include "client/connection.h"
+#include "client/job_request.h"
+
+namespace jobtracker {
+
+// Returns once the job is accepted. However often the call has to be repeated,
+// it makes one job.
+absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
+                                        const PreparedJob& job);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_SUBMIT_H_

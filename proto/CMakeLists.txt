@@ -1,0 +1,26 @@
+# `proto` holds the messages and `proto_grpc` the services, so that code which
+# needs only messages never sees gRPC's headers.
+set(out ${CMAKE_CURRENT_BINARY_DIR})
+set(names access admin_service job job_service leader_service worker_service)
+list(TRANSFORM names PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/jobtracker/v1/ OUTPUT_VARIABLE protos)
+list(TRANSFORM protos APPEND .proto)
+foreach(name IN LISTS names)
+  list(APPEND messages ${out}/jobtracker/v1/${name}.pb.cc ${out}/jobtracker/v1/${name}.pb.h)
+  list(APPEND services ${out}/jobtracker/v1/${name}.grpc.pb.cc ${out}/jobtracker/v1/${name}.grpc.pb.h)
+endforeach()
+
+add_custom_command(
+  OUTPUT ${messages} ${services}
+  COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} --grpc_out=${out}
+          --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} ${protos}
+  DEPENDS ${protos})
+
+add_library(proto ${messages})
+target_include_directories(proto SYSTEM PUBLIC ${out})
+target_link_libraries(proto PUBLIC protobuf::libprotobuf)
+
+add_library(proto_grpc ${services})
+target_link_libraries(proto_grpc PUBLIC proto PkgConfig::GRPC)
+# One translation unit reads gRPC's headers once instead of once a service.
+set_target_properties(proto_grpc PROPERTIES UNITY_BUILD ON)
+add_dependencies(proto_grpc proto)

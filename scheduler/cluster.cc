@@ -1,0 +1,266 @@
+#include "scheduler/cluster.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace jobtracker {
+namespace {
+
+auto FindHeld(Worker& worker, const AttemptId& id) {
+  return std::ranges::find(worker.attempts, id, &HeldAttempt::id);
+}
+
+void SetTimer(JobTimers& timers, const JobId& id, std::optional<Time>& current,
+              std::optional<Time> time) {
+  if (current) timers.erase({*current, id});
+  current = time;
+  if (current) timers.insert({*current, id});
+}
+
+}  // namespace
+
+JobInProgress* Cluster::FindJob(const JobId& id) const {
+  const auto found = jobs.find(id);
+  return found == jobs.end() ? nullptr : found->second.get();
+}
+
+Locality Cluster::LocalityOf(const JobInProgress& job,
+                             const TaskInProgress& task, HostId host) const {
+  if (task.split.locations.empty()) return Locality::kNone;
+  const RackId rack = topology.rack(host);
+  Locality locality = Locality::kOffRack;
+  for (const LocationIndex location : task.split.locations) {
+    const HostId holder = job.pending().At(location).host;
+    if (holder == host) return Locality::kNodeLocal;
+    if (rack != kNoRack && topology.rack(holder) == rack) {
+      locality = Locality::kRackLocal;
+    }
+  }
+  return locality;
+}
+
+bool Cluster::MayLaunch(const JobInProgress& job) const {
+  return IsStored(job.scheduling().gate) && !job.scheduling().recovering;
+}
+
+void Cluster::Launch(JobInProgress& job, const TaskId& task, Worker& worker,
+                     PlacementReason reason) {
+  const AttemptId id = job.NextAttemptId(task, epoch);
+  if (job.EpochOf(id) != epoch) {
+    job.GiveUp(task, absl::StrCat(ToString(task), " reached the limit of ",
+                                  kAttemptsPerEpoch, " attempts"));
+    Settle(job);
+    return;
+  }
+  const Locality locality = LocalityOf(job, *job.FindTask(task), worker.host);
+  Attempt& attempt = job.StartAttempt({.id = id,
+                                       .worker = worker.info,
+                                       .start = now,
+                                       .locality = locality,
+                                       .reason = reason});
+  Hold(job, attempt, worker).round = round;
+  workers_with_news.Insert(worker);
+  UpdateIndexes(job);
+}
+
+HeldAttempt& Cluster::Hold(JobInProgress& job, Attempt& attempt,
+                           Worker& worker) {
+  const int slots = attempt.state == AttemptState::kRunning
+                        ? job.FindTask(attempt.id.task)->slots
+                        : 0;
+  job.scheduling().running_slots += slots;
+  if (attempt.reason == PlacementReason::kSpeculation) {
+    speculative_slots += slots;
+  }
+  worker.used_slots += slots;
+  worker.attempts.push_back(
+      {.id = attempt.id, .job = &job, .attempt = &attempt, .slots = slots});
+  workers.Refresh(worker);
+  return worker.attempts.back();
+}
+
+void Cluster::Move(Worker& from, const AttemptId& id, Worker& to) {
+  const auto position = FindHeld(from, id);
+  const HeldAttempt held = *position;
+  from.attempts.erase(position);
+  from.used_slots -= held.slots;
+  to.attempts.push_back(held);
+  to.used_slots += held.slots;
+  workers.Refresh(from);
+  workers.Refresh(to);
+  workers_with_news.Insert(to);
+  JobInProgress& job = *held.job;
+  job.MoveAttempt(*held.attempt, to.info,
+                  LocalityOf(job, *job.FindTask(held.id.task), to.host));
+}
+
+void Cluster::FinishWork(Worker& worker, HeldAttempt& held) {
+  if (held.slots == 0) return;
+  const Duration duration =
+      Scale(now - held.attempt->start,
+            1 / config.slowdown.At(held.attempt->locality));
+  held.job->scheduling().durations.Add(
+      duration, held.job->map(held.id.task.index).split.input_data_length);
+  durations.Add(duration);
+
+  ReleaseShare(held);
+  worker.used_slots -= std::exchange(held.slots, 0);
+}
+
+void Cluster::End(Worker& worker, HeldAttempt& held, AttemptState state,
+                  std::string message) {
+  JobInProgress& job = *held.job;
+  const TaskId id = held.id.task;
+  Detach(worker, held, state, std::move(message));
+  const TaskInProgress& task = *job.FindTask(id);
+  while (task.state == TaskState::kSucceeded && task.live_attempts > 0) {
+    Abandon(*task.FindAttempt(
+                [](const Attempt& other) { return !IsFinal(other.state); }),
+            "another attempt finished first");
+  }
+  Wake(job);
+  Settle(job);
+}
+
+void Cluster::Kill(Attempt& attempt, std::string why) {
+  JobInProgress& job = *FindJob(attempt.id.task.job);
+  Abandon(attempt, std::move(why));
+  Wake(job);
+  Settle(job);
+}
+
+void Cluster::Reserve(Worker& worker, JobInProgress* job) {
+  if (JobInProgress* old = std::exchange(worker.reserved_for, job)) {
+    old->scheduling().reserved_slots -= old->settings().slots_per_map;
+    UpdateIndexes(*old);
+  }
+  if (job != nullptr) {
+    job->scheduling().reserved_slots += job->settings().slots_per_map;
+    UpdateIndexes(*job);
+  }
+  reserved_workers.Set(worker, job != nullptr);
+  workers.Refresh(worker);
+}
+
+void Cluster::Sleep(JobInProgress& job, Time until) {
+  SetTimer(sleepers, job.id(), job.scheduling().asleep_until, until);
+  UpdateIndexes(job);
+}
+
+void Cluster::Wake(JobInProgress& job) {
+  if (!job.scheduling().asleep_until) return;
+  SetTimer(sleepers, job.id(), job.scheduling().asleep_until, std::nullopt);
+  UpdateIndexes(job);
+}
+
+void Cluster::WakeAll(Time due) {
+  while (!sleepers.empty() && sleepers.begin()->first <= due) {
+    Wake(*FindJob(sleepers.begin()->second));
+  }
+}
+
+void Cluster::SetSpeculationTimer(JobInProgress& job,
+                                  std::optional<Time> time) {
+  SetTimer(speculation_timers, job.id(), job.scheduling().speculate_at, time);
+}
+
+void Cluster::Settle(JobInProgress& job) {
+  job.Advance(now);
+  JobScheduling& notes = job.scheduling();
+  if (const std::optional<JobState> outcome = job.progress().outcome;
+      outcome && notes.wound_down_as != std::pair(job.ended(), *outcome)) {
+    notes.wound_down_as = {job.ended(), *outcome};
+    WindDown(job);
+  }
+  if (job.has_unsaved_changes() && notes.saved_in != open_batch) {
+    notes.saved_in = open_batch;
+    unsaved_jobs.push_back(&job);
+  }
+  UpdateIndexes(job);
+}
+
+void Cluster::Gate(JobInProgress& job) {
+  if (std::exchange(job.scheduling().gate, AwaitOpenBatch()) != open_batch) {
+    gated_jobs.emplace_back(open_batch, job.id());
+  }
+}
+
+void Cluster::ReleaseShare(const HeldAttempt& held) {
+  held.job->scheduling().running_slots -= held.slots;
+  if (held.attempt->reason == PlacementReason::kSpeculation) {
+    speculative_slots -= held.slots;
+  }
+}
+
+void Cluster::Detach(Worker& worker, HeldAttempt& held, AttemptState state,
+                     std::string message) {
+  ReleaseShare(held);
+  held.attempt->message = std::move(message);
+  held.job->EndAttempt(*held.attempt, state, now);
+  held.job = nullptr;
+  held.attempt = nullptr;
+  workers_with_news.Insert(worker);
+}
+
+void Cluster::Abandon(Attempt& attempt, std::string why) {
+  Worker& worker = *workers.Find(attempt.worker->session);
+  Detach(worker, *FindHeld(worker, attempt.id), AttemptState::kKilled,
+         std::move(why));
+}
+
+// A job with an outcome wants nothing but its cleanup, and that only once the
+// outcome is stored: a restarted tracker must not decide otherwise after a
+// worker has written _SUCCESS.
+void Cluster::WindDown(JobInProgress& job) {
+  Gate(job);
+  const std::vector<Attempt*> live(job.live_attempts().begin(),
+                                   job.live_attempts().end());
+  for (Attempt* attempt : live) {
+    if (job.Needs(attempt->id.task)) continue;
+    Abandon(*attempt, job.progress().outcome == JobState::kKilled
+                          ? "the job was killed"
+                          : "the job ended without it");
+  }
+  for (size_t i = reserved_workers.size(); i-- > 0;) {
+    Worker& worker = reserved_workers.At(i);
+    if (worker.reserved_for == &job) Reserve(worker, nullptr);
+  }
+  for (HostMaps& maps : job.pending().all_hosts()) {
+    if (!std::exchange(maps.watched, false)) continue;
+    std::erase_if(
+        workers.host(maps.host).watchers,
+        [&job](const Host::Watcher& watcher) { return watcher.job == &job; });
+  }
+  Wake(job);
+}
+
+void Cluster::UpdateIndexes(JobInProgress& job) {
+  JobScheduling& notes = job.scheduling();
+  const bool may_launch = MayLaunch(job);
+  const bool runs_maps = may_launch && !job.progress().outcome &&
+                         job.progress().state == JobState::kRunning;
+  const int64_t pending_slots =
+      runs_maps ? int64_t{job.CountMaps(TaskState::kPending)} *
+                      job.settings().slots_per_map
+                : 0;
+  Queues::Update(job, pending_slots,
+                 pending_slots > notes.reserved_slots && !notes.asleep_until);
+
+  if (may_launch && job.PendingStep()) {
+    jobs_with_pending_step.insert(job.id());
+  } else {
+    jobs_with_pending_step.erase(job.id());
+  }
+
+  const bool may_speculate =
+      runs_maps && pending_slots == 0 && job.settings().speculate_maps &&
+      config.speculation_cap > 0 && notes.durations.count() > 0;
+  if (may_speculate != notes.speculate_at.has_value()) {
+    SetSpeculationTimer(job, may_speculate
+                                 ? std::optional(now + kSpeculationInterval)
+                                 : std::nullopt);
+  }
+}
+
+}  // namespace jobtracker

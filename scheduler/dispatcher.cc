@@ -1,0 +1,221 @@
+#include "scheduler/dispatcher.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "scheduler/preemption.h"
+#include "scheduler/speculation.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr int kTurnsPerRound = 4096;
+constexpr int kRetriesPerTurn = 16;
+// Set-up, commit and abort take no slot, so that a busy cluster does not hold
+// up a job's start or end. This bounds them instead.
+constexpr int kStepsPerWorker = 4;
+// Bounds on how long a job that declined is left alone.
+constexpr Duration kShortestSleep = std::chrono::milliseconds(2);
+constexpr Duration kLongestSleep = std::chrono::seconds(1);
+
+bool HasFailedOn(const JobInProgress& job, MapIndex map, const Worker& worker) {
+  return job.map(map).FindAttempt([&](const Attempt& attempt) {
+    return attempt.state == AttemptState::kFailed &&
+           attempt.run == job.progress().run &&
+           attempt.worker->host == worker.info->host;
+  }) != nullptr;
+}
+
+template <typename Predicate>
+bool AnyCouldRun(const Cluster& cluster, const JobInProgress& job,
+                 Predicate also) {
+  return std::ranges::any_of(cluster.workers.accepting(),
+                             [&](const Worker* worker) {
+                               return worker->CouldRun(job) && also(*worker);
+                             });
+}
+
+bool HasRoomForStep(const Worker& worker) {
+  return std::ranges::count_if(worker.attempts, [](const HeldAttempt& held) {
+           return held.id.task.type != TaskType::kMap;
+         }) < kStepsPerWorker;
+}
+
+}  // namespace
+
+Time Dispatcher::RunRound() {
+  Round round(cluster_);
+  NoteStarvation(cluster_);
+  WakeJobs();
+  LaunchSteps();
+  FillReservations(round);
+  if (!HandOutSlots(round)) return cluster_.now;
+  Speculate(round);
+
+  Time next = Preempt(cluster_);
+  if (cluster_.workers.free().empty()) return next;
+  for (const JobTimers* timers :
+       {&cluster_.sleepers, &cluster_.speculation_timers}) {
+    if (!timers->empty()) next = std::min(next, timers->begin()->first);
+  }
+  return next;
+}
+
+void Dispatcher::WakeJobs() {
+  WorkerRegistry& workers = cluster_.workers;
+  const bool workers_changed =
+      std::exchange(workers_version_, workers.version()) != workers.version();
+  cluster_.WakeAll(workers_changed ? kNever : cluster_.now);
+
+  for (Host* host : workers.freed_hosts()) {
+    std::erase_if(host->watchers, [this](const Host::Watcher& watcher) {
+      if (watcher.maps->count == 0) {
+        watcher.maps->watched = false;
+        return true;
+      }
+      watcher.job->scheduling().offers.Insert(*watcher.maps);
+      cluster_.Wake(*watcher.job);
+      return false;
+    });
+  }
+  workers.freed_hosts().Clear();
+}
+
+void Dispatcher::LaunchSteps() {
+  const auto& workers = cluster_.workers.accepting();
+  absl::btree_set<JobId>& waiting = cluster_.jobs_with_pending_step;
+  for (auto next = waiting.begin(); next != waiting.end();) {
+    JobInProgress& job = *cluster_.FindJob(*next);
+    bool any_room = false;
+    for (size_t tried = 0; tried < workers.size(); ++tried) {
+      Worker& worker = workers.At(step_cursor_++);
+      if (!HasRoomForStep(worker)) continue;
+      any_room = true;
+      if (!worker.Runs(job)) continue;
+      cluster_.Launch(job, *job.PendingStep(), worker,
+                      PlacementReason::kNoLocations);
+      break;
+    }
+    if (!any_room) return;
+    next = waiting.upper_bound(job.id());
+  }
+}
+
+void Dispatcher::FillReservations(Round& round) {
+  const std::vector<Worker*> reserved(cluster_.reserved_workers.begin(),
+                                      cluster_.reserved_workers.end());
+  for (Worker* worker : reserved) {
+    JobInProgress* job = worker->reserved_for;
+    if (job == nullptr) continue;
+    const JobScheduling& notes = job->scheduling();
+    const bool still_wanted =
+        worker->accepting && notes.counted_pending >= notes.reserved_slots;
+    if (still_wanted &&
+        worker->unused_slots() < job->settings().slots_per_map) {
+      continue;
+    }
+    cluster_.Reserve(*worker, nullptr);
+    if (still_wanted && !LaunchRetry(*job, round)) {
+      round.LaunchClosest(*job, PlacementReason::kReservedWorker);
+    }
+  }
+}
+
+bool Dispatcher::HandOutSlots(Round& round) {
+  std::vector<JobInProgress*> passed;
+  int turns = 0;
+  for (; turns < kTurnsPerRound && !cluster_.workers.free().empty(); ++turns) {
+    JobInProgress* job = cluster_.queues.Neediest();
+    if (job == nullptr) break;
+    if (TakeTurn(*job, round) || job->scheduling().asleep_until) continue;
+    // It wants any slot that suits it, so it sits out this round only.
+    passed.push_back(job);
+    cluster_.Sleep(*job, kNever);
+    --turns;
+  }
+  for (JobInProgress* job : passed) cluster_.Wake(*job);
+  return turns < kTurnsPerRound;
+}
+
+bool Dispatcher::TakeTurn(JobInProgress& job, Round& round) {
+  JobScheduling& notes = job.scheduling();
+  DecideOnBadHosts(job);
+  if (!notes.queue->CouldEverHold(job.settings().slots_per_map) ||
+      !AnyCouldRun(cluster_, job, [](const Worker&) { return true; })) {
+    cluster_.Sleep(job, kNever);  // Until the workers or the settings change.
+    return false;
+  }
+  const auto& free = cluster_.workers.free();
+  if (std::ranges::none_of(free, [&job](const Worker* worker) {
+        return Round::Fits(job, *worker);
+      })) {
+    return ReserveWorker(job);
+  }
+  if (LaunchRetry(job, round)) return true;
+
+  const PlacementPolicy::Verdict verdict = policy_->Place(job, round);
+  if (verdict.launched || round.LaunchUnlocated(job) ||
+      round.LaunchStranded(job) ||
+      (notes.queue->desperate &&
+       round.LaunchClosest(job, PlacementReason::kStarvedQueue))) {
+    return true;
+  }
+  if (!notes.waiting_since) notes.waiting_since = cluster_.now;
+  if (!job.pending().retries().empty()) return false;
+
+  round.Watch(job);
+  const Time now = cluster_.now;
+  cluster_.Sleep(
+      job, std::clamp(round.search_was_cut_short() ? now : verdict.ask_again,
+                      now + kShortestSleep, now + kLongestSleep));
+  return false;
+}
+
+// A retry does not wait for its data. It does wait for a host on which it has
+// not failed, as long as there is one.
+bool Dispatcher::LaunchRetry(JobInProgress& job, Round& round) {
+  int tried = 0;
+  for (const MapIndex map : job.pending().retries()) {
+    if (++tried > kRetriesPerTurn) break;
+    const auto untried = [&](const Worker& worker) {
+      return !HasFailedOn(job, map, worker) && !Round::Avoids(job, worker.host);
+    };
+    Worker* worker = AnyCouldRun(cluster_, job, untried)
+                         ? round.ClosestFreeWorker(job, map, untried)
+                         : round.ClosestFreeWorker(job, map);
+    if (worker == nullptr) continue;
+    round.Launch(job, map, *worker, PlacementReason::kRetry);
+    return true;
+  }
+  return false;
+}
+
+// Keeps smaller maps off one worker until a map of this job fits there. Prefers
+// a worker on the job's data, then the one with the most room.
+bool Dispatcher::ReserveWorker(JobInProgress& job) {
+  const auto merit = [&job](const Worker& worker) {
+    return std::pair(job.pending().On(worker.host) != nullptr,
+                     worker.offered_slots);
+  };
+  Worker* best = nullptr;
+  for (Worker* worker : cluster_.workers.free()) {
+    if (!worker->CouldRun(job) || Round::Avoids(job, worker->host)) continue;
+    if (best == nullptr || merit(*worker) > merit(*best)) best = worker;
+  }
+  if (best != nullptr) cluster_.Reserve(*best, &job);
+  return best != nullptr;
+}
+
+// When tasks fail on most hosts, the fault is the job's.
+void Dispatcher::DecideOnBadHosts(JobInProgress& job) {
+  JobScheduling& notes = job.scheduling();
+  notes.avoids_bad_hosts =
+      !notes.bad_hosts.empty() &&
+      2 * std::ssize(notes.bad_hosts) <= cluster_.workers.accepting_hosts() &&
+      AnyCouldRun(cluster_, job, [&notes](const Worker& worker) {
+        return !notes.bad_hosts.contains(worker.host);
+      });
+}
+
+}  // namespace jobtracker

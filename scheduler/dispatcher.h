@@ -1,0 +1,50 @@
+#ifndef SCHEDULER_DISPATCHER_H_
+#define SCHEDULER_DISPATCHER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include "base/time.h"
+#include "scheduler/cluster.h"
+#include "scheduler/placement_policy.h"
+#include "scheduler/round.h"
+
+namespace jobtracker {
+
+// Hands out free slots, one map at a time, to whichever job's turn it is.
+//
+// A job that declines goes to sleep, and is woken by a timer or by a slot on
+// its data. So a freed slot is offered only to jobs that have not yet turned
+// the like of it down, however many jobs there are.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Cluster& cluster) : cluster_(cluster) {}
+
+  void SetPolicy(PolicyKind kind) { policy_ = MakePolicy(kind); }
+
+  // Does a bounded amount of work. Returns when it should run again if nothing
+  // else happens before.
+  Time RunRound();
+
+ private:
+  void WakeJobs();
+  void LaunchSteps();
+  void FillReservations(Round& round);
+  // Returns false if it ran out of turns.
+  bool HandOutSlots(Round& round);
+  // Each returns whether the job got something.
+  bool TakeTurn(JobInProgress& job, Round& round);
+  bool LaunchRetry(JobInProgress& job, Round& round);
+  bool ReserveWorker(JobInProgress& job);
+  void DecideOnBadHosts(JobInProgress& job);
+
+  Cluster& cluster_;
+  std::unique_ptr<PlacementPolicy> policy_;
+  int64_t workers_version_ = 0;
+  size_t step_cursor_ = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_DISPATCHER_H_

@@ -1,0 +1,67 @@
+#include "scheduler/explain.h"
+
+#include <algorithm>
+
+#include "scheduler/round.h"
+
+namespace jobtracker {
+namespace {
+
+Explanation WhyItWaits(const Cluster& cluster, const JobInProgress& job) {
+  const JobScheduling& notes = job.scheduling();
+  const bool maps_wait = job.CountMaps(TaskState::kPending) > 0;
+  const bool maps_run = job.CountMaps(TaskState::kRunning) > 0;
+  if (job.ended() || (maps_run && !maps_wait)) return {};
+  if (notes.recovering) return {WaitReason::kRecovering};
+  if (cluster.workers.accepting().empty()) return {WaitReason::kNoWorkers};
+
+  int most_slots = -1;
+  bool has_room = false;
+  bool fits = false;
+  for (const Worker* worker : cluster.workers.accepting()) {
+    if (!worker->Runs(job)) continue;
+    most_slots = std::max(most_slots, worker->info->map_slots);
+    has_room |= worker->offered_slots >= job.settings().slots_per_map;
+    fits |= Round::Fits(job, *worker);
+  }
+  if (most_slots < 0) return {WaitReason::kNoRunner};
+
+  const int slots = job.settings().slots_per_map;
+  const int limit = notes.queue->settings.max_slots;
+  if (limit > 0) most_slots = std::min(most_slots, limit);
+  if (maps_wait && most_slots < slots) {
+    return {WaitReason::kTooFewSlots, most_slots};
+  }
+  if (!maps_wait || job.progress().state == JobState::kPrep) {
+    return {WaitReason::kOutput};
+  }
+  if (notes.reserved_slots > 0) return {WaitReason::kReserved};
+  if (!notes.queue->HasRoomFor(slots)) return {WaitReason::kQueueLimit, limit};
+  if (!has_room) return {WaitReason::kClusterBusy};
+  const bool only_retries =
+      std::ssize(job.pending().retries()) == job.CountMaps(TaskState::kPending);
+  return {fits && !only_retries ? WaitReason::kLocality
+                                : WaitReason::kFailedHosts};
+}
+
+}  // namespace
+
+Explanation Explain(const Cluster& cluster, const JobInProgress& job) {
+  Explanation explanation = WhyItWaits(cluster, job);
+  for (const HostMaps& maps : job.pending().all_hosts()) {
+    if (maps.host == kNoHost) continue;
+    ++explanation.hosts;
+    if (cluster.workers.host(maps.host).slots == 0) {
+      explanation.hosts_without_worker.push_back(
+          cluster.topology.name(maps.host));
+    }
+  }
+  for (const HostId host : job.scheduling().bad_hosts) {
+    if (Round::Avoids(job, host)) {
+      explanation.avoided_hosts.push_back(cluster.topology.name(host));
+    }
+  }
+  return explanation;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,15 @@
+#ifndef SCHEDULER_INVARIANTS_H_
+#define SCHEDULER_INVARIANTS_H_
+
+#include "absl/status/status.h"
+#include "scheduler/cluster.h"
+
+namespace jobtracker {
+
+// Works out every count and index again from the tasks and attempts, and names
+// the first that differs. It reads all of the state, so it is for tests.
+absl::Status CheckInvariants(const Cluster& cluster);
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_INVARIANTS_H_

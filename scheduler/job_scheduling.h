@@ -1,0 +1,85 @@
+#ifndef SCHEDULER_JOB_SCHEDULING_H_
+#define SCHEDULER_JOB_SCHEDULING_H_
+
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "absl/container/btree_set.h"
+#include "base/time.h"
+#include "scheduler/dense_set.h"
+#include "scheduler/pending_maps.h"
+#include "scheduler/task_durations.h"
+#include "scheduler/types.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker {
+
+struct Queue;
+
+// A job's place in its queue: the lowest is served first.
+struct JobRank {
+  double share = 0;
+  int negated_priority = 0;
+  JobId id;
+
+  auto operator<=>(const JobRank&) const = default;
+};
+
+// The scheduler's working notes on a job. None of them is stored.
+struct JobScheduling {
+  // The job launches nothing until this batch is stored, nor while
+  // `recovering`.
+  Batch gate = 0;
+  bool recovering = false;
+  // The batch that last had, or will have, news of it.
+  Batch saved_in = 0;
+  // Whether it had ended, and its outcome, when that was last acted on.
+  std::optional<std::pair<bool, JobState>> wound_down_as;
+
+  // Its share of the cluster. `Queues` keeps the second group.
+  int64_t running_slots = 0;
+  int64_t reserved_slots = 0;
+
+  Queue* queue = nullptr;
+  std::optional<JobRank> rank;  // Set while the job is ready for a slot.
+  int64_t counted_running = 0;
+  int64_t counted_reserved = 0;
+  int64_t counted_pending = 0;
+
+  // A job that declines the free slots sleeps until this time, or until a slot
+  // comes free on a host that it watches.
+  std::optional<Time> asleep_until;
+  // Since when it has found no slot on its data.
+  std::optional<Time> waiting_since;
+
+  // Hosts that have fresh maps and may have a free slot. While `watching`,
+  // freed hosts are added; otherwise each round looks for them anew.
+  DenseSet<HostMaps, &HostMaps::offer_position> offers;
+  bool watching = false;
+  int64_t offers_round = -1;
+  int64_t offers_version = -1;
+  size_t cursor = 0;
+  // The last round in which moving other maps could not make room for it.
+  int64_t unmatchable_round = -1;
+
+  // How far the search for maps with no worker on any of their hosts has come.
+  MapIndex sweep_position = 0;
+  int64_t sweep_version = -1;
+
+  absl::btree_map<HostId, int> failures_on_host;
+  absl::btree_set<HostId> bad_hosts;
+  // False while avoiding `bad_hosts` would leave too little of the cluster.
+  bool avoids_bad_hosts = false;
+
+  JobDurations durations;
+  // When next to look for stragglers, once nothing is pending.
+  std::optional<Time> speculate_at;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_JOB_SCHEDULING_H_

@@ -1,0 +1,148 @@
+#include "scheduler/queues.h"
+
+#include <limits>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kMaxQueues = 256;
+
+// From 1/4 for the lowest priority to 4 for the highest.
+double WeightOf(Priority priority) {
+  return (1 << static_cast<int>(priority)) / 8.0;
+}
+
+JobRank RankOf(const JobInProgress& job) {
+  const JobScheduling& notes = job.scheduling();
+  const Priority priority = job.settings().priority;
+  const auto slots =
+      static_cast<double>(notes.running_slots + notes.reserved_slots);
+  const bool fair = notes.queue->settings.order == JobOrder::kFair;
+  return {fair ? slots / WeightOf(priority) : 0, -static_cast<int>(priority),
+          job.id()};
+}
+
+// The lowest goes first. The queue must have a ready job.
+auto TurnOf(const Queue& queue) {
+  const auto held = static_cast<double>(queue.held_slots());
+  const bool owed = queue.held_slots() < queue.min_share();
+  const double share = owed ? held / static_cast<double>(queue.min_share())
+                            : held / queue.settings.weight + queue.lead;
+  const JobRank& first = queue.ready.begin()->first;
+  return std::tuple(!owed, share, first.negated_priority, first.id);
+}
+
+}  // namespace
+
+void Queues::Configure(const std::map<std::string, QueueSettings>& declared) {
+  any_name_allowed_ = declared.empty();
+  for (Queue& queue : queues_) {
+    queue.settings = {};
+    queue.declared = false;
+  }
+  FindOrAdd("default").declared = true;
+  for (const auto& [name, settings] : declared) {
+    Queue& queue = FindOrAdd(name);
+    queue.settings = settings;
+    queue.declared = true;
+  }
+  DropUnused();
+}
+
+absl::Status Queues::CheckOpen(const std::string& name) const {
+  std::vector<std::string> open;
+  for (const Queue& queue : queues_) {
+    if (queue.declared || any_name_allowed_) open.push_back(queue.name);
+  }
+  if (std::ranges::count(open, name) > 0) return absl::OkStatus();
+  if (!any_name_allowed_) {
+    return Invalid("there is no queue '", name,
+                   "'; choose one of: ", absl::StrJoin(open, ", "));
+  }
+  if (queues_.size() < kMaxQueues) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("over the limit of ", kMaxQueues, " queues in use"));
+}
+
+void Queues::Add(JobInProgress& job) {
+  Queue& queue = FindOrAdd(job.settings().queue);
+  ++queue.jobs;
+  job.scheduling().queue = &queue;
+}
+
+void Queues::Remove(JobInProgress& job) {
+  Update(job, 0, false);
+  --std::exchange(job.scheduling().queue, nullptr)->jobs;
+  DropUnused();
+}
+
+void Queues::Update(JobInProgress& job, int64_t pending_slots, bool ready) {
+  JobScheduling& notes = job.scheduling();
+  Queue& queue = *notes.queue;
+  const auto recount = [](int64_t& total, int64_t& counted, int64_t now) {
+    total += now - std::exchange(counted, now);
+  };
+  recount(queue.running_slots, notes.counted_running, notes.running_slots);
+  recount(queue.reserved_slots, notes.counted_reserved, notes.reserved_slots);
+  recount(queue.pending_slots, notes.counted_pending, pending_slots);
+
+  const auto rank = ready ? std::optional(RankOf(job)) : std::nullopt;
+  if (rank == notes.rank) return;
+  if (rank) queue.ready.emplace(*rank, &job);
+  if (notes.rank) queue.ready.erase(*notes.rank);
+  notes.rank = rank;
+}
+
+JobInProgress* Queues::Neediest() const {
+  const Queue* best = nullptr;
+  for (const Queue& queue : queues_) {
+    if (queue.ready.empty()) continue;
+    // The queue waits for room for its first job, or small maps would starve
+    // it.
+    const int slots = queue.ready.begin()->second->settings().slots_per_map;
+    if (!queue.HasRoomFor(slots) && queue.CouldEverHold(slots)) continue;
+    if (best == nullptr || TurnOf(queue) < TurnOf(*best)) best = &queue;
+  }
+  return best == nullptr ? nullptr : best->ready.begin()->second;
+}
+
+void Queues::AccountFor(Duration elapsed, Duration typical_task) {
+  const auto competes = [](const Queue& queue) {
+    return !queue.ready.empty() && queue.HasRoomFor(1);
+  };
+  const double tasks = ToSeconds(elapsed) / ToSeconds(typical_task);
+  double least = std::numeric_limits<double>::infinity();
+  double heaviest_slot = 0;
+  for (Queue& queue : queues_) {
+    if (!competes(queue)) continue;
+    queue.lead += tasks * static_cast<double>(queue.running_slots) /
+                  queue.settings.weight;
+    least = std::min(least, queue.lead);
+    heaviest_slot = std::max(heaviest_slot, 1 / queue.settings.weight);
+  }
+  // The cap keeps this to rounding: a queue pays nothing back for having used
+  // slots that no one else could.
+  for (Queue& queue : queues_) {
+    queue.lead =
+        competes(queue) ? std::min(queue.lead - least, 2 * heaviest_slot) : 0;
+  }
+}
+
+Queue& Queues::FindOrAdd(const std::string& name) {
+  const auto found = std::ranges::find(queues_, name, &Queue::name);
+  if (found != queues_.end()) return *found;
+  return queues_.emplace_back(Queue{.name = name});
+}
+
+void Queues::DropUnused() {
+  queues_.remove_if(
+      [](const Queue& queue) { return !queue.declared && queue.jobs == 0; });
+}
+
+}  // namespace jobtracker

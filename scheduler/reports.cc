@@ -1,0 +1,216 @@
+#include "scheduler/reports.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/text.h"
+#include "scheduler/cluster.h"
+
+namespace jobtracker {
+namespace {
+
+// A timed-out attempt stays live this much longer, so that its worker can say
+// what it was doing.
+constexpr Duration kTimeForLastWords = std::chrono::seconds(10);
+
+template <typename Items>
+auto FindById(Items& sorted, const AttemptId& id) {
+  const auto found = std::ranges::lower_bound(
+      sorted, id, {}, [](const auto& item) { return item.id; });
+  return found != sorted.end() && found->id == id ? &*found : nullptr;
+}
+
+void Fail(Cluster& cluster, Worker& worker, HeldAttempt& held,
+          std::string message) {
+  JobInProgress& job = *held.job;
+  JobScheduling& notes = job.scheduling();
+  if (held.id.task.type == TaskType::kMap &&
+      ++notes.failures_on_host[worker.host] >=
+          job.settings().max_failures_per_host) {
+    notes.bad_hosts.insert(worker.host);
+  }
+  cluster.End(worker, held, AttemptState::kFailed, std::move(message));
+}
+
+// Returns whether the attempt has timed out, now or before.
+bool ApplyTimeout(Cluster& cluster, Worker& worker, HeldAttempt& held,
+                  const AttemptReport& report) {
+  const Duration timeout = held.job->settings().task_timeout;
+  const bool working = report.state == AttemptState::kRunning;
+  held.timed_out |=
+      working && timeout > Duration::zero() && report.idle >= timeout;
+  if (!held.timed_out) return false;
+  if (IsFinal(report.state) || report.idle >= timeout + kTimeForLastWords) {
+    Fail(cluster, worker, held,
+         absl::StrCat("timed out after ", FormatDuration(timeout),
+                      " without progress (mapreduce.task.timeout); ",
+                      report.message));
+  }
+  return true;
+}
+
+void ApplyCommitPending(Cluster& cluster, Worker& worker, HeldAttempt& held) {
+  JobInProgress& job = *held.job;
+  Attempt& attempt = *held.attempt;
+  cluster.FinishWork(worker, held);
+  if (!attempt.granted) {
+    attempt.state = AttemptState::kCommitPending;
+    if (job.TryGrantCommit(attempt)) {
+      held.grant_batch = cluster.open_batch;
+      cluster.gated_workers.emplace_back(cluster.open_batch,
+                                         worker.info->session);
+    }
+  }
+  cluster.Settle(job);
+}
+
+void ApplySuccess(Cluster& cluster, Worker& worker, HeldAttempt& held,
+                  AttemptReport& report) {
+  JobInProgress& job = *held.job;
+  if (job.settings().has_output && held.id.task.type == TaskType::kMap &&
+      !held.attempt->granted) {
+    Fail(cluster, worker, held,
+         "the worker reported success without leave to commit");
+    return;
+  }
+  cluster.FinishWork(worker, held);
+  job.AddCounters(report.counters);
+  cluster.End(worker, held, AttemptState::kSucceeded,
+              std::move(report.message));
+}
+
+void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
+           AttemptReport& report) {
+  held.reported = report.state;
+  if (held.attempt == nullptr || ApplyTimeout(cluster, worker, held, report)) {
+    return;
+  }
+  switch (report.state) {
+    case AttemptState::kRunning:
+      held.attempt->progress = report.progress;
+      held.attempt->message = std::move(report.message);
+      break;
+    case AttemptState::kCommitPending:
+      ApplyCommitPending(cluster, worker, held);
+      break;
+    case AttemptState::kCommitting:
+    case AttemptState::kStopping:
+      break;
+    case AttemptState::kSucceeded:
+      ApplySuccess(cluster, worker, held, report);
+      break;
+    case AttemptState::kFailed:
+      Fail(cluster, worker, held, std::move(report.message));
+      break;
+    case AttemptState::kKilled:
+      cluster.End(worker, held, AttemptState::kKilled,
+                  std::move(report.message));
+      break;
+  }
+}
+
+// Launches are not stored, so after a restart the workers know of attempts that
+// the tracker does not. Those that the job can still use become its own.
+bool CanAdopt(const Cluster& cluster, const JobInProgress& job,
+              const AttemptId& id) {
+  const int epoch = job.EpochOf(id);
+  return epoch >= job.progress().run_epoch && epoch < cluster.epoch &&
+         job.Needs(id.task) && job.FindAttempt(id) == nullptr;
+}
+
+void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
+  JobInProgress* job = cluster.FindJob(report.id.task.job);
+  if (job != nullptr && CanAdopt(cluster, *job, report.id)) {
+    Attempt& attempt = job->StartAttempt(
+        {.id = report.id,
+         .worker = worker.info,
+         .start = cluster.now - report.elapsed,
+         .locality = cluster.LocalityOf(*job, *job->FindTask(report.id.task),
+                                        worker.host),
+         .reason = PlacementReason::kAdopted});
+    Apply(cluster, worker, cluster.Hold(*job, attempt, worker), report);
+    cluster.Settle(*job);
+  } else if (!IsFinal(report.state)) {
+    const bool has_process = report.state == AttemptState::kRunning ||
+                             report.state == AttemptState::kStopping;
+    const int slots = has_process ? report.slots : 0;
+    worker.attempts.push_back(
+        {.id = report.id, .slots = slots, .reported = report.state});
+    worker.used_slots += slots;
+  }
+}
+
+}  // namespace
+
+void ApplyReports(Cluster& cluster, Worker& worker,
+                  std::vector<AttemptReport> reports) {
+  std::ranges::sort(reports, {}, &AttemptReport::id);
+  const auto repeats = std::ranges::unique(reports, {}, &AttemptReport::id);
+  reports.erase(repeats.begin(), repeats.end());
+
+  std::vector<bool> known(reports.size());
+  for (HeldAttempt& held : worker.attempts) {
+    if (AttemptReport* report = FindById(reports, held.id)) {
+      known[report - reports.data()] = true;
+      Apply(cluster, worker, held, *report);
+    } else if (held.attempt != nullptr && held.reported) {
+      cluster.End(worker, held, AttemptState::kKilled,
+                  "its worker no longer has it");
+    }
+  }
+
+  std::vector<Receipt> receipts;
+  for (size_t i = 0; i < reports.size(); ++i) {
+    const Receipt* earlier = FindById(worker.receipts, reports[i].id);
+    if (!known[i] && earlier == nullptr) {
+      ApplyUnknown(cluster, worker, reports[i]);
+    }
+    if (!IsFinal(reports[i].state)) continue;
+    receipts.push_back(earlier != nullptr
+                           ? *earlier
+                           : Receipt{reports[i].id, cluster.AwaitOpenBatch()});
+  }
+  worker.receipts = std::move(receipts);
+  if (worker.is_backlogged()) {
+    cluster.gated_workers.emplace_back(cluster.AwaitOpenBatch(),
+                                       worker.info->session);
+  }
+
+  // What the tracker has no use for stays on the books while the worker has it.
+  std::erase_if(worker.attempts, [&](const HeldAttempt& held) {
+    const AttemptReport* report = FindById(reports, held.id);
+    const bool gone = held.attempt == nullptr &&
+                      (report == nullptr || IsFinal(report->state));
+    if (gone) worker.used_slots -= held.slots;
+    return gone;
+  });
+}
+
+Orders OrdersFor(const Cluster& cluster, const Worker& worker) {
+  Orders orders;
+  for (const HeldAttempt& held : worker.attempts) {
+    if (held.attempt == nullptr || held.timed_out) {
+      if (held.reported != AttemptState::kStopping) {
+        orders.kills.push_back(held.id);
+      }
+    } else if (!held.reported) {
+      orders.launches.push_back({held.id, held.job});
+    } else if (held.reported == AttemptState::kCommitPending &&
+               held.attempt->granted && cluster.IsStored(held.grant_batch)) {
+      orders.commits.push_back(
+          {held.id, held.job->RevokedGrants(held.id.task)});
+    }
+  }
+  for (const Receipt& receipt : worker.receipts) {
+    if (cluster.IsStored(receipt.batch)) {
+      orders.acknowledged.push_back(receipt.id);
+    }
+  }
+  orders.urgent = !orders.launches.empty() || !orders.kills.empty() ||
+                  !orders.commits.empty() ||
+                  (worker.is_backlogged() && !orders.acknowledged.empty());
+  return orders;
+}
+
+}  // namespace jobtracker

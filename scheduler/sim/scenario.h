@@ -1,0 +1,44 @@
+#ifndef SCHEDULER_SIM_SCENARIO_H_
+#define SCHEDULER_SIM_SCENARIO_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/time.h"
+#include "scheduler/config.h"
+#include "scheduler/types.h"
+
+namespace jobtracker::sim {
+
+// A cluster and a workload. docs/simulator.md describes the file.
+struct Scenario {
+  struct Host {
+    std::string name;
+    std::string rack;
+    int map_slots = 0;  // With none, it holds data and runs no worker.
+    double slow_factor = 1;
+    bool fails = false;  // Every attempt here fails, a tenth of the way in.
+    Time dies = kNever;
+  };
+  struct Split {
+    Duration duration;
+    std::vector<std::string> locations;
+  };
+  struct Job {
+    JobSettings settings;
+    Time submit;
+    std::vector<Split> splits;
+  };
+
+  SchedulerConfig config;
+  std::vector<Host> hosts;
+  std::vector<Job> jobs;
+};
+
+absl::StatusOr<Scenario> ParseScenario(absl::string_view json);
+
+}  // namespace jobtracker::sim
+
+#endif  // SCHEDULER_SIM_SCENARIO_H_

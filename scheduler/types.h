@@ -1,0 +1,107 @@
+// The scheduler's vocabulary. Enumerators have the numbers that the API gives
+// them, and mean what job.proto says.
+
+#ifndef SCHEDULER_TYPES_H_
+#define SCHEDULER_TYPES_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/time.h"
+
+namespace jobtracker {
+
+using HostId = int32_t;
+using RackId = int32_t;
+using MapIndex = int32_t;
+using SessionId = uint64_t;
+// Changes go to the store in numbered batches, from 1.
+using Batch = int64_t;
+
+enum class Priority : uint8_t { kVeryLow = 1, kLow, kNormal, kHigh, kVeryHigh };
+
+enum class JobState : uint8_t {
+  kPrep = 1,
+  kRunning,
+  kSucceeded,
+  kFailed,
+  kKilled,
+};
+
+enum class TaskState : uint8_t {
+  kPending = 1,
+  kRunning,
+  kSucceeded,
+  kFailed,
+  kKilled,
+};
+
+enum class AttemptState : uint8_t {
+  kRunning = 1,
+  kCommitPending,
+  kCommitting,
+  kStopping,
+  kSucceeded,
+  kFailed,
+  kKilled,
+};
+
+constexpr bool IsFinal(JobState state) { return state >= JobState::kSucceeded; }
+constexpr bool IsFinal(TaskState state) {
+  return state >= TaskState::kSucceeded;
+}
+constexpr bool IsFinal(AttemptState state) {
+  return state >= AttemptState::kSucceeded;
+}
+
+enum class Locality : uint8_t { kNone, kNodeLocal, kRackLocal, kOffRack };
+
+enum class PlacementReason : uint8_t {
+  kUnspecified,
+  kDataHere,
+  kNoLocations,
+  kHostsUnavailable,
+  kWaitingCostMore,
+  kWaitedLongEnough,
+  kClosestFreeSlot,
+  kRetry,
+  kSpeculation,
+  kReservedWorker,
+  kStarvedQueue,
+  kAdopted,
+};
+
+// By group and name.
+using Counters = std::map<std::pair<std::string, std::string>, int64_t>;
+
+struct JobSettings {
+  std::string name;
+  std::string queue = "default";
+  std::string runner = "command";
+  Priority priority = Priority::kNormal;
+  int slots_per_map = 1;
+  int max_map_attempts = 4;
+  int max_failed_maps_percent = 0;
+  int max_failures_per_host = 3;
+  Duration task_timeout = std::chrono::minutes(10);  // Zero is never.
+  bool speculate_maps = true;
+  // Whether there is an output to set up and commit.
+  bool has_output = false;
+};
+
+struct WorkerInfo {
+  SessionId session = 0;
+  std::string worker_id;
+  std::string host;
+  std::string rack;
+  int map_slots = 0;
+  int reduce_slots = 0;
+  std::vector<std::string> runners = {"command"};
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_TYPES_H_

@@ -1,0 +1,26 @@
+set(out ${PROJECT_BINARY_DIR}/proto)
+add_custom_command(
+  OUTPUT ${out}/server/store/records.pb.cc ${out}/server/store/records.pb.h
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto -I ${PROJECT_SOURCE_DIR}
+          --cpp_out=${out} ${CMAKE_CURRENT_SOURCE_DIR}/store/records.proto
+  DEPENDS store/records.proto ${PROJECT_SOURCE_DIR}/proto/jobtracker/v1/job.proto)
+
+# The tracker's logic, with no gRPC. The fault simulation drives this part.
+add_library(tracker
+  ${out}/server/store/records.pb.cc
+  store/job_files.cc store/memory_store.cc store/records.cc store/recovery.cc
+  store/store.cc
+  job_spec.cc tracker.cc views.cc worker_messages.cc)
+target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
+
+add_library(server
+  store/postgres_store.cc store/sqlite_store.cc
+  admin_service.cc config.cc daemon.cc gate.cc history.cc job_queries.cc
+  job_service.cc
+  leadership.cc listener.cc secrets.cc submission.cc tracker_loop.cc
+  worker_service.cc)
+target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(server
+  PUBLIC tracker absl::synchronization
+  PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::Crypto
+          PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)

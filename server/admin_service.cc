@@ -1,0 +1,117 @@
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "jobtracker/v1/admin_service.grpc.pb.h"
+#include "server/services.h"
+#include "server/views.h"
+
+namespace jobtracker {
+namespace {
+
+using grpc::ServerContext;
+using grpc::Status;
+
+class AdminService final : public v1::AdminService::Service {
+ public:
+  explicit AdminService(const Backend& backend) : backend_(backend) {}
+
+  Status GetCluster(ServerContext* context,
+                    const v1::GetClusterRequest* /*request*/,
+                    v1::ClusterStatus* response) override {
+    return Show(context, response, [this](Tracker& tracker) {
+      v1::ClusterStatus status = StatusOf(tracker.cluster());
+      status.set_version(JOBTRACKER_VERSION);
+      status.set_start_time_ms(ToMillis(start_time_));
+      status.set_store_error(ToValidUtf8(tracker.store_status().message()));
+      return status;
+    });
+  }
+
+  Status ListWorkers(ServerContext* context,
+                     const v1::ListWorkersRequest* request,
+                     v1::ListWorkersResponse* response) override {
+    return Show(context, response, [request](Tracker& tracker) {
+      return WorkersOf(tracker.cluster(), *request);
+    });
+  }
+
+  Status ListQueues(ServerContext* context,
+                    const v1::ListQueuesRequest* /*request*/,
+                    v1::ListQueuesResponse* response) override {
+    return Show(context, response,
+                [](Tracker& tracker) { return QueuesOf(tracker.cluster()); });
+  }
+
+  Status SetHostDrained(ServerContext* context,
+                        const v1::SetHostDrainedRequest* request,
+                        v1::SetHostDrainedResponse* response) override {
+    return backend_.gate.Serve(context, response, [request](TrackerLoop& loop) {
+      return Drain(loop, *request);
+    });
+  }
+
+  Status ReloadConfig(ServerContext* context,
+                      const v1::ReloadConfigRequest* /*request*/,
+                      v1::ReloadConfigResponse* response) override {
+    return backend_.gate.Serve(
+        context, response, [this](TrackerLoop& loop) { return Reload(loop); });
+  }
+
+ private:
+  template <typename Response, typename View>
+  Status Show(ServerContext* context, Response* response, View view) const {
+    return backend_.gate.Serve(context, response, [&view](TrackerLoop& loop) {
+      return loop.Ask<Response>(view);
+    });
+  }
+
+  static absl::StatusOr<v1::SetHostDrainedResponse> Drain(
+      TrackerLoop& loop, const v1::SetHostDrainedRequest& request) {
+    v1::SetHostDrainedResponse response;
+    RETURN_IF_ERROR(loop.Change([&](Tracker& tracker) -> absl::Status {
+      ASSIGN_OR_RETURN(
+          const HostId host,
+          tracker.scheduler().SetDrained(request.host(), request.drained()));
+      for (const Worker* worker :
+           tracker.cluster().workers.host(host).workers) {
+        response.set_workers(response.workers() + 1);
+        response.set_running_attempts(
+            response.running_attempts() +
+            static_cast<int>(worker->attempts.size()));
+      }
+      return absl::OkStatus();
+    }));
+    LogInfo(request.host(), request.drained() ? " is drained" : " is resumed");
+    return response;
+  }
+
+  absl::StatusOr<v1::ReloadConfigResponse> Reload(TrackerLoop& loop) const {
+    LiveConfig& config = backend_.config;
+    if (config.path().empty()) {
+      return absl::FailedPreconditionError(
+          "the tracker has no configuration file; start it with --config FILE");
+    }
+    RETURN_IF_ERROR(config.Load());
+    LogInfo("reloaded ", config.path());
+    return loop.Ask<v1::ReloadConfigResponse>([&config](Tracker& tracker) {
+      tracker.scheduler().Reconfigure(config.Get()->scheduler);
+      // A shorter expiry must not catch workers whose calls are parked.
+      tracker.scheduler().ExcuseSilence();
+      tracker.ReleaseHeartbeats();
+      v1::ReloadConfigResponse response;
+      response.set_config_file(config.path());
+      return response;
+    });
+  }
+
+  const Backend backend_;
+  const Time start_time_ = Now();
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeAdminService(const Backend& backend) {
+  return std::make_unique<AdminService>(backend);
+}
+
+}  // namespace jobtracker

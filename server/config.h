@@ -1,0 +1,65 @@
+#ifndef SERVER_CONFIG_H_
+#define SERVER_CONFIG_H_
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/time.h"
+#include "scheduler/config.h"
+
+namespace jobtracker {
+
+struct Limits {
+  // Ten million splits with three long host names each.
+  int64_t max_split_metainfo_size = int64_t{2} << 30;
+  // job.split and the shipped files together.
+  int64_t max_job_files_size = int64_t{8} << 30;
+};
+
+struct HistorySettings {
+  Duration max_age = std::chrono::days(7);
+  int max_jobs = 10'000;
+};
+
+// The configuration file. docs/configuration.md describes it.
+struct TrackerConfig {
+  SchedulerConfig scheduler;
+  Limits limits;
+  HistorySettings history;
+};
+
+absl::StatusOr<Duration> ParseWorkerExpiry(absl::string_view text);
+
+// Errors name `path`, the line and the cause.
+absl::StatusOr<TrackerConfig> ParseConfig(absl::string_view toml,
+                                          const std::string& path);
+
+// The configuration in force. Thread-safe.
+class LiveConfig {
+ public:
+  // `path` may be empty. `worker_expiry` overrides the file's.
+  LiveConfig(std::string path, std::optional<Duration> worker_expiry)
+      : path_(std::move(path)), worker_expiry_(worker_expiry) {}
+
+  // Changes nothing if it fails.
+  absl::Status Load();
+
+  // Call Load first.
+  std::shared_ptr<const TrackerConfig> Get() const;
+  const std::string& path() const { return path_; }
+
+ private:
+  const std::string path_;
+  const std::optional<Duration> worker_expiry_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const TrackerConfig> config_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_CONFIG_H_

@@ -1,0 +1,38 @@
+#ifndef SERVER_DAEMON_H_
+#define SERVER_DAEMON_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "base/time.h"
+
+namespace jobtracker {
+
+struct DaemonOptions {
+  std::string state_dir;
+  std::string listen = "127.0.0.1:8021";
+  std::string config_file;
+  std::optional<Duration> worker_expiry;
+  // A PostgreSQL URL. If empty, the state is in `state_dir`.
+  std::string store_url;
+  // Keeps the state in memory instead.
+  bool ephemeral = false;
+};
+
+// A running tracker. Destroying it stops it.
+class Daemon {
+ public:
+  // Returns once it listens and has written the access file.
+  static absl::StatusOr<std::unique_ptr<Daemon>> Start(
+      const DaemonOptions& options);
+
+  virtual ~Daemon() = default;
+
+  virtual std::string access_file() const = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_DAEMON_H_

@@ -1,0 +1,46 @@
+#ifndef SERVER_HISTORY_H_
+#define SERVER_HISTORY_H_
+
+#include <memory>
+#include <mutex>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/job_service.pb.h"
+#include "server/config.h"
+#include "server/store/records.pb.h"
+#include "server/store/store.h"
+#include "server/tracker_loop.h"
+
+namespace jobtracker {
+
+// Jobs that have ended, which live in the store alone. Thread-safe.
+class History {
+ public:
+  explicit History(Store& store) : store_(store) {}
+
+  // These are kNotFound for an unknown job.
+  absl::StatusOr<records::JobRecord> Find(const JobId& id);
+  absl::StatusOr<std::shared_ptr<const JobInProgress>> Load(const JobId& id);
+
+  // As last stored, jobs that have not ended included.
+  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+
+  // Hands a job back to the scheduler, unless it is past `run` already.
+  absl::Status Retry(TrackerLoop& tracker, const JobId& id, int run);
+
+  // Deletes the jobs that ended longest ago, down to the settings.
+  absl::Status Expire(const HistorySettings& settings, Time now);
+
+ private:
+  Store& store_;
+  // Keeps a job from being retried twice, or deleted while it is retried.
+  std::mutex change_mutex_;
+
+  // The job last loaded, since its pages and logs are asked for in a row.
+  std::mutex cache_mutex_;
+  std::shared_ptr<const JobInProgress> cached_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_HISTORY_H_

@@ -1,0 +1,43 @@
+#ifndef SERVER_JOB_QUERIES_H_
+#define SERVER_JOB_QUERIES_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/job_service.pb.h"
+#include "server/history.h"
+#include "server/store/store.h"
+#include "server/tracker_loop.h"
+
+namespace jobtracker {
+
+// Answers questions about a job, whether it is in the scheduler or in history.
+class JobQueries {
+ public:
+  JobQueries(TrackerLoop& loop, Store& store, History& history)
+      : loop_(loop), store_(store), history_(history) {}
+
+  absl::StatusOr<v1::JobStatus> Status(const JobId& id);
+  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+  absl::StatusOr<v1::ListTasksResponse> Tasks(
+      const JobId& id, const v1::ListTasksRequest& request);
+  absl::StatusOr<v1::JobExplanation> Explanation(const JobId& id);
+  absl::StatusOr<v1::ReadLogResponse> Log(const v1::ReadLogRequest& request);
+
+ private:
+  // `view(Cluster, JobInProgress)`, or nothing if the job is not in the
+  // scheduler.
+  template <typename T, typename View>
+  absl::StatusOr<std::optional<T>> IfLive(const JobId& id, View view);
+  // `view(JobInProgress)`, wherever the job is.
+  template <typename T, typename View>
+  absl::StatusOr<T> Inspect(const JobId& id, View view);
+
+  TrackerLoop& loop_;
+  Store& store_;
+  History& history_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_JOB_QUERIES_H_

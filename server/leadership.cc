@@ -1,0 +1,139 @@
+#include "server/leadership.h"
+
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "server/store/recovery.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr Duration kLease = std::chrono::seconds(5);
+constexpr Duration kBidInterval = std::chrono::milliseconds(250);
+// The leader stops this long before the store would let another start, which
+// allows for the two clocks running at different rates.
+constexpr Duration kLeaseMargin = std::chrono::milliseconds(500);
+
+}  // namespace
+
+absl::Status Leadership::Start() {
+  RETURN_IF_ERROR(Bid());
+  if (!store_.is_shared()) return absl::OkStatus();
+  if (leader_ == nullptr) LogInfo("standing by: another tracker leads");
+  bidder_ = std::thread([this] { KeepBidding(); });
+  return absl::OkStatus();
+}
+
+void Leadership::Stop() {
+  stop_.Raise();
+  if (bidder_.joinable()) bidder_.join();
+  StepDown();
+  store_.ReleaseLease();
+  const std::lock_guard lock(mutex_);
+  stopped_ = true;
+  waiters_.clear();
+}
+
+absl::StatusOr<std::shared_ptr<TrackerLoop>> Leadership::Leader() const {
+  const std::lock_guard lock(mutex_);
+  if (leader_ != nullptr && leader_->HasLease()) return leader_;
+  if (!last_bid_.ok()) {
+    return absl::UnavailableError(absl::StrCat(
+        "the tracker cannot reach its store: ", last_bid_.message()));
+  }
+  return absl::UnavailableError("this tracker is not the leader");
+}
+
+void Leadership::Await(const void* key, int after_epoch,
+                       Reply<v1::AwaitLeadershipResponse> reply) {
+  const std::lock_guard lock(mutex_);
+  if (stopped_) return;
+  Waiter waiter = {after_epoch, std::move(reply)};
+  if (!TryAnswer(waiter)) waiters_.emplace(key, std::move(waiter));
+}
+
+void Leadership::Cancel(const void* key) {
+  const std::lock_guard lock(mutex_);
+  waiters_.erase(key);
+}
+
+absl::Status Leadership::Bid() {
+  const Time asked = Now();
+  ASSIGN_OR_RETURN(const bool held, store_.HoldLease(kLease));
+  if (!held) {
+    if (leader_ != nullptr) LogWarning("another tracker has taken over");
+    StepDown();
+  } else if (leader_ == nullptr) {
+    RETURN_IF_ERROR(TakeOver());
+  } else {
+    leader_->ExtendLease(asked + kLease - kLeaseMargin);
+  }
+  const std::lock_guard lock(mutex_);
+  for (auto waiter = waiters_.begin(); waiter != waiters_.end();) {
+    waiter =
+        TryAnswer(waiter->second) ? waiters_.erase(waiter) : std::next(waiter);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Leadership::TakeOver() {
+  // Reading a large state can take longer than a lease lasts.
+  auto recovery = std::async(
+      std::launch::async, [this]() -> absl::StatusOr<std::unique_ptr<Tracker>> {
+        ASSIGN_OR_RETURN(RecoveredState state, Recover(store_, Now()));
+        LogInfo("leading in epoch ", state.epoch, ", with ",
+                Plural(std::ssize(state.jobs), "job"), " and ",
+                Plural(std::ssize(state.workers), "worker"), " recovered");
+        return std::make_unique<Tracker>(config_.Get()->scheduler,
+                                         std::move(state), Now());
+      });
+  Time asked;
+  for (bool done = false; !done;) {
+    done = recovery.wait_for(kBidInterval) == std::future_status::ready;
+    asked = Now();
+    ASSIGN_OR_RETURN(const bool held, store_.HoldLease(kLease));
+    if (!held) return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Tracker> tracker, recovery.get());
+  auto leader = std::make_shared<TrackerLoop>(
+      std::move(tracker), store_,
+      store_.is_shared() ? asked + kLease - kLeaseMargin : kNever);
+  const std::lock_guard lock(mutex_);
+  leader_ = std::move(leader);
+  return absl::OkStatus();
+}
+
+void Leadership::StepDown() {
+  std::shared_ptr<TrackerLoop> leader;
+  {
+    const std::lock_guard lock(mutex_);
+    leader = std::exchange(leader_, nullptr);
+  }
+  if (leader != nullptr) leader->Stop();
+}
+
+void Leadership::KeepBidding() {
+  while (!stop_.WaitFor(kBidInterval)) {
+    const absl::Status status = Bid();
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(last_bid_, status).ok() == status.ok()) continue;
+    if (status.ok()) {
+      LogInfo("the store is back");
+    } else {
+      LogError("cannot reach the store: ", status.message());
+    }
+  }
+}
+
+bool Leadership::TryAnswer(Waiter& waiter) const {
+  if (leader_ == nullptr || !leader_->HasLease() ||
+      leader_->epoch() <= waiter.after_epoch) {
+    return false;
+  }
+  v1::AwaitLeadershipResponse response;
+  response.set_epoch(leader_->epoch());
+  waiter.reply.Send(response);
+  return true;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,71 @@
+#ifndef SERVER_LEADERSHIP_H_
+#define SERVER_LEADERSHIP_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/mailbox.h"
+#include "jobtracker/v1/leader_service.pb.h"
+#include "server/config.h"
+#include "server/reply.h"
+#include "server/store/store.h"
+#include "server/tracker_loop.h"
+
+namespace jobtracker {
+
+// Makes this process the leader whenever it can hold the store's lease, and a
+// standby otherwise. With a store of its own it simply leads. Thread-safe.
+class Leadership {
+ public:
+  Leadership(Store& store, const LiveConfig& config)
+      : store_(store), config_(config) {}
+  ~Leadership() { Stop(); }
+
+  // Makes the first bid. Being a standby is no error.
+  absl::Status Start();
+  void Stop();
+
+  // The running tracker, or kUnavailable and why there is none.
+  absl::StatusOr<std::shared_ptr<TrackerLoop>> Leader() const;
+
+  // Replies once this tracker leads with a later epoch. `key` is for Cancel.
+  void Await(const void* key, int after_epoch,
+             Reply<v1::AwaitLeadershipResponse> reply);
+  void Cancel(const void* key);
+
+ private:
+  struct Waiter {
+    int after_epoch;
+    Reply<v1::AwaitLeadershipResponse> reply;
+  };
+
+  absl::Status Bid();
+  absl::Status TakeOver();
+  void StepDown();
+  void KeepBidding();
+  // Needs `mutex_`.
+  bool TryAnswer(Waiter& waiter) const;
+
+  Store& store_;
+  const LiveConfig& config_;
+  StopSignal stop_;
+  std::thread bidder_;
+
+  mutable std::mutex mutex_;
+  // Only the bidding thread changes `leader_`.
+  std::shared_ptr<TrackerLoop> leader_;
+  absl::Status last_bid_;
+  std::map<const void*, Waiter> waiters_;
+  bool stopped_ = false;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_LEADERSHIP_H_

@@ -1,0 +1,71 @@
+#include "server/listener.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server_builder.h>
+
+#include "absl/strings/str_cat.h"
+#include "proto/rpc.h"
+
+namespace jobtracker {
+namespace {
+
+// Heartbeats take no thread, and do not count.
+constexpr int kMaxCallsInFlight = 2000;
+
+void Tune(grpc::ServerBuilder& builder) {
+  // Without this, a second tracker could share the port and get half the calls.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
+  builder.AddChannelArgument(
+      GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+      kKeepaliveMillis / 2);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  builder.SetResourceQuota(
+      grpc::ResourceQuota("calls").SetMaxThreads(kMaxCallsInFlight));
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
+    const Backend& backend, const std::string& host, int port) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  Tune(builder);
+
+  std::unique_ptr<Listener> listener(new Listener);
+  const std::string address = absl::StrCat(host, ":", port);
+  builder.AddListeningPort(address, grpc::InsecureServerCredentials(),
+                           &listener->port_);
+  listener->queue_ = std::make_unique<CallQueue>(builder.AddCompletionQueue());
+  auto& services = listener->services_;
+  services.push_back(MakeJobService(backend));
+  services.push_back(MakeAdminService(backend));
+  services.push_back(MakeWorkerService(backend, *listener->queue_));
+  services.push_back(MakeLeaderService(backend, *listener->queue_));
+  for (const auto& service : services) builder.RegisterService(service.get());
+
+  listener->server_ = builder.BuildAndStart();
+  if (listener->server_ == nullptr) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", address,
+        ": the port is in use, or the address is not this machine's; choose "
+        "another with --listen"));
+  }
+  listener->queue_->Start();
+  return listener;
+}
+
+Listener::~Listener() {
+  constexpr auto kTimeToFinishCalls = std::chrono::milliseconds(200);
+  if (server_ != nullptr) {
+    server_->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);
+  }
+  queue_->Stop();
+}
+
+}  // namespace jobtracker

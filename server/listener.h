@@ -1,0 +1,39 @@
+#ifndef SERVER_LISTENER_H_
+#define SERVER_LISTENER_H_
+
+#include <grpcpp/server.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/call_queue.h"
+#include "server/services.h"
+
+namespace jobtracker {
+
+// The gRPC server, with all of the services, on one address.
+class Listener {
+ public:
+  // Port 0 picks one.
+  static absl::StatusOr<std::unique_ptr<Listener>> Start(
+      const Backend& backend, const std::string& host, int port);
+
+  // The tracker must have stopped, so that no call is parked.
+  ~Listener();
+
+  int port() const { return port_; }
+
+ private:
+  Listener() = default;
+
+  std::unique_ptr<CallQueue> queue_;
+  std::vector<std::unique_ptr<grpc::Service>> services_;
+  std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_LISTENER_H_

@@ -1,0 +1,50 @@
+#include <map>
+#include <mutex>
+
+#include "server/store/store.h"
+
+namespace jobtracker {
+namespace {
+
+class MemoryStore final : public Store {
+ public:
+  absl::Status Write(const WriteBatch& batch) override {
+    const std::lock_guard lock(mutex_);
+    for (const KeyRange& range : batch.deletions) {
+      rows_.erase(rows_.lower_bound(range.begin), rows_.lower_bound(range.end));
+    }
+    for (const Row& row : batch.puts) rows_[row.key] = row.value;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
+    const std::lock_guard lock(mutex_);
+    if (replace) rows_.erase(row.key);
+    return rows_.emplace(row.key, row.value).first->second;
+  }
+
+  absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
+                                        int limit) override {
+    const std::lock_guard lock(mutex_);
+    std::vector<Row> rows;
+    for (auto row = rows_.lower_bound(range.begin);
+         row != rows_.end() && row->first < range.end &&
+         std::ssize(rows) < limit;
+         ++row) {
+      rows.push_back({row->first, row->second});
+    }
+    return rows;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::string> rows_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> OpenMemoryStore() {
+  return std::make_unique<MemoryStore>();
+}
+
+}  // namespace jobtracker

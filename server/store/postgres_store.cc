@@ -1,0 +1,239 @@
+#include <libpq-fe.h>
+
+#include <array>
+#include <atomic>
+#include <initializer_list>
+#include <mutex>
+
+#include "absl/strings/string_view.h"
+#include "base/status.h"
+#include "server/store/store.h"
+
+namespace jobtracker {
+namespace {
+
+// The server ends a transaction whose client has gone quiet, so that a paused
+// leader cannot keep a standby from the lease. A commit must reach the disk
+// whatever the server's default is.
+constexpr const char* kSessionSettings = R"sql(
+  SET idle_in_transaction_session_timeout = '3s';
+  SET client_min_messages = error;
+  SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off')sql";
+
+// `term` counts the leaders. It is unique so that a writer's FOR KEY SHARE lock
+// holds up a takeover and not a renewal.
+constexpr const char* kCreateTables = R"sql(
+  SELECT pg_advisory_xact_lock(hashtext('jobtracker'));
+  CREATE TABLE IF NOT EXISTS jobtracker_records (
+    key bytea PRIMARY KEY, value bytea NOT NULL);
+  CREATE TABLE IF NOT EXISTS jobtracker_lease (
+    format integer NOT NULL, term bigint NOT NULL UNIQUE,
+    expires timestamptz NOT NULL);
+  INSERT INTO jobtracker_lease SELECT 1, 0, '-infinity'
+    WHERE NOT EXISTS (SELECT FROM jobtracker_lease))sql";
+
+using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
+
+// One connection, made again after it breaks. Lock it before use.
+class Session : public std::mutex {
+ public:
+  explicit Session(std::string url) : url_(std::move(url)) {}
+
+  absl::Status Connect() {
+    if (PQstatus(connection_.get()) == CONNECTION_OK) return absl::OkStatus();
+    // The URL comes last, so that it can override these.
+    const auto keys = std::to_array<const char*>(
+        {"connect_timeout", "tcp_user_timeout", "keepalives_idle",
+         "keepalives_interval", "fallback_application_name", "dbname",
+         nullptr});
+    const auto values = std::to_array<const char*>(
+        {"3", "10000", "5", "1", "jobtracker", url_.c_str(), nullptr});
+    connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
+    if (PQstatus(connection_.get()) != CONNECTION_OK) return Error();
+    return RunScript(kSessionSettings);
+  }
+
+  // The statements of one script are one transaction.
+  absl::Status RunScript(const char* sql) {
+    return Rows(Result(PQexec(connection_.get(), sql), PQclear)).status();
+  }
+
+  // Arguments and results travel as raw bytes, which suits bytea and text.
+  absl::StatusOr<std::vector<Row>> Query(
+      const char* sql, std::initializer_list<absl::string_view> arguments) {
+    std::vector<const char*> values;
+    std::vector<int> lengths;
+    for (const absl::string_view argument : arguments) {
+      values.push_back(argument.data());
+      lengths.push_back(static_cast<int>(argument.size()));
+    }
+    const std::vector<int> binary(values.size(), 1);
+    return Rows(Result(
+        PQexecParams(connection_.get(), sql, static_cast<int>(values.size()),
+                     nullptr, values.data(), lengths.data(), binary.data(), 1),
+        PQclear));
+  }
+
+  // For a statement outside a transaction.
+  absl::StatusOr<std::vector<Row>> ConnectAndQuery(
+      const char* sql, std::initializer_list<absl::string_view> arguments) {
+    const std::lock_guard lock(*this);
+    RETURN_IF_ERROR(Connect());
+    return Query(sql, arguments);
+  }
+
+ private:
+  absl::StatusOr<std::vector<Row>> Rows(const Result& result) const {
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return Error();
+    const auto field = [&result](int row, int column) -> std::string {
+      if (column >= PQnfields(result.get())) return "";
+      return {PQgetvalue(result.get(), row, column),
+              static_cast<size_t>(PQgetlength(result.get(), row, column))};
+    };
+    std::vector<Row> rows;
+    rows.reserve(PQntuples(result.get()));
+    for (int row = 0; row < PQntuples(result.get()); ++row) {
+      rows.push_back({field(row, 0), field(row, 1)});
+    }
+    return rows;
+  }
+
+  absl::Status Error() const {
+    const absl::string_view message = PQerrorMessage(connection_.get());
+    return absl::UnavailableError(
+        absl::StrCat("PostgreSQL: ", message.substr(0, message.find('\n'))));
+  }
+
+  const std::string url_;
+  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
+};
+
+class PostgresStore final : public Store {
+ public:
+  explicit PostgresStore(const std::string& url)
+      : writer_(url), reader_(url), lease_(url) {}
+
+  absl::Status Open() {
+    RETURN_IF_ERROR(writer_.Connect());
+    RETURN_IF_ERROR(writer_.RunScript(kCreateTables));
+    ASSIGN_OR_RETURN(
+        const std::vector<Row> format,
+        writer_.Query("SELECT format::text FROM jobtracker_lease", {}));
+    return CheckStoreFormat(std::stoi(format.at(0).key));
+  }
+
+  absl::Status Write(const WriteBatch& batch) override {
+    const std::lock_guard lock(writer_);
+    RETURN_IF_ERROR(writer_.Connect());
+    RETURN_IF_ERROR(writer_.RunScript("BEGIN"));
+    const absl::Status status = WriteFenced(batch);
+    const absl::Status end =
+        writer_.RunScript(status.ok() ? "COMMIT" : "ROLLBACK");
+    return status.ok() ? end : status;
+  }
+
+  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
+    ASSIGN_OR_RETURN(
+        std::vector<Row> stored,
+        reader_.ConnectAndQuery(
+            "INSERT INTO jobtracker_records AS old VALUES ($1, $2) "
+            "ON CONFLICT (key) DO UPDATE SET value = CASE WHEN $3::text = "
+            "'new' "
+            "THEN excluded.value ELSE old.value END RETURNING key, value",
+            {row.key, row.value, replace ? "new" : "old"}));
+    return std::move(stored.at(0).value);
+  }
+
+  absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
+                                        int limit) override {
+    return reader_.ConnectAndQuery(
+        "SELECT key, value FROM jobtracker_records WHERE key >= $1 AND key < "
+        "$2 "
+        "ORDER BY key LIMIT $3::text::integer",
+        {range.begin, range.end, absl::StrCat(limit)});
+  }
+
+  // Only the server's clock decides when a lease has run out.
+  absl::StatusOr<bool> HoldLease(Duration duration) override {
+    const std::string interval = absl::StrCat(duration.count(), " ms");
+    ASSIGN_OR_RETURN(
+        const std::vector<Row> held,
+        term_ == kNoTerm
+            ? lease_.ConnectAndQuery(
+                  "UPDATE jobtracker_lease SET term = term + 1, "
+                  "expires = clock_timestamp() + $1::text::interval "
+                  "WHERE expires < clock_timestamp() "
+                  "AND format = $2::text::integer RETURNING term::text",
+                  {interval, absl::StrCat(kStoreFormat)})
+            : lease_.ConnectAndQuery(
+                  "UPDATE jobtracker_lease "
+                  "SET expires = clock_timestamp() + $1::text::interval "
+                  "WHERE term = $2::text::bigint RETURNING term::text",
+                  {interval, absl::StrCat(term_.load())}));
+    term_ = held.empty() ? kNoTerm : std::stoll(held.front().key);
+    return !held.empty();
+  }
+
+  void ReleaseLease() override {
+    if (term_ == kNoTerm) return;
+    // If this fails, the lease runs out by itself.
+    lease_
+        .ConnectAndQuery(
+            "UPDATE jobtracker_lease SET expires = '-infinity' "
+            "WHERE term = $1::text::bigint",
+            {absl::StrCat(term_.exchange(kNoTerm))})
+        .IgnoreError();
+  }
+
+  bool is_shared() const override { return true; }
+
+ private:
+  static constexpr int64_t kNoTerm = -1;
+
+  absl::Status WriteFenced(const WriteBatch& batch) {
+    ASSIGN_OR_RETURN(
+        const std::vector<Row> lease,
+        writer_.Query("SELECT FROM jobtracker_lease "
+                      "WHERE term = $1::text::bigint FOR KEY SHARE",
+                      {absl::StrCat(term_.load())}));
+    if (lease.empty()) {
+      return absl::UnavailableError("another tracker has taken over");
+    }
+    for (const KeyRange& range : batch.deletions) {
+      RETURN_IF_ERROR(
+          writer_
+              .Query(
+                  "DELETE FROM jobtracker_records WHERE key >= $1 AND key < $2",
+                  {range.begin, range.end})
+              .status());
+    }
+    for (const Row& row : batch.puts) {
+      RETURN_IF_ERROR(
+          writer_
+              .Query("INSERT INTO jobtracker_records VALUES ($1, $2) "
+                     "ON CONFLICT (key) DO UPDATE SET value = excluded.value",
+                     {row.key, row.value})
+              .status());
+    }
+    return absl::OkStatus();
+  }
+
+  // Three connections, so that a long write or read never delays a renewal.
+  Session writer_;
+  Session reader_;
+  Session lease_;
+  std::atomic<int64_t> term_ = kNoTerm;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(
+    const std::string& url) {
+  auto store = std::make_unique<PostgresStore>(url);
+  RETURN_IF_ERROR(store->Open());
+  return store;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,119 @@
+#include "server/store/records.h"
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_format.h"
+#include "server/views.h"
+#include "server/worker_messages.h"
+
+namespace jobtracker::records {
+namespace {
+
+std::string Sortable(const JobId& job) {
+  return absl::StrFormat("%012d_%010d", job.tracker_start, job.number);
+}
+
+std::string JobPrefix(const JobId& job) {
+  return absl::StrCat("job/", Sortable(job), "/");
+}
+
+JobRecord EncodeJob(const JobInProgress& job) {
+  const JobProgress& progress = job.progress();
+  JobRecord record;
+  *record.mutable_status() = StatusOf(job);
+  if (progress.outcome) record.set_outcome(ToProto(*progress.outcome));
+  record.set_submit_epoch(progress.submit_epoch);
+  record.set_run_epoch(progress.run_epoch);
+  *record.mutable_task_counters() = ToProto(progress.counters);
+  return record;
+}
+
+AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
+  AttemptsRecord record;
+  absl::flat_hash_map<SessionId, int> workers;
+  for (const Attempt* attempt : attempts) {
+    const auto [worker, is_new] =
+        workers.try_emplace(attempt->worker->session, record.workers_size());
+    if (is_new) {
+      AttemptsRecord::Worker& added = *record.add_workers();
+      added.set_session(attempt->worker->session);
+      added.set_worker_id(attempt->worker->worker_id);
+      added.set_host(attempt->worker->host);
+    }
+    AttemptsRecord::Attempt& added = *record.add_attempts();
+    added.set_type(static_cast<int>(attempt->id.task.type));
+    added.set_task(attempt->id.task.index);
+    added.set_number(attempt->id.number);
+    added.set_run(attempt->run);
+    added.set_worker(worker->second);
+    added.set_state(ToProto(attempt->state));
+    added.set_locality(ToProto(attempt->locality));
+    added.set_reason(ToProto(attempt->reason));
+    added.set_granted(attempt->granted);
+    added.set_start_time_ms(ToMillis(attempt->start));
+    added.set_finish_time_ms(ToMillis(attempt->finish));
+    added.set_message(attempt->message);
+  }
+  return record;
+}
+
+}  // namespace
+
+std::string UploadKey(const JobId& job) { return kUploads + Sortable(job); }
+
+std::string HeadKey(const JobId& job) { return kHeads + Sortable(job); }
+
+std::string AttemptsPrefix(const JobId& job) {
+  return JobPrefix(job) + "attempts/";
+}
+
+std::string FileKey(const JobId& job, absl::string_view name, int64_t chunk) {
+  return absl::StrFormat("%sfile/%08d/%s", JobPrefix(job), chunk, name);
+}
+
+std::string LogTailsKey(const AttemptId& attempt) {
+  return absl::StrCat(JobPrefix(attempt.task.job), "logs/", ToString(attempt));
+}
+
+std::optional<JobId> JobOfKey(absl::string_view key) {
+  return ParseJobId(absl::StrCat("job_", key.substr(key.find('/') + 1)));
+}
+
+void DeleteJob(const JobId& job, WriteBatch& batch) {
+  batch.deletions.push_back(KeyRange::Only(UploadKey(job)));
+  batch.deletions.push_back(KeyRange::Only(HeadKey(job)));
+  batch.deletions.push_back(KeyRange::Under(JobPrefix(job)));
+}
+
+WriteBatch Encode(const Changes& changes, int epoch) {
+  WriteBatch batch;
+  for (const auto& [job, attempts] : changes.jobs) {
+    batch.puts.push_back(
+        {HeadKey(job->id()), EncodeJob(*job).SerializeAsString()});
+    if (attempts.empty()) continue;
+    batch.puts.push_back(
+        {absl::StrFormat("%s%010d/%020d", AttemptsPrefix(job->id()), epoch,
+                         changes.batch),
+         EncodeAttempts(attempts).SerializeAsString()});
+  }
+  for (const auto& [session, info] : changes.workers) {
+    const std::string key = absl::StrFormat("%s%016x", kWorkers, session);
+    if (info == nullptr) {
+      batch.deletions.push_back(KeyRange::Only(key));
+      continue;
+    }
+    WorkerRecord record;
+    record.set_session(session);
+    *record.mutable_info() = ToProto(*info);
+    batch.puts.push_back({key, record.SerializeAsString()});
+  }
+  for (const auto& [host, drained] : changes.drained_hosts) {
+    if (drained) {
+      batch.puts.push_back({kDrainedHosts + host, ""});
+    } else {
+      batch.deletions.push_back(KeyRange::Only(kDrainedHosts + host));
+    }
+  }
+  return batch;
+}
+
+}  // namespace jobtracker::records

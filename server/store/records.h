@@ -1,0 +1,77 @@
+// Where each record of records.proto lives, and the way from the scheduler's
+// changes to records.
+//
+//   cluster                          ClusterRecord
+//   secrets                          SecretsRecord
+//   tracker/ADDRESS                  TrackerRecord
+//   worker/SESSION                   WorkerRecord
+//   drained/HOST                     empty
+//   upload/JOB                       empty; the job's files are not yet whole
+//   head/JOB                         JobRecord
+//   job/JOB/attempts/EPOCH/BATCH     AttemptsRecord
+//   job/JOB/file/CHUNK/NAME          bytes
+//   job/JOB/logs/ATTEMPT             LogTailsRecord
+
+#ifndef SERVER_STORE_RECORDS_H_
+#define SERVER_STORE_RECORDS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/status.h"
+#include "scheduler/scheduler.h"
+#include "server/store/records.pb.h"
+#include "server/store/store.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker::records {
+
+inline constexpr const char* kClusterKey = "cluster";
+inline constexpr const char* kSecretsKey = "secrets";
+inline constexpr const char* kTrackers = "tracker/";
+inline constexpr const char* kWorkers = "worker/";
+inline constexpr const char* kDrainedHosts = "drained/";
+inline constexpr const char* kUploads = "upload/";
+inline constexpr const char* kHeads = "head/";
+
+// Keys of jobs sort as their IDs do.
+std::string UploadKey(const JobId& job);
+std::string HeadKey(const JobId& job);
+std::string AttemptsPrefix(const JobId& job);
+std::string FileKey(const JobId& job, absl::string_view name, int64_t chunk);
+std::string LogTailsKey(const AttemptId& attempt);
+// The job of an upload's or a head's key.
+std::optional<JobId> JobOfKey(absl::string_view key);
+
+inline bool HasEnded(const JobRecord& record) {
+  return record.status().state() >= v1::JOB_STATE_SUCCEEDED;
+}
+
+// Adds the deletion of everything stored for a job.
+void DeleteJob(const JobId& job, WriteBatch& batch);
+
+WriteBatch Encode(const Changes& changes, int epoch);
+
+// kDataLoss if it does not parse.
+template <typename Record>
+absl::StatusOr<Record> Parse(const Row& row) {
+  Record record;
+  if (record.ParseFromString(row.value)) return record;
+  return absl::DataLossError(
+      absl::StrCat("the stored record ", row.key, " is damaged"));
+}
+
+template <typename Record>
+absl::StatusOr<std::optional<Record>> Get(Store& store,
+                                          const std::string& key) {
+  ASSIGN_OR_RETURN(std::optional<std::string> value, store.Get(key));
+  if (!value) return std::nullopt;
+  return Parse<Record>({key, *std::move(value)});
+}
+
+}  // namespace jobtracker::records
+
+#endif  // SERVER_STORE_RECORDS_H_

@@ -1,0 +1,39 @@
+// The way from records back to the scheduler's state.
+
+#ifndef SERVER_STORE_RECOVERY_H_
+#define SERVER_STORE_RECOVERY_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/time.h"
+#include "scheduler/job_in_progress.h"
+#include "server/store/records.pb.h"
+#include "server/store/store.h"
+
+namespace jobtracker {
+
+struct RecoveredState {
+  int epoch = 0;
+  // For this epoch's job IDs.
+  int64_t tracker_start = 0;
+  std::vector<WorkerInfo> workers;
+  std::vector<std::string> drained_hosts;
+  // Those that have not ended. Their hosts are not yet indexed.
+  std::vector<std::unique_ptr<JobInProgress>> jobs;
+};
+
+// What a new leader does first: reads the state and stores a new epoch. A job
+// that cannot be read is logged and stored as failed.
+absl::StatusOr<RecoveredState> Recover(Store& store, Time now);
+
+// Builds a stored job again, with all of its attempts.
+absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
+    Store& store, const JobId& id, const records::JobRecord& record);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_STORE_RECOVERY_H_

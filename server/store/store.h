@@ -1,0 +1,87 @@
+#ifndef SERVER_STORE_STORE_H_
+#define SERVER_STORE_STORE_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/time.h"
+
+namespace jobtracker {
+
+// The version of the tables, the keys and records.proto together.
+inline constexpr int kStoreFormat = 1;
+
+// Refuses a store that a newer release wrote.
+absl::Status CheckStoreFormat(int format);
+
+struct Row {
+  std::string key;
+  std::string value;
+};
+
+// From `begin` up to but not including `end`, comparing bytes.
+struct KeyRange {
+  static KeyRange Only(const std::string& key) { return {key, key + '\0'}; }
+  // `prefix` ends with a slash.
+  static KeyRange Under(const std::string& prefix) {
+    return {prefix, prefix.substr(0, prefix.size() - 1) + char{'/' + 1}};
+  }
+  KeyRange After(const std::string& key) const { return {key + '\0', end}; }
+
+  std::string begin;
+  std::string end;
+};
+
+// Deletions come before puts. Applying a batch twice does no harm.
+struct WriteBatch {
+  std::vector<KeyRange> deletions;
+  std::vector<Row> puts;
+};
+
+// An ordered map from bytes to bytes that outlives the tracker. Thread-safe.
+// Errors are kUnavailable if trying again may help.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // All or nothing, and on disk on return. Only the leader may write. After an
+  // error the batch may or may not have been applied.
+  virtual absl::Status Write(const WriteBatch& batch) = 0;
+
+  // For the little that standbys write too. Returns the value now stored, which
+  // is the old one if there was one and `replace` is false.
+  virtual absl::StatusOr<std::string> Share(const Row& row, bool replace) = 0;
+
+  // The first `limit` rows of the range, in order.
+  virtual absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
+                                                int limit) = 0;
+
+  // Takes or extends the right to lead, for `duration`. False means that
+  // another tracker has it, or has had it since the last call.
+  virtual absl::StatusOr<bool> HoldLease(Duration /*duration*/) { return true; }
+  // Lets a standby take over without waiting.
+  virtual void ReleaseLease() {}
+  // Whether other trackers can open this store too.
+  virtual bool is_shared() const { return false; }
+
+  absl::StatusOr<std::optional<std::string>> Get(const std::string& key);
+  absl::Status ForEach(KeyRange range,
+                       absl::FunctionRef<absl::Status(const Row&)> visit);
+};
+
+// For a tracker that need not outlive its process.
+std::unique_ptr<Store> OpenMemoryStore();
+// The caller makes sure that no other tracker has the file open.
+absl::StatusOr<std::unique_ptr<Store>> OpenSqliteStore(const std::string& path);
+absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(
+    const std::string& url);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_STORE_STORE_H_

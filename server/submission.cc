@@ -1,0 +1,142 @@
+#include "server/submission.h"
+
+#include <string>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "server/job_spec.h"
+#include "server/store/job_files.h"
+#include "server/store/records.h"
+#include "splitmeta/input_split.h"
+#include "splitmeta/job_files.h"
+
+namespace jobtracker {
+namespace {
+
+// Each holds its job.splitmetainfo in memory.
+constexpr size_t kMaxSubmissionsAtOnce = 32;
+
+absl::Status OverLimit(absl::string_view subject, absl::string_view setting,
+                       int64_t limit) {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      subject, " over the limit of ", FormatSize(limit), "; raise limits.",
+      setting, " in the tracker's configuration"));
+}
+
+// Stores the files as they come, and returns job.splitmetainfo.
+absl::StatusOr<std::string> ReceiveFiles(const v1::JobSpec& spec,
+                                         const Limits& limits,
+                                         Submissions::Reader read,
+                                         JobFilesWriter& writer) {
+  std::set<std::string> expected = {std::string(kMetaInfoFileName),
+                                    std::string(kSplitFileName)};
+  for (const v1::ShippedFile& file : spec.files()) {
+    expected.insert(absl::StrCat(kShippedFilePrefix, file.name()));
+  }
+  std::string name;
+  std::string meta_info;
+  int64_t other_bytes = 0;
+  v1::SubmitJobRequest message;
+  while (true) {
+    ASSIGN_OR_RETURN(const bool more, read(message));
+    if (!more || message.file_name() != name || name.empty()) {
+      if (!name.empty()) writer.EndFile(name);
+      if (!more) break;
+      name = message.file_name();
+      if (expected.erase(name) == 0) {
+        return Invalid("the file '", name, "' is not the job's, or came twice");
+      }
+    }
+    if (name == kMetaInfoFileName) {
+      meta_info += message.data();
+    } else {
+      other_bytes += std::ssize(message.data());
+    }
+    if (std::ssize(meta_info) > limits.max_split_metainfo_size) {
+      return OverLimit("job.splitmetainfo is", "max_split_metainfo_size",
+                       limits.max_split_metainfo_size);
+    }
+    if (other_bytes > limits.max_job_files_size) {
+      return OverLimit("job.split and the shipped files are",
+                       "max_job_files_size", limits.max_job_files_size);
+    }
+    RETURN_IF_ERROR(writer.Append(name, message.data()));
+  }
+  if (!expected.empty()) return Invalid(*expected.begin(), " is missing");
+  return meta_info;
+}
+
+absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
+    const JobId& id, v1::JobSpec spec, const Limits& limits, int epoch,
+    Submissions::Reader read, JobFilesWriter& writer) {
+  ASSIGN_OR_RETURN(const std::string meta_info,
+                   ReceiveFiles(spec, limits, read, writer));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<JobInProgress> job,
+      BuildJob(
+          id, spec, meta_info,
+          {.submit_epoch = epoch, .run_epoch = epoch, .submit_time = Now()}));
+  spec.set_map_count(static_cast<int32_t>(job->maps().size()));
+  RETURN_IF_ERROR(writer.Append(kJobFileName, spec.SerializeAsString()));
+  writer.EndFile(kJobFileName);
+  RETURN_IF_ERROR(writer.Flush());
+  return job;
+}
+
+}  // namespace
+
+absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
+                                 const JobId& id, v1::JobSpec spec,
+                                 Reader read_files) {
+  RETURN_IF_ERROR(CheckJobSpec(spec));
+  RETURN_IF_ERROR(Claim(id));
+  const absl::Cleanup release = [&] { Release(id); };
+
+  ASSIGN_OR_RETURN(
+      const bool is_active,
+      tracker.Ask<bool>([&id](Tracker& tracker) -> absl::StatusOr<bool> {
+        if (tracker.HasIssued(id)) {
+          return tracker.cluster().FindJob(id) != nullptr;
+        }
+        return Invalid(ToString(id), " did not come from NewJobId");
+      }));
+  if (is_active) {
+    return tracker.Change([](Tracker&) { return absl::OkStatus(); });
+  }
+  ASSIGN_OR_RETURN(const auto head, store_.Get(records::HeadKey(id)));
+  if (head) return absl::OkStatus();
+
+  JobFilesWriter writer(store_, id);
+  auto job = ReceiveJob(id, std::move(spec), limits, tracker.epoch(),
+                        read_files, writer);
+  if (!job.ok()) {
+    writer.Discard();
+    return job.status();
+  }
+  const int64_t maps = std::ssize((*job)->maps());
+  const absl::Status added = tracker.AddJob(*std::move(job));
+  if (added.ok()) LogInfo(ToString(id), " accepted with ", Plural(maps, "map"));
+  // After kUnavailable the job may yet be stored, and then needs its files.
+  if (!added.ok() && !absl::IsUnavailable(added)) writer.Discard();
+  return added;
+}
+
+absl::Status Submissions::Claim(const JobId& id) {
+  const std::lock_guard lock(mutex_);
+  if (under_way_.size() >= kMaxSubmissionsAtOnce) {
+    return absl::UnavailableError(absl::StrCat(
+        "at the limit of ", kMaxSubmissionsAtOnce, " submissions at once"));
+  }
+  if (under_way_.insert(id).second) return absl::OkStatus();
+  return absl::UnavailableError("the job is still being submitted");
+}
+
+void Submissions::Release(const JobId& id) {
+  const std::lock_guard lock(mutex_);
+  under_way_.erase(id);
+}
+
+}  // namespace jobtracker

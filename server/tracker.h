@@ -1,0 +1,126 @@
+#ifndef SERVER_TRACKER_H_
+#define SERVER_TRACKER_H_
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "jobtracker/v1/worker_service.pb.h"
+#include "scheduler/scheduler.h"
+#include "server/reply.h"
+#include "server/store/recovery.h"
+#include "server/store/store.h"
+#include "server/waiting_calls.h"
+#include "server/worker_messages.h"
+
+namespace jobtracker {
+
+// The tracker's side of the protocol, around the scheduler: which calls wait,
+// for what, and what must be stored before they are answered. Like the
+// scheduler it has no thread, clock or I/O, so the daemon and the fault
+// simulation run the same code.
+//
+// Its owner repeats: BeginTurn; any calls; EndTurn; and whenever no write is
+// under way, TakeWrite, answered in a later turn by OnWritten.
+class Tracker {
+ public:
+  Tracker(SchedulerConfig config, RecoveredState state, Time now);
+
+  Scheduler& scheduler() { return scheduler_; }
+  const Cluster& cluster() const { return scheduler_.cluster(); }
+
+  void BeginTurn(Time now);
+  // Schedules, and answers the calls that can be. Returns when the next turn is
+  // due if no call comes first.
+  Time EndTurn();
+
+  // Null if there is nothing to write now. A batch that failed comes again.
+  std::shared_ptr<const WriteBatch> TakeWrite();
+  void OnWritten(const absl::Status& status);
+  // An error while the store refuses writes.
+  const absl::Status& store_status() const { return store_status_; }
+
+  // Makes a change, and replies once it is stored. While the store fails, the
+  // change is refused with the reason.
+  void Change(absl::FunctionRef<absl::Status()> change, Reply<Done> reply);
+
+  JobId NewJobId() { return {tracker_start_, ++last_job_number_}; }
+  // Whether this or an earlier tracker may have given out the ID.
+  bool HasIssued(const JobId& id) const;
+  // The job's files must be stored.
+  void AddJob(std::unique_ptr<JobInProgress> job, Reply<Done> reply);
+  // Replies when the job has left the scheduler, or after `wait`.
+  void AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply);
+
+  void Register(WorkerInfo info, Reply<v1::RegisterResponse> reply);
+  void Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply);
+  // The caller of that heartbeat is gone.
+  void HangUp(SessionId session, int64_t sequence);
+  // Answers the parked heartbeats that are due by then: by default, all.
+  void ReleaseHeartbeats(Time due = kNever);
+
+  // Tells every waiting caller to try again.
+  void DropCalls();
+
+  // Asks a worker for a piece of a log. Replies with nothing if the worker is
+  // gone, does not have it, or does not answer.
+  void FetchLog(const std::string& worker_id, v1::LogRequest request,
+                Reply<std::optional<v1::LogChunk>> reply);
+
+  // Jobs that have left the scheduler, for the owner to free elsewhere.
+  std::vector<std::unique_ptr<JobInProgress>> TakeRetiredJobs() {
+    return std::exchange(retired_, {});
+  }
+
+ private:
+  struct ParkedHeartbeat {
+    int64_t sequence;
+    Reply<v1::HeartbeatResponse> reply;
+  };
+  struct LogFetch {
+    SessionId session;
+    v1::LogRequest request;
+    Reply<std::optional<v1::LogChunk>> reply;
+    // It wakes the worker once. After that it rides along with other orders.
+    bool asked = false;
+  };
+
+  Duration ParkingTime(const Worker& worker) const;
+  void KeepLogTails(SessionId session, WorkerCall& call);
+  void TakeLogAnswers(SessionId session, WorkerCall& call);
+  void AnswerIfUrgent(SessionId session);
+  void Answer(SessionId session, const Orders& orders,
+              Reply<v1::HeartbeatResponse> reply);
+
+  Scheduler scheduler_;
+  const int64_t tracker_start_;
+  int32_t last_job_number_ = 0;
+
+  WaitingCalls<SessionId, ParkedHeartbeat> heartbeats_;
+  // The number tells apart callers that wait for the same job.
+  WaitingCalls<std::pair<JobId, int64_t>, Reply<Done>> job_waiters_;
+  WaitingCalls<int64_t, LogFetch> log_fetches_;
+  int64_t last_call_number_ = 0;
+  std::deque<std::pair<Batch, Reply<Done>>> awaiting_store_;
+
+  // These go with the scheduler's next changes.
+  std::vector<JobId> finished_uploads_;
+  std::map<AttemptId, std::string> log_tails_;
+  // The write that is under way or has failed.
+  std::shared_ptr<const WriteBatch> write_;
+  Batch write_batch_ = 0;
+  std::optional<Time> write_again_at_;
+  absl::Status store_status_;
+
+  std::vector<std::unique_ptr<JobInProgress>> retired_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_TRACKER_H_

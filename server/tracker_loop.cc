@@ -1,0 +1,92 @@
+#include "server/tracker_loop.h"
+
+#include "base/status.h"
+
+namespace jobtracker {
+
+TrackerLoop::TrackerLoop(std::unique_ptr<Tracker> tracker, Store& store,
+                         Time lease_end)
+    : tracker_(std::move(tracker)),
+      store_(store),
+      epoch_(tracker_->cluster().epoch),
+      lease_end_(lease_end),
+      turn_thread_([this] { RunTurns(); }),
+      chore_thread_([this] { RunChores(); }) {}
+
+void TrackerLoop::Stop() {
+  if (tracker_ == nullptr) return;
+  tasks_.Close();
+  turn_thread_.join();
+  chores_.Close();
+  chore_thread_.join();
+  if (HasLease()) {
+    if (written_) tracker_->OnWritten(*written_);
+    if (const auto batch = tracker_->TakeWrite()) {
+      tracker_->OnWritten(store_.Write(*batch));
+    }
+  }
+  tracker_.reset();
+}
+
+absl::Status TrackerLoop::AddJob(std::unique_ptr<JobInProgress> job) {
+  ASSIGN_OR_RETURN(
+      const std::vector<HostId> hosts,
+      Ask<std::vector<HostId>>([&job](Tracker& tracker) {
+        return tracker.scheduler().ResolveHosts(job->location_names());
+      }));
+  job->IndexHosts(hosts);
+  return Await<Done>([&job](Tracker& tracker, Reply<Done> reply) {
+           tracker.AddJob(std::move(job), std::move(reply));
+         })
+      .status();
+}
+
+void TrackerLoop::RunTurns() {
+  constexpr Duration kLeasePoll = std::chrono::milliseconds(100);
+  Time next_turn = Now();
+  while (std::optional<std::vector<Task>> tasks = tasks_.Take(next_turn)) {
+    // Another tracker may be leading by now, so this one must not act.
+    if (!HasLease()) {
+      tracker_->DropCalls();
+      next_turn = Now() + kLeasePoll;
+      continue;
+    }
+    tracker_->BeginTurn(Now());
+    if (const std::optional<absl::Status> written = TakeWritten()) {
+      tracker_->OnWritten(*written);
+    }
+    for (Task& task : *tasks) task(*tracker_);
+    next_turn = tracker_->EndTurn();
+    StartWrite();
+    for (std::unique_ptr<JobInProgress>& job : tracker_->TakeRetiredJobs()) {
+      chores_.Push([job = std::move(job)]() mutable { job.reset(); });
+    }
+  }
+}
+
+void TrackerLoop::RunChores() {
+  while (auto chores = chores_.Take()) {
+    for (auto& chore : *chores) chore();
+  }
+}
+
+void TrackerLoop::StartWrite() {
+  std::shared_ptr<const WriteBatch> batch = tracker_->TakeWrite();
+  if (batch == nullptr) return;
+  chores_.Push([this, batch = std::move(batch)] {
+    const bool empty = batch->puts.empty() && batch->deletions.empty();
+    absl::Status status = empty ? absl::OkStatus() : store_.Write(*batch);
+    {
+      const std::lock_guard lock(written_mutex_);
+      written_ = std::move(status);
+    }
+    Post([](Tracker&) {});
+  });
+}
+
+std::optional<absl::Status> TrackerLoop::TakeWritten() {
+  const std::lock_guard lock(written_mutex_);
+  return std::exchange(written_, std::nullopt);
+}
+
+}  // namespace jobtracker

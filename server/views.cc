@@ -1,0 +1,268 @@
+#include "server/views.h"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "base/status.h"
+#include "scheduler/explain.h"
+#include "scheduler/placement_policy.h"
+
+namespace jobtracker {
+namespace {
+
+template <auto kOurs, int kTheirs>
+constexpr bool kSame = static_cast<int>(kOurs) == kTheirs;
+static_assert(kSame<Priority::kVeryHigh, v1::Priority_MAX>);
+static_assert(kSame<JobState::kKilled, v1::JobState_MAX>);
+static_assert(kSame<TaskState::kKilled, v1::TaskState_MAX>);
+static_assert(kSame<AttemptState::kKilled, v1::AttemptState_MAX>);
+static_assert(kSame<Locality::kOffRack, v1::Locality_MAX>);
+static_assert(kSame<PlacementReason::kAdopted, v1::PlacementReason_MAX>);
+static_assert(
+    kSame<WaitReason::kFailedHosts, v1::JobExplanation::WaitReason_MAX>);
+
+// A page ends early once it is this large.
+constexpr size_t kPageBytes = 1 << 20;
+
+void Describe(const Attempt& attempt, v1::Attempt& out) {
+  out.set_attempt_id(ToString(attempt.id));
+  out.set_state(ToProto(attempt.state));
+  out.set_host(attempt.worker->host);
+  out.set_locality(ToProto(attempt.locality));
+  out.set_placement_reason(ToProto(attempt.reason));
+  out.set_start_time_ms(ToMillis(attempt.start));
+  out.set_finish_time_ms(ToMillis(attempt.finish));
+  out.set_progress(attempt.progress);
+  out.set_message(attempt.message);
+}
+
+void Describe(const JobInProgress& job, MapIndex index, v1::Task& out) {
+  const TaskInProgress& map = job.map(index);
+  out.set_task_id(ToString(job.MapId(index)));
+  out.set_state(static_cast<v1::TaskState>(job.StateOf(map)));
+  out.set_input_data_length(map.split.input_data_length);
+  for (const LocationIndex location : map.split.locations) {
+    out.add_locations(job.location_names()[location]);
+  }
+  out.mutable_split_index()->set_split_location(
+      std::string(map.split.split_index.split_location));
+  out.mutable_split_index()->set_start_offset(
+      map.split.split_index.start_offset);
+
+  std::vector<const Attempt*> attempts;
+  for (const Attempt* attempt = map.last_attempt; attempt != nullptr;
+       attempt = attempt->previous) {
+    attempts.push_back(attempt);
+  }
+  std::ranges::sort(attempts, {}, &Attempt::id);
+  for (const Attempt* attempt : attempts) {
+    Describe(*attempt, *out.add_attempts());
+  }
+}
+
+v1::WorkerStatus::State StateOf(const Worker& worker) {
+  if (!worker.reachable) return v1::WorkerStatus::STATE_UNREACHABLE;
+  if (worker.accepting) return v1::WorkerStatus::STATE_ACTIVE;
+  return worker.attempts.empty() ? v1::WorkerStatus::STATE_DRAINED
+                                 : v1::WorkerStatus::STATE_DRAINING;
+}
+
+}  // namespace
+
+CounterList ToProto(const Counters& counters) {
+  CounterList list;
+  for (const auto& [key, value] : counters) {
+    v1::Counter& counter = *list.Add();
+    counter.set_group(key.first);
+    counter.set_name(key.second);
+    counter.set_value(value);
+  }
+  return list;
+}
+
+Counters FromProto(const CounterList& counters) {
+  Counters result;
+  for (const v1::Counter& counter : counters) {
+    result[{counter.group(), counter.name()}] = counter.value();
+  }
+  return result;
+}
+
+int PageSize(int requested) {
+  constexpr int kLargest = 1000;
+  return requested > 0 ? std::min(requested, kLargest) : kLargest;
+}
+
+v1::JobStatus StatusOf(const JobInProgress& job) {
+  const JobProgress& progress = job.progress();
+  v1::JobStatus status;
+  status.set_job_id(ToString(job.id()));
+  status.set_name(job.settings().name);
+  status.set_state(ToProto(progress.state));
+  status.set_queue(job.settings().queue);
+  status.set_priority(ToProto(job.settings().priority));
+  status.set_input_length(job.input_length());
+  status.set_failure(progress.failure);
+  v1::TaskCounts& maps = *status.mutable_maps();
+  maps.set_total(static_cast<int32_t>(job.maps().size()));
+  maps.set_pending(job.CountMaps(TaskState::kPending));
+  maps.set_running(job.CountMaps(TaskState::kRunning));
+  maps.set_succeeded(job.CountMaps(TaskState::kSucceeded));
+  maps.set_failed(job.CountMaps(TaskState::kFailed));
+  maps.set_killed(job.CountMaps(TaskState::kKilled));
+  status.mutable_reduces();
+  status.set_progress(progress.state == JobState::kSucceeded
+                          ? 1
+                          : maps.succeeded() /
+                                std::max(1.0, 1.0 * maps.total()));
+  *status.mutable_counters() = ToProto(job.AllCounters());
+  status.set_submit_time_ms(ToMillis(progress.submit_time));
+  status.set_finish_time_ms(ToMillis(progress.finish_time));
+  status.set_run(progress.run);
+  return status;
+}
+
+v1::JobStatus LiveStatusOf(const JobInProgress& job) {
+  v1::JobStatus status = StatusOf(job);
+  status.set_progress(job.FractionDone());
+  if (job.ended()) {
+    status.set_state(v1::JOB_STATE_RUNNING);
+    status.clear_finish_time_ms();
+  }
+  return status;
+}
+
+absl::StatusOr<v1::ListTasksResponse> TasksOf(
+    const JobInProgress& job, const v1::ListTasksRequest& request) {
+  v1::ListTasksResponse page;
+  if (!request.task_id().empty()) {
+    const std::optional<TaskId> id = ParseTaskId(request.task_id());
+    if (!id || id->type != TaskType::kMap || job.FindTask(*id) == nullptr) {
+      return absl::NotFoundError(
+          absl::StrCat(ToString(job.id()), " has no task ", request.task_id()));
+    }
+    Describe(job, id->index, *page.add_tasks());
+    return page;
+  }
+  uint32_t next = 0;
+  if (!request.page_token().empty() &&
+      !absl::SimpleAtoi(request.page_token(), &next)) {
+    return Invalid("bad page token");
+  }
+  for (size_t bytes = 0; next < job.maps().size() && bytes < kPageBytes &&
+                         page.tasks_size() < PageSize(request.page_size());
+       ++next) {
+    v1::Task& task = *page.add_tasks();
+    Describe(job, static_cast<MapIndex>(next), task);
+    bytes += task.ByteSizeLong();
+  }
+  if (next < job.maps().size()) page.set_next_page_token(absl::StrCat(next));
+  return page;
+}
+
+v1::JobExplanation ExplanationOf(const Cluster& cluster,
+                                 const JobInProgress& job) {
+  constexpr int kExamples = 10;
+  const Explanation explanation = Explain(cluster, job);
+  v1::JobExplanation out;
+  *out.mutable_status() = LiveStatusOf(job);
+  out.set_wait_reason(
+      static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
+  out.set_slots_per_map(job.settings().slots_per_map);
+  out.set_slots_available(explanation.slots_available);
+  out.set_runner(job.settings().runner);
+  out.set_hosts(explanation.hosts);
+  out.set_hosts_without_worker(
+      static_cast<int32_t>(explanation.hosts_without_worker.size()));
+  for (const std::string& host : explanation.hosts_without_worker) {
+    if (out.example_hosts_without_worker_size() == kExamples) break;
+    out.add_example_hosts_without_worker(host);
+  }
+  for (const std::string& host : explanation.avoided_hosts) {
+    out.add_avoided_hosts(host);
+  }
+  return out;
+}
+
+v1::ClusterStatus StatusOf(const Cluster& cluster) {
+  v1::ClusterStatus status;
+  status.set_epoch(cluster.epoch);
+  status.set_policy(std::string(PolicyName(cluster.config.policy)));
+  for (const Worker& worker : cluster.workers.all()) {
+    if (!worker.reachable) continue;
+    status.set_workers(status.workers() + 1);
+    status.set_map_slots(status.map_slots() + worker.info->map_slots);
+    status.set_used_map_slots(status.used_map_slots() + worker.used_slots);
+    status.set_reduce_slots(status.reduce_slots() + worker.info->reduce_slots);
+  }
+  status.set_active_jobs(static_cast<int32_t>(cluster.jobs.size()));
+  for (const auto& [id, job] : cluster.jobs) {
+    status.set_pending_tasks(status.pending_tasks() +
+                             job->CountMaps(TaskState::kPending));
+    status.set_running_tasks(status.running_tasks() +
+                             job->CountMaps(TaskState::kRunning));
+  }
+  for (const Host& host : cluster.workers.hosts()) {
+    if (!host.drained_as.empty()) status.add_drained_hosts(host.drained_as);
+  }
+  return status;
+}
+
+v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
+                                  const v1::ListWorkersRequest& request) {
+  // Names hold no control character, so a line feed keeps these two apart.
+  std::vector<std::pair<std::string, const Worker*>> rest;
+  for (const Worker& worker : cluster.workers.all()) {
+    // One that has only just registered cannot be given work yet.
+    if (worker.sequence == 0 && !worker.awaited) continue;
+    std::string key =
+        absl::StrCat(worker.info->host, "\n", worker.info->worker_id);
+    if (key > request.page_token()) rest.emplace_back(std::move(key), &worker);
+  }
+  const size_t size =
+      std::min<size_t>(rest.size(), PageSize(request.page_size()));
+  std::ranges::partial_sort(rest, rest.begin() + static_cast<ptrdiff_t>(size));
+
+  v1::ListWorkersResponse page;
+  if (size < rest.size()) page.set_next_page_token(rest[size - 1].first);
+  rest.resize(size);
+  for (const auto& [key, worker] : rest) {
+    v1::WorkerStatus& out = *page.add_workers();
+    out.set_host(worker->info->host);
+    out.set_rack(cluster.topology.rack_name(worker->rack));
+    out.set_state(StateOf(*worker));
+    out.set_map_slots(worker->info->map_slots);
+    out.set_reduce_slots(worker->info->reduce_slots);
+    out.set_used_map_slots(worker->used_slots);
+    out.set_worker_id(worker->info->worker_id);
+    out.set_last_heard_time_ms(ToMillis(worker->last_heard));
+  }
+  return page;
+}
+
+v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
+  std::map<const Queue*, int64_t> pending;
+  for (const auto& [id, job] : cluster.jobs) {
+    pending[job->scheduling().queue] += job->CountMaps(TaskState::kPending);
+  }
+  v1::ListQueuesResponse response;
+  for (const Queue& queue : cluster.queues.all()) {
+    v1::QueueStatus& out = *response.add_queues();
+    out.set_name(queue.name);
+    out.set_weight(queue.settings.weight);
+    out.set_min_slots(queue.settings.min_slots);
+    out.set_max_slots(queue.settings.max_slots);
+    out.set_order(queue.settings.order == JobOrder::kFair ? "fair" : "fifo");
+    if (queue.settings.preempt_after) {
+      out.set_preempt_after_ms(queue.settings.preempt_after->count());
+    }
+    out.set_jobs(queue.jobs);
+    out.set_used_slots(queue.running_slots);
+    out.set_pending_tasks(pending[&queue]);
+  }
+  return response;
+}
+
+}  // namespace jobtracker

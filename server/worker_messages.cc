@@ -1,0 +1,187 @@
+#include "server/worker_messages.h"
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "server/store/records.pb.h"
+#include "server/views.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+constexpr int kMaxRunners = 16;
+constexpr int kMaxReports = 4 * kMaxSlots;
+constexpr int64_t kLongestMillis = int64_t{1} << 40;
+
+absl::Status CheckName(absl::string_view what, const std::string& name) {
+  if (name.size() > kMaxNameBytes) {
+    return Invalid("the ", what, " is over the limit of ", kMaxNameBytes,
+                   " bytes");
+  }
+  if (name.empty() || PrintableLine(name) != name) {
+    return Invalid("the ", what, " is empty or holds a control character");
+  }
+  return absl::OkStatus();
+}
+
+std::string Shorten(absl::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  return ToValidUtf8(text.substr(0, max_bytes));
+}
+
+Duration ToDuration(int64_t millis) {
+  return Duration(std::clamp<int64_t>(millis, 0, kLongestMillis));
+}
+
+absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
+  const std::optional<AttemptId> id = ParseAttemptId(report.attempt_id());
+  if (!id) return Invalid("'", report.attempt_id(), "' is no attempt ID");
+  if (report.state() <= 0 || report.state() > v1::AttemptState_MAX) {
+    return Invalid(report.attempt_id(), " has no state");
+  }
+  AttemptReport parsed = {
+      .id = *id,
+      .state = static_cast<AttemptState>(report.state()),
+      .slots = std::clamp(report.slots(), 0, kMaxSlots),
+      // Not a number counts as none.
+      .progress = static_cast<float>(
+          report.progress() > 0 ? std::min(report.progress(), 1.0) : 0),
+      .elapsed = ToDuration(report.elapsed_ms()),
+      .idle = ToDuration(report.idle_ms()),
+      .message = Shorten(report.message(), kMaxMessageTextBytes)};
+  for (const v1::Counter& counter : report.counters()) {
+    if (parsed.counters.size() > kMaxCounters) break;
+    parsed.counters[{Shorten(counter.group(), kMaxCounterNameBytes),
+                     Shorten(counter.name(), kMaxCounterNameBytes)}] =
+        counter.value();
+  }
+  return parsed;
+}
+
+v1::LogChunk TailOf(const v1::LogChunk& chunk) {
+  const size_t size = chunk.data().size();
+  const size_t cut = size - std::min(size, kLogTailBytes);
+  v1::LogChunk tail;
+  tail.set_offset(std::clamp<int64_t>(chunk.offset(), 0, INT64_MAX / 2) +
+                  static_cast<int64_t>(cut));
+  tail.set_data(chunk.data().substr(cut));
+  return tail;
+}
+
+void Describe(const Orders::Launch& launch, v1::Launch& out) {
+  const JobInProgress& job = *launch.job;
+  const TaskId& task = launch.id.task;
+  out.set_attempt_id(ToString(launch.id));
+  out.set_job_file(job.job_file());
+  out.set_run(job.progress().run);
+  if (task.type == TaskType::kMap) {
+    const TaskInProgress& map = job.map(task.index);
+    const TaskSplitIndex& index = map.split.split_index;
+    out.set_kind(v1::Launch::KIND_MAP);
+    out.set_partition(task.index);
+    out.set_slots(map.slots);
+    out.mutable_split_index()->set_split_location(index.split_location.data(),
+                                                  index.split_location.size());
+    out.mutable_split_index()->set_start_offset(index.start_offset);
+    return;
+  }
+  out.set_succeeded_tasks(job.CountMaps(TaskState::kSucceeded));
+  if (task.type == TaskType::kJobSetup) {
+    out.set_kind(v1::Launch::KIND_JOB_SETUP);
+    return;
+  }
+  out.set_kind(task.index == kCommitTask ? v1::Launch::KIND_JOB_COMMIT
+                                         : v1::Launch::KIND_JOB_ABORT);
+  for (const AttemptId& revoked : job.RevokedGrants()) {
+    out.add_revoked(ToString(revoked));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
+                                           SessionId session) {
+  RETURN_IF_ERROR(CheckName("worker ID", info.worker_id()));
+  RETURN_IF_ERROR(CheckName("host name", info.host()));
+  if (!Topology::IsHostName(info.host())) {
+    return Invalid("'", info.host(), "' is no host name");
+  }
+  if (!info.rack().empty()) RETURN_IF_ERROR(CheckName("rack", info.rack()));
+  for (const int slots : {info.map_slots(), info.reduce_slots()}) {
+    if (slots < 0 || slots > kMaxSlots) {
+      return Invalid("a worker's slots must be from 0 to the limit of ",
+                     kMaxSlots);
+    }
+  }
+  if (info.runners().empty() || info.runners_size() > kMaxRunners) {
+    return Invalid("a worker must name from 1 to ", kMaxRunners, " runners");
+  }
+  for (const std::string& runner : info.runners()) {
+    RETURN_IF_ERROR(CheckName("runner", runner));
+  }
+  return WorkerInfo{.session = session,
+                    .worker_id = info.worker_id(),
+                    .host = info.host(),
+                    .rack = info.rack(),
+                    .map_slots = info.map_slots(),
+                    .reduce_slots = info.reduce_slots(),
+                    .runners = {info.runners().begin(), info.runners().end()}};
+}
+
+v1::WorkerInfo ToProto(const WorkerInfo& info) {
+  v1::WorkerInfo out;
+  out.set_worker_id(info.worker_id);
+  out.set_host(info.host);
+  out.set_rack(info.rack);
+  out.set_map_slots(info.map_slots);
+  out.set_reduce_slots(info.reduce_slots);
+  out.mutable_runners()->Add(info.runners.begin(), info.runners.end());
+  return out;
+}
+
+absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
+  if (request.attempts_size() > kMaxReports) {
+    return Invalid("over the limit of ", kMaxReports, " attempts a heartbeat");
+  }
+  WorkerCall call = {
+      .heartbeat = {request.session(), request.sequence(), request.draining()},
+      .epoch = request.epoch(),
+      .leaving = request.leaving(),
+      .log_answers = {request.log_answers().begin(),
+                      request.log_answers().end()}};
+  call.heartbeat.reports.reserve(request.attempts_size());
+  for (const v1::AttemptReport& report : request.attempts()) {
+    ASSIGN_OR_RETURN(AttemptReport parsed, ParseReport(report));
+    if (IsFinal(parsed.state) && !(report.stderr_tail().data().empty() &&
+                                   report.stdout_tail().data().empty())) {
+      records::LogTailsRecord tails;
+      *tails.mutable_stderr_tail() = TailOf(report.stderr_tail());
+      *tails.mutable_stdout_tail() = TailOf(report.stdout_tail());
+      call.log_tails.emplace_back(parsed.id, tails.SerializeAsString());
+    }
+    call.heartbeat.reports.push_back(std::move(parsed));
+  }
+  return call;
+}
+
+v1::HeartbeatResponse ToProto(const Orders& orders) {
+  v1::HeartbeatResponse response;
+  for (const Orders::Launch& launch : orders.launches) {
+    Describe(launch, *response.add_launches());
+  }
+  for (const AttemptId& id : orders.kills) response.add_kills(ToString(id));
+  for (const Orders::Commit& commit : orders.commits) {
+    v1::Commit& out = *response.add_commits();
+    out.set_attempt_id(ToString(commit.id));
+    for (const AttemptId& id : commit.revoked) out.add_revoked(ToString(id));
+  }
+  for (const AttemptId& id : orders.acknowledged) {
+    response.add_acknowledged(ToString(id));
+  }
+  return response;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,37 @@
+// The worker service's messages, to and from the scheduler's values. Nothing
+// that a worker sends gets past here unchecked.
+
+#ifndef SERVER_WORKER_MESSAGES_H_
+#define SERVER_WORKER_MESSAGES_H_
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/worker_service.pb.h"
+#include "scheduler/scheduler.h"
+
+namespace jobtracker {
+
+absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
+                                           SessionId session);
+v1::WorkerInfo ToProto(const WorkerInfo& info);
+
+// A heartbeat, with the parts that are not the scheduler's business.
+struct WorkerCall {
+  Heartbeat heartbeat;
+  int epoch = 0;
+  bool leaving = false;
+  // Serialized LogTailsRecords.
+  std::vector<std::pair<AttemptId, std::string>> log_tails;
+  std::vector<v1::LogAnswer> log_answers;
+};
+
+absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request);
+
+v1::HeartbeatResponse ToProto(const Orders& orders);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_WORKER_MESSAGES_H_

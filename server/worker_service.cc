@@ -1,0 +1,128 @@
+#include <utility>
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "jobtracker/v1/leader_service.grpc.pb.h"
+#include "jobtracker/v1/worker_service.grpc.pb.h"
+#include "server/secrets.h"
+#include "server/services.h"
+#include "server/store/job_files.h"
+#include "server/worker_messages.h"
+#include "splitmeta/job_files.h"
+
+namespace jobtracker {
+namespace {
+
+using WorkerServiceBase = v1::WorkerService::WithAsyncMethod_Register<
+    v1::WorkerService::WithAsyncMethod_Heartbeat<v1::WorkerService::Service>>;
+
+class WorkerService final : public WorkerServiceBase {
+ public:
+  WorkerService(const Backend& backend, CallQueue& queue) : backend_(backend) {
+    queue.Serve<v1::RegisterRequest, v1::RegisterResponse>(
+        this, &WorkerService::RequestRegister,
+        std::bind_front(&WorkerService::OnRegister, this));
+    queue.Serve<v1::HeartbeatRequest, v1::HeartbeatResponse>(
+        this, &WorkerService::RequestHeartbeat,
+        std::bind_front(&WorkerService::OnHeartbeat, this));
+  }
+
+  grpc::Status ReadJobFile(grpc::ServerContext* context,
+                           const v1::ReadJobFileRequest* request,
+                           v1::ReadJobFileResponse* response) override {
+    return backend_.gate.Serve(context, response,
+                               [&](TrackerLoop&) { return Read(*request); });
+  }
+
+ private:
+  CallQueue::OnHangUp OnRegister(grpc::ServerContext& context,
+                                 const v1::RegisterRequest& request,
+                                 Reply<v1::RegisterResponse> reply) const {
+    const auto loop = backend_.gate.Enter(context);
+    absl::StatusOr<WorkerInfo> info =
+        loop.ok() ? ParseWorkerInfo(request.worker(), RandomSession())
+                  : loop.status();
+    if (!info.ok()) {
+      reply.Send(info.status());
+      return nullptr;
+    }
+    (*loop)->Post([info = *std::move(info),
+                   reply = std::move(reply)](Tracker& tracker) mutable {
+      tracker.Register(std::move(info), std::move(reply));
+    });
+    return nullptr;
+  }
+
+  CallQueue::OnHangUp OnHeartbeat(grpc::ServerContext& context,
+                                  const v1::HeartbeatRequest& request,
+                                  Reply<v1::HeartbeatResponse> reply) const {
+    const auto loop = backend_.gate.Enter(context);
+    absl::StatusOr<WorkerCall> call =
+        loop.ok() ? ParseHeartbeat(request) : loop.status();
+    if (!call.ok()) {
+      reply.Send(call.status());
+      return nullptr;
+    }
+    (*loop)->Post([call = *std::move(call),
+                   reply = std::move(reply)](Tracker& tracker) mutable {
+      tracker.Heartbeat(std::move(call), std::move(reply));
+    });
+    return [loop = *loop, session = request.session(),
+            sequence = request.sequence()] {
+      loop->Post([=](Tracker& tracker) { tracker.HangUp(session, sequence); });
+    };
+  }
+
+  absl::StatusOr<v1::ReadJobFileResponse> Read(
+      const v1::ReadJobFileRequest& request) const {
+    absl::string_view path = request.file();
+    const bool is_ours = absl::ConsumePrefix(&path, kJobFileScheme);
+    const std::pair<absl::string_view, absl::string_view> job_and_name =
+        absl::StrSplit(path, absl::MaxSplits('/', 1));
+    const std::optional<JobId> job = ParseJobId(job_and_name.first);
+    if (!is_ours || !job) {
+      return Invalid("'", request.file(), "' is not the file of a job");
+    }
+    ASSIGN_OR_RETURN(FilePiece piece,
+                     ReadJobFilePiece(backend_.store, *job, job_and_name.second,
+                                      request.offset()));
+    v1::ReadJobFileResponse response;
+    response.set_data(std::move(piece.data));
+    response.set_end_of_file(piece.end_of_file);
+    return response;
+  }
+
+  const Backend backend_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeWorkerService(const Backend& backend,
+                                                 CallQueue& queue) {
+  return std::make_unique<WorkerService>(backend, queue);
+}
+
+std::unique_ptr<grpc::Service> MakeLeaderService(const Backend& backend,
+                                                 CallQueue& queue) {
+  using Service = v1::LeaderService::AsyncService;
+  auto service = std::make_unique<Service>();
+  queue.Serve<v1::AwaitLeadershipRequest, v1::AwaitLeadershipResponse>(
+      service.get(), &Service::RequestAwaitLeadership,
+      [backend](
+          grpc::ServerContext& context,
+          const v1::AwaitLeadershipRequest& request,
+          Reply<v1::AwaitLeadershipResponse> reply) -> CallQueue::OnHangUp {
+        if (const absl::Status status = backend.gate.Admit(context);
+            !status.ok()) {
+          reply.Send(status);
+          return nullptr;
+        }
+        backend.leadership.Await(&context, request.after_epoch(),
+                                 std::move(reply));
+        return [backend, key = &context] { backend.leadership.Cancel(key); };
+      });
+  return service;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,60 @@
+#include "splitmeta/hadoop_keys.h"
+
+#include <algorithm>
+#include <array>
+
+namespace jobtracker::keys {
+namespace {
+
+struct Spellings {
+  Key old_key;
+  Key new_key;
+};
+
+constexpr auto kSpellings = std::to_array<Spellings>({
+    {"fs.default.name", "fs.defaultFS"},
+    {"map.input.file", kInputFile},
+    {"map.input.length", kInputLength},
+    {"map.input.start", kInputStart},
+    {"mapred.input.dir", "mapreduce.input.fileinputformat.inputdir"},
+    {"mapred.input.dir.recursive", kRecursiveInput},
+    {"mapred.job.id", kJobId},
+    {"mapred.job.name", kJobName},
+    {"mapred.job.priority", kPriority},
+    {"mapred.job.queue.name", kQueue},
+    {"mapred.map.max.attempts", kMaxMapAttempts},
+    {"mapred.map.tasks", kMaps},
+    {"mapred.map.tasks.speculative.execution", kSpeculateMaps},
+    {"mapred.max.map.failures.percent", kMaxFailedMapsPercent},
+    {"mapred.max.split.size", kMaxSplitSize},
+    {"mapred.max.tracker.failures", kMaxFailuresPerHost},
+    {"mapred.min.split.size", kMinSplitSize},
+    {"mapred.output.dir", kOutputDir},
+    {"mapred.reduce.max.attempts", "mapreduce.reduce.maxattempts"},
+    {"mapred.reduce.slowstart.completed.maps",
+     "mapreduce.job.reduce.slowstart.completedmaps"},
+    {"mapred.reduce.tasks", kReduces},
+    {"mapred.reduce.tasks.speculative.execution",
+     "mapreduce.reduce.speculative"},
+    {"mapred.task.id", kAttemptId},
+    {"mapred.task.is.map", kIsMap},
+    {"mapred.task.partition", kPartition},
+    {"mapred.task.timeout", kTaskTimeout},
+    {"mapred.tip.id", kTaskId},
+    {"mapred.work.output.dir", kTaskOutputDir},
+    {"user.name", "mapreduce.job.user.name"},
+});
+
+}  // namespace
+
+Key NewSpelling(Key key) {
+  const auto* found = std::ranges::find(kSpellings, key, &Spellings::old_key);
+  return found == kSpellings.end() ? key : found->new_key;
+}
+
+Key OldSpelling(Key key) {
+  const auto* found = std::ranges::find(kSpellings, key, &Spellings::new_key);
+  return found == kSpellings.end() ? key : found->old_key;
+}
+
+}  // namespace jobtracker::keys

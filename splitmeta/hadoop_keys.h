@@ -1,0 +1,52 @@
+// The Hadoop configuration keys that jobtracker knows, in their new spelling.
+
+#ifndef SPLITMETA_HADOOP_KEYS_H_
+#define SPLITMETA_HADOOP_KEYS_H_
+
+#include "absl/strings/string_view.h"
+
+namespace jobtracker::keys {
+
+using Key = absl::string_view;
+
+inline constexpr Key kJobName = "mapreduce.job.name";
+inline constexpr Key kQueue = "mapreduce.job.queuename";
+inline constexpr Key kPriority = "mapreduce.job.priority";
+inline constexpr Key kMaps = "mapreduce.job.maps";
+inline constexpr Key kReduces = "mapreduce.job.reduces";
+inline constexpr Key kMaxMapAttempts = "mapreduce.map.maxattempts";
+inline constexpr Key kMaxFailedMapsPercent =
+    "mapreduce.map.failures.maxpercent";
+inline constexpr Key kMaxFailuresPerHost =
+    "mapreduce.job.maxtaskfailures.per.tracker";
+inline constexpr Key kTaskTimeout = "mapreduce.task.timeout";
+inline constexpr Key kSpeculateMaps = "mapreduce.map.speculative";
+inline constexpr Key kMaxSplitLocations = "mapreduce.job.max.split.locations";
+inline constexpr Key kMinSplitSize =
+    "mapreduce.input.fileinputformat.split.minsize";
+inline constexpr Key kMaxSplitSize =
+    "mapreduce.input.fileinputformat.split.maxsize";
+inline constexpr Key kRecursiveInput =
+    "mapreduce.input.fileinputformat.input.dir.recursive";
+inline constexpr Key kOutputDir = "mapreduce.output.fileoutputformat.outputdir";
+inline constexpr Key kNonZeroExitFails = "stream.non.zero.exit.is.failure";
+inline constexpr Key kAddEnvironment = "stream.addenvironment";
+
+// Set for each attempt.
+inline constexpr Key kJobId = "mapreduce.job.id";
+inline constexpr Key kTaskId = "mapreduce.task.id";
+inline constexpr Key kAttemptId = "mapreduce.task.attempt.id";
+inline constexpr Key kPartition = "mapreduce.task.partition";
+inline constexpr Key kIsMap = "mapreduce.task.ismap";
+inline constexpr Key kTaskOutputDir = "mapreduce.task.output.dir";
+inline constexpr Key kInputFile = "mapreduce.map.input.file";
+inline constexpr Key kInputStart = "mapreduce.map.input.start";
+inline constexpr Key kInputLength = "mapreduce.map.input.length";
+
+// Each returns `key` itself if it has no such spelling.
+Key NewSpelling(Key key);
+Key OldSpelling(Key key);
+
+}  // namespace jobtracker::keys
+
+#endif  // SPLITMETA_HADOOP_KEYS_H_

@@ -1,0 +1,82 @@
+#include "splitmeta/split_planner.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "base/status.h"
+#include "splitmeta/split_meta_info.h"
+
+namespace jobtracker {
+namespace {
+
+// The last split may be this much larger than the others.
+constexpr double kSplitSlop = 1.1;
+
+std::vector<std::string> HostsAt(const InputFile& file, int64_t offset) {
+  const auto after =
+      std::ranges::upper_bound(file.blocks, offset, {}, &BlockLocation::offset);
+  if (file.length == 0 || after == file.blocks.begin()) return {};
+  return std::prev(after)->hosts;
+}
+
+int64_t SplitSizeFor(const InputFile& file, SplitSizes sizes) {
+  if (CompressionOf(file.path) != Compression::kNone) return INT64_MAX;
+  return std::max(
+      {int64_t{1}, sizes.min, std::min(sizes.max, file.block_size)});
+}
+
+}  // namespace
+
+Compression CompressionOf(absl::string_view path) {
+  static constexpr std::array<std::pair<absl::string_view, Compression>, 6>
+      kSuffixes = {{{".gz", Compression::kGzip},
+                    {".deflate", Compression::kDeflate},
+                    {".bz2", Compression::kBzip2},
+                    {".zst", Compression::kZstd},
+                    {".snappy", Compression::kSnappy},
+                    {".lz4", Compression::kLz4}}};
+  for (const auto& [suffix, compression] : kSuffixes) {
+    if (absl::EndsWithIgnoreCase(path, suffix)) return compression;
+  }
+  return Compression::kNone;
+}
+
+bool IsHidden(absl::string_view path) {
+  const absl::string_view name = path.substr(path.rfind('/') + 1);
+  return absl::StartsWith(name, "_") || absl::StartsWith(name, ".");
+}
+
+absl::StatusOr<std::vector<PlannedSplit>> PlanSplits(
+    std::span<const InputFile> files, SplitSizes sizes) {
+  constexpr size_t kMaxSplits = MetaInfoLimits().max_splits;
+  std::vector<PlannedSplit> splits;
+  for (const InputFile& file : files) {
+    if (IsHidden(file.path)) continue;
+    const int64_t size = SplitSizeFor(file, sizes);
+    if (splits.size() + file.length / size > kMaxSplits) {
+      return Invalid("the input would make more than the limit of ", kMaxSplits,
+                     " splits a job; choose a larger split size");
+    }
+    int64_t start = 0;
+    for (;
+         static_cast<double>(file.length - start) / static_cast<double>(size) >
+         kSplitSlop;
+         start += size) {
+      splits.push_back({{file.path, start, size}, HostsAt(file, start)});
+    }
+    splits.push_back(
+        {{file.path, start, file.length - start}, HostsAt(file, start)});
+  }
+  return splits;
+}
+
+void SortLargestFirst(std::vector<PlannedSplit>& splits) {
+  std::ranges::stable_sort(
+      splits, std::greater<>(),
+      [](const PlannedSplit& split) { return split.range.length; });
+}
+
+}  // namespace jobtracker

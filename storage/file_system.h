@@ -1,0 +1,95 @@
+// Where jobs' input and output live.
+//
+// Paths are Hadoop's: "file:/data/in", never percent-encoded. One with no
+// scheme is local. Errors name the path, and are kNotFound if it is missing.
+
+#ifndef STORAGE_FILE_SYSTEM_H_
+#define STORAGE_FILE_SYSTEM_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace jobtracker {
+
+class InputStream {
+ public:
+  virtual ~InputStream() = default;
+  // Returns 0 only at the end.
+  virtual absl::StatusOr<size_t> Read(char* buffer, size_t size) = 0;
+};
+
+class OutputStream {
+ public:
+  virtual ~OutputStream() = default;
+  virtual absl::Status Write(absl::string_view bytes) = 0;
+  // Returns once the bytes would survive a power cut.
+  virtual absl::Status Close() = 0;
+};
+
+struct FileStatus {
+  enum class Kind : uint8_t { kFile, kDirectory, kOther };
+
+  Kind kind = Kind::kFile;
+  int64_t length = 0;
+  int64_t block_size = 0;
+};
+
+// Thread-safe.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // The absolute path, with its scheme, that means the same on every machine.
+  virtual std::string Qualify(const std::string& path) = 0;
+  // The path as other programs spell it.
+  virtual std::string NativePath(const std::string& path) = 0;
+
+  virtual absl::StatusOr<FileStatus> Stat(const std::string& path) = 0;
+  // The names in a directory, sorted.
+  virtual absl::StatusOr<std::vector<std::string>> List(
+      const std::string& path) = 0;
+  // The qualified paths that match `*`, `?`, `[]` and `{}`, sorted.
+  virtual absl::StatusOr<std::vector<std::string>> Glob(
+      const std::string& pattern) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<InputStream>> Open(
+      const std::string& path, int64_t offset) = 0;
+
+  // These three never make a missing parent. Committing output relies on that.
+  virtual absl::StatusOr<std::unique_ptr<OutputStream>> Create(
+      const std::string& path) = 0;
+  // kAlreadyExists if it does.
+  virtual absl::Status MakeDirectory(const std::string& path) = 0;
+  // Atomic. Replaces a file, or an empty directory, at `to`.
+  virtual absl::Status Rename(const std::string& from,
+                              const std::string& to) = 0;
+
+  virtual absl::Status MakeDirectories(const std::string& path) = 0;
+  // A missing path is no error.
+  virtual absl::Status RemoveTree(const std::string& path) = 0;
+  virtual void RemoveIfEmpty(const std::string& directory) = 0;
+  // Makes the renames into a directory survive a power cut.
+  virtual absl::Status Sync(const std::string& directory) = 0;
+
+  absl::StatusOr<bool> Exists(const std::string& path);
+  absl::StatusOr<std::string> ReadAll(const std::string& path, size_t max_size);
+  absl::Status WriteAll(const std::string& path, absl::string_view content);
+};
+
+// Lives as long as the process. Fails for a scheme that is not supported.
+absl::StatusOr<FileSystem*> FileSystemFor(absl::string_view path);
+
+FileSystem& LocalFileSystem();
+
+std::string JoinPath(absl::string_view directory, absl::string_view name);
+
+}  // namespace jobtracker
+
+#endif  // STORAGE_FILE_SYSTEM_H_

@@ -1,0 +1,44 @@
+#include "worker/attempt_pool.h"
+
+#include <utility>
+
+namespace jobtracker {
+
+AttemptPool::AttemptPool(const std::string& host,
+                         const WorkDirectory& directory, Connection& connection,
+                         std::function<void(v1::AttemptReport)> report)
+    : logs_(directory.logs, {}),
+      jobs_(directory.jobs),
+      workshop_{host, directory.attempts, keepers_, logs_},
+      surroundings_{workshop_, connection, 0, std::move(report)} {}
+
+void AttemptPool::Start(const v1::Launch& launch) {
+  attempts_[launch.attempt_id()] = std::make_unique<RunningAttempt>(
+      launch, jobs_.Get(launch.job_file(), Now()), surroundings_);
+}
+
+void AttemptPool::Commit(const v1::Commit& commit) {
+  attempts_.at(commit.attempt_id())->Commit(commit);
+}
+
+void AttemptPool::Stop(const std::string& attempt_id) {
+  attempts_.at(attempt_id)->Stop();
+}
+
+void AttemptPool::Describe(v1::AttemptReport& report) {
+  attempts_.at(report.attempt_id())->Describe(report);
+}
+
+v1::LogAnswer AttemptPool::Answer(const v1::LogRequest& request) const {
+  v1::LogAnswer answer;
+  answer.set_request_id(request.request_id());
+  if (const std::optional<AttemptId> id =
+          ParseAttemptId(request.attempt_id())) {
+    if (auto chunk = logs_.Read(*id, request.stream(), request.offset())) {
+      *answer.mutable_chunk() = *std::move(chunk);
+    }
+  }
+  return answer;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,167 @@
+#include "worker/keeper.h"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "base/files.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr int kSocket = STDIN_FILENO;
+
+struct Request {
+  std::string text;  // Empty means kill.
+  std::array<UniqueFd, 3> streams;
+};
+
+// Nothing means that the worker is gone.
+std::optional<Request> Receive() {
+  KeeperHeader header;
+  if (recvmsg(kSocket, &header.message, MSG_WAITALL | MSG_CMSG_CLOEXEC) !=
+      sizeof(header.size)) {
+    return std::nullopt;
+  }
+  Request request = {std::string(header.size, '\0')};
+  if (header.size == 0) return request;
+  const cmsghdr* attached = CMSG_FIRSTHDR(&header.message);
+  if (attached == nullptr || recv(kSocket, request.text.data(), header.size,
+                                  MSG_WAITALL) != header.size) {
+    return std::nullopt;
+  }
+  KeeperHeader::Streams streams;
+  std::memcpy(streams.data(), CMSG_DATA(attached), sizeof(streams));
+  for (size_t i = 0; i < streams.size(); ++i) {
+    request.streams[i] = UniqueFd(streams[i]);
+  }
+  return request;
+}
+
+void Answer(int32_t value) {
+  send(kSocket, &value, sizeof(value), MSG_NOSIGNAL);
+}
+
+// Returns the process ID, or a negative errno.
+pid_t Spawn(Request request) {
+  std::vector<char*> fields;
+  for (size_t at = 0; at < request.text.size();
+       at = request.text.find('\0', at) + 1) {
+    fields.push_back(&request.text[at]);
+  }
+  fields.push_back(nullptr);
+  std::string shell = "sh";
+  std::string flag = "-c";
+  const auto arguments =
+      std::to_array<char*>({shell.data(), flag.data(), fields[1], nullptr});
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; ++i) {
+    posix_spawn_file_actions_adddup2(&actions, request.streams[i].get(), i);
+  }
+  posix_spawn_file_actions_addchdir_np(&actions, fields[0]);
+  // The command gets a group of its own, and none of our signal settings.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, "/bin/sh", &actions, &attributes,
+                                arguments.data(), &fields[2]);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error == 0 ? pid : -error;
+}
+
+void KillChildren() {
+  const std::string is_ours = absl::StrCat("\nPPid:\t", getpid(), "\n");
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry("/proc", ignored), end;
+       entry != end; entry.increment(ignored)) {
+    pid_t pid = 0;
+    if (absl::SimpleAtoi(entry->path().filename().string(), &pid) &&
+        absl::StrContains(ReadFile(entry->path() / "status").value_or(""),
+                          is_ours)) {
+      kill(pid, SIGKILL);
+    }
+  }
+}
+
+// Each child that dies leaves its own children to us, until there are none.
+void KillDescendants(pid_t group) {
+  kill(-group, SIGKILL);
+  while (true) {
+    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
+    if (reaped < 0) return;
+    if (reaped > 0) continue;
+    KillChildren();
+    waitpid(-1, nullptr, 0);
+  }
+}
+
+// Waits for the command to exit, and returns its wait status.
+int Supervise(pid_t command, int child_signals) {
+  std::array<pollfd, 2> waits = {{{child_signals, POLLIN}, {kSocket, POLLIN}}};
+  int status = 0;
+  while (true) {
+    poll(waits.data(), waits.size(), -1);
+    // Whatever comes from the worker now means kill. It is read afterwards.
+    if (waits[1].revents != 0) {
+      kill(command, SIGKILL);
+      waitpid(command, &status, 0);
+      return status;
+    }
+    signalfd_siginfo signal;
+    if (read(child_signals, &signal, sizeof(signal)) < 0) continue;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (pid == command) return status;
+    }
+  }
+}
+
+}  // namespace
+
+int RunKeeper() {
+  prctl(PR_SET_NAME, kKeeperName);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // The worker alone decides when a keeper ends. Signals are blocked instead of
+  // ignored, because commands would inherit that.
+  sigset_t signals;
+  sigfillset(&signals);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  for (int signal = 1; signal < SIGRTMIN; ++signal)
+    std::signal(signal, SIG_DFL);
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  const UniqueFd child_signals(
+      signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!child_signals.is_open()) return 1;
+
+  while (std::optional<Request> request = Receive()) {
+    if (request->text.empty()) continue;
+    const pid_t command = Spawn(*std::move(request));
+    Answer(command);
+    if (command < 0) continue;
+    const int status = Supervise(command, child_signals.get());
+    KillDescendants(command);
+    Answer(status);
+  }
+  return 0;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,84 @@
+#ifndef WORKER_PROCESS_H_
+#define WORKER_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/files.h"
+
+namespace jobtracker {
+
+// The worker's end of a keeper. Destroying it ends the keeper and its command.
+class Keeper {
+ public:
+  static absl::StatusOr<std::unique_ptr<Keeper>> Start();
+  Keeper(pid_t pid, UniqueFd socket) : pid_(pid), socket_(std::move(socket)) {}
+  ~Keeper();
+
+  int socket() const { return socket_.get(); }
+
+ private:
+  const pid_t pid_;
+  UniqueFd socket_;
+};
+
+// Keepers that are between commands. Starting one costs far more than starting
+// a command. Thread-safe.
+class KeeperPool {
+ public:
+  absl::StatusOr<std::unique_ptr<Keeper>> Take();
+  void Return(std::unique_ptr<Keeper> keeper);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Keeper>> idle_;
+};
+
+struct ShellCommand {
+  std::string directory;
+  std::string command;
+  std::vector<std::string> environment;  // NAME=VALUE
+};
+
+// A shell command and all that it starts. None of that outlives this object.
+class Process {
+ public:
+  explicit Process(KeeperPool& pool) : pool_(pool) {}
+  ~Process();
+
+  absl::Status Start(const ShellCommand& command);
+
+  // Our ends of its standard streams, which do not block.
+  UniqueFd& input() { return input_; }
+  UniqueFd& output() { return output_; }
+  UniqueFd& errors() { return errors_; }
+
+  // Becomes readable once all of its processes are gone.
+  int exit_fd() const { return keeper_->socket(); }
+  // Blocks until then, and returns the command's wait status.
+  absl::StatusOr<int> Wait();
+
+  // May be called from any thread, between Start and the destructor.
+  void Kill();
+
+ private:
+  absl::StatusOr<int> ReadAnswer();
+
+  KeeperPool& pool_;
+  std::unique_ptr<Keeper> keeper_;
+  pid_t pid_ = 0;
+  bool finished_ = false;
+  UniqueFd input_;
+  UniqueFd output_;
+  UniqueFd errors_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_PROCESS_H_

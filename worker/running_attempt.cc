@@ -1,0 +1,137 @@
+#include "worker/running_attempt.h"
+
+#include <utility>
+
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace jobtracker {
+
+std::vector<AttemptId> ParseAttemptIds(
+    const google::protobuf::RepeatedPtrField<std::string>& texts) {
+  std::vector<AttemptId> ids;
+  for (const std::string& text : texts) {
+    if (const auto id = ParseAttemptId(text)) ids.push_back(*id);
+  }
+  return ids;
+}
+
+RunningAttempt::RunningAttempt(v1::Launch launch,
+                               std::shared_ptr<CachedJob> job,
+                               Surroundings surroundings)
+    : launch_(std::move(launch)),
+      job_(std::move(job)),
+      surroundings_(std::move(surroundings)),
+      thread_([this] { Live(); }) {}
+
+RunningAttempt::~RunningAttempt() {
+  Stop();
+  thread_.join();
+}
+
+void RunningAttempt::Commit(const v1::Commit& commit) {
+  const std::lock_guard lock(mutex_);
+  commit_ = commit;
+  ordered_.notify_one();
+}
+
+void RunningAttempt::Stop() {
+  const std::lock_guard lock(mutex_);
+  stopped_ = true;
+  if (stop_) stop_();
+  ordered_.notify_one();
+}
+
+void RunningAttempt::Describe(v1::AttemptReport& report) {
+  const Time now = Now();
+  report.set_progress(fraction_);
+  report.set_elapsed_ms((now - start_).count());
+  report.set_idle_ms((now - last_progress_.load()).count());
+  const std::lock_guard lock(mutex_);
+  report.set_message(status_);
+}
+
+void RunningAttempt::NoteProgress(double fraction) {
+  fraction_ = fraction;
+  last_progress_ = Now();
+}
+
+void RunningAttempt::SetStatus(std::string status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
+}
+
+void RunningAttempt::OnStop(std::function<void()> stop) {
+  const std::lock_guard lock(mutex_);
+  stop_ = std::move(stop);
+  if (stop_ && stopped_) stop_();
+}
+
+// Waiting for a tracker that is away is no fault of the attempt's.
+absl::StatusOr<v1::ReadJobFileResponse> RunningAttempt::Fetch(
+    const std::string& file, int64_t offset) {
+  v1::ReadJobFileRequest request;
+  request.set_session(surroundings_.session);
+  request.set_file(file);
+  request.set_offset(offset);
+  while (!stopped_) {
+    auto piece = surroundings_.connection.Call<v1::ReadJobFileResponse>(
+        request, {.patience = std::chrono::milliseconds(500),
+                  .wait = std::chrono::seconds(5)});
+    NoteProgress(0);
+    if (!IsTransient(piece.status())) return piece;
+  }
+  return absl::CancelledError("stopped before it began");
+}
+
+void RunningAttempt::Live() {
+  v1::AttemptReport result;
+  result.set_attempt_id(launch_.attempt_id());
+  const absl::Status status = Work(result);
+  if (status.ok()) {
+    result.set_state(v1::ATTEMPT_STATE_SUCCEEDED);
+  } else {
+    result.set_state(stopped_ ? v1::ATTEMPT_STATE_KILLED
+                              : v1::ATTEMPT_STATE_FAILED);
+    result.set_message(
+        ToValidUtf8(status.message().substr(0, kMaxMessageTextBytes)));
+  }
+  surroundings_.report(std::move(result));
+}
+
+absl::Status RunningAttempt::Work(v1::AttemptReport& result) {
+  const std::optional<AttemptId> id = ParseAttemptId(launch_.attempt_id());
+  if (!id) return Invalid("this worker is too old for this kind of task");
+  ASSIGN_OR_RETURN(const v1::JobSpec* spec,
+                   job_->Spec(std::bind_front(&RunningAttempt::Fetch, this)));
+  ASSIGN_OR_RETURN(const std::unique_ptr<TaskRunner> runner,
+                   MakeCommandRunner({launch_, *id, *spec, *job_,
+                                      surroundings_.workshop, *this}));
+  absl::Status status = runner->Run(result);
+  Describe(result);
+  if (launch_.kind() != v1::Launch::KIND_MAP || spec->output().empty()) {
+    return status;
+  }
+  if (status.ok()) {
+    v1::AttemptReport pending;
+    pending.set_attempt_id(result.attempt_id());
+    pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
+    pending.set_elapsed_ms(result.elapsed_ms());
+    status = CommitWhenGranted(*runner, std::move(pending));
+  }
+  if (!status.ok()) runner->Discard();
+  return status;
+}
+
+absl::Status RunningAttempt::CommitWhenGranted(TaskRunner& runner,
+                                               v1::AttemptReport pending) {
+  surroundings_.report(std::move(pending));
+  std::unique_lock lock(mutex_);
+  ordered_.wait(lock, [this] { return stopped_ || commit_; });
+  if (stopped_) return absl::CancelledError("stopped before its commit");
+  const std::vector<AttemptId> revoked = ParseAttemptIds(commit_->revoked());
+  lock.unlock();
+  return Annotate("cannot commit its output", runner.Commit(revoked));
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,71 @@
+#ifndef WORKER_RUNNING_ATTEMPT_H_
+#define WORKER_RUNNING_ATTEMPT_H_
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "base/clock.h"
+#include "client/connection.h"
+#include "worker/task_runner.h"
+
+namespace jobtracker {
+
+// One attempt, from its launch to its final state, on a thread of its own.
+// Thread-safe.
+class RunningAttempt final : private AttemptChannel {
+ public:
+  struct Surroundings {
+    Workshop& workshop;
+    Connection& connection;
+    uint64_t session;
+    // Called on the attempt's thread with COMMIT_PENDING and the final state.
+    std::function<void(v1::AttemptReport)> report;
+  };
+
+  RunningAttempt(v1::Launch launch, std::shared_ptr<CachedJob> job,
+                 Surroundings surroundings);
+  // Stops the attempt, and waits for it.
+  ~RunningAttempt() override;
+
+  void Commit(const v1::Commit& commit);
+  void Stop();
+  void Describe(v1::AttemptReport& report);
+
+ private:
+  void NoteProgress(double fraction) override;
+  void SetStatus(std::string status) override;
+  void OnStop(std::function<void()> stop) override;
+  absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
+                                                int64_t offset) override;
+
+  void Live();
+  absl::Status Work(v1::AttemptReport& result);
+  absl::Status CommitWhenGranted(TaskRunner& runner, v1::AttemptReport pending);
+
+  const v1::Launch launch_;
+  const std::shared_ptr<CachedJob> job_;
+  const Surroundings surroundings_;
+  const Time start_ = Now();
+
+  std::atomic<Time> last_progress_ = start_;
+  std::atomic<double> fraction_ = 0;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable ordered_;
+  std::string status_;
+  std::function<void()> stop_;
+  std::optional<v1::Commit> commit_;
+
+  std::thread thread_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_RUNNING_ATTEMPT_H_

@@ -1,0 +1,62 @@
+#ifndef WORKER_SESSION_H_
+#define WORKER_SESSION_H_
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "jobtracker/v1/worker_service.pb.h"
+
+namespace jobtracker {
+
+// Carries out a session's orders. No call may block. What comes of each is told
+// to WorkerSession::OnProgress later.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual void Start(const v1::Launch& launch) = 0;
+  virtual void Commit(const v1::Commit& commit) = 0;
+  // The attempt must go on to a final state, even from COMMIT_PENDING.
+  virtual void Stop(const std::string& attempt_id) = 0;
+  // Fills in how a running attempt is doing.
+  virtual void Describe(v1::AttemptReport& report) = 0;
+};
+
+// The worker's side of the protocol, for one session: what it holds, what to
+// report, and which answers to obey. It has no thread, clock or I/O, so the
+// worker and the fault simulation run the same code.
+class WorkerSession {
+ public:
+  WorkerSession(uint64_t id, Executor& executor)
+      : id_(id), executor_(executor) {}
+
+  // From now on only the answer to this request counts.
+  v1::HeartbeatRequest NextRequest();
+  bool IsLatest(int64_t sequence) const { return sequence == sequence_; }
+  void Obey(const v1::HeartbeatResponse& response);
+
+  // An attempt has reached COMMIT_PENDING or a final state.
+  void OnProgress(v1::AttemptReport report);
+
+  void StopAll();
+
+  uint64_t id() const { return id_; }
+  // Whether some attempt is in `state`, or has not reached a final one.
+  bool HasAttemptIn(v1::AttemptState state) const;
+  bool IsBusy() const;
+
+ private:
+  void Stop(v1::AttemptReport& attempt);
+  v1::AttemptReport* Find(const std::string& attempt_id);
+
+  const uint64_t id_;
+  Executor& executor_;
+  int64_t sequence_ = 0;
+  int epoch_ = 0;
+  std::map<std::string, v1::AttemptReport> attempts_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_SESSION_H_

@@ -1,0 +1,81 @@
+#ifndef WORKER_TASK_LOGS_H_
+#define WORKER_TASK_LOGS_H_
+
+#include <cstdint>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "base/files.h"
+#include "base/time.h"
+#include "jobtracker/v1/job.pb.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker {
+
+// The logs of a worker's attempts: one file for each that is not empty. The
+// oldest go when there are too many. Thread-safe.
+class TaskLogs {
+ public:
+  struct Bounds {
+    int64_t bytes = int64_t{2} << 30;
+    size_t files = 100'000;
+    Duration age = std::chrono::days(7);
+  };
+
+  // Takes over the logs that are in `directory`.
+  TaskLogs(std::string directory, Bounds bounds);
+
+  std::string PathOf(const AttemptId& attempt, v1::LogStream stream) const;
+  // A log is complete, and may now be deleted in its turn.
+  void Keep(std::string path, int64_t bytes);
+
+  // Nothing if there is no such log.
+  std::optional<v1::LogChunk> Read(const AttemptId& attempt,
+                                   v1::LogStream stream, int64_t offset) const;
+
+ private:
+  struct Entry {
+    Time time;
+    std::string path;
+    int64_t bytes;
+  };
+
+  void Trim();
+
+  const std::string directory_;
+  const Bounds bounds_;
+  std::mutex mutex_;
+  std::deque<Entry> entries_;  // Oldest first.
+  int64_t bytes_ = 0;
+};
+
+// Writes one log. Past its limit it keeps only the end, and says how much it
+// left out. A log that cannot be written does not fail its attempt.
+class LogWriter {
+ public:
+  LogWriter(TaskLogs& logs, const AttemptId& attempt, v1::LogStream stream);
+
+  void Append(absl::string_view bytes);
+  // Returns the log's tail.
+  v1::LogChunk Close();
+
+ private:
+  void Write(absl::string_view bytes);
+
+  TaskLogs& logs_;
+  const AttemptId attempt_;
+  const v1::LogStream stream_;
+  UniqueFd file_;
+  int64_t written_ = 0;
+  std::string tail_;
+  // What came after the limit: how much, and the end of it.
+  int64_t overflow_bytes_ = 0;
+  std::string overflow_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_TASK_LOGS_H_

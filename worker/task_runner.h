@@ -1,0 +1,76 @@
+#ifndef WORKER_TASK_RUNNER_H_
+#define WORKER_TASK_RUNNER_H_
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "jobtracker/v1/worker_service.pb.h"
+#include "splitmeta/ids.h"
+#include "worker/job_cache.h"
+#include "worker/process.h"
+#include "worker/task_logs.h"
+
+namespace jobtracker {
+
+// What all of a worker's attempts share.
+struct Workshop {
+  std::string host;
+  std::string attempts_directory;
+  KeeperPool& keepers;
+  TaskLogs& logs;
+};
+
+// The way from a runner to the outside while it works. Thread-safe.
+class AttemptChannel {
+ public:
+  virtual ~AttemptChannel() = default;
+
+  // The attempt has read, written or reported, and is this far, from 0 to 1.
+  virtual void NoteProgress(double fraction) = 0;
+  virtual void SetStatus(std::string status) = 0;
+  // `stop` is called, from any thread, if the attempt is to stop or already
+  // was. Null takes it back; once that returns, it is not running.
+  virtual void OnStop(std::function<void()> stop) = 0;
+  virtual absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
+                                                        int64_t offset) = 0;
+};
+
+struct Assignment {
+  const v1::Launch& launch;
+  AttemptId id;
+  const v1::JobSpec& spec;
+  CachedJob& job;
+  Workshop& workshop;
+  AttemptChannel& channel;
+};
+
+// Runs one attempt of one kind of job, on the attempt's thread. An error's
+// message is what the user reads as the reason for the failure.
+class TaskRunner {
+ public:
+  virtual ~TaskRunner() = default;
+
+  // Does the work. Fills in the counters and the logs' tails either way.
+  virtual absl::Status Run(v1::AttemptReport& result) = 0;
+  // For a map of a job with an output, one of these two follows.
+  virtual absl::Status Commit(std::span<const AttemptId> revoked) = 0;
+  virtual void Discard() = 0;
+};
+
+inline constexpr const char* kCommandRunner = "command";
+
+absl::StatusOr<std::unique_ptr<TaskRunner>> MakeCommandRunner(
+    const Assignment& assignment);
+
+// Leaves out what is no attempt ID.
+std::vector<AttemptId> ParseAttemptIds(
+    const google::protobuf::RepeatedPtrField<std::string>& texts);
+
+}  // namespace jobtracker
+
+#endif  // WORKER_TASK_RUNNER_H_

@@ -1,0 +1,63 @@
+#include "worker/work_directory.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/random/random.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "base/status.h"
+
+namespace jobtracker {
+namespace {
+
+std::string FileNameFor(std::string host) {
+  constexpr size_t kMaxBytes = 100;
+  std::ranges::replace_if(
+      host,
+      [](char c) { return !absl::ascii_isalnum(c) && c != '.' && c != '-'; },
+      '_');
+  return host.substr(0, kMaxBytes);
+}
+
+absl::StatusOr<std::string> ReadOrMakeId(const std::string& path,
+                                         const std::string& host) {
+  absl::StatusOr<std::string> stored = ReadFile(path);
+  if (!absl::IsNotFound(stored.status())) return stored;
+  const std::string id = absl::StrFormat(
+      "%s-%012x", host, absl::Uniform<uint64_t>(absl::BitGen()) >> 16);
+  RETURN_IF_ERROR(ReplaceFile(path, id));
+  return id;
+}
+
+}  // namespace
+
+absl::StatusOr<WorkDirectory> WorkDirectory::Claim(const std::string& root,
+                                                   const std::string& host) {
+  std::error_code ignored;
+  const std::string name = FileNameFor(host);
+  WorkDirectory claimed;
+  std::string home;
+  for (int number = 0; !claimed.lock.is_open(); ++number) {
+    home = std::filesystem::absolute(root, ignored) /
+           absl::StrCat("worker-", name, "-", number);
+    RETURN_IF_ERROR(MakeDirectories(home, 0700));
+    absl::StatusOr<UniqueFd> lock = LockFile(home + "/lock");
+    if (absl::IsAlreadyExists(lock.status())) continue;
+    ASSIGN_OR_RETURN(claimed.lock, std::move(lock));
+  }
+  ASSIGN_OR_RETURN(claimed.worker_id, ReadOrMakeId(home + "/id", name));
+  claimed.attempts = home + "/attempts";
+  claimed.jobs = home + "/jobs";
+  claimed.logs = home + "/logs";
+  RETURN_IF_ERROR(RemoveTree(claimed.attempts));
+  RETURN_IF_ERROR(RemoveTree(claimed.jobs));
+  for (const std::string& path :
+       {claimed.attempts, claimed.jobs, claimed.logs}) {
+    RETURN_IF_ERROR(MakeDirectories(path));
+  }
+  return claimed;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,210 @@
+#include "worker/worker.h"
+
+#include <functional>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/log.h"
+#include "base/mailbox.h"
+#include "base/text.h"
+#include "worker/attempt_pool.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr Duration kRetryPause = std::chrono::milliseconds(100);
+// On top of the time for which the tracker may keep a call.
+constexpr Duration kCallTimeout = std::chrono::seconds(10);
+constexpr Duration kGoodbyeTimeout = std::chrono::seconds(2);
+constexpr int kMaxLogAnswers = 16;
+
+// Everything happens on the thread that calls Run. Other threads post to it.
+class Worker final : public WorkerDaemon {
+ public:
+  explicit Worker(WorkerOptions options) : options_(std::move(options)) {}
+
+  absl::Status Run() override {
+    ASSIGN_OR_RETURN(directory_,
+                     WorkDirectory::Claim(options_.work_dir, options_.host));
+    while (!result_) {
+      if (Now() >= call_at_) Call();
+      if (result_) break;
+      std::optional<std::vector<Event>> events = events_.Take(call_at_);
+      for (const Event& event : *events) event();
+    }
+    session_.reset();
+    attempts_.reset();
+    connection_.reset();
+    return *result_;
+  }
+
+  void Drain() override {
+    events_.Push([this] { BeginToLeave(); });
+  }
+
+  void Stop() override {
+    events_.Push([this] {
+      BeginToLeave();
+      stopping_ = true;
+      if (session_) session_->StopAll();
+    });
+  }
+
+ private:
+  using Event = std::function<void()>;
+
+  void BeginToLeave() {
+    draining_ = true;
+    call_at_ = Now();
+  }
+
+  // Makes whichever call comes next.
+  void Call() {
+    call_at_ = kNever;
+    if (session_is_over_ && !session_->IsBusy()) {
+      session_.reset();
+      session_is_over_ = false;
+    }
+    if (session_is_over_) return;  // Its attempts must free their slots first.
+    if (session_) {
+      SendHeartbeat();
+    } else if (draining_) {
+      result_ = absl::OkStatus();
+    } else if (const absl::Status status = Connect(); !status.ok()) {
+      OnFailure(absl::IsNotFound(status)
+                    ? absl::UnavailableError(status.message())
+                    : status);
+    } else {
+      Register();
+    }
+  }
+
+  absl::Status Connect() {
+    if (connection_ != nullptr) return absl::OkStatus();
+    ASSIGN_OR_RETURN(connection_, Connection::Open(options_.connection));
+    attempts_.emplace(options_.host, directory_, *connection_,
+                      [this](v1::AttemptReport report) {
+                        events_.Push([this, report = std::move(report)] {
+                          OnProgress(report);
+                        });
+                      });
+    return absl::OkStatus();
+  }
+
+  // `done(Response)` or OnFailure runs on this thread, unless a later call has
+  // been started by then.
+  template <typename Response, typename Done>
+  void StartCall(const Connection::Message& request, Duration timeout,
+                 Done done) {
+    auto response = std::make_shared<Response>();
+    connection_->StartCall(
+        request, response.get(), timeout,
+        [this, response, done, call = ++calls_](const absl::Status& status) {
+          events_.Push([=, this] {
+            if (call != calls_) return;
+            if (!status.ok()) {
+              OnFailure(status);
+              return;
+            }
+            if (std::exchange(failing_, false)) LogInfo("the tracker is back");
+            call_at_ = Now();
+            done(*response);
+          });
+        });
+  }
+
+  void Register() {
+    v1::RegisterRequest request;
+    v1::WorkerInfo& info = *request.mutable_worker();
+    info.set_worker_id(directory_.worker_id);
+    info.set_host(ToValidUtf8(options_.host));
+    info.set_rack(ToValidUtf8(options_.rack));
+    info.set_map_slots(options_.map_slots);
+    info.set_reduce_slots(options_.reduce_slots);
+    info.add_runners(kCommandRunner);
+    StartCall<v1::RegisterResponse>(
+        request, kCallTimeout, [this](const v1::RegisterResponse& response) {
+          LogInfo("registered as ", options_.host, " with ",
+                  Plural(options_.map_slots, "map slot"));
+          max_wait_ = Duration(response.max_wait_ms());
+          attempts_->set_session(response.session());
+          session_.emplace(response.session(), *attempts_);
+        });
+  }
+
+  void SendHeartbeat() {
+    attempts_->TrimCaches();
+    v1::HeartbeatRequest request = session_->NextRequest();
+    const bool leaving = draining_ && !session_->IsBusy();
+    request.set_draining(draining_);
+    request.set_leaving(leaving);
+    for (v1::LogAnswer& answer : std::exchange(log_answers_, {})) {
+      *request.add_log_answers() = std::move(answer);
+    }
+    StartCall<v1::HeartbeatResponse>(
+        request, leaving ? kGoodbyeTimeout : max_wait_ + kCallTimeout,
+        [this, leaving](const v1::HeartbeatResponse& response) {
+          if (leaving) result_ = absl::OkStatus();
+          if (stopping_) call_at_ = kNever;  // Until an attempt has stopped.
+          if (leaving || stopping_) return;
+          session_->Obey(response);
+          for (const v1::LogRequest& wanted : response.log_requests()) {
+            if (log_answers_.size() == kMaxLogAnswers) break;
+            log_answers_.push_back(attempts_->Answer(wanted));
+          }
+        });
+  }
+
+  void OnProgress(const v1::AttemptReport& report) {
+    session_->OnProgress(report);
+    if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
+      attempts_->Reap(report.attempt_id());
+    }
+    call_at_ = Now();
+  }
+
+  void OnFailure(const absl::Status& status) {
+    if (absl::IsNotFound(status) && session_) {
+      LogWarning("the tracker has given this worker up; starting over");
+      session_is_over_ = true;
+      session_->StopAll();
+      call_at_ = Now();
+    } else if (!IsTransient(status)) {
+      result_ = status;
+    } else if (draining_ && !(session_ && session_->HasAttemptIn(
+                                              v1::ATTEMPT_STATE_RUNNING))) {
+      result_ = absl::OkStatus();  // There is no one to say goodbye to.
+    } else {
+      if (!std::exchange(failing_, true)) {
+        LogWarning(status.message(), " (still trying)");
+      }
+      call_at_ = Now() + kRetryPause;
+    }
+  }
+
+  const WorkerOptions options_;
+  Mailbox<Event> events_;
+  WorkDirectory directory_;
+  std::unique_ptr<Connection> connection_;
+  std::optional<AttemptPool> attempts_;
+  std::optional<WorkerSession> session_;
+  bool session_is_over_ = false;
+
+  Time call_at_ = Now();
+  int64_t calls_ = 0;
+  Duration max_wait_{};
+  std::vector<v1::LogAnswer> log_answers_;
+  bool failing_ = false;
+  bool draining_ = false;
+  bool stopping_ = false;
+  std::optional<absl::Status> result_;
+};
+
+}  // namespace
+
+std::unique_ptr<WorkerDaemon> WorkerDaemon::Create(WorkerOptions options) {
+  return std::make_unique<Worker>(std::move(options));
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,40 @@
+#ifndef WORKER_WORKER_H_
+#define WORKER_WORKER_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "client/connection.h"
+
+namespace jobtracker {
+
+struct WorkerOptions {
+  ConnectionOptions connection;
+  std::string host;
+  std::string rack;
+  int map_slots = 1;
+  int reduce_slots = 1;
+  std::string work_dir;
+};
+
+// The worker daemon. The program must ignore SIGPIPE, and must run RunKeeper
+// when started under kKeeperName.
+class WorkerDaemon {
+ public:
+  static std::unique_ptr<WorkerDaemon> Create(WorkerOptions options);
+  virtual ~WorkerDaemon() = default;
+
+  // Works until told to end, and rides out a tracker that is away. Returns an
+  // error only if trying again cannot help, as with refused credentials.
+  virtual absl::Status Run() = 0;
+
+  // These two may be called from any thread. Drain finishes the attempts that
+  // are running; Stop kills them. Run then says goodbye and returns.
+  virtual void Drain() = 0;
+  virtual void Stop() = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_WORKER_H_
