@@ -3,6 +3,7 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <array>
 #include <memory>
 
 #include "base/text.h"
@@ -21,8 +22,9 @@ spdlog::logger& Logger() {
 }
 
 spdlog::level::level_enum ToSpdlog(LogLevel level) {
-  if (level == LogLevel::kInfo) return spdlog::level::info;
-  return level == LogLevel::kWarning ? spdlog::level::warn : spdlog::level::err;
+  constexpr std::array kLevels = {spdlog::level::info, spdlog::level::warn,
+                                  spdlog::level::err, spdlog::level::off};
+  return kLevels[static_cast<size_t>(level)];
 }
 
 }  // namespace

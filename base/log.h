@@ -9,7 +9,7 @@
 
 namespace jobtracker {
 
-enum class LogLevel { kInfo, kWarning, kError };
+enum class LogLevel { kInfo, kWarning, kError, kNone };
 
 void SetLogLevel(LogLevel lowest_shown);
 void Log(LogLevel level, absl::string_view message);

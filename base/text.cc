@@ -114,7 +114,9 @@ std::string FormatSize(int64_t bytes) {
 absl::StatusOr<Duration> ParseDuration(absl::string_view text) {
   std::string spelling(absl::StripAsciiWhitespace(text));
   int factor = 1;
-  if (spelling.ends_with('d')) {
+  if (double days = 0;
+      spelling.ends_with('d') &&
+      absl::SimpleAtod(spelling.substr(0, spelling.size() - 1), &days)) {
     spelling.back() = 'h';
     factor = 24;
   }

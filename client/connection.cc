@@ -192,7 +192,8 @@ class GrpcConnection final : public Connection {
                               const absl::Status& status) {
     absl::string_view cause = status.message();
     if (absl::IsDeadlineExceeded(status)) cause = "it does not answer";
-    if (absl::StrContains(cause, "Connection refused")) {
+    if (absl::StartsWith(cause, "failed to connect") &&
+        absl::StrContains(cause, "Connection refused")) {
       cause = "connection refused; is it running?";
     }
     return absl::UnavailableError(

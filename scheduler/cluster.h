@@ -85,7 +85,8 @@ struct Cluster {
   WorkerRegistry workers{topology};
   Queues queues;
   absl::btree_map<JobId, std::unique_ptr<JobInProgress>> jobs;
-  ClusterDurations durations;
+  // Of all jobs, for one that has finished no map yet.
+  RecentDurations durations{512};
 
   absl::btree_set<JobId> jobs_with_pending_step;
   JobTimers sleepers;

@@ -232,9 +232,8 @@ void JobInProgress::EndAttempt(Attempt& attempt, AttemptState state, Time now) {
   unsaved_ = true;
 
   const TaskId& id = attempt.id.task;
-  if (TaskOf(id).state == TaskState::kSucceeded) return;
-  SetState(id, StateAfter(attempt));
-  if (TaskOf(id).state == TaskState::kFailed) NoteFailedTask(attempt);
+  if (TaskOf(id).state != TaskState::kSucceeded)
+    SetState(id, StateAfter(attempt));
 }
 
 void JobInProgress::AddCounters(const Counters& counters) {
@@ -273,6 +272,9 @@ void JobInProgress::GiveUp(const TaskId& id, std::string failure) {
 }
 
 void JobInProgress::Advance(Time now) {
+  if (const std::optional<TaskId> failed = FindFatalFailure()) {
+    GiveUp(*failed, DescribeFailure(*failed));
+  }
   if (progress_.state == JobState::kPrep &&
       (!settings_.has_output || setup_.state == TaskState::kSucceeded)) {
     progress_.state = JobState::kRunning;
@@ -360,20 +362,31 @@ TaskState JobInProgress::StateAfter(const Attempt& ended) const {
   return task.failures >= allowed ? TaskState::kFailed : TaskState::kPending;
 }
 
-void JobInProgress::NoteFailedTask(const Attempt& last) {
-  const TaskId& id = last.id.task;
-  if (id.type == TaskType::kMap &&
-      int64_t{CountMaps(TaskState::kFailed)} * 100 <=
-          settings_.max_failed_maps_percent * std::ssize(maps_)) {
-    return;
+std::optional<TaskId> JobInProgress::FindFatalFailure() const {
+  if (progress_.outcome) {
+    const bool commit_failed =
+        progress_.outcome == JobState::kSucceeded &&
+        cleanup_[kCommitTask].state == TaskState::kFailed;
+    return commit_failed ? std::optional(CleanupTask()) : std::nullopt;
   }
-  const TaskInProgress& task = TaskOf(id);
-  const Attempt& failed = *task.FindAttempt([](const Attempt& attempt) {
+  if (setup_.state == TaskState::kFailed)
+    return TaskId{id_, TaskType::kJobSetup, 0};
+  if (int64_t{CountMaps(TaskState::kFailed)} * 100 <=
+      settings_.max_failed_maps_percent * std::ssize(maps_)) {
+    return std::nullopt;
+  }
+  const auto map =
+      std::ranges::find(maps_, TaskState::kFailed, &TaskInProgress::state);
+  return MapId(static_cast<MapIndex>(map - maps_.begin()));
+}
+
+std::string JobInProgress::DescribeFailure(const TaskId& id) const {
+  const TaskInProgress& task = *FindTask(id);
+  const Attempt& last = *task.FindAttempt([](const Attempt& attempt) {
     return attempt.state == AttemptState::kFailed;
   });
-  GiveUp(id,
-         absl::StrCat(Describe(id), " failed ", Plural(task.failures, "time"),
-                      ", last on ", failed.worker->host, ": ", failed.message));
+  return absl::StrCat(Describe(id), " failed ", Plural(task.failures, "time"),
+                      ", last on ", last.worker->host, ": ", last.message);
 }
 
 }  // namespace jobtracker

@@ -136,7 +136,10 @@ class JobInProgress {
   void CountEnd(Attempt& attempt);
   void SetState(const TaskId& id, TaskState state);
   TaskState StateAfter(const Attempt& ended) const;
-  void NoteFailedTask(const Attempt& last);
+  // A failed task that the job cannot do without. It goes by the tasks' states
+  // alone, so that a restored job comes to the same conclusion.
+  std::optional<TaskId> FindFatalFailure() const;
+  std::string DescribeFailure(const TaskId& id) const;
 
   const JobId id_;
   const std::string job_file_;

@@ -1,7 +1,9 @@
 #include "scheduler/preemption.h"
 
 #include <algorithm>
-#include <tuple>
+#include <functional>
+#include <ranges>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -33,53 +35,48 @@ int VacantSlots(const Worker& worker) {
   return slots;
 }
 
-// Spare attempts on the worker, newest first.
-std::vector<Attempt*> VictimsOn(const Worker& worker, const Queue& starved) {
-  std::vector<Attempt*> victims;
+// Kills the worker's newest spare attempts until one more map fits there, if
+// that is within reach.
+void MakeRoom(Worker& worker, int per_map, const Queue& starved,
+              Cluster& cluster) {
+  int missing = per_map - VacantSlots(worker) % per_map;
+  int spare = 0;
   for (const HeldAttempt& held : worker.attempts) {
-    if (CanBeSpared(held, starved)) victims.push_back(held.attempt);
+    if (CanBeSpared(held, starved)) spare += held.slots;
   }
-  std::ranges::reverse(victims);
-  return victims;
+  if (spare < missing) return;
+  for (const HeldAttempt& held : worker.attempts | std::views::reverse) {
+    if (missing <= 0 || !CanBeSpared(held, starved)) continue;
+    missing -= held.slots;
+    cluster.Kill(*held.attempt,
+                 absl::StrCat("preempted for queue ", starved.name));
+  }
 }
 
-void PreemptFor(Queue& queue, const JobInProgress& job, Cluster& cluster) {
+void PreemptFor(const Queue& queue, const JobInProgress& job,
+                Cluster& cluster) {
   const int per_map = job.settings().slots_per_map;
   // Only whole maps' worth of room on one worker is of use.
   const auto usable = [per_map](const Worker& worker) {
     return VacantSlots(worker) / per_map * per_map;
   };
   int64_t wanted = Shortfall(queue);
-  std::vector<std::pair<Worker*, Attempt*>> candidates;
+  std::vector<std::pair<Time, Worker*>> starts;
   for (Worker* worker : cluster.workers.accepting()) {
     if (!worker->CouldRun(job) || Round::Avoids(job, worker->host)) continue;
     wanted -= usable(*worker);
-    int reachable = VacantSlots(*worker);
     for (const HeldAttempt& held : worker->attempts) {
-      if (CanBeSpared(held, queue)) reachable += held.slots;
-    }
-    if (reachable < per_map) continue;
-    for (Attempt* attempt : VictimsOn(*worker, queue)) {
-      candidates.emplace_back(worker, attempt);
+      if (CanBeSpared(held, queue))
+        starts.emplace_back(held.attempt->start, worker);
     }
   }
-  // Second attempts cost nothing to lose, and the newest cost least.
-  std::ranges::stable_sort(candidates, std::greater<>(), [](auto& candidate) {
-    const Attempt& attempt = *candidate.second;
-    return std::tuple(attempt.reason == PlacementReason::kSpeculation,
-                      attempt.start);
-  });
-
-  for (const auto& [worker, first] : candidates) {
+  // The newest attempts have the least work to lose.
+  std::ranges::stable_sort(starts, std::greater<>(),
+                           &std::pair<Time, Worker*>::first);
+  for (const auto& [start, worker] : starts) {
     if (wanted <= 0) return;
     const int before = usable(*worker);
-    std::vector<Attempt*> victims = VictimsOn(*worker, queue);
-    if (std::ranges::count(victims, first) == 0) continue;
-    for (Attempt* victim = first; usable(*worker) == before && !victims.empty();
-         victim = victims.empty() ? nullptr : victims.front()) {
-      cluster.Kill(*victim, absl::StrCat("preempted for queue ", queue.name));
-      victims = VictimsOn(*worker, queue);
-    }
+    MakeRoom(*worker, per_map, queue, cluster);
     wanted -= usable(*worker) - before;
   }
 }

@@ -20,7 +20,7 @@ class Search {
     for (size_t i = 0; i < std::min(hosts.size(), kMaxSources); ++i) {
       Visit(hosts.At(i).host, job_, kNoStep, {});
     }
-    for (size_t step = 0; step < steps_.size() && round_.SpendSearchStep();
+    for (size_t step = 0; step < steps_.size() && round_.SpendSearchSteps(1);
          ++step) {
       for (const HeldAttempt& held : steps_[step].worker->attempts) {
         if (!IsMovable(held)) continue;

@@ -141,6 +141,17 @@ void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
   }
 }
 
+// What the tracker has no use for stays on the books while the worker has it.
+void DropWhatIsGone(Worker& worker, const std::vector<AttemptReport>& reports) {
+  std::erase_if(worker.attempts, [&](const HeldAttempt& held) {
+    const AttemptReport* report = FindById(reports, held.id);
+    const bool gone = held.attempt == nullptr &&
+                      (report == nullptr || IsFinal(report->state));
+    if (gone) worker.used_slots -= held.slots;
+    return gone;
+  });
+}
+
 }  // namespace
 
 void ApplyReports(Cluster& cluster, Worker& worker,
@@ -177,14 +188,15 @@ void ApplyReports(Cluster& cluster, Worker& worker,
                                        worker.info->session);
   }
 
-  // What the tracker has no use for stays on the books while the worker has it.
-  std::erase_if(worker.attempts, [&](const HeldAttempt& held) {
-    const AttemptReport* report = FindById(reports, held.id);
-    const bool gone = held.attempt == nullptr &&
-                      (report == nullptr || IsFinal(report->state));
-    if (gone) worker.used_slots -= held.slots;
-    return gone;
-  });
+  DropWhatIsGone(worker, reports);
+  // The worker has obeyed an earlier leader since it last heard from this one.
+  if (worker.used_slots > worker.info->map_slots) {
+    for (HeldAttempt& held : worker.attempts) {
+      if (held.attempt == nullptr || held.reported) continue;
+      cluster.End(worker, held, AttemptState::kKilled, "its slots were taken");
+    }
+    DropWhatIsGone(worker, reports);
+  }
 }
 
 Orders OrdersFor(const Cluster& cluster, const Worker& worker) {

@@ -208,7 +208,7 @@ bool Round::LaunchStranded(JobInProgress& job) {
         [&](const HostMaps* maps) { return SlotsFor(job, maps->host) > 0; });
     notes.sweep_position = all_usable ? end : 0;
   }
-  for (MapIndex& map = notes.sweep_position; map < end && SpendSearchStep();
+  for (MapIndex& map = notes.sweep_position; map < end && SpendSearchSteps(1);
        ++map) {
     if (job.map(map).is_fresh() && IsStranded(job, map)) {
       return TryLaunch(job, map, PlacementReason::kHostsUnavailable);

@@ -68,7 +68,9 @@ class Round {
   void Watch(JobInProgress& job);
 
   // Searches draw on one allowance, which bounds the round's length.
-  bool SpendSearchStep() { return ++search_steps_ <= kMaxSearchSteps; }
+  bool SpendSearchSteps(int steps) {
+    return (search_steps_ += steps) <= kMaxSearchSteps;
+  }
   bool search_was_cut_short() const { return search_steps_ > kMaxSearchSteps; }
 
  private:
@@ -84,7 +86,7 @@ class Round {
 
   Cluster& cluster_;
   int launches_ = 0;
-  int search_steps_ = 0;
+  int64_t search_steps_ = 0;
 };
 
 }  // namespace jobtracker

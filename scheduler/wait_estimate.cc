@@ -1,35 +1,34 @@
 #include "scheduler/wait_estimate.h"
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 namespace jobtracker {
 namespace {
 
-constexpr size_t kHostsConsidered = 8;
+// When a slot comes free is uncertain, and the first of many comes much sooner
+// than their average. So each slot is stood for by this many equally likely
+// times, which are pooled.
+constexpr int kOutcomes = 8;
 
-Duration ExpectedRemainder(const Cluster& cluster, const HeldAttempt& held) {
-  if (held.attempt == nullptr) return {};  // It is being killed.
+// Adds the times from now at which the attempt may end.
+void AddEndTimes(const Cluster& cluster, const HeldAttempt& held,
+                 std::vector<Duration>& times) {
+  if (held.attempt == nullptr) {  // It is being killed.
+    times.insert(times.end(), held.slots * kOutcomes, Duration::zero());
+    return;
+  }
   const double slowdown = cluster.config.slowdown.At(held.attempt->locality);
   const Duration elapsed =
       Scale(cluster.now - held.attempt->start, 1 / slowdown);
-  const JobDurations& siblings = held.job->scheduling().durations;
-  if (siblings.count() == 0) {
-    return Scale(cluster.durations.ExpectedAfter(elapsed) - elapsed, slowdown);
-  }
-  // The longer a map is overdue, the longer it is likely to go on.
-  const Duration mean = siblings.Mean();
-  return Scale(std::max({mean - elapsed, mean / 20, elapsed - mean}), slowdown);
-}
-
-// Adds the time from now at which each of the worker's slots comes free.
-void AddFreeTimes(const Cluster& cluster, const Worker& worker,
-                  std::vector<Duration>& times) {
-  times.insert(times.end(), worker.offered_slots, Duration::zero());
-  for (const HeldAttempt& held : worker.attempts) {
-    if (held.slots == 0) continue;
-    times.insert(times.end(), held.slots, ExpectedRemainder(cluster, held));
+  std::span<const Duration> alike =
+      held.job->scheduling().durations.recent().LongerThan(elapsed);
+  if (alike.empty()) alike = cluster.durations.LongerThan(elapsed);
+  for (int i = 0; i < kOutcomes; ++i) {
+    const Duration total =
+        alike.empty() ? cluster.durations.ExpectedAfter(elapsed)
+                      : alike[(2 * i + 1) * alike.size() / (2 * kOutcomes)];
+    times.insert(times.end(), held.slots, Scale(total - elapsed, slowdown));
   }
 }
 
@@ -44,40 +43,32 @@ Duration ExpectedDuration(const Cluster& cluster, const JobInProgress& job) {
       live.empty() ? Duration::zero() : cluster.now - live.At(0).start);
 }
 
-Duration ExpectedLocalWait(const Round& round, const JobInProgress& job,
-                           MapIndex map) {
+Duration ExpectedWait(const Round& round, const JobInProgress& job,
+                      std::span<const HostMaps* const> hosts, size_t replicas) {
   const Cluster& cluster = round.cluster();
-  std::vector<Duration> free_times;
-  std::vector<HostId> hosts;
-  double replicas_waiting = 0;
-  for (const LocationIndex location : job.map(map).split.locations) {
-    const HostMaps& maps = job.pending().At(location);
-    if (hosts.size() == kHostsConsidered) break;
-    if (round.SlotsFor(job, maps.host) == 0 ||
-        std::ranges::count(hosts, maps.host) > 0) {
-      continue;
-    }
-    hosts.push_back(maps.host);
-    const Host& host = cluster.workers.host(maps.host);
-    for (const Worker* worker : host.workers) {
-      if (worker->accepting && worker->CouldRun(job)) {
-        AddFreeTimes(cluster, *worker, free_times);
+  std::vector<Duration> times;
+  double maps_waiting = 0;
+  for (const HostMaps* maps : hosts) {
+    if (Round::Avoids(job, maps->host)) continue;
+    for (const Worker* worker : cluster.workers.host(maps->host).workers) {
+      if (!worker->accepting || !worker->CouldRun(job)) continue;
+      times.insert(times.end(), worker->offered_slots * kOutcomes,
+                   Duration::zero());
+      for (const HeldAttempt& held : worker->attempts) {
+        if (held.slots > 0) AddEndTimes(cluster, held, times);
       }
     }
-    replicas_waiting += maps.count;
+    maps_waiting += maps->count / static_cast<double>(replicas);
   }
-  if (free_times.empty()) return Duration::max();
+  if (times.empty()) return Duration::max();
 
-  // Each waiting map needs only one of its hosts.
-  const double maps_waiting =
-      replicas_waiting / static_cast<double>(hosts.size());
-  const auto slots_ahead = static_cast<size_t>(std::round(maps_waiting)) *
-                               job.settings().slots_per_map -
-                           1;
-  std::ranges::sort(free_times);
-  const auto waves = static_cast<int64_t>(slots_ahead / free_times.size());
-  return free_times[slots_ahead % free_times.size()] +
-         waves * ExpectedDuration(cluster, job);
+  const double slots_wanted = maps_waiting * job.settings().slots_per_map;
+  const auto rank =
+      static_cast<size_t>(std::max(0.0, (slots_wanted - 0.3) * kOutcomes));
+  const auto nth = times.begin() + static_cast<ptrdiff_t>(rank % times.size());
+  std::ranges::nth_element(times, nth);
+  const auto waves = static_cast<int64_t>(rank / times.size());
+  return *nth + waves * ExpectedDuration(cluster, job);
 }
 
 }  // namespace jobtracker

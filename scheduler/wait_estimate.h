@@ -3,6 +3,8 @@
 #ifndef SCHEDULER_WAIT_ESTIMATE_H_
 #define SCHEDULER_WAIT_ESTIMATE_H_
 
+#include <span>
+
 #include "base/time.h"
 #include "scheduler/round.h"
 
@@ -11,10 +13,11 @@ namespace jobtracker {
 // How long a map of the job will take on its data.
 Duration ExpectedDuration(const Cluster& cluster, const JobInProgress& job);
 
-// How long until the last of the maps that wait for the same hosts as this one
-// could start on one of them. Duration::max() if none has a usable worker.
-Duration ExpectedLocalWait(const Round& round, const JobInProgress& job,
-                           MapIndex map);
+// How long until the last of the job's maps that wait for these hosts could
+// start on one of them, if each has `replicas` hosts to choose from.
+// Duration::max() if none has a usable worker.
+Duration ExpectedWait(const Round& round, const JobInProgress& job,
+                      std::span<const HostMaps* const> hosts, size_t replicas);
 
 }  // namespace jobtracker
 

@@ -77,6 +77,10 @@ absl::Status Leadership::Bid() {
 }
 
 absl::Status Leadership::TakeOver() {
+  // The file may have been changed, and reloaded by the last leader alone.
+  if (const absl::Status status = config_.Load(); !status.ok()) {
+    LogError("keeping the old configuration: ", status.message());
+  }
   // Reading a large state can take longer than a lease lasts.
   auto recovery = std::async(
       std::launch::async, [this]() -> absl::StatusOr<std::unique_ptr<Tracker>> {

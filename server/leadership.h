@@ -24,7 +24,7 @@ namespace jobtracker {
 // standby otherwise. With a store of its own it simply leads. Thread-safe.
 class Leadership {
  public:
-  Leadership(Store& store, const LiveConfig& config)
+  Leadership(Store& store, LiveConfig& config)
       : store_(store), config_(config) {}
   ~Leadership() { Stop(); }
 
@@ -54,7 +54,7 @@ class Leadership {
   bool TryAnswer(Waiter& waiter) const;
 
   Store& store_;
-  const LiveConfig& config_;
+  LiveConfig& config_;
   StopSignal stop_;
   std::thread bidder_;
 

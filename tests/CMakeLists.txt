@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+
+# Tests are many and brief, so they are built quickly rather than well.
+add_executable(unit_tests
+  base/text_test.cc
+  client/input_test.cc
+  scheduler/topology_test.cc
+  server/config_test.cc server/store_test.cc
+  simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
+  simulation/story.cc simulation/story_test.cc
+  splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
+  worker/output_committer_test.cc worker/reporter_test.cc worker/split_input_test.cc
+  worker/task_logs_test.cc)
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE
+  faults server worker workloads GTest::gmock GTest::gtest_main)
+
+add_library(workloads simulation/workloads.cc)
+target_link_libraries(workloads PUBLIC sim)
+add_executable(placement_comparison simulation/placement_main.cc)
+target_link_libraries(placement_comparison PRIVATE workloads)
+
+add_library(faults simulation/faults/model_output.cc simulation/faults/model_tracker.cc
+                   simulation/faults/model_worker.cc simulation/faults/simulation.cc)
+target_link_libraries(faults PUBLIC tracker worker)
+add_executable(fault_simulation simulation/faults/main.cc)
+target_link_libraries(fault_simulation PRIVATE faults)

@@ -1,0 +1,132 @@
+"""The gRPC API, as a program in another language sees it."""
+
+import json
+import os
+import sys
+
+import grpc
+import pytest
+from harness import DATA, ROOT, wait_for
+
+
+class Caller:
+    def __init__(self, api, access_file):
+        access = json.loads(access_file.read_text())
+        self.channel = grpc.insecure_channel(
+            access["address"],
+            [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)],
+        )
+        self.auth = [("authorization", "Bearer " + access["token"])]
+        self.jobs = api.job_service_pb2_grpc.JobServiceStub(self.channel)
+        self.workers = api.worker_service_pb2_grpc.WorkerServiceStub(self.channel)
+
+
+@pytest.fixture
+def caller(api, cluster):
+    caller = Caller(api, cluster.access)
+    yield caller
+    caller.channel.close()
+
+
+def submission(api, job_id, meta_info=None, end=True, **spec):
+    part = api.job_service_pb2.SubmitJobRequest
+    staged = DATA / "splits/seed-yellow"
+    yield part(job_id=job_id, spec=api.job_pb2.JobSpec(**spec))
+    yield part(file_name="job.split", data=(staged / "job.split").read_bytes())
+    meta_info = meta_info or (staged / "job.splitmetainfo").read_bytes()
+    yield part(file_name="job.splitmetainfo", data=meta_info)
+    if end:
+        yield part(end=True)
+
+
+def new_job_id(api, caller):
+    request = api.job_service_pb2.NewJobIdRequest()
+    return caller.jobs.NewJobId(request, metadata=caller.auth).job_id
+
+
+def test_the_example_worker_runs_a_job(api, cluster):
+    cluster.spawn(
+        *("python", ROOT / "examples/worker.py", cluster.access, "server2"),
+        program=sys.executable,
+        env=os.environ | {"PYTHONPATH": str(api.directory)},
+    )
+    wait_for(lambda: cluster.workers() == {"server2": "ACTIVE"})
+    stuck = cluster.submit(cluster.gated(), 1)
+    cluster.wait_for_starts(1)
+    cluster.run("job", "kill", stuck)
+    job = cluster.run(
+        *("submit", "--staging-dir", DATA / "splits/seed-yellow", "--stdin", "none", "--wait"),
+        *("--mapper", "echo $split_start_offset"),
+    ).out.strip()
+    assert cluster.run("job", "logs", job, "--stdout").out == "7\n116\n225\n"
+    cluster.open_gate()
+
+
+def test_health_and_reflection(caller):
+    # By hand, since Debian has no Python modules for them.
+    assert caller.channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == b"\x08\x01"
+    reflect = caller.channel.stream_stream(
+        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+    )
+    (services,) = reflect(iter([b"\x3a\x00"]))
+    for name in (b"JobService", b"WorkerService", b"AdminService"):
+        assert b"jobtracker.v1." + name in services
+
+
+def test_a_repeated_submission_makes_no_second_job(api, cluster, caller):
+    job = new_job_id(api, caller)
+    for name in ("first", "second"):
+        caller.jobs.SubmitJob(submission(api, job, name=name), metadata=caller.auth)
+    cluster.run("job", "kill", job)
+    cluster.restart_tracker()
+    status = Caller(api, cluster.access).jobs.SubmitJob(submission(api, job), metadata=caller.auth)
+    assert (status.name, status.state) == ("first", api.job_pb2.JOB_STATE_KILLED)
+    assert len(cluster.json("job", "list")["jobs"]) == 1
+
+
+@pytest.mark.parametrize(
+    "fault, cause",
+    [
+        (dict(meta_info=b"META-SPL\x01\x05"), "job.splitmetainfo: the file is cut off"),
+        (dict(end=False), "broke off"),
+        (dict(files=[{"name": "../escape"}]), "cannot be the name of a shipped file"),
+        (dict(files=[{"name": "promised"}]), "files/promised is missing"),
+        (dict(slots_per_map=-1), "cannot be negative"),
+        (dict(name="x" * 5000), "over the limit of 4096"),
+    ],
+)
+def test_the_tracker_checks_a_submission_itself(api, cluster, caller, fault, cause):
+    with pytest.raises(grpc.RpcError) as error:
+        job = new_job_id(api, caller)
+        caller.jobs.SubmitJob(submission(api, job, **fault), metadata=caller.auth)
+    assert cause in error.value.details()
+    assert cluster.json("job", "list") == {"jobs": []}
+
+
+def test_heartbeats_are_parked_repeated_and_acknowledged(api, cluster, caller):
+    messages = api.worker_service_pb2
+    info = messages.WorkerInfo(worker_id="w", host="w", map_slots=3, runners=["command"])
+    session = caller.workers.Register(
+        messages.RegisterRequest(worker=info), metadata=caller.auth
+    ).session
+
+    def heartbeat(sequence, attempts=(), session=session):
+        request = messages.HeartbeatRequest(session=session, sequence=sequence, attempts=attempts)
+        return caller.workers.Heartbeat.future(request, metadata=caller.auth)
+
+    parked = heartbeat(1)
+    wait_for(lambda: cluster.workers() == {"w": "ACTIVE"})
+    job = cluster.submit("true", 3)
+    launches = parked.result().launches
+    assert [launch.split_index.start_offset for launch in launches] == [7, 82, 157]
+    assert launches[0].job_file == f"jobtracker:/{job}/job.pb"
+    assert heartbeat(3).result().launches == launches
+    assert heartbeat(2).result() == messages.HeartbeatResponse()
+
+    succeeded = api.job_pb2.ATTEMPT_STATE_SUCCEEDED
+    results = [dict(attempt_id=launch.attempt_id, state=succeeded) for launch in launches]
+    parked = heartbeat(4, results)
+    cluster.wait(job)
+    cluster.submit("true", 1)
+    assert set(parked.result().acknowledged) == {launch.attempt_id for launch in launches}
+    assert heartbeat(1, session=session ^ 1).exception().code() == grpc.StatusCode.NOT_FOUND

@@ -1,0 +1,48 @@
+#include "base/log.h"
+#include "tests/simulation/faults/simulation.h"
+#include "tests/testing.h"
+
+namespace jobtracker::faults {
+namespace {
+
+using ::testing::StartsWith;
+
+constexpr uint64_t kSeeds = 500;
+
+class Faults : public ::testing::Test {
+ protected:
+  Faults() { SetLogLevel(LogLevel::kNone); }
+
+  static std::string FirstViolation(Sabotage sabotage) {
+    for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+      const absl::Status status = RunSeed(seed, sabotage);
+      if (status.ok()) continue;
+      EXPECT_EQ(RunSeed(seed, sabotage), status)
+          << "a seed must replay its failure";
+      return std::string(status.message());
+    }
+    return "none";
+  }
+};
+
+TEST_F(Faults, BreakNoInvariant) {
+  for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    ASSERT_OK(RunSeed(seed)) << "replay it with: ./dev faults 1 " << seed;
+  }
+}
+
+TEST_F(Faults, ABrokenCommitRuleIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kCommit), StartsWith("output:"));
+}
+
+TEST_F(Faults, ABrokenAcknowledgementRuleIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kAcknowledgement),
+              StartsWith("stored first:"));
+}
+
+TEST_F(Faults, ABrokenEpochRuleIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kEpoch), StartsWith("IDs:"));
+}
+
+}  // namespace
+}  // namespace jobtracker::faults

@@ -1,0 +1,61 @@
+#ifndef TESTS_SIMULATION_FAULTS_MODEL_OUTPUT_H_
+#define TESTS_SIMULATION_FAULTS_MODEL_OUTPUT_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "storage/file_system.h"
+#include "tests/simulation/faults/world.h"
+
+namespace jobtracker::faults {
+
+// The file system that the workers share, in memory. It notices when an output
+// changes after its _SUCCESS.
+class ModelOutput final : public FileSystem {
+ public:
+  explicit ModelOutput(World& world) : world_(world) {}
+
+  // Fails every change after this many, as if the caller had died. Negative is
+  // no limit.
+  void AllowChanges(int count) { changes_left_ = count; }
+
+  std::string Qualify(const std::string& path) override { return path; }
+  std::string NativePath(const std::string& path) override { return path; }
+  absl::StatusOr<FileStatus> Stat(const std::string& path) override;
+  absl::StatusOr<std::vector<std::string>> List(
+      const std::string& path) override;
+  absl::StatusOr<std::vector<std::string>> Glob(
+      const std::string& pattern) override {
+    return absl::UnimplementedError(pattern);
+  }
+  absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
+                                                    int64_t offset) override;
+  absl::StatusOr<std::unique_ptr<OutputStream>> Create(
+      const std::string& path) override;
+  absl::Status MakeDirectory(const std::string& path) override;
+  absl::Status Rename(const std::string& from, const std::string& to) override;
+  absl::Status MakeDirectories(const std::string& path) override;
+  absl::Status RemoveTree(const std::string& path) override;
+  void RemoveIfEmpty(const std::string& directory) override;
+  absl::Status Sync(const std::string& /*directory*/) override {
+    return absl::OkStatus();
+  }
+
+ private:
+  // Null for a directory.
+  using Content = std::shared_ptr<std::string>;
+
+  absl::Status BeginChange(const std::string& path);
+  absl::Status CheckParent(const std::string& path) const;
+  std::vector<std::string> PathsUnder(const std::string& directory) const;
+
+  World& world_;
+  std::map<std::string, Content> entries_ = {{"", nullptr}};
+  int changes_left_ = -1;
+};
+
+}  // namespace jobtracker::faults
+
+#endif  // TESTS_SIMULATION_FAULTS_MODEL_OUTPUT_H_

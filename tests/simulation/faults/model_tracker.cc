@@ -1,0 +1,135 @@
+#include "tests/simulation/faults/model_tracker.h"
+
+#include "scheduler/invariants.h"
+#include "server/store/records.h"
+
+namespace jobtracker::faults {
+
+int Disk::BeginTerm() {
+  loaded_.clear();
+  return ++term_;
+}
+
+void Disk::Apply(const WriteBatch& batch) {
+  loaded_.clear();
+  store_->Write(batch).IgnoreError();
+}
+
+const JobInProgress* Disk::Job(const JobId& id) {
+  if (!loaded_.contains(id)) loaded_[id] = Load(id);
+  return loaded_[id].get();
+}
+
+std::unique_ptr<JobInProgress> Disk::Load(const JobId& id) {
+  const auto record =
+      records::Get<records::JobRecord>(*store_, records::HeadKey(id)).value();
+  return record ? LoadJob(*store_, id, *record).value() : nullptr;
+}
+
+void ModelTracker::TakeOver() {
+  Crash();
+  term_ = disk_.BeginTerm();
+  RecoveredState state = Recover(disk_.store(), world_.now()).value();
+  if (world_.sabotage == Sabotage::kEpoch) state.epoch = 1;
+  world_.Trace("a tracker leads in epoch ", state.epoch);
+  tracker_ = std::make_unique<Tracker>(config_, std::move(state), world_.now());
+  Turn([](Tracker&) {});
+}
+
+void ModelTracker::Crash() {
+  EndLife();
+  tracker_.reset();
+  next_turn_ = kNever;
+}
+
+void ModelTracker::Deliver(const std::function<void(Tracker&)>& call) {
+  if (tracker_ != nullptr) InThisLife([this, call] { Turn(call); })();
+}
+
+void ModelTracker::Register(const v1::RegisterRequest& request,
+                            const Callback<v1::RegisterResponse>& done) {
+  Deliver([=, this](Tracker& tracker) {
+    const SessionId session = world_.dice.Below(INT32_MAX);
+    tracker.Register(ParseWorkerInfo(request.worker(), session).value(),
+                     Reply<v1::RegisterResponse>([this, done](auto response) {
+                       world_.Send([=] { done(response); });
+                     }));
+  });
+}
+
+void ModelTracker::Heartbeat(const v1::HeartbeatRequest& request,
+                             const Callback<v1::HeartbeatResponse>& done) {
+  Deliver([=, this](Tracker& tracker) {
+    tracker.Heartbeat(ParseHeartbeat(request).value(),
+                      Reply<v1::HeartbeatResponse>([this, done](auto response) {
+                        if (response.ok()) CheckIsStored(*response);
+                        world_.Send([=] { done(response); });
+                      }));
+  });
+}
+
+void ModelTracker::Turn(const std::function<void(Tracker&)>& call) {
+  tracker_->BeginTurn(world_.now());
+  call(*tracker_);
+  const Time next = tracker_->EndTurn();
+  tracker_->TakeRetiredJobs();
+  const absl::Status consistent = CheckInvariants(tracker_->cluster());
+  world_.Require(consistent.ok(), "scheduler: ", consistent.message());
+  if (const std::shared_ptr<const WriteBatch> batch = tracker_->TakeWrite())
+    Write(batch);
+
+  if (next >= next_turn_) return;
+  next_turn_ = next;
+  world_.At(next, InThisLife([this, next] {
+              if (next_turn_ != next) return;
+              next_turn_ = kNever;
+              Turn([](Tracker&) {});
+            }));
+}
+
+// A crash before the sync loses the write. One just after it loses the news.
+void ModelTracker::Write(const std::shared_ptr<const WriteBatch>& batch) {
+  const auto report = [this](int delay, const absl::Status& status) {
+    world_.After(
+        delay, InThisLife([this, status] {
+          Turn([&status](Tracker& tracker) { tracker.OnWritten(status); });
+        }));
+  };
+  const bool lies = world_.sabotage == Sabotage::kAcknowledgement;
+  if (lies) report(0, absl::OkStatus());
+  const int sync_time = world_.Unlucky(0.1) ? world_.dice.Below(1500)
+                                            : world_.dice.Between(1, 30);
+  world_.After(
+      sync_time, InThisLife([=, this] {
+        const bool refused = !leads() || world_.now() < disk_.full_until;
+        // A write can fail and yet have happened.
+        if (!refused || (leads() && world_.Unlucky(0.2))) disk_.Apply(*batch);
+        if (lies) return;
+        report(world_.dice.Below(20),
+               refused ? absl::UnavailableError("refused") : absl::OkStatus());
+      }));
+}
+
+void ModelTracker::CheckIsStored(const v1::HeartbeatResponse& response) {
+  for (const v1::Commit& commit : response.commits()) {
+    const AttemptId id = *ParseAttemptId(commit.attempt_id());
+    const JobInProgress* job = disk_.Job(id.task.job);
+    const Attempt* attempt = job == nullptr ? nullptr : job->FindAttempt(id);
+    world_.Require(attempt != nullptr && attempt->granted,
+                   "stored first: ", commit.attempt_id(),
+                   " may commit, and the store does not know");
+  }
+  for (const std::string& text : response.acknowledged()) {
+    const AttemptId id = *ParseAttemptId(text);
+    const JobInProgress* job = disk_.Job(id.task.job);
+    const Attempt* attempt = job == nullptr ? nullptr : job->FindAttempt(id);
+    const bool is_of_no_use =
+        job != nullptr &&
+        (!job->Needs(id.task) || job->EpochOf(id) < job->progress().run_epoch);
+    world_.Require(attempt != nullptr ? IsFinal(attempt->state) : is_of_no_use,
+                   "stored first: ", text,
+                   " may be forgotten, and the store does not have it");
+  }
+}
+
+}  // namespace jobtracker::faults

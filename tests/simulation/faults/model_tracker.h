@@ -1,0 +1,73 @@
+#ifndef TESTS_SIMULATION_FAULTS_MODEL_TRACKER_H_
+#define TESTS_SIMULATION_FAULTS_MODEL_TRACKER_H_
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "server/store/store.h"
+#include "server/tracker.h"
+#include "tests/simulation/faults/world.h"
+
+namespace jobtracker::faults {
+
+// What is synced to the store that the trackers share.
+class Disk {
+ public:
+  Store& store() { return *store_; }
+  // Each new leader gets a term, and only the latest may write.
+  int BeginTerm();
+  bool IsLatest(int term) const { return term == term_; }
+  void Apply(const WriteBatch& batch);
+
+  // The job as a new leader would find it, or null.
+  const JobInProgress* Job(const JobId& id);
+  std::unique_ptr<JobInProgress> Load(const JobId& id);
+
+  Time full_until;
+
+ private:
+  std::unique_ptr<Store> store_ = OpenMemoryStore();
+  int term_ = 0;
+  std::map<JobId, std::unique_ptr<JobInProgress>> loaded_;
+};
+
+// A tracker process. One that has been replaced while paused goes on as if it
+// still led, which its lease would prevent: safety must not rest on clocks.
+class ModelTracker : public Node {
+ public:
+  template <typename Response>
+  using Callback = std::function<void(absl::StatusOr<Response>)>;
+
+  ModelTracker(World& world, Disk& disk, SchedulerConfig config)
+      : Node(world), world_(world), disk_(disk), config_(std::move(config)) {}
+
+  bool leads() const { return tracker_ != nullptr && disk_.IsLatest(term_); }
+  void TakeOver();
+  void Crash();
+
+  // Runs `call` in a turn of the tracker, if it is up.
+  void Deliver(const std::function<void(Tracker&)>& call);
+
+  // These come over the network, and answer over it.
+  void Register(const v1::RegisterRequest& request,
+                const Callback<v1::RegisterResponse>& done);
+  void Heartbeat(const v1::HeartbeatRequest& request,
+                 const Callback<v1::HeartbeatResponse>& done);
+
+ private:
+  void Turn(const std::function<void(Tracker&)>& call);
+  void Write(const std::shared_ptr<const WriteBatch>& batch);
+  void CheckIsStored(const v1::HeartbeatResponse& response);
+
+  World& world_;
+  Disk& disk_;
+  const SchedulerConfig config_;
+  int term_ = 0;
+  Time next_turn_ = kNever;
+  std::unique_ptr<Tracker> tracker_;
+};
+
+}  // namespace jobtracker::faults
+
+#endif  // TESTS_SIMULATION_FAULTS_MODEL_TRACKER_H_

@@ -1,0 +1,221 @@
+// Random events, with the invariants checked after each, and the scheduler's
+// indexed answers compared with naive ones that look at everything.
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "scheduler/round.h"
+#include "tests/simulation/dice.h"
+#include "tests/simulation/story.h"
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr int kHosts = 6;
+
+std::string AnyHost(Dice& dice) {
+  return absl::StrCat("h", dice.Below(kHosts));
+}
+
+std::string AnyWorker(Dice& dice, int host) {
+  return absl::StrCat("worker h", host, " rack=/r", host % 2,
+                      " slots=", dice.Between(1, 4));
+}
+
+// Host number kHosts has data and never a worker.
+std::string AnySubmission(Dice& dice, int number) {
+  std::string event =
+      absl::StrCat("submit j", number, " priority=", dice.Between(1, 5));
+  for (int maps = dice.Between(1, 12); maps > 0; --maps) {
+    std::vector<std::string> hosts(dice.Below(4));
+    for (std::string& host : hosts)
+      host = absl::StrCat("h", dice.Below(kHosts + 1));
+    absl::StrAppend(&event, " ",
+                    hosts.empty() ? "-" : absl::StrJoin(hosts, ","));
+  }
+  return event;
+}
+
+void StartWorkers(Dice& dice, Story& story) {
+  for (int host = 0; host < kHosts; ++host) story.Play(AnyWorker(dice, host));
+}
+
+// A slot that is left empty although a map that could use it has its data
+// there.
+std::string FindMissedLocalSlot(const Cluster& cluster) {
+  for (const auto& [id, job] : cluster.jobs) {
+    const Queue& queue = *job->scheduling().queue;
+    if (job->progress().state != JobState::kRunning ||
+        job->progress().outcome || queue.settings.max_slots > 0 ||
+        job->scheduling().reserved_slots > 0) {
+      continue;
+    }
+    for (const TaskInProgress& map : job->maps()) {
+      for (const Worker& worker : cluster.workers.all()) {
+        if (map.is_fresh() && Round::Fits(*job, worker) &&
+            cluster.LocalityOf(*job, map, worker.host) ==
+                Locality::kNodeLocal) {
+          return absl::StrCat(ToString(id), " on ", worker.info->host);
+        }
+      }
+    }
+  }
+  return "";
+}
+
+std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
+  const std::vector<std::string> running = story.Running();
+  const int kind = dice.Below(100);
+  if (kind < 45 && !running.empty()) {
+    return (kind < 36 ? "finish " : "fail ") +
+           running[dice.Below(running.size())];
+  }
+  if (kind < 58) {
+    return absl::StrCat(
+        AnySubmission(dice, jobs++), " queue=", dice.OneOf({"a", "b", "c"}),
+        " slots=", dice.OneOf({1, 1, 1, 2, 3}), " output=", dice.Below(2));
+  }
+  if (kind < 61) return AnyWorker(dice, dice.Below(kHosts));
+  if (kind < 64) return absl::StrCat("kill j", dice.Below(jobs + 1));
+  if (kind < 67)
+    return absl::StrCat("priority j", dice.Below(jobs + 1), " ",
+                        dice.Between(1, 5));
+  if (kind < 85) {
+    return dice.OneOf({"drain ", "resume ", "resume ", "hangup ", "mute ",
+                       "unmute ", "unmute ", "unmute ", "deafen "}) +
+           AnyHost(dice);
+  }
+  return absl::StrCat("wait ", dice.OneOf({10, 300, 2000, 7000}), "ms");
+}
+
+TEST(RandomRuns, KeepTheInvariantsAndEnd) {
+  for (int seed = 0; seed < 150; ++seed) {
+    SCOPED_TRACE(absl::StrCat("seed ", seed));
+    Dice dice(seed);
+    Story story;
+    story.Play(absl::StrCat(
+        "config [placement]; policy='",
+        dice.OneOf({"planned", "planned", "delay", "greedy"}),
+        "'; [queues.a]; weight=2; [queues.b]; min_slots=4; "
+        "preempt_after='2s'; [queues.c]; max_slots=3; order='fifo'"));
+    StartWorkers(dice, story);
+    int jobs = 0;
+    for (int step = 0; step < 150; ++step) {
+      const std::string event = AnyEvent(dice, story, jobs);
+      story.Play(event);
+      ASSERT_EQ(FindMissedLocalSlot(story.cluster()), "") << "after " << event;
+    }
+
+    for (int host = 0; host < kHosts; ++host) {
+      story.Play(absl::StrCat("worker h", host, " slots=4 & resume h", host));
+    }
+    for (int step = 0; step < 1000 && !story.cluster().jobs.empty(); ++step) {
+      const std::vector<std::string> running = story.Running();
+      story.Play(running.empty() ? "wait 1s" : "finish " + running.front());
+    }
+    ASSERT_TRUE(story.cluster().jobs.empty());
+  }
+}
+
+// Hands out slots one at a time, to the job with the fewest for its weight.
+std::map<JobId, int64_t> NaiveShares(const Cluster& cluster,
+                                     std::map<JobId, int64_t> running,
+                                     int64_t free_slots) {
+  for (; free_slots > 0; --free_slots) {
+    const JobInProgress* best = nullptr;
+    const auto rank = [&running](const JobInProgress& job) {
+      const int priority = static_cast<int>(job.settings().priority);
+      return std::tuple(std::ldexp(running[job.id()], -priority), -priority,
+                        job.id());
+    };
+    for (const auto& [id, job] : cluster.jobs) {
+      const int unfinished = job->CountMaps(TaskState::kPending) +
+                             job->CountMaps(TaskState::kRunning);
+      if (running[id] < unfinished &&
+          (best == nullptr || rank(*job) < rank(*best))) {
+        best = job.get();
+      }
+    }
+    if (best != nullptr) ++running[best->id()];
+  }
+  return running;
+}
+
+TEST(RandomRuns, GreedySharesSlotsAsANaiveSchedulerDoes) {
+  for (int seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(absl::StrCat("seed ", seed));
+    Dice dice(seed);
+    Story story;
+    story.Play("config [placement]; policy='greedy'");
+    StartWorkers(dice, story);
+    for (int step = 0, jobs = 0; step < 100; ++step) {
+      std::vector<std::string> running = story.Running();
+      std::string event;
+      if (running.empty() || dice.Chance(0.2)) {
+        event = AnySubmission(dice, jobs++);
+      } else {
+        std::swap(running[dice.Below(running.size())], running.back());
+        event = "finish " + running.back();
+        running.pop_back();
+      }
+      story.Play(event);
+
+      std::map<JobId, int64_t> before;
+      for (const std::string& name : running)
+        ++before[{0, std::stoi(name.substr(1))}];
+      const Cluster& cluster = story.cluster();
+      std::map<JobId, int64_t> expected =
+          NaiveShares(cluster, before,
+                      cluster.workers.accepting_slots() - std::ssize(running));
+      for (const auto& [id, job] : cluster.jobs) {
+        ASSERT_EQ(job->scheduling().running_slots, expected[id])
+            << "after " << event;
+      }
+    }
+  }
+}
+
+// The most maps that can be on their data at once: by Hall's theorem, all less
+// the worst shortfall of any set of hosts.
+int64_t NaiveLargestMatching(const Cluster& cluster, const JobInProgress& job) {
+  int64_t worst = 0;
+  for (int set = 0; set < 1 << kHosts; ++set) {
+    int64_t shortfall = 0;
+    for (const TaskInProgress& map : job.maps()) {
+      const auto leaves_set = [&](LocationIndex location) {
+        const int host = std::stoi(job.location_names()[location].substr(1));
+        return host < kHosts && (set >> host & 1) == 0;
+      };
+      if (std::ranges::none_of(map.split.locations, leaves_set)) ++shortfall;
+    }
+    for (const Worker& worker : cluster.workers.all()) {
+      const int host = std::stoi(worker.info->host.substr(1));
+      if ((set >> host & 1) != 0) shortfall -= worker.info->map_slots;
+    }
+    worst = std::max(worst, shortfall);
+  }
+  return std::ssize(job.maps()) - worst;
+}
+
+TEST(RandomRuns, PlannedPutsAsManyMapsOnTheirDataAsAnyoneCould) {
+  for (int seed = 0; seed < 1000; ++seed) {
+    Dice dice(seed);
+    Story story;
+    for (int host = 0; host < kHosts; ++host) {
+      story.Play(absl::StrCat("worker h", host, " slots=", dice.Between(1, 2)));
+    }
+    story.Play(AnySubmission(dice, 0));
+    const JobInProgress& job = *story.cluster().jobs.begin()->second;
+    ASSERT_EQ(std::ranges::count(job.live_attempts(), Locality::kNodeLocal,
+                                 &Attempt::locality),
+              NaiveLargestMatching(story.cluster(), job))
+        << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace jobtracker

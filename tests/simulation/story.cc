@@ -1,0 +1,297 @@
+#include "tests/simulation/story.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "jobtracker/v1/job_service.pb.h"
+#include "scheduler/explain.h"
+#include "scheduler/invariants.h"
+#include "server/config.h"
+#include "splitmeta/split_writer.h"
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+// Such as "NODE_LOCAL" for LOCALITY_NODE_LOCAL.
+template <typename Enum>
+std::string Word(const std::string& (*name_of)(int), Enum value,
+                 absl::string_view prefix) {
+  return name_of(static_cast<int>(value)).substr(prefix.size());
+}
+
+}  // namespace
+
+struct Story::Event {
+  explicit Event(absl::string_view line) : text(line) {
+    for (const absl::string_view word :
+         absl::StrSplit(line, ' ', absl::SkipEmpty())) {
+      const std::pair<std::string, std::string> option =
+          absl::StrSplit(word, '=');
+      if (option.second.empty()) {
+        words.emplace_back(word);
+      } else {
+        options.insert(option);
+      }
+    }
+  }
+
+  std::string Option(const std::string& key,
+                     const std::string& fallback) const {
+    return options.contains(key) ? options.at(key) : fallback;
+  }
+  int Number(const std::string& key, int fallback) const {
+    return options.contains(key) ? std::stoi(options.at(key)) : fallback;
+  }
+
+  std::string text;
+  std::vector<std::string> words;
+  std::map<std::string, std::string> options;
+};
+
+Story::Story() : scheduler_({}, 1, now_) {}
+
+std::string Story::Play(absl::string_view events) {
+  for (const absl::string_view event : absl::StrSplit(events, " & "))
+    Apply(Event(event));
+  Settle();
+  return std::exchange(transcript_, {});
+}
+
+std::vector<std::string> Story::Running() const {
+  std::vector<std::string> names;
+  for (const auto& [name, actor] : actors_) {
+    for (const auto& [id, report] : actor.attempts) {
+      if (report.state == AttemptState::kRunning) names.push_back(NameOf(id));
+    }
+  }
+  return names;
+}
+
+void Story::Apply(const Event& event) {
+  const std::string& verb = event.words.at(0);
+  const std::string& subject = event.words.at(1);
+  absl::Status status;
+  if (verb == "config") {
+    const std::string toml =
+        absl::StrReplaceAll(event.text.substr(verb.size()), {{";", "\n"}});
+    scheduler_.Reconfigure(Must(ParseConfig(toml, "config")).scheduler);
+  } else if (verb == "worker") {
+    AddWorker(event);
+  } else if (verb == "submit") {
+    Submit(event);
+  } else if (verb == "finish" || verb == "fail") {
+    for (const std::string& name : std::span(event.words).subspan(1)) {
+      AttemptReport& report = Report(name);
+      const JobInProgress* job = cluster().FindJob(report.id.task.job);
+      const bool commits = job != nullptr && job->settings().has_output &&
+                           report.id.task.type == TaskType::kMap;
+      report.state =
+          commits ? AttemptState::kCommitPending : AttemptState::kSucceeded;
+      if (verb == "fail")
+        report = {report.id, AttemptState::kFailed, 0, 0, {}, {}, "boom"};
+    }
+  } else if (verb == "forget") {
+    const AttemptId id = Report(subject).id;
+    for (auto& [name, actor] : actors_) actor.attempts.erase(id);
+  } else if (verb == "idle") {
+    Report(subject).idle = Must(ParseDuration(event.words.at(2)));
+  } else if (verb == "mute" || verb == "unmute") {
+    actors_.at(subject).mute = verb == "mute";
+    actors_.at(subject).has_news = true;
+  } else if (verb == "deafen") {
+    actors_.at(subject).deaf = true;
+  } else if (verb == "hangup") {
+    actors_.at(subject).mute = true;
+    scheduler_.OnHangUp(actors_.at(subject).session);
+  } else if (verb == "drain" || verb == "resume") {
+    status = scheduler_.SetDrained(subject, verb == "drain").status();
+  } else if (verb == "kill") {
+    status = scheduler_.KillJob(JobNamed(subject), "on request");
+  } else if (verb == "priority") {
+    status = scheduler_.SetPriority(
+        JobNamed(subject), static_cast<Priority>(std::stoi(event.words.at(2))));
+  } else if (verb == "explain") {
+    const Explanation why =
+        Explain(cluster(), *cluster().FindJob(JobNamed(subject)));
+    absl::StrAppend(
+        &transcript_,
+        Word(v1::JobExplanation::WaitReason_Name, why.reason, "WAIT_REASON_"),
+        why.avoided_hosts.empty() ? "" : ", avoiding ",
+        absl::StrJoin(why.avoided_hosts, ","), "\n");
+  } else if (verb == "counters") {
+    for (const auto& [key, value] :
+         cluster().FindJob(JobNamed(subject))->AllCounters()) {
+      if (value != 0)
+        absl::StrAppend(&transcript_, key.second, " ", value, "\n");
+    }
+  } else if (verb == "store") {
+    storing_ = subject == "on";
+  } else if (verb == "wait") {
+    Wait(Must(ParseDuration(subject)));
+  } else {
+    throw std::invalid_argument("no such event: " + event.text);
+  }
+  if (!status.ok())
+    absl::StrAppend(&transcript_, "refused: ", status.message(), "\n");
+}
+
+void Story::AddWorker(const Event& event) {
+  const std::string& name = event.words[1];
+  actors_[name] = {.session = ++sessions_};
+  scheduler_.AddWorker({.session = sessions_,
+                        .worker_id = name,
+                        .host = event.Option("host", name),
+                        .rack = event.Option("rack", ""),
+                        .map_slots = event.Number("slots", 1)});
+}
+
+void Story::Submit(const Event& event) {
+  SplitWriter writer;
+  for (const std::string& split : std::span(event.words).subspan(2)) {
+    std::vector<std::string> hosts;
+    if (split != "-") hosts = absl::StrSplit(split, ',');
+    writer.Add({.ranges = {{}}}, 1, hosts);
+  }
+  jobs_.push_back(event.words[1]);
+  auto job = std::make_unique<JobInProgress>(
+      JobId{0, static_cast<int32_t>(jobs_.size() - 1)}, "",
+      JobSettings{
+          .queue = event.Option("queue", "default"),
+          .priority = static_cast<Priority>(event.Number("priority", 3)),
+          .slots_per_map = event.Number("slots", 1),
+          .max_map_attempts = event.Number("attempts", 4),
+          .max_failed_maps_percent = event.Number("failures", 0),
+          .task_timeout = Must(ParseDuration(event.Option("timeout", "10m"))),
+          .has_output = event.Number("output", 0) != 0},
+      Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
+      JobProgress{.submit_epoch = 1, .run_epoch = 1});
+  job->IndexHosts(scheduler_.ResolveHosts(job->location_names()));
+  if (const absl::Status status = scheduler_.AddJob(std::move(job));
+      !status.ok()) {
+    absl::StrAppend(&transcript_, "refused: ", status.message(), "\n");
+  }
+}
+
+// Workers report every second.
+void Story::Wait(Duration duration) {
+  const Time start = now_;
+  for (Time wake = Settle(); now_ < start + duration;) {
+    const size_t told = transcript_.size();
+    const Time next_second =
+        std::chrono::floor<std::chrono::seconds>(now_) + Duration(1000);
+    now_ = std::min({wake, next_second, start + duration});
+    scheduler_.SetTime(now_);
+    for (auto& [name, actor] : actors_) actor.has_news |= now_ == next_second;
+    wake = Settle();
+    if (transcript_.size() > told) {
+      transcript_.insert(
+          told, absl::StrCat("after ", FormatDuration(now_ - start), "\n"));
+    }
+  }
+}
+
+Time Story::Settle() {
+  while (true) {
+    for (auto& [name, actor] : actors_) {
+      if (actor.mute || !std::exchange(actor.has_news, false)) continue;
+      Heartbeat heartbeat = {actor.session, ++actor.sequence};
+      for (const auto& [id, report] : actor.attempts)
+        heartbeat.reports.push_back(report);
+      if (scheduler_.OnHeartbeat(std::move(heartbeat))) continue;
+      absl::StrAppend(&transcript_, name,
+                      " is told that its session is over\n");
+      actor = {.mute = true};
+    }
+    if (storing_ && scheduler_.HasChanges()) {
+      for (const auto& job :
+           scheduler_.OnStored(scheduler_.TakeChanges().batch)) {
+        const JobProgress& end = job->progress();
+        absl::StrAppend(&transcript_, jobs_[job->id().number], " ",
+                        Word(v1::JobState_Name, end.state, "JOB_STATE_"),
+                        end.failure.empty() ? "" : ": ", end.failure, "\n");
+      }
+    }
+    const Time wake = scheduler_.Schedule();
+    if (const absl::Status status = CheckInvariants(cluster()); !status.ok()) {
+      throw std::logic_error(status.ToString());
+    }
+    const std::vector<SessionId> news = scheduler_.TakeWorkersWithNews();
+    bool quiet = wake > now_ && !(storing_ && scheduler_.HasChanges());
+    for (auto& [name, actor] : actors_) {
+      if (!actor.mute && std::ranges::count(news, actor.session) > 0)
+        Obey(name, actor);
+      quiet &= actor.mute || !actor.has_news;
+    }
+    if (quiet) return wake;
+  }
+}
+
+void Story::Obey(const std::string& name, Actor& actor) {
+  const Orders orders = scheduler_.OrdersFor(actor.session);
+  actor.has_news = orders.urgent;
+  const bool lost = orders.urgent && std::exchange(actor.deaf, false);
+  const auto tell = [&](const char* order, const AttemptId& id,
+                        const std::string& more) {
+    absl::StrAppend(&transcript_, name, ": ", order, " ", NameOf(id), more,
+                    lost ? " (lost)\n" : "\n");
+  };
+  std::map<AttemptId, AttemptReport> attempts = actor.attempts;
+  for (const AttemptId& id : orders.acknowledged) attempts.erase(id);
+  for (const AttemptId& id : orders.kills) {
+    tell("kill", id, "");
+    if (attempts.contains(id)) attempts[id].state = AttemptState::kKilled;
+  }
+  for (const auto& [id, revoked] : orders.commits) {
+    std::string more;
+    for (const AttemptId& other : revoked)
+      more += ", revoking " + NameOf(other);
+    tell("commit", id, more);
+    attempts[id].state = AttemptState::kSucceeded;
+  }
+  for (const auto& [id, job] : orders.launches) {
+    const Attempt& attempt = *job->FindAttempt(id);
+    tell("launch", id,
+         id.task.type != TaskType::kMap
+             ? ""
+             : absl::StrCat(
+                   " ", Word(v1::Locality_Name, attempt.locality, "LOCALITY_"),
+                   " ",
+                   Word(v1::PlacementReason_Name, attempt.reason,
+                        "PLACEMENT_REASON_")));
+    attempts[id] = {id, AttemptState::kRunning, job->FindTask(id.task)->slots};
+  }
+  if (!lost) actor.attempts = std::move(attempts);
+}
+
+JobId Story::JobNamed(const std::string& name) const {
+  return {0,
+          static_cast<int32_t>(std::ranges::find(jobs_, name) - jobs_.begin())};
+}
+
+std::string Story::NameOf(const AttemptId& id) const {
+  std::string task = absl::StrCat("m", id.task.index);
+  if (id.task.type == TaskType::kJobSetup) task = "setup";
+  if (id.task.type == TaskType::kJobCleanup) {
+    task = id.task.index == kCommitTask ? "commit" : "abort";
+  }
+  return absl::StrCat(jobs_[id.task.job.number], ".", task, ".", id.number);
+}
+
+AttemptReport& Story::Report(const std::string& name) {
+  for (auto& [worker, actor] : actors_) {
+    for (auto& [id, report] : actor.attempts) {
+      if (NameOf(id) != name) continue;
+      actor.has_news = true;
+      return report;
+    }
+  }
+  throw std::invalid_argument("no worker holds " + name);
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,45 @@
+#include "worker/task_logs.h"
+
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr v1::LogStream kStderr = v1::LOG_STREAM_STDERR;
+
+AttemptId Numbered(int number) { return {{{1, 1}, TaskType::kMap, 0}, number}; }
+
+TEST(TaskLogs, KeepsTheStartAndEndOfAFlood) {
+  const Scratch scratch;
+  TaskLogs logs(scratch.Path(""), {});
+  LogWriter writer(logs, Numbered(0), kStderr);
+  writer.Append("first");
+  for (int i = 0; i < 20; ++i) writer.Append(std::string(1 << 20, '.'));
+  writer.Append("last");
+  const v1::LogChunk tail = writer.Close();
+
+  const std::string file = Must(ReadFile(logs.PathOf(Numbered(0), kStderr)));
+  EXPECT_LT(file.size(), 9 << 20);
+  EXPECT_TRUE(file.starts_with("first") && file.ends_with("last"));
+  EXPECT_NE(file.find("bytes are left out here"), std::string::npos);
+  EXPECT_EQ(file.substr(tail.offset()), tail.data());
+}
+
+TEST(TaskLogs, DeletesTheOldestAlsoAfterARestart) {
+  const Scratch scratch;
+  TaskLogs logs(scratch.Path(""), {.bytes = 25});
+  for (int i = 0; i < 3; ++i) {
+    LogWriter writer(logs, Numbered(i), kStderr);
+    writer.Append("ten bytes\n");
+    writer.Close();
+  }
+  EXPECT_FALSE(logs.Read(Numbered(0), kStderr, 0).has_value());
+  EXPECT_EQ(logs.Read(Numbered(1), kStderr, 4).value().data(), "bytes\n");
+
+  const TaskLogs restarted(scratch.Path(""), {.files = 1});
+  EXPECT_FALSE(restarted.Read(Numbered(1), kStderr, 0).has_value());
+  EXPECT_TRUE(restarted.Read(Numbered(2), kStderr, 0).has_value());
+}
+
+}  // namespace
+}  // namespace jobtracker
