@@ -4,12 +4,14 @@
 #ifndef BASE_LOG_H_
 #define BASE_LOG_H_
 
+#include <cstdint>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 
 namespace jobtracker {
 
-enum class LogLevel { kInfo, kWarning, kError, kNone };
+enum class LogLevel : uint8_t { kInfo, kWarning, kError, kNone };
 
 void SetLogLevel(LogLevel lowest_shown);
 void Log(LogLevel level, absl::string_view message);

@@ -11,11 +11,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
 
-#define RETURN_IF_ERROR(expression)                         \
-  do {                                                      \
-    if (absl::Status error_ = (expression); !error_.ok()) { \
-      return error_;                                        \
-    }                                                       \
+#define RETURN_IF_ERROR(expression)                                     \
+  do {                                                                  \
+    if (absl::Status macro_status = (expression); !macro_status.ok()) { \
+      return macro_status;                                              \
+    }                                                                   \
   } while (false)
 
 #define ASSIGN_OR_RETURN(target, expression) \

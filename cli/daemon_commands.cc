@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <csignal>
 #include <utility>
 
@@ -21,15 +23,17 @@ absl::Status Work(const Flags& flags) {
   WorkerOptions options = flags.worker;
   options.connection = flags.connection;
   const std::unique_ptr<WorkerDaemon> worker = WorkerDaemon::Create(options);
-  const StopSignalHandler handler(
-      [&worker, draining = false](int signal) mutable {
-        if (signal == SIGTERM && !std::exchange(draining, true)) {
-          LogInfo("finishing the running tasks; signal again to kill them");
-          worker->Drain();
-        } else {
-          worker->Stop();
-        }
-      });
+  const StopSignalHandler handler([&worker, draining = false,
+                                   stopping = false](int signal) mutable {
+    if (signal == SIGTERM && !std::exchange(draining, true)) {
+      LogInfo("finishing the running tasks; signal again to kill them");
+      worker->Drain();
+    } else if (!std::exchange(stopping, true)) {
+      worker->Stop();
+    } else {
+      _exit(1);  // An attempt is stuck on a disk. The keepers see to the rest.
+    }
+  });
   return worker->Run();
 }
 

@@ -72,6 +72,8 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
     return absl::AbortedError(
         absl::StrCat(job.job_id(), " failed: ", job.failure()));
   }
+  if (job.maps().total() == 0)
+    Tell("warning: the input was empty, so no task ran");
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
   for (const auto& [counter, words] :
        {std::pair("DATA_LOCAL_MAPS", "node-local"),
@@ -86,6 +88,11 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
   if (job.maps().failed() > 0) {
     facts.push_back(
         absl::StrCat(Plural(job.maps().failed(), "map"), " given up"));
+  }
+  for (const v1::Counter& counter : job.counters()) {
+    if (counter.group().starts_with("org.apache.hadoop.")) continue;
+    Tell(absl::StrCat("counter ", counter.group(), ",", counter.name(), ": ",
+                      counter.value()));
   }
   Tell(absl::StrCat(
       job.job_id(), " succeeded in ",

@@ -121,7 +121,8 @@ absl::Status ShowJob(const Flags& flags, Connection& tracker) {
 }
 
 absl::Status WaitForJob(const Flags& flags, Connection& tracker) {
-  ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
+  v1::JobStatus job;
+  job.set_job_id(ToValidUtf8(flags.job_id));
   ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
   if (flags.json) PrintJson(job);
   return ReportEnd(job);
@@ -162,6 +163,9 @@ absl::Status RetryJob(const Flags& flags, Connection& tracker) {
   request.set_job_id(job.job_id());
   request.set_run(job.run());
   ASSIGN_OR_RETURN(job, tracker.Call<v1::JobStatus>(request));
+  Tell(
+      "retrying with the splits and files as submitted; if the input or a "
+      "script has changed, submit the job anew instead");
   return AnnounceJob(flags, tracker, job);
 }
 

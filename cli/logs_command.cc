@@ -12,23 +12,23 @@
 namespace jobtracker::cli {
 namespace {
 
-absl::StatusOr<std::string> ReadLog(Connection& tracker,
-                                    const v1::Attempt& attempt,
-                                    v1::LogStream stream) {
+struct Log {
+  std::string text;
+  int64_t missing_bytes = 0;  // Before the end of the text.
+};
+
+absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
+                            v1::LogStream stream) {
   v1::ReadLogRequest request;
   request.set_attempt_id(attempt.attempt_id());
   request.set_stream(stream);
-  std::string log;
+  Log log;
   while (true) {
     ASSIGN_OR_RETURN(const v1::ReadLogResponse response,
                      tracker.Call<v1::ReadLogResponse>(request));
     const v1::LogChunk& chunk = response.chunk();
-    if (chunk.offset() > request.offset()) {
-      absl::StrAppend(&log, "[jobtracker: ", chunk.offset() - request.offset(),
-                      " bytes are left out here; they are not to be had from ",
-                      attempt.host(), "]\n");
-    }
-    log += chunk.data();
+    log.missing_bytes += chunk.offset() - request.offset();
+    log.text += chunk.data();
     if (response.complete() || chunk.data().empty()) return log;
     request.set_offset(chunk.offset() + std::ssize(chunk.data()));
   }
@@ -55,22 +55,32 @@ class LogPrinter {
          {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
       const bool is_stdout = stream == v1::LOG_STREAM_STDOUT;
       if (is_stdout ? flags_.only_stderr : flags_.only_stdout) continue;
-      ASSIGN_OR_RETURN(const std::string log,
-                       ReadLog(tracker_, attempt, stream));
+      ASSIGN_OR_RETURN(const Log log, ReadLog(tracker_, attempt, stream));
       const char* name = is_stdout ? "stdout" : "stderr";
+      if (log.missing_bytes > 0) {
+        is_whole_ = false;
+        entry[absl::StrCat(name, "_missing_bytes")] = log.missing_bytes;
+        Tell(absl::StrCat("warning: ", log.missing_bytes, " bytes of the ",
+                          name, " of ", attempt.attempt_id(),
+                          " are missing: only its worker on ", attempt.host(),
+                          " had them"));
+      }
       if (flags_.json) {
-        entry[name] = log;
-      } else if (!log.empty()) {
-        PrintText(attempt, name, log);
+        entry[name] = log.text;
+      } else if (!log.text.empty()) {
+        PrintText(attempt, name, log.text);
       }
     }
     if (flags_.json) json_.Add(ToText(entry));
     return absl::OkStatus();
   }
 
-  void Finish() {
+  absl::Status Finish() {
     if (flags_.json) json_.Finish();
     if (!flags_.json && !printed_) Tell("nothing has been logged");
+    if (is_whole_ || !flags_.only_stdout) return absl::OkStatus();
+    return absl::DataLossError(
+        "the output is not whole; --output keeps it safe");
   }
 
  private:
@@ -92,6 +102,7 @@ class LogPrinter {
   Connection& tracker_;
   JsonListPrinter json_{"logs"};
   bool printed_ = false;
+  bool is_whole_ = true;
 };
 
 }  // namespace
@@ -108,8 +119,7 @@ absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
         }
         return absl::OkStatus();
       }));
-  printer.Finish();
-  return absl::OkStatus();
+  return printer.Finish();
 }
 
 }  // namespace jobtracker::cli

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "base/address.h"
 #include "base/clock.h"
 #include "base/files.h"
@@ -114,6 +116,33 @@ absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
   return status;
 }
 
+// The logs go with the scratch directory, so this is the only sight of them.
+void TellLogs(const std::string& scratch) {
+  constexpr size_t kMostBytes = 64 << 10;
+  std::map<std::string, std::string> paths_by_attempt;
+  FileSystem& fs = LocalFileSystem();
+  const auto paths = fs.Glob(scratch + "/worker-*/logs/*.stderr");
+  for (const std::string& path : paths.value_or(std::vector<std::string>())) {
+    paths_by_attempt[std::filesystem::path(path).stem()] = path;
+  }
+  size_t room = kMostBytes;
+  for (const auto& [attempt, path] : paths_by_attempt) {
+    const std::string log = fs.ReadAll(path, SIZE_MAX).value_or("");
+    Tell(absl::StrCat("==> ", attempt, " stderr <==\n",
+                      absl::StripTrailingAsciiWhitespace(log.substr(0, room))));
+    room -= std::min(room, log.size() + attempt.size());
+    if (room > 0) continue;
+    Tell("[jobtracker: the rest of the tasks' standard error is left out]");
+    return;
+  }
+}
+
+absl::StatusOr<PreparedJob> PrepareAndWarn(const JobRequest& request) {
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareJob(request));
+  if (!job.warning.empty()) Tell("warning: " + job.warning);
+  return job;
+}
+
 absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
                                        const PreparedJob& job) {
   ASSIGN_OR_RETURN(const auto tracker, Connection::Open(cluster.connection()));
@@ -164,7 +193,7 @@ absl::Status AnnounceJob(const Flags& flags, Connection& tracker,
 }
 
 absl::Status Submit(const Flags& flags) {
-  ASSIGN_OR_RETURN(const PreparedJob job, PrepareJob(flags.job));
+  ASSIGN_OR_RETURN(const PreparedJob job, PrepareAndWarn(flags.job));
   ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(flags, *tracker, std::move(accepted));
@@ -179,7 +208,7 @@ absl::Status Run(const Flags& flags) {
     return Invalid(
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
-  ASSIGN_OR_RETURN(PreparedJob job, PrepareJob(flags.job));
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job));
 
   PrepareToServe();
   SetLogLevel(LogLevel::kError);
@@ -201,6 +230,7 @@ absl::Status Run(const Flags& flags) {
     _exit(1);
   });
   RETURN_IF_ERROR(PrintResult(flags, ended, job.spec.output()));
+  if (ended.state() == v1::JOB_STATE_SUCCEEDED) TellLogs(scratch);
   return ReportEnd(ended);
 }
 

@@ -97,7 +97,7 @@ class GrpcConnection final : public Connection {
       absl::FunctionRef<absl::Status(Send)> produce) override {
     v1::JobStatus response;
     // A large job takes as long as it takes, so a try has no deadline.
-    RETURN_IF_ERROR(Retry(CallOptions().patience, [&](Duration) {
+    const auto try_once = [&](Duration) {
       Try attempt;
       const auto stream = v1::JobService::NewStub(Begin(attempt, std::nullopt))
                               ->SubmitJob(&attempt.context, &response);
@@ -108,7 +108,11 @@ class GrpcConnection final : public Connection {
       stream->WritesDone();
       const absl::Status status = End(attempt, stream->Finish());
       return produced.ok() ? status : produced;
-    }));
+    };
+    // Patience counts from the first failure, however long the upload took.
+    absl::Status status = try_once({});
+    if (IsTransient(status)) status = Retry(CallOptions().patience, try_once);
+    RETURN_IF_ERROR(status);
     return response;
   }
 
@@ -204,7 +208,8 @@ class GrpcConnection final : public Connection {
 
   void Adopt(const v1::Access& access) {
     const bool overridden = !options_.tracker.empty();
-    if (access.address() != access_.address()) {
+    // Among several trackers, only a tracker's own word says who leads.
+    if (access.address() != access_.address() && watchers_.empty()) {
       leader_ = overridden ? options_.tracker : access.address();
     }
     access_ = access;

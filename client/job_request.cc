@@ -1,5 +1,7 @@
 #include "client/job_request.h"
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -121,18 +123,38 @@ absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<SplitFiles> GatherSplits(const JobRequest& request,
-                                        const JobConf& conf) {
-  if (request.staging_dir.empty()) {
-    InputRequest input = request.input;
-    input.will_be_read =
-        request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
-    return PlanInput(input, conf);
-  }
-  ASSIGN_OR_RETURN(SplitFiles files, ReadStagingDirectory(request.staging_dir));
-  // The tracker does not look into job.split, and a task would find out late.
-  RETURN_IF_ERROR(ForEachSplit(files, request.staging_dir, [](auto&&...) {}));
-  return files;
+// Hadoop reads these as text, and so do we.
+bool LooksPacked(absl::string_view path) {
+  return std::ranges::any_of(std::array{".xz", ".tgz", ".zip", ".lzo", ".7z",
+                                        ".parquet", ".orc", ".avro"},
+                             [path](const char* suffix) {
+                               return absl::EndsWithIgnoreCase(path, suffix);
+                             });
+}
+
+absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
+                          PreparedJob& job) {
+  InputRequest input = request.input;
+  input.will_be_read =
+      request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
+  ASSIGN_OR_RETURN(job.splits, request.staging_dir.empty()
+                                   ? PlanInput(input, conf)
+                                   : ReadStagingDirectory(request.staging_dir));
+  // The tracker does not look into job.split, and a task would find a fault
+  // late.
+  return ForEachSplit(
+      job.splits, request.staging_dir,
+      [&](const auto&, const auto&, const InputSplit& split) {
+        for (const FileRange& range : split.ranges) {
+          if (!input.will_be_read || !job.warning.empty() ||
+              !LooksPacked(range.path))
+            continue;
+          job.warning =
+              range.path +
+              " is read as lines of text, which it probably is not; with "
+              "--stdin none the command can open it itself";
+        }
+      });
 }
 
 }  // namespace
@@ -148,7 +170,7 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request) {
   for (const std::string& path : request.files) {
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
-  ASSIGN_OR_RETURN(job.splits, GatherSplits(request, conf));
+  RETURN_IF_ERROR(GatherSplits(request, conf, job));
   return job;
 }
 

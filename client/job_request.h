@@ -36,6 +36,8 @@ struct PreparedJob {
   SplitFiles splits;
   // The local path of each of `spec.files`.
   std::vector<std::string> shipped_paths;
+  // About input that is probably not read as the user means it to be.
+  std::string warning;
 };
 
 // Plans or reads the splits, and checks all that can be without a tracker.

@@ -45,25 +45,32 @@ absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
   ASSIGN_OR_RETURN(
       const v1::NewJobIdResponse issued,
       connection.Call<v1::NewJobIdResponse>(v1::NewJobIdRequest()));
-  return connection.Submit([&](Connection::Send send) -> absl::Status {
-    v1::SubmitJobRequest first;
-    first.set_job_id(issued.job_id());
-    *first.mutable_spec() = job.spec;
-    if (!send(first) ||
-        !SendBytes(kMetaInfoFileName, job.splits.meta_info, send) ||
-        !SendBytes(kSplitFileName, job.splits.split, send)) {
-      return absl::OkStatus();
-    }
-    for (int i = 0; i < job.spec.files_size(); ++i) {
-      RETURN_IF_ERROR(
-          SendFile(absl::StrCat(kShippedFilePrefix, job.spec.files(i).name()),
-                   job.shipped_paths[i], send));
-    }
-    v1::SubmitJobRequest last;
-    last.set_end(true);
-    send(last);
-    return absl::OkStatus();
-  });
+  absl::StatusOr<v1::JobStatus> accepted =
+      connection.Submit([&](Connection::Send send) -> absl::Status {
+        v1::SubmitJobRequest first;
+        first.set_job_id(issued.job_id());
+        *first.mutable_spec() = job.spec;
+        if (!send(first) ||
+            !SendBytes(kMetaInfoFileName, job.splits.meta_info, send) ||
+            !SendBytes(kSplitFileName, job.splits.split, send)) {
+          return absl::OkStatus();
+        }
+        for (int i = 0; i < job.spec.files_size(); ++i) {
+          RETURN_IF_ERROR(SendFile(
+              absl::StrCat(kShippedFilePrefix, job.spec.files(i).name()),
+              job.shipped_paths[i], send));
+        }
+        v1::SubmitJobRequest last;
+        last.set_end(true);
+        send(last);
+        return absl::OkStatus();
+      });
+  if (!IsTransient(accepted.status())) return accepted;
+  return absl::UnavailableError(
+      absl::StrCat(accepted.status().message(),
+                   "\nThe job may have got through. Once the tracker is "
+                   "back, look for ",
+                   issued.job_id(), " before you submit it again."));
 }
 
 }  // namespace jobtracker

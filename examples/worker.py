@@ -1,16 +1,16 @@
 """A whole jobtracker worker with one slot. docs/protocol.md explains it.
 
-It leaves out what a real one needs for real data: it takes only jobs with no
---output, and gives commands their split's place but not its lines.
+It takes only jobs with --stdin none and no --output, and fails the tasks of others.
 
 usage: worker.py ACCESS_FILE HOST
 """
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
-import tempfile
 import threading
 from pathlib import Path
 
@@ -39,31 +39,35 @@ def read(file: str, offset: int = 0) -> bytes:
     return data if piece.end_of_file else data + read(file, offset + len(data))
 
 
+def report(name: str, state: int, **details: object) -> None:
+    held[name] = api.AttemptReport(attempt_id=name, state=state, slots=1, **details)
+    changed.set()
+
+
 def start(launch: api.Launch) -> None:
     name = launch.attempt_id
     spec = job.JobSpec.FromString(read(launch.job_file))
-    command = "echo this worker writes no output; exit 1" if spec.output else spec.command.mapper
+    if spec.output or spec.command.stdin_mode != job.CommandJob.STDIN_NONE:
+        report(name, job.ATTEMPT_STATE_FAILED, message="this worker reads and writes no files")
+        return
     environment = os.environ | {
         "mapreduce_task_partition": str(launch.partition),
         "split_start_offset": str(launch.split_index.start_offset),
     }
-    log = tempfile.TemporaryFile()  # noqa: SIM115 (it is closed in `finish`)
-    held[name] = api.AttemptReport(attempt_id=name, state=job.ATTEMPT_STATE_RUNNING, slots=1)
-    processes[name] = subprocess.Popen(
-        command, shell=True, env=environment, stdin=subprocess.DEVNULL, stdout=log
+    process = processes[name] = subprocess.Popen(
+        b"exec </dev/null; " + spec.command.mapper,
+        shell=True,
+        env=environment,
+        stdout=subprocess.PIPE,
+        process_group=0,
     )
+    report(name, job.ATTEMPT_STATE_RUNNING)
 
     def finish() -> None:
-        code = processes[name].wait()
-        with log:
-            log.seek(0)
-            tail = job.LogChunk(data=log.read())
-        state = job.ATTEMPT_STATE_FAILED if code else job.ATTEMPT_STATE_SUCCEEDED
-        message = f"exit status {code}"
-        held[name] = api.AttemptReport(
-            attempt_id=name, state=state, message=message, stdout_tail=tail
-        )
-        changed.set()
+        tail = job.LogChunk(data=process.communicate()[0])
+        del processes[name]
+        state = job.ATTEMPT_STATE_FAILED if process.returncode else job.ATTEMPT_STATE_SUCCEEDED
+        report(name, state, message=f"exit status {process.returncode}", stdout_tail=tail)
 
     threading.Thread(target=finish, daemon=True).start()
 
@@ -71,16 +75,17 @@ def start(launch: api.Launch) -> None:
 for sequence in range(1, sys.maxsize):
     changed.clear()
     request = api.HeartbeatRequest(session=session, sequence=sequence, attempts=list(held.values()))
-    call = tracker.Heartbeat.future(request, metadata=auth)
+    call = tracker.Heartbeat.future(request, metadata=auth, wait_for_ready=True)
     call.add_done_callback(lambda _: changed.set())
     changed.wait()
-    if not call.done():
-        continue  # An attempt has ended. The next call overtakes this one.
+    if not call.done() or call.code() == grpc.StatusCode.UNAVAILABLE:
+        continue  # An attempt has ended, or the tracker is restarting.
     orders = call.result()
     for name in orders.acknowledged:
-        del held[name], processes[name]
-    for name in set(orders.kills) & set(processes):
-        processes[name].kill()
+        del held[name]
+    for process in filter(None, map(processes.get, orders.kills)):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
     for launch in orders.launches:
         if launch.attempt_id not in held:
             start(launch)

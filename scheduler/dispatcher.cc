@@ -1,6 +1,7 @@
 #include "scheduler/dispatcher.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -19,8 +20,9 @@ constexpr int kStepsPerWorker = 4;
 constexpr Duration kShortestSleep = std::chrono::milliseconds(2);
 constexpr Duration kLongestSleep = std::chrono::seconds(1);
 
-bool HasFailedOn(const JobInProgress& job, MapIndex map, const Worker& worker) {
-  return job.map(map).FindAttempt([&](const Attempt& attempt) {
+bool HasFailedOn(const JobInProgress& job, const TaskId& task,
+                 const Worker& worker) {
+  return job.FindTask(task)->FindAttempt([&](const Attempt& attempt) {
     return attempt.state == AttemptState::kFailed &&
            attempt.run == job.progress().run &&
            attempt.worker->host == worker.info->host;
@@ -36,8 +38,8 @@ bool AnyCouldRun(const Cluster& cluster, const JobInProgress& job,
                              });
 }
 
-bool HasRoomForStep(const Worker& worker) {
-  return std::ranges::count_if(worker.attempts, [](const HeldAttempt& held) {
+bool HasRoomForStep(const Worker* worker) {
+  return std::ranges::count_if(worker->attempts, [](const HeldAttempt& held) {
            return held.id.task.type != TaskType::kMap;
          }) < kStepsPerWorker;
 }
@@ -83,34 +85,55 @@ void Dispatcher::WakeJobs() {
 }
 
 void Dispatcher::LaunchSteps() {
-  const auto& workers = cluster_.workers.accepting();
   absl::btree_set<JobId>& waiting = cluster_.jobs_with_pending_step;
+  absl::btree_set<std::string> runners_with_no_room;
   for (auto next = waiting.begin(); next != waiting.end();) {
     JobInProgress& job = *cluster_.FindJob(*next);
-    bool any_room = false;
-    for (size_t tried = 0; tried < workers.size(); ++tried) {
-      Worker& worker = workers.At(step_cursor_++);
-      if (!HasRoomForStep(worker)) continue;
-      any_room = true;
-      if (!worker.Runs(job)) continue;
-      cluster_.Launch(job, *job.PendingStep(), worker,
-                      PlacementReason::kNoLocations);
-      break;
+    const std::string& runner = job.settings().runner;
+    if (!runners_with_no_room.contains(runner) && !OfferStep(job)) {
+      runners_with_no_room.insert(runner);
     }
-    if (!any_room) return;
+    if (!runners_with_no_room.empty() &&
+        std::ranges::none_of(cluster_.workers.accepting(), HasRoomForStep)) {
+      return;
+    }
     next = waiting.upper_bound(job.id());
   }
+}
+
+// Like a retry, a step waits for a host on which it has not failed, if there is
+// one.
+bool Dispatcher::OfferStep(JobInProgress& job) {
+  const auto& workers = cluster_.workers.accepting();
+  const TaskId step = *job.PendingStep();
+  const auto untried = [&](const Worker* worker) {
+    return worker->Runs(job) && !HasFailedOn(job, step, *worker);
+  };
+  const bool any_untried = std::ranges::any_of(workers, untried);
+  bool any_room = false;
+  for (size_t tried = 0; tried < workers.size(); ++tried) {
+    Worker& worker = workers.At(step_cursor_++);
+    if (!worker.Runs(job) || !HasRoomForStep(&worker)) continue;
+    any_room = true;
+    if (any_untried && !untried(&worker)) continue;
+    cluster_.Launch(job, step, worker, PlacementReason::kNoLocations);
+    break;
+  }
+  return any_room;
 }
 
 void Dispatcher::FillReservations(Round& round) {
   const std::vector<Worker*> reserved(cluster_.reserved_workers.begin(),
                                       cluster_.reserved_workers.end());
+  const bool some_queue_is_desperate =
+      std::ranges::any_of(cluster_.queues.all(), &Queue::desperate);
   for (Worker* worker : reserved) {
     JobInProgress* job = worker->reserved_for;
     if (job == nullptr) continue;
     const JobScheduling& notes = job->scheduling();
-    const bool still_wanted =
-        worker->accepting && notes.counted_pending >= notes.reserved_slots;
+    const bool must_yield = some_queue_is_desperate && !notes.queue->desperate;
+    const bool still_wanted = worker->accepting && !must_yield &&
+                              notes.counted_pending >= notes.reserved_slots;
     if (still_wanted &&
         worker->unused_slots() < job->settings().slots_per_map) {
       continue;
@@ -126,10 +149,17 @@ bool Dispatcher::HandOutSlots(Round& round) {
   std::vector<JobInProgress*> passed;
   int turns = 0;
   for (; turns < kTurnsPerRound && !cluster_.workers.free().empty(); ++turns) {
-    JobInProgress* job = cluster_.queues.Neediest();
+    JobInProgress* job = cluster_.queues.Neediest(cluster_.round);
     if (job == nullptr) break;
+    if (std::ranges::none_of(
+            cluster_.workers.free(),
+            [job](const Worker* worker) { return worker->CouldRun(*job); })) {
+      job->scheduling().lane->closed_in_round = cluster_.round;
+      continue;
+    }
     if (TakeTurn(*job, round) || job->scheduling().asleep_until) continue;
-    // It wants any slot that suits it, so it sits out this round only.
+    // It waits for any host where it has not failed, so it sits out this round
+    // only.
     passed.push_back(job);
     cluster_.Sleep(*job, kNever);
     --turns;
@@ -141,9 +171,8 @@ bool Dispatcher::HandOutSlots(Round& round) {
 bool Dispatcher::TakeTurn(JobInProgress& job, Round& round) {
   JobScheduling& notes = job.scheduling();
   DecideOnBadHosts(job);
-  if (!notes.queue->CouldEverHold(job.settings().slots_per_map) ||
-      !AnyCouldRun(cluster_, job, [](const Worker&) { return true; })) {
-    cluster_.Sleep(job, kNever);  // Until the workers or the settings change.
+  if (!notes.queue->CouldEverHold(job.settings().slots_per_map)) {
+    cluster_.Sleep(job, kNever);  // Until the settings change.
     return false;
   }
   const auto& free = cluster_.workers.free();
@@ -179,7 +208,8 @@ bool Dispatcher::LaunchRetry(JobInProgress& job, Round& round) {
   for (const MapIndex map : job.pending().retries()) {
     if (++tried > kRetriesPerTurn) break;
     const auto untried = [&](const Worker& worker) {
-      return !HasFailedOn(job, map, worker) && !Round::Avoids(job, worker.host);
+      return !HasFailedOn(job, job.MapId(map), worker) &&
+             !Round::Avoids(job, worker.host);
     };
     Worker* worker = AnyCouldRun(cluster_, job, untried)
                          ? round.ClosestFreeWorker(job, map, untried)

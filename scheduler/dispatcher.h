@@ -30,6 +30,8 @@ class Dispatcher {
  private:
   void WakeJobs();
   void LaunchSteps();
+  // Returns whether any worker with the job's runner had room for a step.
+  bool OfferStep(JobInProgress& job);
   void FillReservations(Round& round);
   // Returns false if it ran out of turns.
   bool HandOutSlots(Round& round);

@@ -119,7 +119,8 @@ absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
   }
   REQUIRE(jobs == queue.jobs, queue.name);
   REQUIRE(slots == queue.held_slots(), queue.name);
-  REQUIRE(ready == queue.ready.size(), queue.name);
+  for (const auto& [needs, lane] : queue.lanes) ready -= lane.ready.size();
+  REQUIRE(ready == 0, queue.name);
   return absl::OkStatus();
 }
 

@@ -18,6 +18,7 @@
 
 namespace jobtracker {
 
+struct Lane;
 struct Queue;
 
 // A job's place in its queue: the lowest is served first.
@@ -45,6 +46,7 @@ struct JobScheduling {
   int64_t reserved_slots = 0;
 
   Queue* queue = nullptr;
+  Lane* lane = nullptr;
   std::optional<JobRank> rank;  // Set while the job is ready for a slot.
   int64_t counted_running = 0;
   int64_t counted_reserved = 0;

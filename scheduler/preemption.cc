@@ -53,14 +53,14 @@ void MakeRoom(Worker& worker, int per_map, const Queue& starved,
   }
 }
 
-void PreemptFor(const Queue& queue, const JobInProgress& job,
-                Cluster& cluster) {
+void FreeSlots(int64_t wanted, const JobInProgress& job, Cluster& cluster) {
+  const Queue& queue = *job.scheduling().queue;
   const int per_map = job.settings().slots_per_map;
   // Only whole maps' worth of room on one worker is of use.
   const auto usable = [per_map](const Worker& worker) {
     return VacantSlots(worker) / per_map * per_map;
   };
-  int64_t wanted = Shortfall(queue);
+
   std::vector<std::pair<Time, Worker*>> starts;
   for (Worker* worker : cluster.workers.accepting()) {
     if (!worker->CouldRun(job) || Round::Avoids(job, worker->host)) continue;
@@ -81,15 +81,26 @@ void PreemptFor(const Queue& queue, const JobInProgress& job,
   }
 }
 
-// A job of the queue that has maps to launch and a worker that could run them.
-const JobInProgress* WaitingJob(const Queue& queue, const Cluster& cluster) {
-  if (!queue.ready.empty()) return queue.ready.begin()->second;
-  for (const Worker* worker : cluster.reserved_workers) {
-    if (worker->reserved_for->scheduling().queue == &queue) {
-      return worker->reserved_for;
+// Preempts for the queue's waiting jobs, as far as any worker could run them.
+void PreemptFor(const Queue& queue, Cluster& cluster) {
+  const JobInProgress* first = nullptr;
+  int64_t waiting = 0;
+  for (const auto& [id, job] : cluster.jobs) {
+    const JobScheduling& notes = job->scheduling();
+    if (notes.queue != &queue || notes.counted_pending == 0 ||
+        !queue.CouldEverHold(job->settings().slots_per_map)) {
+      continue;
     }
+    const auto could_run = [&job = *job](const Worker* worker) {
+      return worker->CouldRun(job);
+    };
+    if (std::ranges::none_of(cluster.workers.accepting(), could_run)) continue;
+    if (first == nullptr) first = job.get();
+    waiting += notes.counted_pending;
+    if (waiting >= Shortfall(queue)) break;
   }
-  return nullptr;
+  if (first != nullptr)
+    FreeSlots(std::min(waiting, Shortfall(queue)), *first, cluster);
 }
 
 }  // namespace
@@ -116,10 +127,7 @@ Time Preempt(Cluster& cluster) {
     if (!queue.preempt_at) continue;
     if (cluster.now >= *queue.preempt_at) {
       queue.preempt_at = cluster.now + kTimeToDie;
-      const JobInProgress* job = WaitingJob(queue, cluster);
-      if (job != nullptr && Shortfall(queue) > 0) {
-        PreemptFor(queue, *job, cluster);
-      }
+      if (Shortfall(queue) > 0) PreemptFor(queue, cluster);
     }
     next = std::min(next, *queue.preempt_at);
   }

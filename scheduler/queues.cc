@@ -28,25 +28,39 @@ JobRank RankOf(const JobInProgress& job) {
           job.id()};
 }
 
-// The lowest goes first. The queue must have a ready job.
-auto TurnOf(const Queue& queue) {
+auto LaneKey(const JobInProgress& job) {
+  return std::pair(job.settings().runner, job.settings().slots_per_map);
+}
+
+// For the first job of a queue. The lowest goes first.
+auto TurnOf(const JobInProgress& job) {
+  const Queue& queue = *job.scheduling().queue;
   const auto held = static_cast<double>(queue.held_slots());
   const bool owed = queue.held_slots() < queue.min_share();
   const double share = owed ? held / static_cast<double>(queue.min_share())
                             : held / queue.settings.weight + queue.lead;
-  const JobRank& first = queue.ready.begin()->first;
+  const JobRank& first = *job.scheduling().rank;
   return std::tuple(!owed, share, first.negated_priority, first.id);
 }
 
 }  // namespace
 
+JobInProgress* Queue::First(std::optional<int64_t> round) const {
+  JobInProgress* first = nullptr;
+  for (const auto& [needs, lane] : lanes) {
+    if (lane.ready.empty() || lane.closed_in_round == round) continue;
+    const auto& [rank, job] = *lane.ready.begin();
+    if (first == nullptr || rank < first->scheduling().rank) first = job;
+  }
+  return first;
+}
+
 void Queues::Configure(const std::map<std::string, QueueSettings>& declared) {
   any_name_allowed_ = declared.empty();
-  for (Queue& queue : queues_) {
-    queue.settings = {};
-    queue.declared = false;
-  }
-  FindOrAdd("default").declared = true;
+  for (Queue& queue : queues_) queue.declared = false;
+  Queue& standard = FindOrAdd("default");
+  standard.settings = {};
+  standard.declared = true;
   for (const auto& [name, settings] : declared) {
     Queue& queue = FindOrAdd(name);
     queue.settings = settings;
@@ -74,11 +88,16 @@ void Queues::Add(JobInProgress& job) {
   Queue& queue = FindOrAdd(job.settings().queue);
   ++queue.jobs;
   job.scheduling().queue = &queue;
+  job.scheduling().lane = &queue.lanes[LaneKey(job)];
+  ++job.scheduling().lane->jobs;
 }
 
 void Queues::Remove(JobInProgress& job) {
   Update(job, 0, false);
-  --std::exchange(job.scheduling().queue, nullptr)->jobs;
+  JobScheduling& notes = job.scheduling();
+  if (--std::exchange(notes.lane, nullptr)->jobs == 0)
+    notes.queue->lanes.erase(LaneKey(job));
+  --std::exchange(notes.queue, nullptr)->jobs;
   DropUnused();
 }
 
@@ -94,27 +113,28 @@ void Queues::Update(JobInProgress& job, int64_t pending_slots, bool ready) {
 
   const auto rank = ready ? std::optional(RankOf(job)) : std::nullopt;
   if (rank == notes.rank) return;
-  if (rank) queue.ready.emplace(*rank, &job);
-  if (notes.rank) queue.ready.erase(*notes.rank);
+  if (rank) notes.lane->ready.emplace(*rank, &job);
+  if (notes.rank) notes.lane->ready.erase(*notes.rank);
   notes.rank = rank;
 }
 
-JobInProgress* Queues::Neediest() const {
-  const Queue* best = nullptr;
+JobInProgress* Queues::Neediest(int64_t round) const {
+  JobInProgress* best = nullptr;
   for (const Queue& queue : queues_) {
-    if (queue.ready.empty()) continue;
+    JobInProgress* job = queue.First(round);
+    if (job == nullptr) continue;
     // The queue waits for room for its first job, or small maps would starve
     // it.
-    const int slots = queue.ready.begin()->second->settings().slots_per_map;
+    const int slots = job->settings().slots_per_map;
     if (!queue.HasRoomFor(slots) && queue.CouldEverHold(slots)) continue;
-    if (best == nullptr || TurnOf(queue) < TurnOf(*best)) best = &queue;
+    if (best == nullptr || TurnOf(*job) < TurnOf(*best)) best = job;
   }
-  return best == nullptr ? nullptr : best->ready.begin()->second;
+  return best;
 }
 
 void Queues::AccountFor(Duration elapsed, Duration typical_task) {
   const auto competes = [](const Queue& queue) {
-    return !queue.ready.empty() && queue.HasRoomFor(1);
+    return queue.First() != nullptr && queue.HasRoomFor(1);
   };
   const double tasks = ToSeconds(elapsed) / ToSeconds(typical_task);
   double least = std::numeric_limits<double>::infinity();

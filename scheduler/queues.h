@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
@@ -15,6 +16,15 @@
 #include "scheduler/job_in_progress.h"
 
 namespace jobtracker {
+
+// The jobs of a queue that need the same of a worker. If no free worker suits
+// one of them, none suits the rest, and they are passed over together.
+struct Lane {
+  int jobs = 0;
+  // Those that would take a slot now.
+  absl::btree_map<JobRank, JobInProgress*> ready;
+  int64_t closed_in_round = -1;
+};
 
 struct Queue {
   std::string name;
@@ -25,8 +35,8 @@ struct Queue {
   int64_t running_slots = 0;
   int64_t reserved_slots = 0;
   int64_t pending_slots = 0;
-  // Its jobs that would take a slot now.
-  absl::btree_map<JobRank, JobInProgress*> ready;
+  // By runner and slots per map.
+  std::map<std::pair<std::string, int>, Lane> lanes;
 
   // How far it is ahead of the other waiting queues, in slots per weight,
   // averaged over the length of a task.
@@ -35,6 +45,10 @@ struct Queue {
   std::optional<Time> preempt_at;
   // It has run out of patience, and its jobs no longer wait for locality.
   bool desperate = false;
+
+  // The ready job whose turn it is, or null. Lanes closed in `round` do not
+  // count.
+  JobInProgress* First(std::optional<int64_t> round = {}) const;
 
   int64_t held_slots() const { return running_slots + reserved_slots; }
   // What it is owed now: its minimum, or all that it can use if that is less.
@@ -56,8 +70,8 @@ struct Queue {
 // higher priority, then the earlier job.
 class Queues {
  public:
-  // A queue that is no longer declared stays until its jobs have ended. Call
-  // Update on every job afterwards.
+  // A queue that is no longer declared stays as it was until its jobs have
+  // ended. Call Update on every job afterwards.
   void Configure(const std::map<std::string, QueueSettings>& declared);
 
   // Whether a new job may go to this queue.
@@ -69,7 +83,7 @@ class Queues {
   static void Update(JobInProgress& job, int64_t pending_slots, bool ready);
 
   // The ready job to offer a slot to, or null.
-  JobInProgress* Neediest() const;
+  JobInProgress* Neediest(int64_t round) const;
 
   // Slots come whole, so a queue's share at any instant is rounded. This keeps
   // track of the rounding, and the turns even it out over time.

@@ -37,7 +37,8 @@ void Fail(Cluster& cluster, Worker& worker, HeldAttempt& held,
 bool ApplyTimeout(Cluster& cluster, Worker& worker, HeldAttempt& held,
                   const AttemptReport& report) {
   const Duration timeout = held.job->settings().task_timeout;
-  const bool working = report.state == AttemptState::kRunning;
+  const bool working = report.state == AttemptState::kRunning ||
+                       report.state == AttemptState::kCommitting;
   held.timed_out |=
       working && timeout > Duration::zero() && report.idle >= timeout;
   if (!held.timed_out) return false;

@@ -66,7 +66,7 @@ std::vector<HostId> Scheduler::ResolveHosts(
   std::vector<HostId> hosts;
   hosts.reserve(names.size());
   for (const std::string& name : names) {
-    hosts.push_back(cluster_.topology.ResolveIfRoom(name));
+    hosts.push_back(cluster_.topology.ResolveLocation(name));
   }
   return hosts;
 }

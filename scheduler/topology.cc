@@ -40,7 +40,7 @@ bool Topology::IsHostName(absl::string_view name) {
   return !Normalize(name).empty();
 }
 
-HostId Topology::Resolve(absl::string_view name) {
+HostId Topology::Bind(absl::string_view name) {
   const std::string normal = Normalize(name);
   if (const auto alias = by_alias_.find(normal); alias != by_alias_.end()) {
     return alias->second;
@@ -56,10 +56,17 @@ HostId Topology::Resolve(absl::string_view name) {
   return host;
 }
 
-HostId Topology::ResolveIfRoom(absl::string_view name) {
+HostId Topology::Resolve(absl::string_view name) {
+  const HostId host = Bind(name);
+  hosts_[host].known_from_splits_only = false;
+  return host;
+}
+
+HostId Topology::ResolveLocation(absl::string_view name) {
   constexpr size_t kMaxNames = 1'000'000;
-  return by_name_.size() < kMaxNames ? Resolve(name)
-                                     : Find(name).value_or(kNoHost);
+  const std::optional<HostId> known = Find(name);
+  if (known && !hosts_[*known].known_from_splits_only) return *known;
+  return by_name_.size() < kMaxNames ? Bind(name) : known.value_or(kNoHost);
 }
 
 std::optional<HostId> Topology::Find(absl::string_view name) const {

@@ -30,11 +30,11 @@ class Topology {
   // Whether anything is left of the name without its port and spaces.
   static bool IsHostName(absl::string_view name);
 
-  // Makes the host if it is new.
+  // For names from workers and settings. Makes the host if it is new.
   HostId Resolve(absl::string_view name);
-  // For names from splits. Hosts are never forgotten, so past a million a new
-  // name stands for no host.
-  HostId ResolveIfRoom(absl::string_view name);
+  // For names from splits, which never change what a worker's host is called.
+  // Hosts are never forgotten, so past a million a new name stands for no host.
+  HostId ResolveLocation(absl::string_view name);
   std::optional<HostId> Find(absl::string_view name) const;
 
   // A worker's word on its rack goes before the configuration's.
@@ -55,10 +55,12 @@ class Topology {
  private:
   struct Host {
     std::string name;  // The fullest seen.
+    bool known_from_splits_only = true;
     RackId worker_rack = kNoRack;
     RackId configured_rack = kNoRack;
   };
 
+  HostId Bind(absl::string_view name);
   std::optional<HostId> FindNormalized(const std::string& name) const;
   RackId ResolveRack(absl::string_view name);
 

@@ -37,8 +37,9 @@ class Gate {
     absl::StatusOr<Response> result = handle(**tracker);
     // The lease may have run out meanwhile.
     if (!(*tracker)->HasLease()) return ToGrpc(NoLongerLeading());
-    if (result.ok()) *response = *std::move(result);
-    return ToGrpc(result.status());
+    if (!result.ok()) return ToGrpc(result.status());
+    *response = *std::move(result);
+    return grpc::Status::OK;
   }
 
   void SetTrackers(const std::vector<std::string>& addresses);

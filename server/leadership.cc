@@ -64,7 +64,9 @@ absl::Status Leadership::Bid() {
     if (leader_ != nullptr) LogWarning("another tracker has taken over");
     StepDown();
   } else if (leader_ == nullptr) {
-    RETURN_IF_ERROR(TakeOver());
+    const absl::Status status = TakeOver();
+    if (!status.ok()) store_.ReleaseLease();  // Another may do better.
+    RETURN_IF_ERROR(status);
   } else {
     leader_->ExtendLease(asked + kLease - kLeaseMargin);
   }

@@ -240,7 +240,7 @@ void Tracker::FetchLog(const std::string& worker_id, v1::LogRequest request,
 Duration Tracker::ParkingTime(const Worker& worker) const {
   const Duration longest =
       std::min(kLongestParking, cluster().config.worker_expiry / 3);
-  if (worker.attempts.empty()) return longest;
+  if (worker.attempts.empty() && worker.receipts.empty()) return longest;
   const Duration millisecond_per_worker(cluster().workers.all().size());
   return std::min(longest,
                   std::max<Duration>(seconds(1), millisecond_per_worker));

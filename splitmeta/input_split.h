@@ -41,7 +41,7 @@ struct SplitTag {
   bool operator==(const SplitTag&) const = default;
 };
 
-enum class SplitKind { kFile, kCombineFile, kOpaque };
+enum class SplitKind : uint8_t { kFile, kCombineFile, kOpaque };
 
 struct InputSplit {
   std::string class_name = std::string(kFileSplitClass);

@@ -31,7 +31,8 @@ inline absl::Status CheckShippedName(absl::string_view name) {
                    " bytes");
   }
   if (name.empty() || name == "." || name == ".." ||
-      name.find_first_of(absl::string_view("/\0", 2)) != name.npos) {
+      name.find_first_of(absl::string_view("/\0", 2)) !=
+          absl::string_view::npos) {
     return Invalid("'", name, "' cannot be the name of a shipped file");
   }
   return absl::OkStatus();

@@ -37,7 +37,15 @@ struct PlannedSplit {
   std::vector<std::string> hosts;
 };
 
-enum class Compression { kNone, kGzip, kDeflate, kBzip2, kZstd, kSnappy, kLz4 };
+enum class Compression : uint8_t {
+  kNone,
+  kGzip,
+  kDeflate,
+  kBzip2,
+  kZstd,
+  kSnappy,
+  kLz4
+};
 
 // Goes by the name's suffix, as Hadoop does.
 Compression CompressionOf(absl::string_view path);

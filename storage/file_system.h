@@ -39,6 +39,7 @@ struct FileStatus {
   Kind kind = Kind::kFile;
   int64_t length = 0;
   int64_t block_size = 0;
+  bool is_link = false;  // The rest then describes what it points to.
 };
 
 // Thread-safe.
@@ -75,8 +76,8 @@ class FileSystem {
   // A missing path is no error.
   virtual absl::Status RemoveTree(const std::string& path) = 0;
   virtual void RemoveIfEmpty(const std::string& directory) = 0;
-  // Makes the renames into a directory survive a power cut.
-  virtual absl::Status Sync(const std::string& directory) = 0;
+  // Makes a file, or the renames into a directory, survive a power cut.
+  virtual absl::Status Sync(const std::string& path) = 0;
 
   absl::StatusOr<bool> Exists(const std::string& path);
   absl::StatusOr<std::string> ReadAll(const std::string& path, size_t max_size);

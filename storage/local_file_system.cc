@@ -84,8 +84,11 @@ class Local final : public FileSystem {
   absl::StatusOr<FileStatus> Stat(const std::string& path) override {
     const std::string native = NativePath(path);
     struct stat info = {};
-    if (stat(native.c_str(), &info) != 0) return ErrnoError(native);
-    FileStatus status = {FileStatus::Kind::kOther, info.st_size, kBlockSize};
+    if (lstat(native.c_str(), &info) != 0) return ErrnoError(native);
+    const bool is_link = S_ISLNK(info.st_mode);
+    if (is_link && stat(native.c_str(), &info) != 0) return ErrnoError(native);
+    FileStatus status = {FileStatus::Kind::kOther, info.st_size, kBlockSize,
+                         is_link};
     if (S_ISREG(info.st_mode)) status.kind = FileStatus::Kind::kFile;
     if (S_ISDIR(info.st_mode)) status.kind = FileStatus::Kind::kDirectory;
     return status;
@@ -127,8 +130,9 @@ class Local final : public FileSystem {
   absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
                                                     int64_t offset) override {
     std::string native = NativePath(path);
-    ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, O_RDONLY));
-    if (offset > 0 && lseek(fd.get(), offset, SEEK_SET) < 0) {
+    // A pipe would block where no kill reaches. This way the seek refuses it.
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, O_RDONLY | O_NONBLOCK));
+    if (lseek(fd.get(), offset, SEEK_SET) < 0) {
       return ErrnoError(native);
     }
     return std::make_unique<LocalInput>(std::move(native), std::move(fd));
@@ -170,8 +174,8 @@ class Local final : public FileSystem {
     rmdir(NativePath(directory).c_str());
   }
 
-  absl::Status Sync(const std::string& directory) override {
-    const std::string native = NativePath(directory);
+  absl::Status Sync(const std::string& path) override {
+    const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, O_RDONLY));
     // Some network file systems have no such step.
     if (fsync(fd.get()) != 0 && errno != EINVAL) return ErrnoError(native);

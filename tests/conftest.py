@@ -1,10 +1,13 @@
 import importlib
+import shutil
 import subprocess
 import sys
 import types
 
 import pytest
+from caller import Caller
 from harness import ROOT, Cluster
+from postgres import Postgres
 
 
 @pytest.fixture
@@ -20,6 +23,22 @@ def cluster(bare_cluster):
     """A tracker with no workers."""
     bare_cluster.serve()
     return bare_cluster
+
+
+@pytest.fixture
+def postgres():
+    server = Postgres()
+    server.start()
+    yield server
+    server.crash()
+    shutil.rmtree(server.directory)
+
+
+@pytest.fixture
+def caller(api, cluster):
+    caller = Caller(api, cluster.access)
+    yield caller
+    caller.channel.close()
 
 
 @pytest.fixture(scope="session")

@@ -57,6 +57,10 @@ def numbers(count):
     return "".join(f"{i}\n" for i in range(count))
 
 
+def trackers_in(access_file):
+    return set(json.loads(access_file.read_text())["trackers"])
+
+
 class Cluster:
     def __init__(self, directory):
         self.directory = directory

@@ -44,8 +44,9 @@ absl::Status CheckExit(int wait_status, const v1::JobSpec& spec) {
   if (code == 0 || !NonZeroExitFails(spec)) return absl::OkStatus();
   return absl::UnknownError(absl::StrCat(
       "the command ended with exit status ", code,
-      code == kNotFound ? "; a script of your own is sent along with --file"
-                        : ""));
+      code == kNotFound
+          ? " (not found: a script of your own needs --file, and LF line ends)"
+          : ""));
 }
 
 // The last few lines.
@@ -253,7 +254,8 @@ class CommandRunner final : public TaskRunner {
         return committer_.CommitJob(launch.succeeded_tasks(),
                                     ParseAttemptIds(launch.revoked()));
       case v1::Launch::KIND_JOB_ABORT:
-        return committer_.AbortJob(ParseAttemptIds(launch.revoked()));
+        return committer_.AbortJob(launch.succeeded_tasks(),
+                                   ParseAttemptIds(launch.revoked()));
       default:
         return Invalid("this worker is too old for this kind of task");
     }

@@ -17,6 +17,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "base/clock.h"
 #include "base/files.h"
 
 namespace jobtracker {
@@ -56,7 +57,7 @@ void Answer(int32_t value) {
 }
 
 // Returns the process ID, or a negative errno.
-pid_t Spawn(Request request) {
+pid_t Spawn(Request& request) {
   std::vector<char*> fields;
   for (size_t at = 0; at < request.text.size();
        at = request.text.find('\0', at) + 1) {
@@ -114,23 +115,42 @@ void KillDescendants(pid_t group) {
   }
 }
 
+// Waits until a child may have exited. False means that the time is up or that
+// the worker has spoken, which now can only mean kill; that is read afterwards.
+bool AwaitChild(int child_signals, int timeout_millis) {
+  std::array<pollfd, 2> waits = {{{child_signals, POLLIN}, {kSocket, POLLIN}}};
+  if (poll(waits.data(), waits.size(), timeout_millis) == 0 ||
+      waits[1].revents != 0)
+    return false;
+  signalfd_siginfo signal;
+  [[maybe_unused]] const ssize_t taken =
+      read(child_signals, &signal, sizeof(signal));
+  return true;
+}
+
 // Waits for the command to exit, and returns its wait status.
 int Supervise(pid_t command, int child_signals) {
-  std::array<pollfd, 2> waits = {{{child_signals, POLLIN}, {kSocket, POLLIN}}};
   int status = 0;
-  while (true) {
-    poll(waits.data(), waits.size(), -1);
-    // Whatever comes from the worker now means kill. It is read afterwards.
-    if (waits[1].revents != 0) {
-      kill(command, SIGKILL);
-      waitpid(command, &status, 0);
-      return status;
-    }
-    signalfd_siginfo signal;
-    if (read(child_signals, &signal, sizeof(signal)) < 0) continue;
+  while (AwaitChild(child_signals, -1)) {
     for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (pid == command) return status;
     }
+  }
+  kill(command, SIGKILL);
+  waitpid(command, &status, 0);
+  return status;
+}
+
+// A shell does not wait for the likes of `> >(gzip)`, which may still be
+// writing. Returns whether all of them have ended in the time that they get.
+bool AwaitDescendants(int child_signals) {
+  const Time deadline = Now() + std::chrono::seconds(3);
+  while (true) {
+    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
+    if (reaped < 0) return true;
+    const auto left = static_cast<int>((deadline - Now()).count());
+    if (left <= 0 || (reaped == 0 && !AwaitChild(child_signals, left)))
+      return false;
   }
 }
 
@@ -154,10 +174,19 @@ int RunKeeper() {
 
   while (std::optional<Request> request = Receive()) {
     if (request->text.empty()) continue;
-    const pid_t command = Spawn(*std::move(request));
+    const pid_t command = Spawn(*request);
+    request->streams[STDIN_FILENO].Close();
+    request->streams[STDOUT_FILENO].Close();
     Answer(command);
     if (command < 0) continue;
     const int status = Supervise(command, child_signals.get());
+    if (status == 0 && !AwaitDescendants(child_signals.get())) {
+      WriteAll(request->streams[STDERR_FILENO].get(),
+               "[jobtracker: killed what the command left running; if that had "
+               "work to "
+               "do, make the command `wait` for it]\n")
+          .IgnoreError();
+    }
     KillDescendants(command);
     Answer(status);
   }

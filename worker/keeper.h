@@ -1,8 +1,8 @@
 // A keeper is a small process that stands between the worker and a command, so
 // that nothing the command starts can outlive it or the worker. Orphans come to
-// the keeper, however they detach themselves, and it kills them all when the
-// command exits, when it is told to, and when the worker's socket closes, which
-// even SIGKILL brings about. One keeper serves many commands in turn.
+// the keeper, however they detach themselves, and it kills them all soon after
+// the command exits, when it is told to, and when the worker's socket closes,
+// which even SIGKILL brings about. One keeper serves many commands in turn.
 //
 // The worker sends a uint32 size, with the command's three standard streams
 // attached, then that many bytes: the directory, the command and each variable,

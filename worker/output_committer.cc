@@ -31,13 +31,20 @@ OutputCommitter::OutputCommitter(FileSystem& fs, Target target,
       target_(std::move(target)),
       attempt_(attempt),
       temporary_(InOutput("_temporary")),
+      retry_mark_(InOutput("." + ToString(attempt.task.job))),
       job_directory_(JoinPath(temporary_, ToString(attempt.task.job))),
       run_directory_(JoinPath(job_directory_, absl::StrCat(target_.run))),
       attempt_directory_(JoinPath(run_directory_, ToString(attempt))) {}
 
 absl::Status OutputCommitter::SetUpJob(int succeeded_tasks) {
-  ASSIGN_OR_RETURN(const bool is_ours, fs_.Exists(job_directory_));
-  if (!is_ours && succeeded_tasks == 0) return CreateOutput();
+  ASSIGN_OR_RETURN(const bool is_in_use, fs_.Exists(job_directory_));
+  ASSIGN_OR_RETURN(const bool is_kept, fs_.Exists(retry_mark_));
+  if (!is_in_use && !is_kept) {
+    if (succeeded_tasks == 0) return CreateOutput();
+    return absl::DataLossError(
+        absl::StrCat(target_.output,
+                     " is no longer this job's output; submit the job anew"));
+  }
 
   // An earlier attempt or run made the output.
   RETURN_IF_ERROR(CheckParts(succeeded_tasks));
@@ -48,23 +55,33 @@ absl::Status OutputCommitter::SetUpJob(int succeeded_tasks) {
   RETURN_IF_ERROR(fs_.MakeDirectories(run_directory_));
   // This attempt may have slept through the whole job.
   ASSIGN_OR_RETURN(const bool done, fs_.Exists(InOutput(kSuccessMarker)));
-  return done ? fs_.RemoveTree(temporary_) : absl::OkStatus();
+  return done ? RemoveTraces() : absl::OkStatus();
 }
 
 absl::Status OutputCommitter::CommitJob(int succeeded_tasks,
                                         std::span<const AttemptId> revoked) {
-  RETURN_IF_ERROR(RevokeAsJobStep(revoked));
-  RETURN_IF_ERROR(RemoveDespiteWriters(temporary_));
-  RETURN_IF_ERROR(CheckParts(succeeded_tasks));
-  RETURN_IF_ERROR(fs_.Sync(target_.output));
-  RETURN_IF_ERROR(fs_.WriteAll(InOutput(kSuccessMarker), ""));
+  // Without a licence, OUT is committed already, or is another job's by now.
+  const absl::Status licence = BeginAttempt();
+  if (licence.ok()) {
+    for (const AttemptId& attempt : revoked) RETURN_IF_ERROR(Revoke(attempt));
+    RETURN_IF_ERROR(CheckParts(succeeded_tasks));
+    const std::string marker = JoinPath(attempt_directory_, kSuccessMarker);
+    RETURN_IF_ERROR(fs_.WriteAll(marker, ""));
+    RETURN_IF_ERROR(fs_.Rename(marker, InOutput(kSuccessMarker)));
+  } else if (!fs_.Exists(InOutput(kSuccessMarker)).value_or(false)) {
+    return licence;
+  }
+  RETURN_IF_ERROR(RemoveTraces());
   return fs_.Sync(target_.output);
 }
 
-absl::Status OutputCommitter::AbortJob(std::span<const AttemptId> revoked) {
+absl::Status OutputCommitter::AbortJob(int succeeded_tasks,
+                                       std::span<const AttemptId> revoked) {
   // The output may be someone else's, which is why the job failed.
   if (!fs_.Exists(run_directory_).value_or(false)) return absl::OkStatus();
-  RETURN_IF_ERROR(RevokeAsJobStep(revoked));
+  if (!revoked.empty()) RETURN_IF_ERROR(BeginAttempt());
+  for (const AttemptId& attempt : revoked) RETURN_IF_ERROR(Revoke(attempt));
+  if (succeeded_tasks > 0) RETURN_IF_ERROR(fs_.WriteAll(retry_mark_, ""));
   RETURN_IF_ERROR(RemoveDespiteWriters(run_directory_));
   for (const std::string& path : {job_directory_, temporary_, target_.output}) {
     fs_.RemoveIfEmpty(path);
@@ -72,23 +89,32 @@ absl::Status OutputCommitter::AbortJob(std::span<const AttemptId> revoked) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::unique_ptr<OutputStream>> OutputCommitter::BeginTask() {
-  const absl::Status made = fs_.MakeDirectory(attempt_directory_);
-  if (absl::IsNotFound(made)) {
-    return absl::NotFoundError(
-        absl::StrCat(run_directory_,
-                     " is missing; was the output removed, or is it on a "
-                     "disk that this worker does not share?"));
+absl::Status OutputCommitter::BeginAttempt() {
+  absl::Status made = fs_.MakeDirectory(attempt_directory_);
+  if (!absl::IsNotFound(made)) return made;
+  if (fs_.Exists(InOutput(kSuccessMarker)).value_or(false)) {
+    return absl::AlreadyExistsError(
+        absl::StrCat(target_.output, " has been committed already"));
   }
-  RETURN_IF_ERROR(made);
+  return absl::NotFoundError(
+      absl::StrCat(run_directory_,
+                   " is missing; was the output removed, or is it on a "
+                   "disk that this worker does not share?"));
+}
+
+absl::StatusOr<std::unique_ptr<OutputStream>> OutputCommitter::BeginTask() {
+  RETURN_IF_ERROR(BeginAttempt());
   return fs_.Create(JoinPath(attempt_directory_, PartName(attempt_)));
 }
 
 absl::Status OutputCommitter::CommitTask(std::span<const AttemptId> revoked) {
   std::vector<std::string> side_files;
-  RETURN_IF_ERROR(FindFiles("", side_files));
+  RETURN_IF_ERROR(GatherFiles("", side_files));
   std::erase(side_files, PartName(attempt_));
   for (const AttemptId& other : revoked) RETURN_IF_ERROR(Revoke(other));
+
+  for (const std::string& name : side_files)
+    RETURN_IF_ERROR(CheckSideFile(name));
 
   // Should this commit break off, the next one must be able to undo it.
   if (!side_files.empty()) {
@@ -104,7 +130,7 @@ absl::Status OutputCommitter::CommitTask(std::span<const AttemptId> revoked) {
         fs_.Rename(JoinPath(attempt_directory_, name), InOutput(name)));
   }
   DiscardTask();
-  return absl::OkStatus();
+  return fs_.Sync(target_.output);
 }
 
 void OutputCommitter::DiscardTask() {
@@ -159,18 +185,22 @@ absl::Status OutputCommitter::CheckParts(int succeeded_tasks) {
       " part files that tasks committed; submit the job anew"));
 }
 
-absl::Status OutputCommitter::FindFiles(const std::string& prefix,
-                                        std::vector<std::string>& names) {
+absl::Status OutputCommitter::GatherFiles(const std::string& prefix,
+                                          std::vector<std::string>& names) {
   const std::string directory = JoinPath(attempt_directory_, prefix);
   ASSIGN_OR_RETURN(const std::vector<std::string> entries, fs_.List(directory));
   for (const std::string& entry : entries) {
     const absl::StatusOr<FileStatus> status =
         fs_.Stat(JoinPath(directory, entry));
-    if (status.ok() && status->kind == FileStatus::Kind::kDirectory) {
-      RETURN_IF_ERROR(FindFiles(absl::StrCat(prefix, entry, "/"), names));
-    } else {
-      names.push_back(prefix + entry);
+    const bool is_real = status.ok() && !status->is_link;
+    if (is_real && status->kind == FileStatus::Kind::kDirectory) {
+      RETURN_IF_ERROR(GatherFiles(absl::StrCat(prefix, entry, "/"), names));
+      continue;
     }
+    if (is_real && status->length > 0 && prefix + entry != PartName(attempt_)) {
+      RETURN_IF_ERROR(fs_.Sync(JoinPath(directory, entry)));
+    }
+    names.push_back(prefix + entry);
   }
   return absl::OkStatus();
 }
@@ -194,13 +224,22 @@ absl::Status OutputCommitter::Revoke(const AttemptId& attempt) {
   return discard(InOutput(PartName(attempt)));
 }
 
-absl::Status OutputCommitter::RevokeAsJobStep(
-    std::span<const AttemptId> revoked) {
-  if (revoked.empty()) return absl::OkStatus();
-  // With no run directory, an earlier attempt at this step got past here.
-  const absl::Status made = fs_.MakeDirectory(attempt_directory_);
-  if (!made.ok()) return OkIfMissing(made);
-  for (const AttemptId& attempt : revoked) RETURN_IF_ERROR(Revoke(attempt));
+absl::Status OutputCommitter::CheckSideFile(const std::string& name) {
+  ASSIGN_OR_RETURN(const bool is_taken, fs_.Exists(InOutput(name)));
+  const bool is_reserved =
+      name == kSuccessMarker || name.starts_with("_temporary") ||
+      (name.starts_with("part-") && name.size() == PartName(attempt_).size());
+  if (!is_taken && !is_reserved) return absl::OkStatus();
+  return absl::AlreadyExistsError(
+      absl::StrCat("the name ", name,
+                   " is taken in the output; give each task's files names of "
+                   "their own, such as with $mapreduce_task_partition"));
+}
+
+absl::Status OutputCommitter::RemoveTraces() {
+  RETURN_IF_ERROR(fs_.RemoveTree(retry_mark_));
+  RETURN_IF_ERROR(RemoveDespiteWriters(job_directory_));
+  fs_.RemoveIfEmpty(temporary_);
   return absl::OkStatus();
 }
 

@@ -34,7 +34,8 @@ class OutputCommitter {
   absl::Status CommitJob(int succeeded_tasks,
                          std::span<const AttemptId> revoked);
   // Keeps the output of the tasks that succeeded, for a retry.
-  absl::Status AbortJob(std::span<const AttemptId> revoked);
+  absl::Status AbortJob(int succeeded_tasks,
+                        std::span<const AttemptId> revoked);
 
   // Makes the attempt's directory, and its part file in it.
   absl::StatusOr<std::unique_ptr<OutputStream>> BeginTask();
@@ -49,18 +50,23 @@ class OutputCommitter {
   std::string InOutput(absl::string_view name) const;
   std::string SideFileList(const AttemptId& attempt) const;
 
+  absl::Status BeginAttempt();
   absl::Status CreateOutput();
   absl::Status CheckParts(int succeeded_tasks);
-  absl::Status FindFiles(const std::string& prefix,
-                         std::vector<std::string>& names);
+  // Lists the attempt's files, and syncs those that the command wrote itself.
+  absl::Status GatherFiles(const std::string& prefix,
+                           std::vector<std::string>& names);
   absl::Status Revoke(const AttemptId& attempt);
-  absl::Status RevokeAsJobStep(std::span<const AttemptId> revoked);
+  absl::Status CheckSideFile(const std::string& name);
+  absl::Status RemoveTraces();
   absl::Status RemoveDespiteWriters(const std::string& path);
 
   FileSystem& fs_;
   const Target target_;
   const AttemptId attempt_;
   const std::string temporary_;
+  // Shows that parts left by an abort are this job's.
+  const std::string retry_mark_;
   const std::string job_directory_;
   const std::string run_directory_;
   const std::string attempt_directory_;

@@ -32,6 +32,7 @@ RunningAttempt::~RunningAttempt() {
 void RunningAttempt::Commit(const v1::Commit& commit) {
   const std::lock_guard lock(mutex_);
   commit_ = commit;
+  last_progress_ = Now();
   ordered_.notify_one();
 }
 

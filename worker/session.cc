@@ -18,8 +18,8 @@ v1::HeartbeatRequest WorkerSession::NextRequest() {
   request.set_sequence(++sequence_);
   request.set_epoch(epoch_);
   for (auto& [id, report] : attempts_) {
-    if (report.state() == v1::ATTEMPT_STATE_RUNNING ||
-        report.state() == v1::ATTEMPT_STATE_STOPPING) {
+    if (!IsFinal(report) &&
+        report.state() != v1::ATTEMPT_STATE_COMMIT_PENDING) {
       executor_.Describe(report);
     }
     *request.add_attempts() = report;

@@ -42,6 +42,7 @@ class WorkerSession {
   void StopAll();
 
   uint64_t id() const { return id_; }
+  bool is_empty() const { return attempts_.empty(); }
   // Whether some attempt is in `state`, or has not reached a final one.
   bool HasAttemptIn(v1::AttemptState state) const;
   bool IsBusy() const;

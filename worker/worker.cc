@@ -1,5 +1,6 @@
 #include "worker/worker.h"
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <utility>
@@ -17,6 +18,7 @@ constexpr Duration kRetryPause = std::chrono::milliseconds(100);
 // On top of the time for which the tracker may keep a call.
 constexpr Duration kCallTimeout = std::chrono::seconds(10);
 constexpr Duration kGoodbyeTimeout = std::chrono::seconds(2);
+constexpr Duration kTrackerComeback = std::chrono::seconds(7);
 constexpr int kMaxLogAnswers = 16;
 
 // Everything happens on the thread that calls Run. Other threads post to it.
@@ -172,8 +174,7 @@ class Worker final : public WorkerDaemon {
       call_at_ = Now();
     } else if (!IsTransient(status)) {
       result_ = status;
-    } else if (draining_ && !(session_ && session_->HasAttemptIn(
-                                              v1::ATTEMPT_STATE_RUNNING))) {
+    } else if (draining_ && !IsWorthWaitingFor()) {
       result_ = absl::OkStatus();  // There is no one to say goodbye to.
     } else {
       if (!std::exchange(failing_, true)) {
@@ -181,6 +182,17 @@ class Worker final : public WorkerDaemon {
       }
       call_at_ = Now() + kRetryPause;
     }
+  }
+
+  // Whether a worker that is leaving should keep trying to reach its tracker.
+  // Finished work waits for as long as a restart or a takeover should take.
+  bool IsWorthWaitingFor() {
+    if (stopping_ || !session_ || session_->is_empty()) return false;
+    if (!failing_ || session_->HasAttemptIn(v1::ATTEMPT_STATE_RUNNING)) {
+      give_up_at_ = Now() + kTrackerComeback;
+    }
+    give_up_at_ = std::min(give_up_at_, Now() + kTrackerComeback);
+    return Now() < give_up_at_;
   }
 
   const WorkerOptions options_;
@@ -198,6 +210,7 @@ class Worker final : public WorkerDaemon {
   bool failing_ = false;
   bool draining_ = false;
   bool stopping_ = false;
+  Time give_up_at_ = kNever;
   std::optional<absl::Status> result_;
 };
 

@@ -264,7 +264,8 @@ Summary Summarize(const Scenario& scenario, const Outcome& outcome) {
   std::ranges::sort(times);
   summary.mean_job_time =
       std::reduce(times.begin(), times.end()) / std::ssize(times);
-  summary.median_job_time = times[times.size() / 2];
+  summary.median_job_time =
+      (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
   summary.longest_job_time = times.back();
   summary.makespan = last - first;
 

@@ -17,6 +17,7 @@ namespace {
 // whatever the server's default is.
 constexpr const char* kSessionSettings = R"sql(
   SET idle_in_transaction_session_timeout = '3s';
+  SET lock_timeout = '2s';
   SET client_min_messages = error;
   SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off')sql";
@@ -32,6 +33,14 @@ constexpr const char* kCreateTables = R"sql(
     expires timestamptz NOT NULL);
   INSERT INTO jobtracker_lease SELECT 1, 0, '-infinity'
     WHERE NOT EXISTS (SELECT FROM jobtracker_lease))sql";
+
+// A leader that was paused in the middle of a statement is not idle, and keeps
+// its lock. Once its lease is over, a standby ends its connection.
+constexpr const char* kEvictExpiredLeader = R"sql(
+  SELECT pg_terminate_backend(pid) FROM pg_locks
+    WHERE relation = 'jobtracker_lease'::regclass AND mode = 'RowShareLock'
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+    AND EXISTS (SELECT FROM jobtracker_lease WHERE expires < clock_timestamp()))sql";
 
 using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
@@ -158,20 +167,8 @@ class PostgresStore final : public Store {
   // Only the server's clock decides when a lease has run out.
   absl::StatusOr<bool> HoldLease(Duration duration) override {
     const std::string interval = absl::StrCat(duration.count(), " ms");
-    ASSIGN_OR_RETURN(
-        const std::vector<Row> held,
-        term_ == kNoTerm
-            ? lease_.ConnectAndQuery(
-                  "UPDATE jobtracker_lease SET term = term + 1, "
-                  "expires = clock_timestamp() + $1::text::interval "
-                  "WHERE expires < clock_timestamp() "
-                  "AND format = $2::text::integer RETURNING term::text",
-                  {interval, absl::StrCat(kStoreFormat)})
-            : lease_.ConnectAndQuery(
-                  "UPDATE jobtracker_lease "
-                  "SET expires = clock_timestamp() + $1::text::interval "
-                  "WHERE term = $2::text::bigint RETURNING term::text",
-                  {interval, absl::StrCat(term_.load())}));
+    ASSIGN_OR_RETURN(const std::vector<Row> held,
+                     term_ == kNoTerm ? Take(interval) : Renew(interval));
     term_ = held.empty() ? kNoTerm : std::stoll(held.front().key);
     return !held.empty();
   }
@@ -191,6 +188,28 @@ class PostgresStore final : public Store {
 
  private:
   static constexpr int64_t kNoTerm = -1;
+
+  // These two return the term, or no row.
+  absl::StatusOr<std::vector<Row>> Take(const std::string& interval) {
+    auto taken = lease_.ConnectAndQuery(
+        "UPDATE jobtracker_lease SET term = term + 1, "
+        "expires = clock_timestamp() + $1::text::interval "
+        "WHERE expires < clock_timestamp() "
+        "AND format = $2::text::integer RETURNING term::text",
+        {interval, absl::StrCat(kStoreFormat)});
+    if (taken.ok()) return taken;
+    const auto evicted = lease_.ConnectAndQuery(kEvictExpiredLeader, {});
+    if (evicted.ok() && !evicted->empty()) return std::vector<Row>();
+    return taken;
+  }
+
+  absl::StatusOr<std::vector<Row>> Renew(const std::string& interval) {
+    return lease_.ConnectAndQuery(
+        "UPDATE jobtracker_lease "
+        "SET expires = clock_timestamp() + $1::text::interval "
+        "WHERE term = $2::text::bigint RETURNING term::text",
+        {interval, absl::StrCat(term_.load())});
+  }
 
   absl::Status WriteFenced(const WriteBatch& batch) {
     ASSIGN_OR_RETURN(

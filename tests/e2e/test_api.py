@@ -1,47 +1,12 @@
 """The gRPC API, as a program in another language sees it."""
 
-import json
 import os
 import sys
 
 import grpc
 import pytest
+from caller import Caller
 from harness import DATA, ROOT, wait_for
-
-
-class Caller:
-    def __init__(self, api, access_file):
-        access = json.loads(access_file.read_text())
-        self.channel = grpc.insecure_channel(
-            access["address"],
-            [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)],
-        )
-        self.auth = [("authorization", "Bearer " + access["token"])]
-        self.jobs = api.job_service_pb2_grpc.JobServiceStub(self.channel)
-        self.workers = api.worker_service_pb2_grpc.WorkerServiceStub(self.channel)
-
-
-@pytest.fixture
-def caller(api, cluster):
-    caller = Caller(api, cluster.access)
-    yield caller
-    caller.channel.close()
-
-
-def submission(api, job_id, meta_info=None, end=True, **spec):
-    part = api.job_service_pb2.SubmitJobRequest
-    staged = DATA / "splits/seed-yellow"
-    yield part(job_id=job_id, spec=api.job_pb2.JobSpec(**spec))
-    yield part(file_name="job.split", data=(staged / "job.split").read_bytes())
-    meta_info = meta_info or (staged / "job.splitmetainfo").read_bytes()
-    yield part(file_name="job.splitmetainfo", data=meta_info)
-    if end:
-        yield part(end=True)
-
-
-def new_job_id(api, caller):
-    request = api.job_service_pb2.NewJobIdRequest()
-    return caller.jobs.NewJobId(request, metadata=caller.auth).job_id
 
 
 def test_the_example_worker_runs_a_job(api, cluster):
@@ -59,7 +24,8 @@ def test_the_example_worker_runs_a_job(api, cluster):
         *("--mapper", "echo $split_start_offset"),
     ).out.strip()
     assert cluster.run("job", "logs", job, "--stdout").out == "7\n116\n225\n"
-    cluster.open_gate()
+    refused = cluster.run("submit", "--input", __file__, "--mapper", "cat", "--wait", status=1)
+    assert "this worker reads and writes no files" in refused.err
 
 
 def test_health_and_reflection(caller):
@@ -74,12 +40,12 @@ def test_health_and_reflection(caller):
 
 
 def test_a_repeated_submission_makes_no_second_job(api, cluster, caller):
-    job = new_job_id(api, caller)
+    job = caller.new_job_id()
     for name in ("first", "second"):
-        caller.jobs.SubmitJob(submission(api, job, name=name), metadata=caller.auth)
+        caller.submit(job, name=name)
     cluster.run("job", "kill", job)
     cluster.restart_tracker()
-    status = Caller(api, cluster.access).jobs.SubmitJob(submission(api, job), metadata=caller.auth)
+    status = Caller(api, cluster.access).submit(job)
     assert (status.name, status.state) == ("first", api.job_pb2.JOB_STATE_KILLED)
     assert len(cluster.json("job", "list")["jobs"]) == 1
 
@@ -87,18 +53,17 @@ def test_a_repeated_submission_makes_no_second_job(api, cluster, caller):
 @pytest.mark.parametrize(
     "fault, cause",
     [
-        (dict(meta_info=b"META-SPL\x01\x05"), "job.splitmetainfo: the file is cut off"),
-        (dict(end=False), "broke off"),
-        (dict(files=[{"name": "../escape"}]), "cannot be the name of a shipped file"),
-        (dict(files=[{"name": "promised"}]), "files/promised is missing"),
-        (dict(slots_per_map=-1), "cannot be negative"),
-        (dict(name="x" * 5000), "over the limit of 4096"),
+        ({"meta_info": b"META-SPL\x01\x05"}, "job.splitmetainfo: the file is cut off"),
+        ({"end": False}, "broke off"),
+        ({"files": [{"name": "../escape"}]}, "cannot be the name of a shipped file"),
+        ({"files": [{"name": "promised"}]}, "files/promised is missing"),
+        ({"slots_per_map": -1}, "cannot be negative"),
+        ({"name": "x" * 5000}, "over the limit of 4096"),
     ],
 )
-def test_the_tracker_checks_a_submission_itself(api, cluster, caller, fault, cause):
+def test_the_tracker_checks_a_submission_itself(cluster, caller, fault, cause):
     with pytest.raises(grpc.RpcError) as error:
-        job = new_job_id(api, caller)
-        caller.jobs.SubmitJob(submission(api, job, **fault), metadata=caller.auth)
+        caller.submit(caller.new_job_id(), **fault)
     assert cause in error.value.details()
     assert cluster.json("job", "list") == {"jobs": []}
 
@@ -124,7 +89,7 @@ def test_heartbeats_are_parked_repeated_and_acknowledged(api, cluster, caller):
     assert heartbeat(2).result() == messages.HeartbeatResponse()
 
     succeeded = api.job_pb2.ATTEMPT_STATE_SUCCEEDED
-    results = [dict(attempt_id=launch.attempt_id, state=succeeded) for launch in launches]
+    results = [{"attempt_id": launch.attempt_id, "state": succeeded} for launch in launches]
     parked = heartbeat(4, results)
     cluster.wait(job)
     cluster.submit("true", 1)

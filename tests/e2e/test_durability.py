@@ -163,3 +163,18 @@ def test_opens_a_store_of_format_1(bare_cluster):
     cluster.wait(running["job_id"])
     assert cluster.run("job", "logs", running["job_id"], "--stdout").out == "node1\nnode3\n"
     cluster.run("job", "retry", killed["job_id"], "--wait")
+
+
+def test_a_draining_worker_keeps_its_work_through_a_restart(cluster):
+    worker = cluster.worker("a")
+    job = cluster.submit(cluster.gated("touch $d/done"), 1, "--output", cluster.output)
+    cluster.wait_for_starts(1)
+    cluster.worker("b")
+    worker.terminate()
+    cluster.tracker.kill()
+    cluster.tracker.wait()
+    cluster.open_gate()
+    wait_for((cluster.directory / "done").exists)
+    cluster.serve()
+    cluster.wait(job)
+    assert (worker.wait(), cluster.started()) == (0, [0])

@@ -87,7 +87,11 @@ def test_job_retry_reruns_only_what_did_not_succeed(cluster, tmp_path):
         cluster.gated(then), 3, "--output", cluster.output, "-D", "mapred.map.max.attempts=2"
     )
     cluster.wait(job, status=1)
-    assert sorted(path.name for path in cluster.output.iterdir()) == ["part-00000", "part-00001"]
+    assert sorted(path.name for path in cluster.output.iterdir()) == [
+        f".{job}",
+        "part-00000",
+        "part-00001",
+    ]
 
     (tmp_path / "fixed").touch()
     assert cluster.run("job", "retry", job, "--wait").out == job + "\n"
@@ -101,7 +105,7 @@ def test_priority_then_age_decides_who_is_next(cluster, tmp_path):
     order = tmp_path / "order"
     jobs = {
         name: cluster.submit(f"echo {name} >> {order}", 2, "--priority", priority)
-        for name, priority in dict(a="NORMAL", b="NORMAL", c="HIGH", d="LOW").items()
+        for name, priority in {"a": "NORMAL", "b": "NORMAL", "c": "HIGH", "d": "LOW"}.items()
     }
     cluster.run("job", "priority", jobs["d"], "very_high")
     cluster.worker("w", 1)
@@ -133,7 +137,8 @@ def test_logs_come_from_the_worker_and_their_ends_outlive_it(cluster):
     assert worker.wait() == 0
     (log,) = cluster.json("job", "logs", job)["logs"]
     assert log["stderr"] == "early\n"
-    assert "bytes are left out" in log["stdout"] and log["stdout"].endswith("199999\n")
+    assert log["stdout"] == numbers(200_000)[log["stdout_missing_bytes"] :]
+    assert "are missing" in cluster.run("job", "logs", job, "--stdout", status=1).err
 
 
 def test_long_lists_come_whole(cluster):

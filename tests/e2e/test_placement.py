@@ -7,12 +7,12 @@ from harness import ROOT, jobtracker, numbers, parts, wait_for
 
 def test_real_workers_get_what_the_simulator_gives_them(cluster, tmp_path):
     # Only one assignment puts the first four on their data, and the last has only its rack.
-    racks = dict(a="/r1", b="/r1", c="/r2", d="/r2", e="/r3", f="/r4")
+    racks = {"a": "/r1", "b": "/r1", "c": "/r2", "d": "/r2", "e": "/r3", "f": "/r4"}
     splits = [["a", "b"], ["b", "c"], ["c", "d"], ["a"], ["store"]]
     scenario = {
-        "hosts": [dict(name=name, rack=rack, map_slots=1) for name, rack in racks.items()]
-        + [dict(name="store", rack="/r4", map_slots=0)],
-        "jobs": [dict(name="j", splits=[dict(duration_ms=1000, locations=s) for s in splits])],
+        "hosts": [{"name": name, "rack": rack, "map_slots": 1} for name, rack in racks.items()]
+        + [{"name": "store", "rack": "/r4", "map_slots": 0}],
+        "jobs": [{"name": "j", "splits": [{"duration_ms": 1000, "locations": s} for s in splits]}],
     }
     (tmp_path / "scenario.json").write_text(json.dumps(scenario))
     jobtracker("sim", "scenario.json", "--policy", "planned", "--trace", "trace", cwd=tmp_path)

@@ -4,6 +4,7 @@ import base64
 import bz2
 import gzip
 import json
+import os
 import signal
 import subprocess
 import zlib
@@ -153,7 +154,15 @@ def test_an_interrupt_leaves_no_process_behind(bare_cluster, text, tmp_path, how
     assert how == signal.SIGKILL or not list(tmp_path.glob("jobtracker-*"))
 
 
-def test_what_a_command_leaves_running_is_killed(text):
+def test_a_pipe_is_no_input(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "manifest").write_text('{"path": "pipe", "length": 5}')
+    result = jobtracker("run", "--manifest", "manifest", "--mapper", "cat", cwd=tmp_path, status=1)
+    assert "pipe: Illegal seek" in result.err
+
+
+def test_what_a_command_leaves_running_gets_a_moment_and_is_then_killed(text):
+    assert run(text, "bash -c 'exec > >(sort -n); cat'").stdout == TEXT
     assert not is_alive(run(text, "setsid sleep 999 & echo $!").out.strip())
 
 
@@ -174,3 +183,10 @@ def test_what_a_command_leaves_running_is_killed(text):
 )
 def test_wrong_usage_is_status_2(arguments):
     assert "--help" in jobtracker(*arguments.split(), status=2).err
+
+
+def test_shows_what_a_successful_job_said_and_warns_of_packed_input(tmp_path):
+    (tmp_path / "a.xz").write_text("x")
+    result = run(tmp_path, "nosuch | wc -l; echo reporter:counter:g,n,2 >&2")
+    for fact in ("a.xz is read as lines of text", "nosuch: not found", "counter g,n: 2"):
+        assert fact in result.err

@@ -1,63 +1,9 @@
 """Trackers that share a real PostgreSQL."""
 
-import json
-import os
-import shutil
 import signal
-import socket
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
-from harness import jobtracker, numbers, parts, wait_for
-
-
-class Postgres:
-    def __init__(self):
-        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
-        self.directory = Path(tempfile.mkdtemp(prefix="jobtracker-postgres-"))
-        # PostgreSQL refuses to run as root.
-        self.user = "postgres" if os.geteuid() == 0 else None
-        if self.user:
-            shutil.chown(self.directory, self.user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.url = f"postgresql://tester@127.0.0.1:{self.port}/postgres"
-        self.run("initdb", "--no-sync", "--auth=trust", "--username=tester", "data")
-
-    def run(self, program, *arguments, check=True):
-        return subprocess.run(
-            [self.programs / program, *arguments],
-            cwd=self.directory,
-            user=self.user,
-            check=check,
-            stdout=subprocess.PIPE,
-            text=True,
-        ).stdout
-
-    def start(self):
-        settings = f"-p {self.port} -h 127.0.0.1 -k ''"
-        self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
-
-    def crash(self):
-        self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate", check=False)
-
-    def query(self, sql):
-        return self.run("psql", "-Atc", sql, self.url)
-
-
-@pytest.fixture
-def postgres():
-    server = Postgres()
-    server.start()
-    yield server
-    server.crash()
-    shutil.rmtree(server.directory)
-
-
-def trackers_in(access_file):
-    return set(json.loads(access_file.read_text())["trackers"])
+from harness import jobtracker, numbers, parts, trackers_in, wait_for
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])
@@ -144,3 +90,14 @@ def test_a_newer_format_is_refused(postgres, bare_cluster, tmp_path):
     postgres.query("UPDATE jobtracker_lease SET format = 99")
     serve = ("serve", "--state-dir", tmp_path / "other", "--listen", "127.0.0.1:0")
     assert "format version 99" in jobtracker(*serve, "--store", postgres.url, status=1).err
+
+
+def test_a_leader_stuck_inside_a_statement_is_evicted(postgres, bare_cluster, tmp_path):
+    cluster = bare_cluster
+    leader = cluster.serve("--store", postgres.url)
+    standby = cluster.serve("--store", postgres.url, state=tmp_path / "standby")
+    stuck = "BEGIN; SELECT FROM jobtracker_lease FOR KEY SHARE; SELECT pg_sleep(999)"
+    cluster.spawn("psql", "-c", stuck, postgres.url, program=postgres.programs / "psql")
+    wait_for(lambda: postgres.query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    leader.kill()
+    wait_for(lambda: "leading in epoch 2" in standby.log.read_text())

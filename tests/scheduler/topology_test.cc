@@ -26,6 +26,13 @@ TEST(Topology, KeepsFullNamesAndAddressesApart) {
   EXPECT_NE(topology.Resolve("192"), topology.Resolve("192.0.2.1"));
 }
 
+TEST(Topology, OneJobsNamesDoNotRenameAWorkersHost) {
+  Topology topology;
+  const HostId host = topology.Resolve("n1");
+  EXPECT_EQ(topology.ResolveLocation("n1.old.example"), host);
+  EXPECT_EQ(topology.ResolveLocation("n1.new.example"), host);
+}
+
 TEST(Topology, AShortNameThatFitsTwoHostsIsNeither) {
   Topology topology;
   topology.Resolve("n1.east.example");

@@ -71,13 +71,13 @@ TEST_F(OutputCommitterTest, AnAbortKeepsWhatSucceededForTheNextRun) {
   ASSERT_OK(Worked(Map(0, 0), "kept").CommitTask({}));
   ASSERT_OK(Worked(Map(1, 0), "unheard of").CommitTask({}));
   OutputCommitter late_abort = Step();
-  ASSERT_OK(Step().AbortJob(std::vector{Map(1, 0)}));
-  EXPECT_THAT(Listing(), ElementsAre("part-00000"));
+  ASSERT_OK(Step().AbortJob(1, std::vector{Map(1, 0)}));
+  EXPECT_THAT(Listing(), ElementsAre(".job_1_0001", "part-00000"));
 
   ++run;
   ASSERT_OK(Step().SetUpJob(1));
   OutputCommitter again = Worked(Map(1, 1), "second");
-  ASSERT_OK(late_abort.AbortJob(std::vector{Map(1, 0)}));
+  ASSERT_OK(late_abort.AbortJob(1, std::vector{Map(1, 0)}));
   ASSERT_OK(again.CommitTask(std::vector{Map(1, 0)}));
   ASSERT_OK(Step().CommitJob(2, {}));
   EXPECT_THAT(Listing(), ElementsAre("_SUCCESS", "part-00000", "part-00001"));
@@ -89,15 +89,49 @@ TEST_F(OutputCommitterTest, LeavesAnotherJobsOutputAlone) {
   OutputCommitter ours = Worked(Map(0, 0), "ours");
   job = {1, 2};
   EXPECT_THAT(ErrorOf(Step().SetUpJob(0)), HasSubstr("already exists"));
-  ASSERT_OK(Step().AbortJob({}));
+  ASSERT_OK(Step().AbortJob(0, {}));
   EXPECT_OK(ours.CommitTask({}));
+}
+
+TEST_F(OutputCommitterTest, ALateStepOrARetryLeavesTheNextOwnerAlone) {
+  ASSERT_OK(Step().SetUpJob(0));
+  OutputCommitter late_commit = Step();
+  OutputCommitter retry = Step();
+  ASSERT_OK(fs.RemoveTree(output));
+  job = {1, 2};
+  ASSERT_OK(Step().SetUpJob(0));
+  ASSERT_OK(Worked(Map(0, 0), "theirs").CommitTask({}));
+
+  EXPECT_FALSE(late_commit.CommitJob(1, {}).ok());
+  EXPECT_THAT(ErrorOf(retry.SetUpJob(1)),
+              HasSubstr("no longer this job's output"));
+  EXPECT_THAT(Listing(), ElementsAre("_temporary", "part-00000"));
+}
+
+TEST_F(OutputCommitterTest, SideFilesReplaceNothingAndLinksAreNotFollowed) {
+  const std::string precious = scratch.Write("precious/file", "x");
+  ASSERT_OK(Step().SetUpJob(0));
+  OutputCommitter first = Worked(Map(0, 0), "");
+  std::filesystem::create_symlink(scratch.Path("precious"),
+                                  first.attempt_directory() + "/link");
+  ASSERT_OK(first.CommitTask({}));
+  EXPECT_TRUE(std::filesystem::is_symlink(output + "/link") &&
+              Must(fs.Exists(precious)));
+
+  int attempt = 0;
+  for (const char* name : {"link", "part-00000", "_SUCCESS"}) {
+    OutputCommitter second = Worked(Map(1, attempt++), "");
+    ASSERT_OK(fs.WriteAll(JoinPath(second.attempt_directory(), name), "x"));
+    EXPECT_THAT(ErrorOf(second.CommitTask({})),
+                HasSubstr("is taken in the output"));
+  }
 }
 
 TEST_F(OutputCommitterTest, WritesNoSuccessOverMissingParts) {
   ASSERT_OK(Step().SetUpJob(0));
   EXPECT_THAT(ErrorOf(Step().CommitJob(2, {})),
               HasSubstr("only 0 of the 2 part files"));
-  EXPECT_THAT(Listing(), ElementsAre());
+  EXPECT_THAT(Listing(), ElementsAre("_temporary"));
 }
 
 TEST_F(OutputCommitterTest, NamesSortInTaskOrderInALargeJob) {

@@ -118,7 +118,8 @@ void ModelOutput::RemoveIfEmpty(const std::string& directory) {
 absl::Status ModelOutput::BeginChange(const std::string& path) {
   if (changes_left_ == 0) return absl::AbortedError("the worker died here");
   if (changes_left_ > 0) --changes_left_;
-  const bool is_result = !absl::StrContains(path, "/_");
+  const bool is_result =
+      !absl::StrContains(path, "/_") && !absl::StrContains(path, "/.");
   world_.Require(!is_result || !entries_.contains(ParentOf(path) + "/_SUCCESS"),
                  "output: ", path, " changes after _SUCCESS");
   return absl::OkStatus();

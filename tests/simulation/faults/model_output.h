@@ -39,7 +39,7 @@ class ModelOutput final : public FileSystem {
   absl::Status MakeDirectories(const std::string& path) override;
   absl::Status RemoveTree(const std::string& path) override;
   void RemoveIfEmpty(const std::string& directory) override;
-  absl::Status Sync(const std::string& /*directory*/) override {
+  absl::Status Sync(const std::string& /*path*/) override {
     return absl::OkStatus();
   }
 

@@ -137,7 +137,7 @@ absl::Status ModelWorker::Work(Running& attempt) {
     case v1::Launch::KIND_JOB_COMMIT:
       return attempt.committer.CommitJob(launch.succeeded_tasks(), revoked);
     case v1::Launch::KIND_JOB_ABORT:
-      return attempt.committer.AbortJob(revoked);
+      return attempt.committer.AbortJob(launch.succeeded_tasks(), revoked);
     default:
       break;
   }

@@ -281,9 +281,11 @@ class Simulation {
     }
     std::ranges::sort(expected);
     std::vector<std::string> found = output_.List(directory).value();
-    // A retry's set-up may be under way.
-    if (stored.progress().state != JobState::kSucceeded)
+    // The commit's tidying up may have broken off.
+    if (stored.progress().state != JobState::kSucceeded) {
       std::erase(found, "_temporary");
+      std::erase(found, "." + ToString(stored.id()));
+    }
     world_.Require(found == expected, "output: ", directory,
                    " has other files than it should");
   }

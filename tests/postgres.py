@@ -1,0 +1,42 @@
+"""A real PostgreSQL of its own for one test, on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+
+class Postgres:
+    def __init__(self):
+        self.programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
+        self.directory = Path(tempfile.mkdtemp(prefix="jobtracker-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.directory, self.user)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"postgresql://tester@127.0.0.1:{self.port}/postgres"
+        self.run("initdb", "--no-sync", "--auth=trust", "--username=tester", "data")
+
+    def run(self, program, *arguments, check=True):
+        return subprocess.run(
+            [self.programs / program, *arguments],
+            cwd=self.directory,
+            user=self.user,
+            check=check,
+            stdout=subprocess.PIPE,
+            text=True,
+        ).stdout
+
+    def start(self):
+        settings = f"-p {self.port} -h 127.0.0.1 -k ''"
+        self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
+
+    def crash(self):
+        self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate", check=False)
+
+    def query(self, sql):
+        return self.run("psql", "-Atc", sql, self.url)
