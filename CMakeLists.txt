@@ -12,6 +12,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 option(JOBTRACKER_TESTS "Build the tests" OFF)
 option(JOBTRACKER_WERROR "Treat warnings as errors" OFF)
+set(JOBTRACKER_SANITIZE "" CACHE STRING "For -fsanitize=; with fuzzer-no-link, builds the fuzzers too")
 
 find_package(absl REQUIRED)
 find_package(BZip2 REQUIRED)
@@ -32,6 +33,11 @@ pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc++)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
+if(JOBTRACKER_SANITIZE)
+  add_compile_options(-fsanitize=${JOBTRACKER_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${JOBTRACKER_SANITIZE})
+endif()
+
 # Generated code is not held to our warnings, so it comes first.
 add_subdirectory(proto)
 
@@ -40,6 +46,9 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${JOBTRACKER_WERROR}>:-Werror>)
 # GCC 12 reports overlaps that cannot happen inside std::string (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+# Clang reports what libstdc++ 12 does inside std::stable_sort.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 add_subdirectory(base)
 add_subdirectory(splitmeta)

@@ -18,6 +18,12 @@ absl::StatusOr<HostPort> ParseHostPort(absl::string_view text);
 // Goes by the spelling alone: "localhost", 127.x.x.x or [::1].
 bool IsLoopback(const std::string& host);
 
+// Whether `host` stands for all of this machine's addresses: 0.0.0.0 or [::].
+bool IsWildcard(const std::string& host);
+
+// The address of the first network interface that is up, or else loopback's.
+std::string ThisHostAddress();
+
 std::string ThisHostName();
 
 }  // namespace jobtracker

@@ -1,7 +1,12 @@
 add_executable(jobtracker
-  cluster_commands.cc daemon_commands.cc explain_command.cc flags.cc follow.cc
+  cluster_commands.cc credential_commands.cc daemon_commands.cc explain_command.cc follow.cc
   job_commands.cc logs_command.cc main.cc output.cc signals.cc sim_command.cc
   splits_commands.cc submit_commands.cc)
-target_compile_definitions(jobtracker PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(jobtracker PRIVATE client server sim worker CLI11::CLI11 PkgConfig::GRPC)
+target_link_libraries(jobtracker PRIVATE flags PkgConfig::GRPC)
 set_target_properties(jobtracker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# CLI11 is slow to compile, so these share one translation unit.
+add_library(flags flags/cluster_flags.cc flags/command_line.cc flags/job_flags.cc)
+target_compile_definitions(flags PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(flags PUBLIC client server sim worker PRIVATE CLI11::CLI11)
+set_target_properties(flags PROPERTIES UNITY_BUILD ON)

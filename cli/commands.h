@@ -1,4 +1,4 @@
-// One function for each command. flags.cc fills in `Flags` and calls one.
+// One function for each command. flags/ fills in `Flags` and calls one.
 // Results go to standard output, all else to standard error, and an error makes
 // the exit status 1.
 
@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "client/connection.h"
 #include "client/job_request.h"
+#include "jobtracker/v1/admin_service.pb.h"
 #include "scheduler/config.h"
 #include "server/daemon.h"
 #include "worker/worker.h"
@@ -35,6 +36,9 @@ struct Flags {
   bool only_stderr = false;
   std::string host;
 
+  std::string name;
+  v1::Role role = v1::ROLE_UNSPECIFIED;
+  std::string file;
   std::string directory;
   bool decode_all = false;
 
@@ -68,6 +72,10 @@ absl::Status ListQueues(const Flags& flags, Connection& tracker);
 absl::Status DrainHost(const Flags& flags, Connection& tracker);
 absl::Status ResumeHost(const Flags& flags, Connection& tracker);
 absl::Status ReloadConfig(const Flags& flags, Connection& tracker);
+
+absl::Status IssueCredentials(const Flags& flags, Connection& tracker);
+absl::Status ListCredentials(const Flags& flags, Connection& tracker);
+absl::Status RevokeCredentials(const Flags& flags, Connection& tracker);
 
 // Asks for the job's tasks, or for the one that `flags.task` names by its
 // number, its ID or the ID of an attempt.

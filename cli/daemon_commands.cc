@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
+#include "client/access.h"
 
 namespace jobtracker::cli {
 
@@ -22,6 +23,12 @@ absl::Status Work(const Flags& flags) {
   PrepareToServe();
   WorkerOptions options = flags.worker;
   options.connection = flags.connection;
+  if (options.work_dir.empty()) {
+    // The task user cannot enter root's home.
+    options.work_dir = options.task_user.empty()
+                           ? DefaultStateDirectory() + "/work"
+                           : "/var/lib/jobtracker-worker";
+  }
   const std::unique_ptr<WorkerDaemon> worker = WorkerDaemon::Create(options);
   const StopSignalHandler handler([&worker, draining = false,
                                    stopping = false](int signal) mutable {

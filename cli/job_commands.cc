@@ -22,6 +22,7 @@ void PrintStatus(const v1::JobStatus& job) {
   Table table;
   table.AddRow("job", job.job_id());
   table.AddRow("name", job.name());
+  table.AddRow("user", job.user());
   table.AddRow("state", ShortName(job.state()));
   table.AddRow("progress", FormatPercent(job.progress()));
   table.AddRow("queue", job.queue());
@@ -93,7 +94,7 @@ absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
 absl::Status ListJobs(const Flags& flags, Connection& tracker) {
   JsonListPrinter json("jobs");
   Table table;
-  table.AddRow("JOB", "STATE", "MAPS", "QUEUE", "PRIORITY", "SUBMITTED",
+  table.AddRow("JOB", "STATE", "MAPS", "USER", "QUEUE", "PRIORITY", "SUBMITTED",
                "NAME");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListJobsResponse>(
       v1::ListJobsRequest(), [&](const v1::ListJobsResponse& page) {
@@ -105,7 +106,7 @@ absl::Status ListJobs(const Flags& flags, Connection& tracker) {
           table.AddRow(
               job.job_id(), ShortName(job.state()),
               absl::StrCat(job.maps().succeeded(), "/", job.maps().total()),
-              job.queue(), ShortName(job.priority()),
+              job.user(), job.queue(), ShortName(job.priority()),
               FormatTime(job.submit_time_ms()), job.name());
         }
         return absl::OkStatus();

@@ -1,6 +1,8 @@
 #include <grpc/support/log.h>
 
+#include <cstdio>
 #include <cstdlib>
+#include <new>
 #include <string_view>
 
 #include "cli/commands.h"
@@ -10,6 +12,10 @@ int main(int argc, char** argv) {
   if (argc > 0 && std::string_view(argv[0]) == jobtracker::kKeeperName) {
     return jobtracker::RunKeeper();
   }
+  std::set_new_handler([] {
+    std::fputs("jobtracker: out of memory\n", stderr);
+    std::_Exit(1);
+  });
   // gRPC's errors come back to us and are put in plainer words.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) {
     gpr_set_log_function([](gpr_log_func_args*) {});

@@ -34,8 +34,8 @@ absl::Status WriteTrace(const std::string& path, const sim::Scenario& scenario,
   return Annotate(path, WriteAll(file.get(), lines));
 }
 
-Json ToJson(const sim::Scenario& scenario, const sim::Outcome& outcome,
-            const sim::Summary& summary) {
+Json ResultsOf(const sim::Scenario& scenario, const sim::Outcome& outcome,
+               const sim::Summary& summary) {
   Json jobs = Json::array();
   for (size_t i = 0; i < outcome.jobs.size(); ++i) {
     jobs.push_back({{"name", scenario.jobs[i].settings.name},
@@ -86,7 +86,7 @@ absl::Status Simulate(const Flags& flags) {
       RETURN_IF_ERROR(WriteTrace(flags.trace, scenario, outcome));
     }
     const sim::Summary summary = sim::Summarize(scenario, outcome);
-    if (flags.json) json.Add(ToText(ToJson(scenario, outcome, summary)));
+    if (flags.json) json.Add(ToText(ResultsOf(scenario, outcome, summary)));
     table.AddRow(
         PolicyName(policy), Seconds(summary.mean_job_time),
         Seconds(summary.median_job_time), Seconds(summary.longest_job_time),

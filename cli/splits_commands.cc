@@ -11,20 +11,20 @@
 namespace jobtracker::cli {
 namespace {
 
-Json ToJson(const FileRange& range) {
+Json SplitAsJson(const FileRange& range) {
   return {
       {"path", range.path}, {"start", range.start}, {"length", range.length}};
 }
 
-Json ToJson(const TaskSplitMetaInfo& meta,
-            const std::vector<std::string>& hosts, const InputSplit& split,
-            bool decode_all) {
+Json SplitAsJson(const TaskSplitMetaInfo& meta,
+                 const std::vector<std::string>& hosts, const InputSplit& split,
+                 bool decode_all) {
   Json json = {{"start_offset", meta.split_index.start_offset},
                {"input_data_length", meta.input_data_length},
                {"locations", hosts}};
   const bool is_plain = split.kind() == SplitKind::kFile && !split.tag;
   if (is_plain || decode_all) json["class"] = split.class_name;
-  if (is_plain) json.update(ToJson(split.ranges.front()));
+  if (is_plain) json.update(SplitAsJson(split.ranges.front()));
   if (is_plain || !decode_all) return json;
 
   if (split.tag) {
@@ -32,7 +32,7 @@ Json ToJson(const TaskSplitMetaInfo& meta,
                    {"mapper", split.tag->mapper}};
   }
   for (const FileRange& range : split.ranges)
-    json["ranges"].push_back(ToJson(range));
+    json["ranges"].push_back(SplitAsJson(range));
   return json;
 }
 
@@ -51,7 +51,7 @@ absl::Status Show(const SplitFiles& files, const Flags& flags) {
         for (const LocationIndex location : meta.locations)
           hosts.push_back(names[location]);
         if (flags.json) {
-          json.Add(ToText(ToJson(meta, hosts, split, flags.decode_all)));
+          json.Add(ToText(SplitAsJson(meta, hosts, split, flags.decode_all)));
           return;
         }
         table.AddRow(

@@ -1,6 +1,6 @@
 add_library(client
-  access.cc connection.cc input_files.cc job_request.cc manifest.cc staging.cc
-  submit.cc)
+  access.cc channel.cc connection.cc credentials.cc input_files.cc
+  job_request.cc manifest.cc staging.cc submit.cc)
 target_link_libraries(client
   PUBLIC proto splitmeta storage absl::any_invocable
   PRIVATE proto_grpc)

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/address.h"
 #include "base/files.h"
@@ -51,19 +52,23 @@ absl::StatusOr<v1::Access> ReadAccessFile(const std::string& path) {
         "with --access or JOBTRACKER_ACCESS"));
   }
   RETURN_IF_ERROR(text.status());
+  return ParseAccess(*text, path);
+}
+
+absl::StatusOr<v1::Access> ParseAccess(absl::string_view text,
+                                       const std::string& path) {
   google::protobuf::util::JsonParseOptions options;
   options.ignore_unknown_fields = true;
   v1::Access access;
   // The parser's own message would quote the file, and so its secret.
   if (!google::protobuf::util::JsonStringToMessage(
-           std::string(absl::StripPrefix(*text, kByteOrderMark)), &access,
+           std::string(absl::StripPrefix(text, kByteOrderMark)), &access,
            options)
            .ok() ||
-      !ParseHostPort(access.address()).ok() ||
+      !ParseHostPort(access.address()).ok() || access.server_name().empty() ||
+      !absl::StrContains(access.authority(), "-----BEGIN CERTIFICATE-----") ||
       !std::ranges::all_of(access.token(), absl::ascii_isgraph)) {
-    return Invalid(path,
-                   " is damaged or is no access file; copy it again from "
-                   "the tracker's state directory");
+    return Invalid(path, " is damaged or is no access file; copy it again");
   }
   return access;
 }

@@ -19,6 +19,7 @@
 #include "base/address.h"
 #include "base/clock.h"
 #include "client/access.h"
+#include "client/channel.h"
 #include "jobtracker/v1/job_service.grpc.pb.h"
 #include "jobtracker/v1/leader_service.grpc.pb.h"
 #include "proto/rpc.h"
@@ -43,21 +44,6 @@ std::string MethodFor(const google::protobuf::Descriptor& request) {
                       service.method(index)->name());
 }
 
-Channel Dial(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 500);
-  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  return grpc::CreateCustomChannel(
-      "dns:///" + address, grpc::InsecureChannelCredentials(), arguments);
-}
-
 class GrpcConnection final : public Connection {
  public:
   GrpcConnection(ConnectionOptions options, const v1::Access& access)
@@ -65,6 +51,16 @@ class GrpcConnection final : public Connection {
     const std::lock_guard lock(mutex_);
     Adopt(access);
     completer_ = std::thread([this] { CompleteCalls(); });
+  }
+
+  v1::Access access() override {
+    const std::lock_guard lock(mutex_);
+    v1::Access known = access_;
+    if (!options_.tracker.empty()) known.set_address(options_.tracker);
+    if (!watchers_.empty() || !options_.tracker.empty()) known.clear_trackers();
+    for (const auto& [address, watcher] : watchers_)
+      known.add_trackers(address);
+    return known;
   }
 
   ~GrpcConnection() override {
@@ -166,28 +162,39 @@ class GrpcConnection final : public Connection {
     if (closed_) attempt.context.TryCancel();
     tries_.insert(&attempt);
     Channel& channel = channels_[attempt.address];
-    if (channel == nullptr) channel = Dial(attempt.address);
+    if (channel == nullptr)
+      channel =
+          Dial(attempt.address, access_.authority(), access_.server_name());
     return channel;
   }
 
   absl::Status End(Try& attempt, const grpc::Status& result) {
     const std::lock_guard lock(mutex_);
     tries_.erase(&attempt);
-    const auto& metadata = attempt.context.GetServerTrailingMetadata();
-    if (const auto list = metadata.find(kTrackersMetadata);
-        list != metadata.end()) {
-      for (const absl::string_view address : absl::StrSplit(
-               absl::string_view(list->second.data(), list->second.size()),
-               ',')) {
-        AddTracker(std::string(address));
-      }
+    for (const absl::string_view address : absl::StrSplit(
+             FindMetadata(attempt.context.GetServerTrailingMetadata(),
+                          kTrackersMetadata),
+             ',', absl::SkipEmpty())) {
+      AddTracker(std::string(address));
     }
     absl::Status status = FromGrpc(result);
+    has_been_served_ |= status.ok();
     if (!IsTransient(status) || attempt.is_watch) return status;
+
     // A restarted tracker may have moved, and a restored one has an old epoch.
     leader_epoch_ = 0;
+    const v1::Access before = access_;
     if (const auto access = ReadAccessFile(options_.access_file); access.ok()) {
       Adopt(*access);
+    }
+    if (access_.authority() != before.authority() ||
+        access_.server_name() != before.server_name()) {
+      channels_.clear();
+    } else if (IsWrongCertificate(status) && !has_been_served_ &&
+               watchers_.empty()) {
+      // Otherwise the right tracker may yet answer, here or at another address.
+      return absl::UnauthenticatedError(
+          Explain(attempt.address, status).message());
     }
     return Explain(attempt.address, status);
   }
@@ -196,6 +203,11 @@ class GrpcConnection final : public Connection {
                               const absl::Status& status) {
     absl::string_view cause = status.message();
     if (absl::IsDeadlineExceeded(status)) cause = "it does not answer";
+    if (IsWrongCertificate(status)) {
+      cause =
+          "it does not have the certificate that the access file expects; is "
+          "the file another cluster's?";
+    }
     if (absl::StartsWith(cause, "failed to connect") &&
         absl::StrContains(cause, "Connection refused")) {
       cause = "connection refused; is it running?";
@@ -280,6 +292,7 @@ class GrpcConnection final : public Connection {
   // Empty unless the cluster has several trackers.
   std::map<std::string, std::thread> watchers_;
   std::set<Try*> tries_;
+  bool has_been_served_ = false;
   bool closed_ = false;
 };
 

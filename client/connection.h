@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "base/status.h"
 #include "base/time.h"
+#include "jobtracker/v1/access.pb.h"
 #include "jobtracker/v1/job_service.pb.h"
 
 namespace jobtracker {
@@ -44,6 +45,9 @@ class Connection {
 
   // Cancels the calls under way, and waits for their callbacks.
   virtual ~Connection() = default;
+
+  // The access file, with the addresses that are now in use.
+  virtual v1::Access access() = 0;
 
   // Makes one try. `done` runs on the connection's thread, and must not block.
   // `response` must live until then.

@@ -30,6 +30,10 @@ absl::StatusOr<int64_t> LengthToEnd(const FileRange& range) {
 
 absl::StatusOr<PlannedSplit> ParseSplit(absl::string_view line,
                                         bool will_be_read) {
+  constexpr int64_t kMaxLineBytes = 1 << 20;
+  if (std::ssize(line) > kMaxLineBytes) {
+    return Invalid("the line is over the limit of ", FormatSize(kMaxLineBytes));
+  }
   ASSIGN_OR_RETURN(const Json json, ParseJson(line));
   JsonObject object(json);
   PlannedSplit split;

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "client/input_files.h"
 #include "client/manifest.h"
 #include "splitmeta/hadoop_keys.h"
@@ -21,6 +22,10 @@ absl::StatusOr<std::string> Read(const std::string& path, size_t max_size) {
   ASSIGN_OR_RETURN(const FileStatus status, fs->Stat(path));
   if (status.kind != FileStatus::Kind::kFile) {
     return Invalid(path, " is not a regular file");
+  }
+  if (std::cmp_greater(status.length, max_size)) {
+    return Invalid(path, ": larger than the limit of ",
+                   FormatSize(static_cast<int64_t>(max_size)));
   }
   return fs->ReadAll(path, max_size);
 }

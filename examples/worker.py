@@ -21,7 +21,11 @@ from jobtracker.v1.worker_service_pb2_grpc import WorkerServiceStub
 
 access = json.loads(Path(sys.argv[1]).read_text())
 host = sys.argv[2]
-channel = grpc.insecure_channel(access["address"], [("grpc.enable_http_proxy", 0)])
+channel = grpc.secure_channel(
+    access["address"],
+    grpc.ssl_channel_credentials(access["authority"].encode()),
+    [("grpc.ssl_target_name_override", access["server_name"]), ("grpc.enable_http_proxy", 0)],
+)
 tracker = WorkerServiceStub(channel)
 auth = [("authorization", "Bearer " + access["token"])]
 info = api.WorkerInfo(worker_id="python-" + host, host=host, map_slots=1, runners=["command"])
@@ -39,8 +43,9 @@ def read(file: str, offset: int = 0) -> bytes:
     return data if piece.end_of_file else data + read(file, offset + len(data))
 
 
-def report(name: str, state: int, **details: object) -> None:
-    held[name] = api.AttemptReport(attempt_id=name, state=state, slots=1, **details)
+def report(launch: api.Launch, state: int, **details: object) -> None:
+    name, ticket = launch.attempt_id, launch.ticket
+    held[name] = api.AttemptReport(attempt_id=name, ticket=ticket, state=state, slots=1, **details)
     changed.set()
 
 
@@ -48,7 +53,7 @@ def start(launch: api.Launch) -> None:
     name = launch.attempt_id
     spec = job.JobSpec.FromString(read(launch.job_file))
     if spec.output or spec.command.stdin_mode != job.CommandJob.STDIN_NONE:
-        report(name, job.ATTEMPT_STATE_FAILED, message="this worker reads and writes no files")
+        report(launch, job.ATTEMPT_STATE_FAILED, message="this worker reads and writes no files")
         return
     environment = os.environ | {
         "mapreduce_task_partition": str(launch.partition),
@@ -61,13 +66,13 @@ def start(launch: api.Launch) -> None:
         stdout=subprocess.PIPE,
         process_group=0,
     )
-    report(name, job.ATTEMPT_STATE_RUNNING)
+    report(launch, job.ATTEMPT_STATE_RUNNING)
 
     def finish() -> None:
         tail = job.LogChunk(data=process.communicate()[0])
         del processes[name]
         state = job.ATTEMPT_STATE_FAILED if process.returncode else job.ATTEMPT_STATE_SUCCEEDED
-        report(name, state, message=f"exit status {process.returncode}", stdout_tail=tail)
+        report(launch, state, message=f"exit status {process.returncode}", stdout_tail=tail)
 
     threading.Thread(target=finish, daemon=True).start()
 

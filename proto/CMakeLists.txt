@@ -16,6 +16,7 @@ add_custom_command(
   DEPENDS ${protos})
 
 add_library(proto ${messages})
+set_target_properties(proto PROPERTIES UNITY_BUILD OFF)
 target_include_directories(proto SYSTEM PUBLIC ${out})
 target_link_libraries(proto PUBLIC protobuf::libprotobuf)
 

@@ -4,7 +4,9 @@
 #define PROTO_RPC_H_
 
 #include <grpcpp/support/status.h>
+#include <grpcpp/support/string_ref.h>
 
+#include <map>
 #include <string>
 
 #include "absl/status/status.h"
@@ -19,6 +21,15 @@ inline constexpr int kMaxMessageBytes = 32 << 20;
 
 // Each end pings a silent connection this often, and allows the other to.
 inline constexpr int kKeepaliveMillis = 20'000;
+
+// Empty if there is no such key.
+inline absl::string_view FindMetadata(
+    const std::multimap<grpc::string_ref, grpc::string_ref>& metadata,
+    const char* key) {
+  const auto found = metadata.find(key);
+  if (found == metadata.end()) return "";
+  return {found->second.data(), found->second.size()};
+}
 
 // The two libraries number their codes alike.
 inline grpc::Status ToGrpc(const absl::Status& status) {

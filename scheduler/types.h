@@ -90,6 +90,7 @@ struct JobSettings {
   bool speculate_maps = true;
   // Whether there is an output to set up and commit.
   bool has_output = false;
+  std::string user;
 };
 
 struct WorkerInfo {
@@ -100,6 +101,7 @@ struct WorkerInfo {
   int map_slots = 0;
   int reduce_slots = 0;
   std::vector<std::string> runners = {"command"};
+  std::string credential;
 };
 
 }  // namespace jobtracker

@@ -3,7 +3,9 @@ add_custom_command(
   OUTPUT ${out}/server/store/records.pb.cc ${out}/server/store/records.pb.h
   COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR}/proto -I ${PROJECT_SOURCE_DIR}
           --cpp_out=${out} ${CMAKE_CURRENT_SOURCE_DIR}/store/records.proto
-  DEPENDS store/records.proto ${PROJECT_SOURCE_DIR}/proto/jobtracker/v1/job.proto)
+  DEPENDS store/records.proto proto)
+set_source_files_properties(${out}/server/store/records.pb.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The tracker's logic, with no gRPC. The fault simulation drives this part.
 add_library(tracker
@@ -15,12 +17,11 @@ target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
 
 add_library(server
   store/postgres_store.cc store/sqlite_store.cc
-  admin_service.cc config.cc daemon.cc gate.cc history.cc job_queries.cc
-  job_service.cc
-  leadership.cc listener.cc secrets.cc submission.cc tracker_loop.cc
-  worker_service.cc)
+  access_file.cc admin_service.cc config.cc credentials.cc daemon.cc gate.cc
+  history.cc job_queries.cc job_service.cc leadership.cc listener.cc
+  submission.cc tracker_loop.cc worker_service.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
   PUBLIC tracker absl::synchronization
-  PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::Crypto
+  PRIVATE proto_grpc ${GRPC_REFLECTION}
           PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)

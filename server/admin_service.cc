@@ -45,24 +45,57 @@ class AdminService final : public v1::AdminService::Service {
   Status SetHostDrained(ServerContext* context,
                         const v1::SetHostDrainedRequest* request,
                         v1::SetHostDrainedResponse* response) override {
-    return backend_.gate.Serve(context, response, [request](TrackerLoop& loop) {
-      return Drain(loop, *request);
-    });
+    return backend_.gate.Serve(context, response,
+                               [request](TrackerLoop& loop, const Caller&) {
+                                 return Drain(loop, *request);
+                               });
   }
 
   Status ReloadConfig(ServerContext* context,
                       const v1::ReloadConfigRequest* /*request*/,
                       v1::ReloadConfigResponse* response) override {
     return backend_.gate.Serve(
-        context, response, [this](TrackerLoop& loop) { return Reload(loop); });
+        context, response,
+        [this](TrackerLoop& loop, const Caller&) { return Reload(loop); });
+  }
+
+  Status IssueCredential(ServerContext* context,
+                         const v1::IssueCredentialRequest* request,
+                         v1::Credential* response) override {
+    return backend_.gate.Serve(
+        context, response, [&](TrackerLoop&, const Caller& caller) {
+          auto issued = backend_.credentials.Issue(*request);
+          if (issued.ok())
+            LogInfo(caller.name(), " issues credentials to ", issued->name());
+          return issued;
+        });
+  }
+
+  Status ListCredentials(ServerContext* context,
+                         const v1::ListCredentialsRequest* /*request*/,
+                         v1::ListCredentialsResponse* response) override {
+    return backend_.gate.Serve(context, response,
+                               [this](TrackerLoop&, const Caller&) {
+                                 return backend_.credentials.List();
+                               });
+  }
+
+  Status RevokeCredential(ServerContext* context,
+                          const v1::RevokeCredentialRequest* request,
+                          v1::Credential* response) override {
+    return backend_.gate.Serve(context, response,
+                               [&](TrackerLoop& loop, const Caller& caller) {
+                                 return Revoke(loop, caller, request->name());
+                               });
   }
 
  private:
   template <typename Response, typename View>
   Status Show(ServerContext* context, Response* response, View view) const {
-    return backend_.gate.Serve(context, response, [&view](TrackerLoop& loop) {
-      return loop.Ask<Response>(view);
-    });
+    return backend_.gate.Serve(context, response,
+                               [&view](TrackerLoop& loop, const Caller&) {
+                                 return loop.Ask<Response>(view);
+                               });
   }
 
   static absl::StatusOr<v1::SetHostDrainedResponse> Drain(
@@ -102,6 +135,19 @@ class AdminService final : public v1::AdminService::Service {
       response.set_config_file(config.path());
       return response;
     });
+  }
+
+  absl::StatusOr<v1::Credential> Revoke(TrackerLoop& loop, const Caller& caller,
+                                        const std::string& name) const {
+    ASSIGN_OR_RETURN(v1::Credential revoked, backend_.credentials.Revoke(name));
+    LogInfo(caller.name(), " revokes the credentials of ", name);
+    RETURN_IF_ERROR(loop.Ask<Done>([&name](Tracker& tracker) {
+                          tracker.DismissWorkersOf(name);
+                          return Done();
+                        })
+                        .status());
+    RETURN_IF_ERROR(backend_.access_file.Update());
+    return revoked;
   }
 
   const Backend backend_;

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "scheduler/placement_policy.h"
 #include "scheduler/topology.h"
+#include "server/credentials.h"
 
 namespace jobtracker {
 namespace {
@@ -94,13 +95,31 @@ absl::StatusOr<std::string> ParseHost(absl::string_view text) {
   return Invalid("'", text, "' is no host name");
 }
 
-absl::Status ReadQueue(const toml::node& node, QueueSettings& queue) {
+absl::Status ReadUsers(const toml::node& node, std::set<std::string>& users) {
+  if (!node.is_array()) {
+    return Invalid(R"(must be a list of names, such as ["etl", "reports"])");
+  }
+  for (const toml::node& element : *node.as_array()) {
+    if (!element.is_string()) return Invalid("each name must be in quotes");
+    RETURN_IF_ERROR(CheckCredentialName(element.as_string()->get()));
+    users.insert(element.as_string()->get());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReadQueue(const std::string& name, const toml::node& node,
+                       TrackerConfig& config) {
+  QueueSettings& queue = config.scheduler.queues[name];
   RETURN_IF_ERROR(Table({
       {"weight", Between(0.001, 1e6, queue.weight)},
       {"min_slots", Between(0, INT32_MAX, queue.min_slots)},
       {"max_slots", Between(1, INT32_MAX, queue.max_slots)},
       {"order", Parsed(ParseOrder, queue.order)},
       {"preempt_after", Parsed(ParseDuration, queue.preempt_after)},
+      {"users",
+       [&](const toml::node& users) {
+         return ReadUsers(users, config.users_of_queue[name]);
+       }},
   })(node));
   if (queue.max_slots > 0 && queue.min_slots > queue.max_slots) {
     return Invalid("min_slots is above max_slots");
@@ -145,11 +164,11 @@ Reader WholeFile(TrackerConfig& config) {
            {"delay", Parsed(ParseDuration, scheduler.locality_delay)},
            {"speculation_cap", Between(0.0, 1.0, scheduler.speculation_cap)},
        })},
-      {"queues", Entries([&scheduler](const auto& name, const auto& node) {
-         if (scheduler.queues.size() == kMaxDeclaredQueues) {
+      {"queues", Entries([&config](const auto& name, const auto& node) {
+         if (config.scheduler.queues.size() == kMaxDeclaredQueues) {
            return Invalid("over the limit of ", kMaxDeclaredQueues, " queues");
          }
-         return ReadQueue(node, scheduler.queues[name]);
+         return ReadQueue(name, node, config);
        })},
       {"racks", Entries([&scheduler](const auto& name, const auto& node) {
          return ReadRack(name, node, scheduler.rack_of_host);
@@ -158,12 +177,17 @@ Reader WholeFile(TrackerConfig& config) {
          if (node.is_table()) return Invalid("put a name with dots in quotes");
          return Parsed(ParseHost, scheduler.host_of_alias[name])(node);
        })},
-      {"limits", Table({
-                     {"max_split_metainfo_size",
-                      Parsed(ParseSize, config.limits.max_split_metainfo_size)},
-                     {"max_job_files_size",
-                      Parsed(ParseSize, config.limits.max_job_files_size)},
-                 })},
+      {"limits",
+       Table({
+           {"max_split_metainfo_size",
+            Parsed(ParseSize, config.limits.max_split_metainfo_size)},
+           {"max_job_files_size",
+            Parsed(ParseSize, config.limits.max_job_files_size)},
+           {"max_jobs_per_user",
+            Between<int64_t>(1, INT32_MAX, config.limits.max_jobs_per_user)},
+           {"max_tasks_per_user",
+            Between<int64_t>(1, INT32_MAX, config.limits.max_tasks_per_user)},
+       })},
       {"history",
        Table({
            {"max_age", Parsed(ParseDuration, config.history.max_age)},

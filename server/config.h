@@ -2,35 +2,33 @@
 #define SERVER_CONFIG_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/time.h"
 #include "scheduler/config.h"
+#include "server/limits.h"
 
 namespace jobtracker {
-
-struct Limits {
-  // Ten million splits with three long host names each.
-  int64_t max_split_metainfo_size = int64_t{2} << 30;
-  // job.split and the shipped files together.
-  int64_t max_job_files_size = int64_t{8} << 30;
-};
 
 struct HistorySettings {
   Duration max_age = std::chrono::days(7);
   int max_jobs = 10'000;
 };
 
-// The configuration file. docs/configuration.md describes it.
+// The configuration file. docs/operations.md describes it.
 struct TrackerConfig {
   SchedulerConfig scheduler;
   Limits limits;
   HistorySettings history;
+  // A queue that is not here is open to all.
+  std::map<std::string, std::set<std::string>> users_of_queue;
 };
 
 absl::StatusOr<Duration> ParseWorkerExpiry(absl::string_view text);

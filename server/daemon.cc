@@ -1,7 +1,5 @@
 #include "server/daemon.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <thread>
 #include <utility>
@@ -15,13 +13,13 @@
 #include "base/status.h"
 #include "jobtracker/v1/access.pb.h"
 #include "server/listener.h"
-#include "server/secrets.h"
 #include "server/store/records.h"
 
 namespace jobtracker {
 namespace {
 
 constexpr Duration kTrackerListInterval = std::chrono::milliseconds(250);
+constexpr Duration kCredentialsInterval = std::chrono::seconds(1);
 constexpr Duration kAnnounceInterval = std::chrono::hours(1);
 constexpr Duration kTrackerForgottenAfter = std::chrono::days(7);
 constexpr Duration kExpiryInterval = std::chrono::seconds(10);
@@ -32,6 +30,17 @@ absl::StatusOr<std::unique_ptr<Store>> OpenStore(const DaemonOptions& options) {
     return OpenSqliteStore(options.state_dir + "/state.db");
   }
   return OpenPostgresStore(options.store_url);
+}
+
+// HOST:PORT for others to dial. Port 0 in `given` is the one listened on.
+std::string Advertised(const std::string& given, HostPort listening) {
+  if (const auto address = ParseHostPort(given); address.ok()) {
+    listening = {address->host,
+                 address->port == 0 ? listening.port : address->port};
+  }
+  return absl::StrCat(
+      IsWildcard(listening.host) ? ThisHostAddress() : listening.host, ":",
+      listening.port);
 }
 
 class RunningDaemon final : public Daemon {
@@ -49,30 +58,27 @@ class RunningDaemon final : public Daemon {
 
   absl::Status Start() {
     ASSIGN_OR_RETURN(const HostPort listen, ParseHostPort(options_.listen));
-    if (!IsLoopback(listen.host)) {
-      return Invalid("the tracker listens on loopback only, not on ",
-                     listen.host);
-    }
     RETURN_IF_ERROR(config_.Load());
     RETURN_IF_ERROR(LockStateDirectory());
     ASSIGN_OR_RETURN(store_, OpenStore(options_));
-    ASSIGN_OR_RETURN(const auto secrets, LoadSecrets(*store_));
-    access_.set_token(secrets.token());
-
+    credentials_.emplace(*store_);
+    RETURN_IF_ERROR(credentials_->Open());
+    ASSIGN_OR_RETURN(const TlsIdentity tls, ChooseIdentity());
+    access_file_.emplace(access_file(), tls, *credentials_);
     history_.emplace(*store_);
-    leadership_.emplace(*store_, config_);
-    gate_.emplace(secrets.token(), *leadership_);
-    RETURN_IF_ERROR(Listen(listen));
+    leadership_.emplace(*store_, config_, *credentials_);
+    gate_.emplace(*credentials_, *leadership_);
+    RETURN_IF_ERROR(Listen(listen, tls));
     RETURN_IF_ERROR(leadership_->Start());
     if (store_->is_shared()) RETURN_IF_ERROR(Announce());
     RETURN_IF_ERROR(PublishTrackers());
-    LogInfo("listening on ", access_.address(), "; the access file is ",
-            access_file());
+    LogInfo("listening on ", address_, "; the access file is ", access_file());
 
     Repeat(kExpiryInterval, &RunningDaemon::ExpireHistory);
     if (store_->is_shared()) {
       Repeat(kAnnounceInterval, &RunningDaemon::Announce);
       Repeat(kTrackerListInterval, &RunningDaemon::PublishTrackers);
+      Repeat(kCredentialsInterval, &RunningDaemon::ReloadCredentials);
     }
     return absl::OkStatus();
   }
@@ -94,25 +100,32 @@ class RunningDaemon final : public Daemon {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<TlsIdentity> ChooseIdentity() const {
+    if (!options_.tls.certificate.empty()) return LoadTlsIdentity(options_.tls);
+    const records::SecretsRecord own = credentials_->secrets();
+    return TlsIdentity{own.authority(), own.server_name(), own.certificate(),
+                       own.key()};
+  }
+
   // Port 0 means the port that it meant last time, if that is still free.
-  absl::Status Listen(const HostPort& listen) {
-    const Backend backend = {*store_, config_, *leadership_, *history_, *gate_};
+  absl::Status Listen(const HostPort& listen, const TlsIdentity& tls) {
+    const Backend backend = {*store_, config_,       *leadership_, *history_,
+                             *gate_,  *credentials_, *access_file_};
     const std::string port_file = options_.state_dir + "/port";
     int last_port = 0;
     if (listen.port == 0 &&
         absl::SimpleAtoi(ReadFile(port_file).value_or(""), &last_port)) {
-      auto again = Listener::Start(backend, listen.host, last_port);
-      if (again.ok()) listener_ = *std::move(again);
+      auto again = Listener::Start(backend, tls, listen.host, last_port);
       if (!again.ok()) LogWarning("port ", last_port, " is taken; moving on");
+      if (again.ok()) listener_ = *std::move(again);
     }
     if (listener_ == nullptr) {
       ASSIGN_OR_RETURN(listener_,
-                       Listener::Start(backend, listen.host, listen.port));
+                       Listener::Start(backend, tls, listen.host, listen.port));
       RETURN_IF_ERROR(
           ReplaceFile(port_file, absl::StrCat(listener_->port(), "\n")));
     }
-    access_.set_address(absl::StrCat(listen.host, ":", listener_->port()));
-    address_ = access_.address();
+    address_ = Advertised(options_.advertise, {listen.host, listener_->port()});
     return absl::OkStatus();
   }
 
@@ -127,6 +140,8 @@ class RunningDaemon final : public Daemon {
     RETURN_IF_ERROR(leadership_->Leader().status());
     return history_->Expire(config_.Get()->history, Now());
   }
+
+  absl::Status ReloadCredentials() { return credentials_->Reload(); }
 
   absl::Status Announce() {
     records::TrackerRecord record;
@@ -151,33 +166,29 @@ class RunningDaemon final : public Daemon {
           }
           return absl::OkStatus();
         }));
-    if (std::ranges::equal(trackers, access_.trackers())) {
-      return absl::OkStatus();
+    if (std::exchange(published_, trackers) != trackers) {
+      gate_->SetTrackers(trackers);
+      access_file_->SetTrackers(trackers);
+      if (const auto leader = leadership_->Leader(); leader.ok()) {
+        (*leader)->Post([](Tracker& tracker) { tracker.ReleaseHeartbeats(); });
+      }
     }
-    gate_->SetTrackers(trackers);
-    if (const auto leader = leadership_->Leader(); leader.ok()) {
-      (*leader)->Post([](Tracker& tracker) { tracker.ReleaseHeartbeats(); });
-    }
-    access_.mutable_trackers()->Assign(trackers.begin(), trackers.end());
-    google::protobuf::util::JsonPrintOptions format;
-    format.add_whitespace = true;
-    format.preserve_proto_field_names = true;
-    std::string json;
-    google::protobuf::util::MessageToJsonString(access_, &json, format);
-    return ReplaceFile(access_file(), json, 0600);
+    return access_file_->Update();
   }
 
   const DaemonOptions options_;
   LiveConfig config_;
   UniqueFd lock_;
   std::unique_ptr<Store> store_;
+  std::optional<Credentials> credentials_;
+  std::optional<AccessFile> access_file_;
   std::optional<History> history_;
   std::optional<Leadership> leadership_;
   std::optional<Gate> gate_;
   std::unique_ptr<Listener> listener_;
 
   std::string address_;
-  v1::Access access_;
+  std::vector<std::string> published_;
   StopSignal stop_;
   std::vector<std::thread> threads_;
 };

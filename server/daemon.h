@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/certificates.h"
 #include "base/time.h"
 
 namespace jobtracker {
@@ -13,6 +14,10 @@ namespace jobtracker {
 struct DaemonOptions {
   std::string state_dir;
   std::string listen = "127.0.0.1:8021";
+  // Where others reach it, if not at `listen`.
+  std::string advertise;
+  // If empty, the cluster's own certificate serves.
+  TlsFiles tls;
   std::string config_file;
   std::optional<Duration> worker_expiry;
   // A PostgreSQL URL. If empty, the state is in `state_dir`.

@@ -1,41 +1,115 @@
 #include "server/gate.h"
 
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "server/secrets.h"
 
 namespace jobtracker {
+namespace {
 
-absl::Status Gate::Admit(grpc::ServerContext& context) const {
-  const auto& metadata = context.client_metadata();
-  const auto header = metadata.find(kAuthorizationMetadata);
-  absl::string_view token;
-  if (header != metadata.end()) {
-    token = {header->second.data(), header->second.size()};
+// So that no one caller can take all of the threads.
+constexpr int kMaxCallsOfOneCaller = 500;
+
+constexpr absl::string_view kOpenToAll = "/grpc.health.v1.Health/Check";
+
+struct Permission {
+  v1::Role role;
+  absl::string_view methods;  // The start of their names.
+};
+
+// Whatever is not here is for admins alone.
+constexpr auto kPermissions = std::to_array<Permission>({
+    {v1::ROLE_USER, "/jobtracker.v1.JobService/"},
+    {v1::ROLE_USER, "/jobtracker.v1.AdminService/GetCluster"},
+    {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListWorkers"},
+    {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListQueues"},
+    {v1::ROLE_USER, "/jobtracker.v1.LeaderService/"},
+    {v1::ROLE_WORKER, "/jobtracker.v1.WorkerService/"},
+    {v1::ROLE_WORKER, "/jobtracker.v1.LeaderService/"},
+});
+
+}  // namespace
+
+absl::Status Gate::Authorize(absl::string_view method,
+                             absl::string_view authorization) const {
+  if (method == kOpenToAll) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Caller caller, Identify(authorization));
+  if (caller.role() == v1::ROLE_ADMIN ||
+      std::ranges::any_of(kPermissions, [&](const Permission& permission) {
+        return permission.role == caller.role() &&
+               absl::StartsWith(method, permission.methods);
+      })) {
+    return absl::OkStatus();
   }
-  if (!absl::ConsumePrefix(&token, kBearerPrefix) ||
-      !IsSameSecret(token, token_)) {
-    return absl::UnauthenticatedError(
-        "the tracker does not accept these credentials; use its own access "
-        "file");
-  }
-  const std::lock_guard lock(mutex_);
-  if (!trackers_.empty()) {
-    context.AddTrailingMetadata(kTrackersMetadata, trackers_);
-  }
-  return absl::OkStatus();
+  return absl::PermissionDeniedError(
+      absl::StrCat(caller.name(), " has the role ",
+                   caller.role() == v1::ROLE_USER ? "user" : "worker",
+                   ", which may not do this; use another access file"));
 }
 
-absl::StatusOr<std::shared_ptr<TrackerLoop>> Gate::Enter(
-    grpc::ServerContext& context) const {
-  RETURN_IF_ERROR(Admit(context));
-  return leadership_.Leader();
+absl::StatusOr<Caller> Gate::Identify(absl::string_view authorization) const {
+  if (absl::ConsumePrefix(&authorization, kBearerPrefix)) {
+    if (auto caller = credentials_.Identify(authorization))
+      return *std::move(caller);
+  }
+  // A standby may not have heard of new credentials yet.
+  RETURN_IF_ERROR(leadership_.Leader().status());
+  return absl::UnauthenticatedError(
+      "the tracker does not accept these credentials: they were revoked, or "
+      "are "
+      "another cluster's; ask its admin for an access file");
+}
+
+absl::StatusOr<Caller> Gate::Identify(
+    const grpc::ServerContext& context) const {
+  return Identify(
+      FindMetadata(context.client_metadata(), kAuthorizationMetadata));
+}
+
+void Gate::TellOfTrackers(grpc::ServerContext& context) const {
+  const std::lock_guard lock(mutex_);
+  if (!trackers_.empty())
+    context.AddTrailingMetadata(kTrackersMetadata, trackers_);
+}
+
+absl::StatusOr<Gate::Entry> Gate::Enter(grpc::ServerContext& context) const {
+  Entry entry;
+  ASSIGN_OR_RETURN(entry.caller, Identify(context));
+  TellOfTrackers(context);
+  ASSIGN_OR_RETURN(entry.loop, leadership_.Leader());
+  return entry;
 }
 
 void Gate::SetTrackers(const std::vector<std::string>& addresses) {
   const std::lock_guard lock(mutex_);
   trackers_ = addresses.size() > 1 ? absl::StrJoin(addresses, ",") : "";
+}
+
+absl::Status Gate::CountIn(const Caller& caller) {
+  const std::lock_guard lock(mutex_);
+  if (calls_ == kMaxCalls) {
+    return absl::UnavailableError(
+        absl::StrCat("at the limit of ", kMaxCalls, " calls in flight"));
+  }
+  int& calls = calls_by_name_[caller.name()];
+  if (calls == kMaxCallsOfOneCaller) {
+    return absl::UnavailableError(
+        absl::StrCat(caller.name(), " is at the limit of ",
+                     kMaxCallsOfOneCaller, " calls in flight"));
+  }
+  ++calls;
+  ++calls_;
+  return absl::OkStatus();
+}
+
+void Gate::CountOut(const Caller& caller) {
+  const std::lock_guard lock(mutex_);
+  --calls_;
+  if (--calls_by_name_[caller.name()] == 0) calls_by_name_.erase(caller.name());
 }
 
 }  // namespace jobtracker

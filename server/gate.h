@@ -3,40 +3,61 @@
 
 #include <grpcpp/server_context.h>
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/statusor.h"
 #include "proto/rpc.h"
+#include "server/credentials.h"
 #include "server/leadership.h"
 
 namespace jobtracker {
 
+using Caller = v1::Credential;
+
 // What every call passes first. Thread-safe.
 class Gate {
  public:
-  Gate(std::string token, Leadership& leadership)
-      : token_(std::move(token)), leadership_(leadership) {}
+  struct Entry {
+    Caller caller;
+    std::shared_ptr<TrackerLoop> loop;
+  };
 
-  // Checks the caller's credentials, and tells it of the other trackers.
-  absl::Status Admit(grpc::ServerContext& context) const;
+  Gate(const Credentials& credentials, Leadership& leadership)
+      : credentials_(credentials), leadership_(leadership) {}
 
-  // Also finds the running tracker.
-  absl::StatusOr<std::shared_ptr<TrackerLoop>> Enter(
-      grpc::ServerContext& context) const;
+  // Whether the sender of this authorization header may call the method. The
+  // listener asks for every call, before any of its messages is read.
+  absl::Status Authorize(absl::string_view method,
+                         absl::string_view authorization) const;
 
-  // Answers a call with `handle(TrackerLoop&)`, which returns a StatusOr.
+  // Finds out who calls. It fails if their credentials were revoked meanwhile.
+  absl::StatusOr<Caller> Identify(const grpc::ServerContext& context) const;
+  void TellOfTrackers(grpc::ServerContext& context) const;
+  // Does both, and finds the running tracker.
+  absl::StatusOr<Entry> Enter(grpc::ServerContext& context) const;
+
+  // Answers a call on its own thread with `handle(TrackerLoop&, Caller)`, which
+  // returns a StatusOr.
   template <typename Response, typename Handler>
   grpc::Status Serve(grpc::ServerContext* context, Response* response,
-                     Handler handle) const {
-    const auto tracker = Enter(*context);
-    if (!tracker.ok()) return ToGrpc(tracker.status());
-    absl::StatusOr<Response> result = handle(**tracker);
+                     Handler handle) {
+    const absl::StatusOr<Entry> entry = Enter(*context);
+    if (!entry.ok()) return ToGrpc(entry.status());
+    const absl::Status counted = CountIn(entry->caller);
+    if (!counted.ok()) return ToGrpc(counted);
+    const absl::Cleanup count_out = [&] { CountOut(entry->caller); };
+
+    absl::StatusOr<Response> result = handle(*entry->loop, entry->caller);
     // The lease may have run out meanwhile.
-    if (!(*tracker)->HasLease()) return ToGrpc(NoLongerLeading());
+    if (!entry->loop->HasLease()) {
+      return ToGrpc(absl::UnavailableError("this tracker no longer leads"));
+    }
     if (!result.ok()) return ToGrpc(result.status());
     *response = *std::move(result);
     return grpc::Status::OK;
@@ -44,15 +65,20 @@ class Gate {
 
   void SetTrackers(const std::vector<std::string>& addresses);
 
- private:
-  static absl::Status NoLongerLeading() {
-    return absl::UnavailableError("this tracker no longer leads");
-  }
+  // Calls that hold a thread. Heartbeats do not.
+  static constexpr int kMaxCalls = 2000;
 
-  const std::string token_;
+ private:
+  absl::StatusOr<Caller> Identify(absl::string_view authorization) const;
+  absl::Status CountIn(const Caller& caller);
+  void CountOut(const Caller& caller);
+
+  const Credentials& credentials_;
   Leadership& leadership_;
   mutable std::mutex mutex_;
   std::string trackers_;
+  int calls_ = 0;
+  std::map<std::string, int> calls_by_name_;
 };
 
 }  // namespace jobtracker

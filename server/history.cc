@@ -61,7 +61,8 @@ absl::StatusOr<v1::ListJobsResponse> History::List(
   return page;
 }
 
-absl::Status History::Retry(TrackerLoop& tracker, const JobId& id, int run) {
+absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
+                            const JobId& id, int run) {
   const std::lock_guard lock(change_mutex_);
   ASSIGN_OR_RETURN(const JobRecord record, Find(id));
   if (record.status().run() > run) return absl::OkStatus();
@@ -75,7 +76,7 @@ absl::Status History::Retry(TrackerLoop& tracker, const JobId& id, int run) {
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
                    LoadJob(store_, id, record));
   job->Reopen(tracker.epoch());
-  return tracker.AddJob(std::move(job));
+  return tracker.AddJob(std::move(job), limits);
 }
 
 absl::Status History::Expire(const HistorySettings& settings, Time now) {

@@ -26,7 +26,8 @@ class History {
   absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
 
   // Hands a job back to the scheduler, unless it is past `run` already.
-  absl::Status Retry(TrackerLoop& tracker, const JobId& id, int run);
+  absl::Status Retry(TrackerLoop& tracker, const Limits& limits,
+                     const JobId& id, int run);
 
   // Deletes the jobs that ended longest ago, down to the settings.
   absl::Status Expire(const HistorySettings& settings, Time now);

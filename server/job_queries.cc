@@ -1,6 +1,7 @@
 #include "server/job_queries.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "base/status.h"
@@ -57,8 +58,12 @@ absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
 }
 
 absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
-    const v1::ListJobsRequest& request) {
+    const v1::ListJobsRequest& request,
+    absl::FunctionRef<bool(const v1::JobStatus&)> wanted) {
   ASSIGN_OR_RETURN(v1::ListJobsResponse page, history_.List(request));
+  auto& jobs = *page.mutable_jobs();
+  jobs.erase(std::remove_if(jobs.begin(), jobs.end(), std::not_fn(wanted)),
+             jobs.end());
   return loop_.Ask<v1::ListJobsResponse>([&page](Tracker& tracker) {
     for (v1::JobStatus& status : *page.mutable_jobs()) {
       const JobId id = ParseJobId(status.job_id()).value_or(JobId());

@@ -18,7 +18,9 @@ class JobQueries {
       : loop_(loop), store_(store), history_(history) {}
 
   absl::StatusOr<v1::JobStatus> Status(const JobId& id);
-  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+  absl::StatusOr<v1::ListJobsResponse> List(
+      const v1::ListJobsRequest& request,
+      absl::FunctionRef<bool(const v1::JobStatus&)> wanted);
   absl::StatusOr<v1::ListTasksResponse> Tasks(
       const JobId& id, const v1::ListTasksRequest& request);
   absl::StatusOr<v1::JobExplanation> Explanation(const JobId& id);

@@ -23,30 +23,43 @@ class JobService final : public v1::JobService::Service {
   Status NewJobId(ServerContext* context,
                   const v1::NewJobIdRequest* /*request*/,
                   v1::NewJobIdResponse* response) override {
-    return backend_.gate.Serve(context, response, [](TrackerLoop& loop) {
-      return loop.Ask<v1::NewJobIdResponse>([](Tracker& tracker) {
-        v1::NewJobIdResponse issued;
-        issued.set_job_id(ToString(tracker.NewJobId()));
-        return issued;
-      });
-    });
+    return backend_.gate.Serve(
+        context, response, [](TrackerLoop& loop, const Caller&) {
+          return loop.Ask<v1::NewJobIdResponse>([](Tracker& tracker) {
+            v1::NewJobIdResponse issued;
+            issued.set_job_id(ToString(tracker.NewJobId()));
+            return issued;
+          });
+        });
   }
 
   Status SubmitJob(ServerContext* context,
                    grpc::ServerReader<v1::SubmitJobRequest>* stream,
                    v1::JobStatus* response) override {
     const auto read = [&](v1::SubmitJobRequest& next) -> absl::StatusOr<bool> {
-      if (stream->Read(&next)) return !next.end();
-      return absl::UnavailableError("the submission broke off before its end");
+      if (!stream->Read(&next)) {
+        return absl::UnavailableError(
+            "the submission broke off before its end");
+      }
+      // An upload may take long enough for its credentials to be revoked.
+      RETURN_IF_ERROR(backend_.gate.Identify(*context).status());
+      return !next.end();
     };
     return backend_.gate.Serve(
-        context, response, [&](TrackerLoop& loop) -> StatusOrJob {
+        context, response,
+        [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
           v1::SubmitJobRequest first;
           RETURN_IF_ERROR(read(first).status());
           ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
+          RETURN_IF_ERROR(CheckQueue(caller, first.spec().queue()));
+          first.mutable_spec()->set_user(caller.name());
           RETURN_IF_ERROR(submissions_.Accept(
-              loop, backend_.config.Get()->limits, id, first.spec(), read));
-          return Queries(loop).Status(id);
+              loop, backend_.config.Get()->limits, id, first.spec(),
+              {read, [context] { context->TryCancel(); }}));
+          ASSIGN_OR_RETURN(v1::JobStatus status, Queries(loop).Status(id));
+          if (status.user() == caller.name()) return status;
+          return absl::AlreadyExistsError(
+              "someone else has used this job ID; submit again");
         });
   }
 
@@ -68,9 +81,13 @@ class JobService final : public v1::JobService::Service {
 
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::ListJobsResponse* response) override {
-    return backend_.gate.Serve(context, response, [&](TrackerLoop& loop) {
-      return Queries(loop).List(*request);
-    });
+    return backend_.gate.Serve(
+        context, response, [&](TrackerLoop& loop, const Caller& caller) {
+          return Queries(loop).List(*request,
+                                    [&caller](const v1::JobStatus& job) {
+                                      return MayReach(caller, job);
+                                    });
+        });
   }
 
   Status ListTasks(ServerContext* context, const v1::ListTasksRequest* request,
@@ -83,9 +100,15 @@ class JobService final : public v1::JobService::Service {
 
   Status ReadLog(ServerContext* context, const v1::ReadLogRequest* request,
                  v1::ReadLogResponse* response) override {
-    return backend_.gate.Serve(context, response, [&](TrackerLoop& loop) {
-      return Queries(loop).Log(*request);
-    });
+    return backend_.gate.Serve(
+        context, response,
+        [&](TrackerLoop& loop,
+            const Caller& caller) -> absl::StatusOr<v1::ReadLogResponse> {
+          if (const auto id = ParseAttemptId(request->attempt_id())) {
+            RETURN_IF_ERROR(CheckOwner(loop, caller, id->task.job));
+          }
+          return Queries(loop).Log(*request);
+        });
   }
 
   Status ExplainJob(ServerContext* context,
@@ -113,7 +136,13 @@ class JobService final : public v1::JobService::Service {
     return ServeJob(
         context, *request, response,
         [&](TrackerLoop& loop, const JobId& id) -> StatusOrJob {
-          RETURN_IF_ERROR(backend_.history.Retry(loop, id, request->run()));
+          ASSIGN_OR_RETURN(const Caller caller,
+                           backend_.gate.Identify(*context));
+          ASSIGN_OR_RETURN(const v1::JobStatus before,
+                           Queries(loop).Status(id));
+          RETURN_IF_ERROR(CheckQueue(caller, before.queue()));
+          RETURN_IF_ERROR(backend_.history.Retry(
+              loop, backend_.config.Get()->limits, id, request->run()));
           return Queries(loop).Status(id);
         });
   }
@@ -144,13 +173,45 @@ class JobService final : public v1::JobService::Service {
     return {loop, backend_.store, backend_.history};
   }
 
-  // For a request with a `job_id`: calls `handle(TrackerLoop&, JobId)`.
+  // Even a job's status can quote its command and its logs.
+  static bool MayReach(const Caller& caller, const v1::JobStatus& job) {
+    return caller.role() == v1::ROLE_ADMIN || job.user() == caller.name();
+  }
+
+  absl::Status CheckOwner(TrackerLoop& loop, const Caller& caller,
+                          const JobId& id) const {
+    if (caller.role() == v1::ROLE_ADMIN) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const v1::JobStatus job, Queries(loop).Status(id));
+    if (MayReach(caller, job)) return absl::OkStatus();
+    return absl::PermissionDeniedError(
+        absl::StrCat(job.job_id(), " is not ", caller.name(), "'s job"));
+  }
+
+  absl::Status CheckQueue(const Caller& caller, const std::string& name) const {
+    const std::string queue = name.empty() ? JobSettings().queue : name;
+    const auto config = backend_.config.Get();
+    const auto users = config->users_of_queue.find(queue);
+    if (caller.role() == v1::ROLE_ADMIN ||
+        users == config->users_of_queue.end() ||
+        users->second.contains(caller.name())) {
+      return absl::OkStatus();
+    }
+    return absl::PermissionDeniedError(
+        absl::StrCat("the queue ", queue, " is not open to ", caller.name(),
+                     "; choose another with --queue"));
+  }
+
+  // For a request with the `job_id` of one of the caller's jobs: calls
+  // `handle(TrackerLoop&, JobId)`.
   template <typename Request, typename Response, typename Handler>
   Status ServeJob(ServerContext* context, const Request& request,
                   Response* response, Handler handle) {
     return backend_.gate.Serve(
-        context, response, [&](TrackerLoop& loop) -> absl::StatusOr<Response> {
+        context, response,
+        [&](TrackerLoop& loop,
+            const Caller& caller) -> absl::StatusOr<Response> {
           ASSIGN_OR_RETURN(const JobId id, ReadJobId(request.job_id()));
+          RETURN_IF_ERROR(CheckOwner(loop, caller, id));
           return handle(loop, id);
         });
   }

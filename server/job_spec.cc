@@ -32,7 +32,8 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
       .name = spec.name(),
       .max_failed_maps_percent = spec.max_failed_maps_percent(),
       .speculate_maps = !spec.has_speculate_maps() || spec.speculate_maps(),
-      .has_output = !spec.output().empty()};
+      .has_output = !spec.output().empty(),
+      .user = spec.user()};
   SetIfGiven(settings.queue, spec.queue());
   SetIfGiven(settings.runner, spec.runner());
   SetIfGiven(settings.priority, static_cast<Priority>(spec.priority()));

@@ -86,6 +86,7 @@ absl::Status Leadership::TakeOver() {
   // Reading a large state can take longer than a lease lasts.
   auto recovery = std::async(
       std::launch::async, [this]() -> absl::StatusOr<std::unique_ptr<Tracker>> {
+        RETURN_IF_ERROR(credentials_.Reload());
         ASSIGN_OR_RETURN(RecoveredState state, Recover(store_, Now()));
         LogInfo("leading in epoch ", state.epoch, ", with ",
                 Plural(std::ssize(state.jobs), "job"), " and ",

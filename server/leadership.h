@@ -14,6 +14,7 @@
 #include "base/mailbox.h"
 #include "jobtracker/v1/leader_service.pb.h"
 #include "server/config.h"
+#include "server/credentials.h"
 #include "server/reply.h"
 #include "server/store/store.h"
 #include "server/tracker_loop.h"
@@ -24,8 +25,8 @@ namespace jobtracker {
 // standby otherwise. With a store of its own it simply leads. Thread-safe.
 class Leadership {
  public:
-  Leadership(Store& store, LiveConfig& config)
-      : store_(store), config_(config) {}
+  Leadership(Store& store, LiveConfig& config, Credentials& credentials)
+      : store_(store), config_(config), credentials_(credentials) {}
   ~Leadership() { Stop(); }
 
   // Makes the first bid. Being a standby is no error.
@@ -55,6 +56,7 @@ class Leadership {
 
   Store& store_;
   LiveConfig& config_;
+  Credentials& credentials_;
   StopSignal stop_;
   std::thread bidder_;
 

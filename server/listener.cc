@@ -12,8 +12,37 @@
 namespace jobtracker {
 namespace {
 
-// Heartbeats take no thread, and do not count.
-constexpr int kMaxCallsInFlight = 2000;
+// Enough for the gate to refuse calls by name before gRPC runs out.
+constexpr int kSpareThreads = 200;
+
+// Puts the gate before every service, gRPC's own included.
+class Doorman final : public grpc::AuthMetadataProcessor {
+ public:
+  explicit Doorman(const Gate& gate) : gate_(gate) {}
+
+  bool IsBlocking() const override { return false; }
+
+  grpc::Status Process(const InputMetadata& metadata,
+                       grpc::AuthContext* /*context*/,
+                       OutputMetadata* /*consumed*/,
+                       OutputMetadata* /*response*/) override {
+    return ToGrpc(
+        gate_.Authorize(FindMetadata(metadata, ":path"),
+                        FindMetadata(metadata, kAuthorizationMetadata)));
+  }
+
+ private:
+  const Gate& gate_;
+};
+
+std::shared_ptr<grpc::ServerCredentials> Secure(const TlsIdentity& tls,
+                                                const Gate& gate) {
+  grpc::SslServerCredentialsOptions options;
+  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
+  auto credentials = grpc::SslServerCredentials(options);
+  credentials->SetAuthMetadataProcessor(std::make_shared<Doorman>(gate));
+  return credentials;
+}
 
 void Tune(grpc::ServerBuilder& builder) {
   // Without this, a second tracker could share the port and get half the calls.
@@ -24,14 +53,15 @@ void Tune(grpc::ServerBuilder& builder) {
       kKeepaliveMillis / 2);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  builder.SetResourceQuota(
-      grpc::ResourceQuota("calls").SetMaxThreads(kMaxCallsInFlight));
+  builder.SetResourceQuota(grpc::ResourceQuota("calls").SetMaxThreads(
+      Gate::kMaxCalls + kSpareThreads));
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
-    const Backend& backend, const std::string& host, int port) {
+    const Backend& backend, const TlsIdentity& tls, const std::string& host,
+    int port) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -39,7 +69,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
 
   std::unique_ptr<Listener> listener(new Listener);
   const std::string address = absl::StrCat(host, ":", port);
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(),
+  builder.AddListeningPort(address, Secure(tls, backend.gate),
                            &listener->port_);
   listener->queue_ = std::make_unique<CallQueue>(builder.AddCompletionQueue());
   auto& services = listener->services_;

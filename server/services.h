@@ -7,6 +7,7 @@
 
 #include <memory>
 
+#include "server/access_file.h"
 #include "server/call_queue.h"
 #include "server/config.h"
 #include "server/gate.h"
@@ -23,6 +24,8 @@ struct Backend {
   Leadership& leadership;
   History& history;
   Gate& gate;
+  Credentials& credentials;
+  AccessFile& access_file;
 };
 
 std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);

@@ -1,5 +1,7 @@
 #include "server/submission.h"
 
+#include <algorithm>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -18,13 +20,9 @@ namespace {
 
 // Each holds its job.splitmetainfo in memory.
 constexpr size_t kMaxSubmissionsAtOnce = 32;
-
-absl::Status OverLimit(absl::string_view subject, absl::string_view setting,
-                       int64_t limit) {
-  return absl::ResourceExhaustedError(absl::StrCat(
-      subject, " over the limit of ", FormatSize(limit), "; raise limits.",
-      setting, " in the tracker's configuration"));
-}
+constexpr int kMaxSubmissionsOfOneUser = 8;
+// A caller that is silent this long loses its place to one that waits.
+constexpr Duration kStalled = std::chrono::seconds(10);
 
 // Stores the files as they come, and returns job.splitmetainfo.
 absl::StatusOr<std::string> ReceiveFiles(const v1::JobSpec& spec,
@@ -57,11 +55,12 @@ absl::StatusOr<std::string> ReceiveFiles(const v1::JobSpec& spec,
     }
     if (std::ssize(meta_info) > limits.max_split_metainfo_size) {
       return OverLimit("job.splitmetainfo is", "max_split_metainfo_size",
-                       limits.max_split_metainfo_size);
+                       FormatSize(limits.max_split_metainfo_size));
     }
     if (other_bytes > limits.max_job_files_size) {
       return OverLimit("job.split and the shipped files are",
-                       "max_job_files_size", limits.max_job_files_size);
+                       "max_job_files_size",
+                       FormatSize(limits.max_job_files_size));
     }
     RETURN_IF_ERROR(writer.Append(name, message.data()));
   }
@@ -90,9 +89,9 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
 
 absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
                                  const JobId& id, v1::JobSpec spec,
-                                 Reader read_files) {
+                                 const Upload& upload) {
   RETURN_IF_ERROR(CheckJobSpec(spec));
-  RETURN_IF_ERROR(Claim(id));
+  ASSIGN_OR_RETURN(Claimant * claimant, Claim(id, spec.user(), upload));
   const absl::Cleanup release = [&] { Release(id); };
 
   ASSIGN_OR_RETURN(
@@ -109,6 +108,12 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
   ASSIGN_OR_RETURN(const auto head, store_.Get(records::HeadKey(id)));
   if (head) return absl::OkStatus();
 
+  const auto read_files = [&](v1::SubmitJobRequest& next) {
+    claimant->silent_since = Now();
+    absl::StatusOr<bool> more = upload.read(next);
+    claimant->silent_since = kNever;
+    return more;
+  };
   JobFilesWriter writer(store_, id);
   auto job = ReceiveJob(id, std::move(spec), limits, tracker.epoch(),
                         read_files, writer);
@@ -117,21 +122,34 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
     return job.status();
   }
   const int64_t maps = std::ssize((*job)->maps());
-  const absl::Status added = tracker.AddJob(*std::move(job));
+  const absl::Status added = tracker.AddJob(*std::move(job), limits);
   if (added.ok()) LogInfo(ToString(id), " accepted with ", Plural(maps, "map"));
   // After kUnavailable the job may yet be stored, and then needs its files.
   if (!added.ok() && !absl::IsUnavailable(added)) writer.Discard();
   return added;
 }
 
-absl::Status Submissions::Claim(const JobId& id) {
+absl::StatusOr<Submissions::Claimant*> Submissions::Claim(
+    const JobId& id, const std::string& user, const Upload& upload) {
   const std::lock_guard lock(mutex_);
-  if (under_way_.size() >= kMaxSubmissionsAtOnce) {
-    return absl::UnavailableError(absl::StrCat(
-        "at the limit of ", kMaxSubmissionsAtOnce, " submissions at once"));
+  const auto of_user = std::ranges::count(
+      under_way_, user, [](const auto& entry) { return entry.second.user; });
+  if (under_way_.size() < kMaxSubmissionsAtOnce &&
+      of_user < kMaxSubmissionsOfOneUser && !under_way_.contains(id)) {
+    Claimant& claimant = under_way_[id];
+    claimant.user = user;
+    claimant.upload = &upload;
+    return &claimant;
   }
-  if (under_way_.insert(id).second) return absl::OkStatus();
-  return absl::UnavailableError("the job is still being submitted");
+  for (const auto& [other, claimant] : under_way_) {
+    if (claimant.silent_since.load() < Now() - kStalled)
+      claimant.upload->cancel();
+  }
+  if (under_way_.contains(id))
+    return absl::UnavailableError("the job is still being submitted");
+  return absl::UnavailableError(absl::StrCat(
+      "at the limit of ", kMaxSubmissionsAtOnce, " submissions at once, or of ",
+      kMaxSubmissionsOfOneUser, " by one user"));
 }
 
 void Submissions::Release(const JobId& id) {

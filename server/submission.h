@@ -1,8 +1,10 @@
 #ifndef SERVER_SUBMISSION_H_
 #define SERVER_SUBMISSION_H_
 
+#include <atomic>
+#include <functional>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -21,19 +23,33 @@ class Submissions {
   // after the last. An error means that the caller is gone.
   using Reader = absl::FunctionRef<absl::StatusOr<bool>(v1::SubmitJobRequest&)>;
 
+  struct Upload {
+    Reader read;
+    // Makes `read` fail. May be called from any thread.
+    std::function<void()> cancel;
+  };
+
   explicit Submissions(Store& store) : store_(store) {}
 
   // Returns once the job is stored, now or by an earlier call.
   absl::Status Accept(TrackerLoop& tracker, const Limits& limits,
-                      const JobId& id, v1::JobSpec spec, Reader read_files);
+                      const JobId& id, v1::JobSpec spec, const Upload& upload);
 
  private:
-  absl::Status Claim(const JobId& id);
+  struct Claimant {
+    std::string user;
+    const Upload* upload;
+    // Since when it has waited for its caller's next message, if it does.
+    std::atomic<Time> silent_since = kNever;
+  };
+
+  absl::StatusOr<Claimant*> Claim(const JobId& id, const std::string& user,
+                                  const Upload& upload);
   void Release(const JobId& id);
 
   Store& store_;
   std::mutex mutex_;
-  std::set<JobId> under_way_;
+  std::map<JobId, Claimant> under_way_;
 };
 
 }  // namespace jobtracker

@@ -38,6 +38,7 @@ Tracker::Tracker(SchedulerConfig config, RecoveredState state, Time now)
   }
   for (std::unique_ptr<JobInProgress>& job : state.jobs) {
     job->IndexHosts(scheduler_.ResolveHosts(job->location_names()));
+    CountLoad(*job, 1);
     scheduler_.RestoreJob(std::move(job));
   }
 }
@@ -108,6 +109,7 @@ void Tracker::OnWritten(const absl::Status& status) {
          waiter != waiters.end() && waiter->first.first == job->id();) {
       job_waiters_.Take((waiter++)->first)->Send(Done());
     }
+    CountLoad(*job, -1);
     retired_.push_back(std::move(job));
   }
   for (; !awaiting_store_.empty() &&
@@ -131,11 +133,25 @@ bool Tracker::HasIssued(const JobId& id) const {
   return id.number > 0 && id <= JobId{tracker_start_, last_job_number_};
 }
 
-void Tracker::AddJob(std::unique_ptr<JobInProgress> job, Reply<Done> reply) {
+void Tracker::AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
+                     Reply<Done> reply) {
   const JobId id = job->id();
   Change(
       [&]() -> absl::Status {
+        const std::string& user = job->settings().user;
+        const Load load = load_of_user_[user];
+        if (load.jobs >= limits.max_jobs_per_user) {
+          return OverLimit(user + "'s unfinished jobs would be",
+                           "max_jobs_per_user",
+                           absl::StrCat(limits.max_jobs_per_user));
+        }
+        if (load.tasks + std::ssize(job->maps()) > limits.max_tasks_per_user) {
+          return OverLimit(
+              "the tasks of " + user + "'s unfinished jobs would be",
+              "max_tasks_per_user", absl::StrCat(limits.max_tasks_per_user));
+        }
         RETURN_IF_ERROR(scheduler_.AddJob(std::move(job)));
+        CountLoad(*cluster().FindJob(id), 1);
         finished_uploads_.push_back(id);
         return absl::OkStatus();
       },
@@ -161,6 +177,12 @@ void Tracker::Register(WorkerInfo info, Reply<v1::RegisterResponse> reply) {
           return absl::ResourceExhaustedError(
               absl::StrCat("over the limit of ", kMaxWorkers, " workers"));
         }
+        if (const Worker* old = cluster().workers.FindById(info.worker_id);
+            old != nullptr && old->info->credential != info.credential) {
+          return absl::UnavailableError(
+              "this worker ID is registered with other credentials, until that "
+              "worker expires");
+        }
         LogInfo("worker ", info.worker_id, " registers on ", info.host);
         scheduler_.AddWorker(std::move(info));
         return absl::OkStatus();
@@ -171,7 +193,7 @@ void Tracker::Register(WorkerInfo info, Reply<v1::RegisterResponse> reply) {
 void Tracker::Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply) {
   const SessionId session = call.heartbeat.session;
   const int64_t sequence = call.heartbeat.sequence;
-  const Worker* worker = cluster().workers.Find(session);
+  const Worker* worker = FindWorker(session, call.credential);
   if (worker == nullptr) {
     reply.Send(SessionIsOver());
     return;
@@ -199,6 +221,37 @@ void Tracker::Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply) {
   scheduler_.RemoveWorker(session, "its worker was stopped");
   Change([] { return absl::OkStatus(); },
          SendWhenDone(std::move(reply), v1::HeartbeatResponse()));
+}
+
+absl::Status Tracker::CheckRuns(SessionId session,
+                                const std::string& credential,
+                                const JobId& job) const {
+  const Worker* worker = FindWorker(session, credential);
+  if (worker == nullptr) return SessionIsOver();
+  if (std::ranges::any_of(worker->attempts, [&job](const HeldAttempt& held) {
+        return held.id.task.job == job;
+      })) {
+    return absl::OkStatus();
+  }
+  if (worker->sequence == 0) {
+    return absl::UnavailableError(
+        "this tracker has not yet heard what the worker runs");
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat("this worker runs nothing of ", ToString(job)));
+}
+
+void Tracker::DismissWorkersOf(const std::string& credential) {
+  std::vector<SessionId> sessions;
+  for (const Worker& worker : cluster().workers.all()) {
+    if (worker.info->credential == credential)
+      sessions.push_back(worker.info->session);
+  }
+  for (const SessionId session : sessions) {
+    scheduler_.RemoveWorker(session, "its worker's credentials were revoked");
+    if (auto parked = heartbeats_.Take(session))
+      parked->reply.Send(SessionIsOver());
+  }
 }
 
 void Tracker::HangUp(SessionId session, int64_t sequence) {
@@ -233,6 +286,19 @@ void Tracker::FetchLog(const std::string& worker_id, v1::LogRequest request,
   log_fetches_.Add(last_call_number_, cluster().now + kLogFetchTimeout,
                    {session, std::move(request), std::move(reply)});
   AnswerIfUrgent(session);
+}
+
+const Worker* Tracker::FindWorker(SessionId session,
+                                  const std::string& credential) const {
+  const Worker* worker = cluster().workers.Find(session);
+  return worker != nullptr && worker->info->credential == credential ? worker
+                                                                     : nullptr;
+}
+
+void Tracker::CountLoad(const JobInProgress& job, int sign) {
+  Load& load = load_of_user_[job.settings().user];
+  load.jobs += sign;
+  load.tasks += sign * std::ssize(job.maps());
 }
 
 // A busy worker reports its progress when its call comes back. The larger the

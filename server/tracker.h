@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "scheduler/scheduler.h"
+#include "server/limits.h"
 #include "server/reply.h"
 #include "server/store/recovery.h"
 #include "server/store/store.h"
@@ -54,12 +55,17 @@ class Tracker {
   // Whether this or an earlier tracker may have given out the ID.
   bool HasIssued(const JobId& id) const;
   // The job's files must be stored.
-  void AddJob(std::unique_ptr<JobInProgress> job, Reply<Done> reply);
+  void AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
+              Reply<Done> reply);
   // Replies when the job has left the scheduler, or after `wait`.
   void AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply);
 
   void Register(WorkerInfo info, Reply<v1::RegisterResponse> reply);
   void Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply);
+  // Whether that session is this credential's, and holds an attempt of the job.
+  absl::Status CheckRuns(SessionId session, const std::string& credential,
+                         const JobId& job) const;
+  void DismissWorkersOf(const std::string& credential);
   // The caller of that heartbeat is gone.
   void HangUp(SessionId session, int64_t sequence);
   // Answers the parked heartbeats that are due by then: by default, all.
@@ -91,6 +97,16 @@ class Tracker {
     bool asked = false;
   };
 
+  struct Load {
+    int64_t jobs = 0;
+    int64_t tasks = 0;
+  };
+
+  // Null if the session is over, or is another credential's.
+  const Worker* FindWorker(SessionId session,
+                           const std::string& credential) const;
+  // `sign` is 1 for a job that comes and -1 for one that goes.
+  void CountLoad(const JobInProgress& job, int sign);
   Duration ParkingTime(const Worker& worker) const;
   void KeepLogTails(SessionId session, WorkerCall& call);
   void TakeLogAnswers(SessionId session, WorkerCall& call);
@@ -101,6 +117,7 @@ class Tracker {
   Scheduler scheduler_;
   const int64_t tracker_start_;
   int32_t last_job_number_ = 0;
+  std::map<std::string, Load> load_of_user_;
 
   WaitingCalls<SessionId, ParkedHeartbeat> heartbeats_;
   // The number tells apart callers that wait for the same job.

@@ -28,15 +28,16 @@ void TrackerLoop::Stop() {
   tracker_.reset();
 }
 
-absl::Status TrackerLoop::AddJob(std::unique_ptr<JobInProgress> job) {
+absl::Status TrackerLoop::AddJob(std::unique_ptr<JobInProgress> job,
+                                 const Limits& limits) {
   ASSIGN_OR_RETURN(
       const std::vector<HostId> hosts,
       Ask<std::vector<HostId>>([&job](Tracker& tracker) {
         return tracker.scheduler().ResolveHosts(job->location_names());
       }));
   job->IndexHosts(hosts);
-  return Await<Done>([&job](Tracker& tracker, Reply<Done> reply) {
-           tracker.AddJob(std::move(job), std::move(reply));
+  return Await<Done>([&](Tracker& tracker, Reply<Done> reply) {
+           tracker.AddJob(std::move(job), limits, std::move(reply));
          })
       .status();
 }

@@ -74,7 +74,7 @@ class TrackerLoop {
 
   // Indexes a job on this thread, then gives it to the scheduler and waits
   // until it is stored.
-  absl::Status AddJob(std::unique_ptr<JobInProgress> job);
+  absl::Status AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits);
 
  private:
   void RunTurns();

@@ -12,16 +12,18 @@
 namespace jobtracker {
 namespace {
 
-template <auto kOurs, int kTheirs>
-constexpr bool kSame = static_cast<int>(kOurs) == kTheirs;
-static_assert(kSame<Priority::kVeryHigh, v1::Priority_MAX>);
-static_assert(kSame<JobState::kKilled, v1::JobState_MAX>);
-static_assert(kSame<TaskState::kKilled, v1::TaskState_MAX>);
-static_assert(kSame<AttemptState::kKilled, v1::AttemptState_MAX>);
-static_assert(kSame<Locality::kOffRack, v1::Locality_MAX>);
-static_assert(kSame<PlacementReason::kAdopted, v1::PlacementReason_MAX>);
-static_assert(
-    kSame<WaitReason::kFailedHosts, v1::JobExplanation::WaitReason_MAX>);
+template <typename Enum>
+constexpr bool Same(Enum ours, int theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(Same(Priority::kVeryHigh, v1::Priority_MAX));
+static_assert(Same(JobState::kKilled, v1::JobState_MAX));
+static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
+static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
+static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
+static_assert(Same(PlacementReason::kAdopted, v1::PlacementReason_MAX));
+static_assert(Same(WaitReason::kFailedHosts,
+                   v1::JobExplanation::WaitReason_MAX));
 
 // A page ends early once it is this large.
 constexpr size_t kPageBytes = 1 << 20;
@@ -121,6 +123,7 @@ v1::JobStatus StatusOf(const JobInProgress& job) {
   status.set_submit_time_ms(ToMillis(progress.submit_time));
   status.set_finish_time_ms(ToMillis(progress.finish_time));
   status.set_run(progress.run);
+  status.set_user(job.settings().user);
   return status;
 }
 
@@ -237,6 +240,7 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
     out.set_reduce_slots(worker->info->reduce_slots);
     out.set_used_map_slots(worker->used_slots);
     out.set_worker_id(worker->info->worker_id);
+    out.set_credential(worker->info->credential);
     out.set_last_heard_time_ms(ToMillis(worker->last_heard));
   }
   return page;

@@ -26,6 +26,7 @@ struct WorkerCall {
   // Serialized LogTailsRecords.
   std::vector<std::pair<AttemptId, std::string>> log_tails;
   std::vector<v1::LogAnswer> log_answers;
+  std::string credential;
 };
 
 absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request);

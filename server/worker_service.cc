@@ -2,10 +2,10 @@
 
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "base/secrets.h"
 #include "base/status.h"
 #include "jobtracker/v1/leader_service.grpc.pb.h"
 #include "jobtracker/v1/worker_service.grpc.pb.h"
-#include "server/secrets.h"
 #include "server/services.h"
 #include "server/store/job_files.h"
 #include "server/worker_messages.h"
@@ -19,7 +19,9 @@ using WorkerServiceBase = v1::WorkerService::WithAsyncMethod_Register<
 
 class WorkerService final : public WorkerServiceBase {
  public:
-  WorkerService(const Backend& backend, CallQueue& queue) : backend_(backend) {
+  WorkerService(const Backend& backend, CallQueue& queue)
+      : backend_(backend),
+        ticket_key_(backend.credentials.secrets().ticket_key()) {
     queue.Serve<v1::RegisterRequest, v1::RegisterResponse>(
         this, &WorkerService::RequestRegister,
         std::bind_front(&WorkerService::OnRegister, this));
@@ -32,23 +34,26 @@ class WorkerService final : public WorkerServiceBase {
                            const v1::ReadJobFileRequest* request,
                            v1::ReadJobFileResponse* response) override {
     return backend_.gate.Serve(context, response,
-                               [&](TrackerLoop&) { return Read(*request); });
+                               [&](TrackerLoop& loop, const Caller& caller) {
+                                 return Read(loop, caller, *request);
+                               });
   }
 
  private:
   CallQueue::OnHangUp OnRegister(grpc::ServerContext& context,
                                  const v1::RegisterRequest& request,
                                  Reply<v1::RegisterResponse> reply) const {
-    const auto loop = backend_.gate.Enter(context);
+    const auto entry = backend_.gate.Enter(context);
     absl::StatusOr<WorkerInfo> info =
-        loop.ok() ? ParseWorkerInfo(request.worker(), RandomSession())
-                  : loop.status();
+        entry.ok() ? ParseWorkerInfo(request.worker(), RandomNumber())
+                   : entry.status();
     if (!info.ok()) {
       reply.Send(info.status());
       return nullptr;
     }
-    (*loop)->Post([info = *std::move(info),
-                   reply = std::move(reply)](Tracker& tracker) mutable {
+    info->credential = entry->caller.name();
+    entry->loop->Post([info = *std::move(info),
+                       reply = std::move(reply)](Tracker& tracker) mutable {
       tracker.Register(std::move(info), std::move(reply));
     });
     return nullptr;
@@ -57,24 +62,60 @@ class WorkerService final : public WorkerServiceBase {
   CallQueue::OnHangUp OnHeartbeat(grpc::ServerContext& context,
                                   const v1::HeartbeatRequest& request,
                                   Reply<v1::HeartbeatResponse> reply) const {
-    const auto loop = backend_.gate.Enter(context);
+    const auto entry = backend_.gate.Enter(context);
     absl::StatusOr<WorkerCall> call =
-        loop.ok() ? ParseHeartbeat(request) : loop.status();
+        entry.ok() ? Check(request) : entry.status();
     if (!call.ok()) {
       reply.Send(call.status());
       return nullptr;
     }
-    (*loop)->Post([call = *std::move(call),
-                   reply = std::move(reply)](Tracker& tracker) mutable {
-      tracker.Heartbeat(std::move(call), std::move(reply));
-    });
-    return [loop = *loop, session = request.session(),
+    call->credential = entry->caller.name();
+    entry->loop->Post(
+        [call = *std::move(call),
+         reply = WithTickets(request.session(), std::move(reply))](
+            Tracker& tracker) mutable {
+          tracker.Heartbeat(std::move(call), std::move(reply));
+        });
+    return [loop = entry->loop, session = request.session(),
             sequence = request.sequence()] {
       loop->Post([=](Tracker& tracker) { tracker.HangUp(session, sequence); });
     };
   }
 
+  // Launches are not stored, so only this keeps a worker from telling a
+  // restarted tracker that another's attempt was its own.
+  uint64_t Ticket(SessionId session, const std::string& attempt_id) const {
+    return Sign(ticket_key_, absl::StrCat(session, attempt_id));
+  }
+
+  Reply<v1::HeartbeatResponse> WithTickets(
+      SessionId session, Reply<v1::HeartbeatResponse> reply) const {
+    return Reply<v1::HeartbeatResponse>(
+        [this, session, reply = std::move(reply)](
+            absl::StatusOr<v1::HeartbeatResponse> response) mutable {
+          for (int i = 0; response.ok() && i < response->launches_size(); ++i) {
+            v1::Launch& launch = *response->mutable_launches(i);
+            launch.set_ticket(Ticket(session, launch.attempt_id()));
+          }
+          reply.Send(std::move(response));
+        });
+  }
+
+  absl::StatusOr<WorkerCall> Check(const v1::HeartbeatRequest& request) const {
+    ASSIGN_OR_RETURN(WorkerCall call, ParseHeartbeat(request));
+    for (const v1::AttemptReport& report : request.attempts()) {
+      if (report.ticket() == Ticket(request.session(), report.attempt_id()))
+        continue;
+      return absl::PermissionDeniedError(
+          absl::StrCat(report.attempt_id(),
+                       " was not launched in this session, or its report lacks "
+                       "the launch's ticket"));
+    }
+    return call;
+  }
+
   absl::StatusOr<v1::ReadJobFileResponse> Read(
+      TrackerLoop& loop, const Caller& caller,
       const v1::ReadJobFileRequest& request) const {
     absl::string_view path = request.file();
     const bool is_ours = absl::ConsumePrefix(&path, kJobFileScheme);
@@ -84,6 +125,13 @@ class WorkerService final : public WorkerServiceBase {
     if (!is_ours || !job) {
       return Invalid("'", request.file(), "' is not the file of a job");
     }
+    RETURN_IF_ERROR(
+        loop.Ask<Done>([&](Tracker& tracker) -> absl::StatusOr<Done> {
+              RETURN_IF_ERROR(
+                  tracker.CheckRuns(request.session(), caller.name(), *job));
+              return Done();
+            })
+            .status());
     ASSIGN_OR_RETURN(FilePiece piece,
                      ReadJobFilePiece(backend_.store, *job, job_and_name.second,
                                       request.offset()));
@@ -94,6 +142,7 @@ class WorkerService final : public WorkerServiceBase {
   }
 
   const Backend backend_;
+  const std::string ticket_key_;
 };
 
 }  // namespace
@@ -113,11 +162,7 @@ std::unique_ptr<grpc::Service> MakeLeaderService(const Backend& backend,
           grpc::ServerContext& context,
           const v1::AwaitLeadershipRequest& request,
           Reply<v1::AwaitLeadershipResponse> reply) -> CallQueue::OnHangUp {
-        if (const absl::Status status = backend.gate.Admit(context);
-            !status.ok()) {
-          reply.Send(status);
-          return nullptr;
-        }
+        backend.gate.TellOfTrackers(context);
         backend.leadership.Await(&context, request.after_epoch(),
                                  std::move(reply));
         return [backend, key = &context] { backend.leadership.Cancel(key); };

@@ -42,7 +42,7 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {"mapred.task.timeout", kTaskTimeout},
     {"mapred.tip.id", kTaskId},
     {"mapred.work.output.dir", kTaskOutputDir},
-    {"user.name", "mapreduce.job.user.name"},
+    {"user.name", kUser},
 });
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace jobtracker::keys {
 using Key = absl::string_view;
 
 inline constexpr Key kJobName = "mapreduce.job.name";
+inline constexpr Key kUser = "mapreduce.job.user.name";
 inline constexpr Key kQueue = "mapreduce.job.queuename";
 inline constexpr Key kPriority = "mapreduce.job.priority";
 inline constexpr Key kMaps = "mapreduce.job.maps";

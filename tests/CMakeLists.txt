@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 
 # Tests are many and brief, so they are built quickly rather than well.
 add_executable(unit_tests
   base/text_test.cc
   client/input_test.cc
+  round_trip_test.cc
   scheduler/topology_test.cc
   server/config_test.cc server/store_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
@@ -13,7 +15,7 @@ add_executable(unit_tests
   worker/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE
-  faults server worker workloads GTest::gmock GTest::gtest_main)
+  faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)
 
 add_library(workloads simulation/workloads.cc)
 target_link_libraries(workloads PUBLIC sim)
@@ -25,3 +27,9 @@ add_library(faults simulation/faults/model_output.cc simulation/faults/model_tra
 target_link_libraries(faults PUBLIC tracker worker)
 add_executable(fault_simulation simulation/faults/main.cc)
 target_link_libraries(fault_simulation PRIVATE faults)
+
+if(JOBTRACKER_SANITIZE MATCHES fuzzer)
+  add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc)
+  target_link_libraries(fuzzer PRIVATE server sim worker)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()

@@ -11,12 +11,30 @@ STAGED = DATA / "splits/seed-yellow"
 class Caller:
     def __init__(self, api, access_file):
         access = json.loads(access_file.read_text())
-        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        options = [
+            ("grpc.enable_http_proxy", 0),
+            ("grpc.use_local_subchannel_pool", 1),
+            ("grpc.ssl_target_name_override", access["server_name"]),
+        ]
+        tls = grpc.ssl_channel_credentials(access["authority"].encode())
         self.api = api
-        self.channel = grpc.insecure_channel(access["address"], options)
+        self.channel = grpc.secure_channel(access["address"], tls, options)
         self.auth = [("authorization", "Bearer " + access["token"])]
         self.jobs = api.job_service_pb2_grpc.JobServiceStub(self.channel)
         self.workers = api.worker_service_pb2_grpc.WorkerServiceStub(self.channel)
+
+    def register(self, name="w", slots=3):
+        """Returns the session of a new worker."""
+        info = {"worker_id": name, "host": name, "map_slots": slots, "runners": ["command"]}
+        request = self.api.worker_service_pb2.RegisterRequest(worker=info)
+        return self.workers.Register(request, metadata=self.auth).session
+
+    def heartbeat(self, session, sequence, attempts=()):
+        """Returns a future."""
+        request = self.api.worker_service_pb2.HeartbeatRequest(
+            session=session, sequence=sequence, attempts=attempts
+        )
+        return self.workers.Heartbeat.future(request, metadata=self.auth)
 
     def new_job_id(self):
         request = self.api.job_service_pb2.NewJobIdRequest()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -10,8 +11,10 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 BINARY = Path(os.environ.get("JOBTRACKER_BINARY", ROOT / "build/jobtracker"))
 DATA = ROOT / "tests/data"
+# A sanitizer's own address space is beyond any cap.
+IS_SANITIZED = "JOBTRACKER_SANITIZED" in os.environ
 # Only a test that is failing ever waits this long.
-PATIENCE = 90
+PATIENCE = int(os.environ.get("JOBTRACKER_PATIENCE", 90))
 
 
 def wait_for(condition, what=None):
@@ -29,8 +32,15 @@ def jobtracker(*arguments, status=0, **options):
     )
     result.out = result.stdout.decode(errors="replace")
     result.err = result.stderr.decode(errors="replace")
+    assert "Sanitizer" not in result.err and "runtime error" not in result.err, result.err
     assert status is None or result.returncode == status, result.err
     return result
+
+
+def cap_memory():
+    """For preexec_fn: 1 GiB of address space."""
+    if not IS_SANITIZED:
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 
 
 def is_alive(pid):
@@ -105,19 +115,26 @@ class Cluster:
         self.tracker.wait()
         self.serve(*self.tracker_arguments)
 
-    def worker(self, host, slots=2, *arguments):
+    def worker(self, host, slots=2, *arguments, access=None, **options):
         """Starts a worker, and returns once it takes tasks."""
         process = self.spawn(
             host,
-            *("worker", "--access", self.access, "--host", host, "--map-slots", slots),
+            *("worker", "--access", access or self.access, "--host", host, "--map-slots", slots),
             *("--work-dir", self.directory / "work", *arguments),
+            **options,
         )
         wait_for(lambda: "registered" in process.log.read_text())
         wait_for(lambda: self.workers().get(host, "UNREACHABLE") != "UNREACHABLE")
         return process
 
-    def run(self, *arguments, **options):
-        return jobtracker("--access", self.access, *arguments, **options)
+    def issue(self, name, role):
+        """Returns a new access file."""
+        path = self.directory / f"{name}.json"
+        self.run("credentials", "issue", name, "--role", role, "--out", path)
+        return path
+
+    def run(self, *arguments, access=None, **options):
+        return jobtracker("--access", access or self.access, *arguments, **options)
 
     def json(self, *arguments):
         return json.loads(self.run(*arguments, "--json").out)

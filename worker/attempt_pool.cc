@@ -4,12 +4,13 @@
 
 namespace jobtracker {
 
-AttemptPool::AttemptPool(const std::string& host,
+AttemptPool::AttemptPool(const std::string& host, Environment environment,
                          const WorkDirectory& directory, Connection& connection,
                          std::function<void(v1::AttemptReport)> report)
     : logs_(directory.logs, {}),
       jobs_(directory.jobs),
-      workshop_{host, directory.attempts, keepers_, logs_},
+      workshop_{host, std::move(environment), directory.attempts, keepers_,
+                logs_},
       surroundings_{workshop_, connection, 0, std::move(report)} {}
 
 void AttemptPool::Start(const v1::Launch& launch) {

@@ -20,8 +20,8 @@ namespace jobtracker {
 class AttemptPool final : public Executor {
  public:
   // `report` is called on the attempts' threads.
-  AttemptPool(const std::string& host, const WorkDirectory& directory,
-              Connection& connection,
+  AttemptPool(const std::string& host, Environment environment,
+              const WorkDirectory& directory, Connection& connection,
               std::function<void(v1::AttemptReport)> report);
 
   void set_session(uint64_t session) { surroundings_.session = session; }

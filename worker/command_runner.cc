@@ -126,10 +126,11 @@ class MapRun {
             ? ""
             : LocalFileSystem().NativePath(committer_->attempt_directory());
     Process process(task_.workshop.keepers);
-    RETURN_IF_ERROR(process.Start(
-        {directory_, task_.spec.command().mapper(),
-         MapEnvironment({task_.spec, task_.id, *split_, task_.workshop.host,
-                         directory_, output_directory})}));
+    RETURN_IF_ERROR(
+        process.Start({directory_, task_.spec.command().mapper(),
+                       MapEnvironment({task_.workshop.environment, task_.spec,
+                                       task_.id, *split_, task_.workshop.host,
+                                       directory_, output_directory})}));
     task_.channel.OnStop([&process] { process.Kill(); });
     const absl::Cleanup forget = [this] { task_.channel.OnStop(nullptr); };
     RETURN_IF_ERROR(Pump(process));

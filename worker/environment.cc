@@ -17,6 +17,8 @@ namespace {
 
 class Variables {
  public:
+  explicit Variables(Environment values) : values_(std::move(values)) {}
+
   void Assign(absl::string_view assignment) {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(assignment, absl::MaxSplits('=', 1));
@@ -44,7 +46,7 @@ class Variables {
   }
 
  private:
-  std::map<std::string, std::string> values_;
+  Environment values_;
 };
 
 void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
@@ -53,6 +55,7 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
                                                       job.properties().end());
   for (const auto& [key, value] : properties) variables.SetKey(key, value);
   variables.SetKey(keys::kJobName, job.name());
+  variables.SetKey(keys::kUser, job.user());
   variables.SetKey(keys::kQueue, job.queue().empty() ? "default" : job.queue());
   variables.SetKey(keys::kMaps, job.map_count());
   variables.SetKey(keys::kReduces, 0);
@@ -68,11 +71,22 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
 
 }  // namespace
 
-std::vector<std::string> MapEnvironment(const MapSetting& map) {
-  Variables variables;
+Environment InheritedEnvironment(const std::optional<TaskUser>& user) {
+  Environment inherited;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!absl::StartsWith(*entry, "JOBTRACKER_")) variables.Assign(*entry);
+    if (absl::StartsWith(*entry, "JOBTRACKER_")) continue;
+    inherited.insert(std::pair<std::string, std::string>(
+        absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
   }
+  if (user) {
+    inherited["HOME"] = user->home;
+    inherited["USER"] = inherited["LOGNAME"] = user->name;
+  }
+  return inherited;
+}
+
+std::vector<std::string> MapEnvironment(const MapSetting& map) {
+  Variables variables(map.inherited);
   SetJobKeys(map.job, variables);
 
   const TaskId& task = map.attempt.task;

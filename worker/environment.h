@@ -1,16 +1,25 @@
 #ifndef WORKER_ENVIRONMENT_H_
 #define WORKER_ENVIRONMENT_H_
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/ids.h"
 #include "splitmeta/input_split.h"
+#include "worker/task_user.h"
 
 namespace jobtracker {
 
+using Environment = std::map<std::string, std::string>;
+
+// The worker's own, less what concerns jobtracker.
+Environment InheritedEnvironment(const std::optional<TaskUser>& user);
+
 struct MapSetting {
+  const Environment& inherited;
   const v1::JobSpec& job;
   const AttemptId& attempt;
   const InputSplit& split;
@@ -20,8 +29,8 @@ struct MapSetting {
   const std::string& output_directory;
 };
 
-// The worker's own environment, less what concerns jobtracker, and Streaming's
-// variables: every key of the job and the attempt, in both spellings.
+// What is inherited, and Streaming's variables: every key of the job and the
+// attempt, in both spellings.
 std::vector<std::string> MapEnvironment(const MapSetting& map);
 
 }  // namespace jobtracker

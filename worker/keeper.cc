@@ -19,6 +19,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "worker/task_user.h"
 
 namespace jobtracker {
 namespace {
@@ -157,6 +158,7 @@ bool AwaitDescendants(int child_signals) {
 }  // namespace
 
 int RunKeeper() {
+  if (!GiveUpRoot()) return 1;
   prctl(PR_SET_NAME, kKeeperName);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // The worker alone decides when a keeper ends. Signals are blocked instead of
@@ -183,8 +185,7 @@ int RunKeeper() {
     if (status == 0 && !AwaitDescendants(child_signals.get())) {
       WriteAll(request->streams[STDERR_FILENO].get(),
                "[jobtracker: killed what the command left running; if that had "
-               "work to "
-               "do, make the command `wait` for it]\n")
+               "work to do, make the command `wait` for it]\n")
           .IgnoreError();
     }
     KillDescendants(command);

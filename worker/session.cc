@@ -50,6 +50,7 @@ void WorkerSession::Obey(const v1::HeartbeatResponse& response) {
     attempt.set_attempt_id(launch.attempt_id());
     attempt.set_state(v1::ATTEMPT_STATE_RUNNING);
     attempt.set_slots(launch.slots());
+    attempt.set_ticket(launch.ticket());
     executor_.Start(launch);
   }
 }
@@ -61,6 +62,7 @@ void WorkerSession::OnProgress(v1::AttemptReport report) {
   if (attempt->state() == v1::ATTEMPT_STATE_STOPPING && !IsFinal(report))
     return;
   report.set_slots(attempt->slots());
+  report.set_ticket(attempt->ticket());
   *attempt = std::move(report);
 }
 

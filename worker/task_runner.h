@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
+#include "worker/environment.h"
 #include "worker/job_cache.h"
 #include "worker/process.h"
 #include "worker/task_logs.h"
@@ -20,6 +21,7 @@ namespace jobtracker {
 // What all of a worker's attempts share.
 struct Workshop {
   std::string host;
+  Environment environment;
   std::string attempts_directory;
   KeeperPool& keepers;
   TaskLogs& logs;

@@ -1,5 +1,8 @@
 #include "worker/work_directory.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <utility>
@@ -33,8 +36,9 @@ absl::StatusOr<std::string> ReadOrMakeId(const std::string& path,
 
 }  // namespace
 
-absl::StatusOr<WorkDirectory> WorkDirectory::Claim(const std::string& root,
-                                                   const std::string& host) {
+absl::StatusOr<WorkDirectory> WorkDirectory::Claim(
+    const std::string& root, const std::string& host,
+    const std::optional<TaskUser>& user) {
   std::error_code ignored;
   const std::string name = FileNameFor(host);
   WorkDirectory claimed;
@@ -48,16 +52,27 @@ absl::StatusOr<WorkDirectory> WorkDirectory::Claim(const std::string& root,
     ASSIGN_OR_RETURN(claimed.lock, std::move(lock));
   }
   ASSIGN_OR_RETURN(claimed.worker_id, ReadOrMakeId(home + "/id", name));
+  if (user) {
+    const std::string inner = absl::StrCat(home, "/user-", user->uid);
+    RETURN_IF_ERROR(MakeDirectories(inner, 0700));
+    if (chmod(home.c_str(), 0711) != 0 ||
+        lchown(inner.c_str(), user->uid, user->gid) != 0) {
+      return ErrnoError(inner);
+    }
+    home = inner;
+  }
   claimed.attempts = home + "/attempts";
   claimed.jobs = home + "/jobs";
   claimed.logs = home + "/logs";
-  RETURN_IF_ERROR(RemoveTree(claimed.attempts));
-  RETURN_IF_ERROR(RemoveTree(claimed.jobs));
-  for (const std::string& path :
-       {claimed.attempts, claimed.jobs, claimed.logs}) {
-    RETURN_IF_ERROR(MakeDirectories(path));
-  }
   return claimed;
+}
+
+absl::Status WorkDirectory::Prepare() const {
+  RETURN_IF_ERROR(RemoveTree(attempts));
+  RETURN_IF_ERROR(RemoveTree(jobs));
+  for (const std::string& path : {attempts, jobs, logs})
+    RETURN_IF_ERROR(MakeDirectories(path));
+  return absl::OkStatus();
 }
 
 }  // namespace jobtracker

@@ -1,10 +1,12 @@
 #ifndef WORKER_WORK_DIRECTORY_H_
 #define WORKER_WORK_DIRECTORY_H_
 
+#include <optional>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "base/files.h"
+#include "worker/task_user.h"
 
 namespace jobtracker {
 
@@ -12,9 +14,13 @@ namespace jobtracker {
 // the lowest N that no running worker holds. So workers can share a root, and a
 // restarted worker finds its identity and its logs again.
 struct WorkDirectory {
-  // Clears away what attempts of an earlier worker left.
-  static absl::StatusOr<WorkDirectory> Claim(const std::string& root,
-                                             const std::string& host);
+  // Tasks' files go into a part of it that is `user`'s, if there is one.
+  static absl::StatusOr<WorkDirectory> Claim(
+      const std::string& root, const std::string& host,
+      const std::optional<TaskUser>& user);
+  // Clears away what attempts of an earlier worker left. Call it as that user:
+  // root must not follow the links that tasks may have made.
+  absl::Status Prepare() const;
 
   UniqueFd lock;
   std::string worker_id;

@@ -9,7 +9,9 @@
 #include "base/log.h"
 #include "base/mailbox.h"
 #include "base/text.h"
+#include "client/access.h"
 #include "worker/attempt_pool.h"
+#include "worker/environment.h"
 
 namespace jobtracker {
 namespace {
@@ -27,8 +29,12 @@ class Worker final : public WorkerDaemon {
   explicit Worker(WorkerOptions options) : options_(std::move(options)) {}
 
   absl::Status Run() override {
-    ASSIGN_OR_RETURN(directory_,
-                     WorkDirectory::Claim(options_.work_dir, options_.host));
+    if (!options_.task_user.empty()) {
+      ASSIGN_OR_RETURN(task_user_, TaskUser::Find(options_.task_user));
+    }
+    ASSIGN_OR_RETURN(
+        directory_,
+        WorkDirectory::Claim(options_.work_dir, options_.host, task_user_));
     while (!result_) {
       if (Now() >= call_at_) Call();
       if (result_) break;
@@ -85,7 +91,16 @@ class Worker final : public WorkerDaemon {
   absl::Status Connect() {
     if (connection_ != nullptr) return absl::OkStatus();
     ASSIGN_OR_RETURN(connection_, Connection::Open(options_.connection));
-    attempts_.emplace(options_.host, directory_, *connection_,
+    if (task_user_) {
+      RETURN_IF_ERROR(
+          task_user_->Assume(AccessFilePath(options_.connection.access_file)));
+    }
+    if (const absl::Status status = directory_.Prepare(); !status.ok()) {
+      return absl::FailedPreconditionError(absl::StrCat(
+          status.message(), "; choose a --work-dir that tasks can reach"));
+    }
+    attempts_.emplace(options_.host, InheritedEnvironment(task_user_),
+                      directory_, *connection_,
                       [this](v1::AttemptReport report) {
                         events_.Push([this, report = std::move(report)] {
                           OnProgress(report);
@@ -197,6 +212,7 @@ class Worker final : public WorkerDaemon {
 
   const WorkerOptions options_;
   Mailbox<Event> events_;
+  std::optional<TaskUser> task_user_;
   WorkDirectory directory_;
   std::unique_ptr<Connection> connection_;
   std::optional<AttemptPool> attempts_;

@@ -16,6 +16,8 @@ struct WorkerOptions {
   int map_slots = 1;
   int reduce_slots = 1;
   std::string work_dir;
+  // If empty, tasks run as the worker does.
+  std::string task_user;
 };
 
 // The worker daemon. The program must ignore SIGPIPE, and must run RunKeeper

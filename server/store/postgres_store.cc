@@ -2,10 +2,14 @@
 
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <initializer_list>
 #include <mutex>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
+#include "base/address.h"
 #include "base/status.h"
 #include "server/store/store.h"
 
@@ -44,6 +48,28 @@ constexpr const char* kEvictExpiredLeader = R"sql(
 
 using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
+// libpq's own default falls back to clear text, which will do only on this
+// machine. Null leaves it to that, or to PGSSLMODE.
+const char* DefaultSslMode(const std::string& url) {
+  if (std::getenv("PGSSLMODE") != nullptr) return nullptr;
+  using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
+  const Options given(PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
+  const Options defaults(PQconndefaults(), PQconninfoFree);
+  // Both list the same keys in the same order.
+  for (int i = 0; given && defaults && given.get()[i].keyword != nullptr; ++i) {
+    const PQconninfoOption& option = given.get()[i];
+    const char* hosts =
+        option.val != nullptr ? option.val : defaults.get()[i].val;
+    if (hosts == nullptr || !absl::StartsWith(option.keyword, "host")) continue;
+    for (const absl::string_view host :
+         absl::StrSplit(hosts, ',', absl::SkipEmpty())) {
+      if (host[0] != '/' && host != "::1" && !IsLoopback(std::string(host)))
+        return "require";
+    }
+  }
+  return nullptr;
+}
+
 // One connection, made again after it breaks. Lock it before use.
 class Session : public std::mutex {
  public:
@@ -54,10 +80,11 @@ class Session : public std::mutex {
     // The URL comes last, so that it can override these.
     const auto keys = std::to_array<const char*>(
         {"connect_timeout", "tcp_user_timeout", "keepalives_idle",
-         "keepalives_interval", "fallback_application_name", "dbname",
-         nullptr});
+         "keepalives_interval", "fallback_application_name", "sslmode",
+         "dbname", nullptr});
     const auto values = std::to_array<const char*>(
-        {"3", "10000", "5", "1", "jobtracker", url_.c_str(), nullptr});
+        {"3", "10000", "5", "1", "jobtracker", DefaultSslMode(url_),
+         url_.c_str(), nullptr});
     connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
     if (PQstatus(connection_.get()) != CONNECTION_OK) return Error();
     return RunScript(kSessionSettings);
@@ -250,6 +277,13 @@ class PostgresStore final : public Store {
 
 absl::StatusOr<std::unique_ptr<Store>> OpenPostgresStore(
     const std::string& url) {
+  // libpq's own message would quote the URL, and so its password.
+  PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
+  if (options == nullptr)
+    return Invalid(
+        "--store is no valid PostgreSQL URL; write special characters in it as "
+        "%XX");
+  PQconninfoFree(options);
   auto store = std::make_unique<PostgresStore>(url);
   RETURN_IF_ERROR(store->Open());
   return store;

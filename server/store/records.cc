@@ -104,6 +104,7 @@ WriteBatch Encode(const Changes& changes, int epoch) {
     WorkerRecord record;
     record.set_session(session);
     *record.mutable_info() = ToProto(*info);
+    record.set_credential(info->credential);
     batch.puts.push_back({key, record.SerializeAsString()});
   }
   for (const auto& [host, drained] : changes.drained_hosts) {

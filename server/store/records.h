@@ -3,6 +3,7 @@
 //
 //   cluster                          ClusterRecord
 //   secrets                          SecretsRecord
+//   credential/NAME                  CredentialRecord
 //   tracker/ADDRESS                  TrackerRecord
 //   worker/SESSION                   WorkerRecord
 //   drained/HOST                     empty
@@ -31,6 +32,7 @@ namespace jobtracker::records {
 
 inline constexpr const char* kClusterKey = "cluster";
 inline constexpr const char* kSecretsKey = "secrets";
+inline constexpr const char* kCredentials = "credential/";
 inline constexpr const char* kTrackers = "tracker/";
 inline constexpr const char* kWorkers = "worker/";
 inline constexpr const char* kDrainedHosts = "drained/";

@@ -133,7 +133,7 @@ class Recovery {
         record.ok() ? ParseWorkerInfo(record->info(), record->session())
                     : record.status();
     if (info.ok()) {
-      state_.workers.push_back(*info);
+      state_.workers.emplace_back(*info).credential = record->credential();
     } else {
       LogError("forgetting a worker: ", info.status().message());
       batch_.deletions.push_back(KeyRange::Only(row.key));

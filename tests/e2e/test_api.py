@@ -34,7 +34,7 @@ def test_health_and_reflection(caller):
     reflect = caller.channel.stream_stream(
         "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
     )
-    (services,) = reflect(iter([b"\x3a\x00"]))
+    (services,) = reflect(iter([b"\x3a\x00"]), metadata=caller.auth)
     for name in (b"JobService", b"WorkerService", b"AdminService"):
         assert b"jobtracker.v1." + name in services
 
@@ -70,14 +70,10 @@ def test_the_tracker_checks_a_submission_itself(cluster, caller, fault, cause):
 
 def test_heartbeats_are_parked_repeated_and_acknowledged(api, cluster, caller):
     messages = api.worker_service_pb2
-    info = messages.WorkerInfo(worker_id="w", host="w", map_slots=3, runners=["command"])
-    session = caller.workers.Register(
-        messages.RegisterRequest(worker=info), metadata=caller.auth
-    ).session
+    session = caller.register()
 
     def heartbeat(sequence, attempts=(), session=session):
-        request = messages.HeartbeatRequest(session=session, sequence=sequence, attempts=attempts)
-        return caller.workers.Heartbeat.future(request, metadata=caller.auth)
+        return caller.heartbeat(session, sequence, attempts)
 
     parked = heartbeat(1)
     wait_for(lambda: cluster.workers() == {"w": "ACTIVE"})
@@ -89,7 +85,10 @@ def test_heartbeats_are_parked_repeated_and_acknowledged(api, cluster, caller):
     assert heartbeat(2).result() == messages.HeartbeatResponse()
 
     succeeded = api.job_pb2.ATTEMPT_STATE_SUCCEEDED
-    results = [{"attempt_id": launch.attempt_id, "state": succeeded} for launch in launches]
+    results = [
+        {"attempt_id": launch.attempt_id, "ticket": launch.ticket, "state": succeeded}
+        for launch in launches
+    ]
     parked = heartbeat(4, results)
     cluster.wait(job)
     cluster.submit("true", 1)

@@ -1,11 +1,10 @@
 """`jobtracker splits`, and staging directories that are not as they should be."""
 
 import json
-import resource
 import shutil
 
 import pytest
-from harness import DATA, jobtracker, numbers
+from harness import DATA, cap_memory, jobtracker, numbers
 
 
 def show(directory):
@@ -57,13 +56,12 @@ def test_a_damaged_file_fails_its_job_alone(cluster, tmp_path, damage):
     path = staging / name
     path.write_bytes(spoil(path.read_bytes())) if spoil else path.unlink()
 
-    def cap_memory():
-        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-
     for command in (["splits", "show"], ["submit", "--mapper", "true", "--staging-dir"]):
         result = cluster.run(*command, staging, status=1, preexec_fn=cap_memory)
         assert f"{path}: " in result.err and cause in result.err and result.out == ""
     assert cluster.json("job", "list") == {"jobs": []}
+    whole = DATA / "splits/seed-yellow"
+    cluster.run("submit", "--mapper", "true", "--staging-dir", whole, preexec_fn=cap_memory)
 
 
 def test_the_metainfo_limit_is_the_trackers_and_is_named(bare_cluster):

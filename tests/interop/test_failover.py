@@ -101,3 +101,17 @@ def test_a_leader_stuck_inside_a_statement_is_evicted(postgres, bare_cluster, tm
     wait_for(lambda: postgres.query("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
     leader.kill()
     wait_for(lambda: "leading in epoch 2" in standby.log.read_text())
+
+
+def test_trackers_share_credentials_and_revocations(postgres, bare_cluster, tmp_path):
+    cluster = bare_cluster
+    leader = cluster.serve("--store", postgres.url)
+    cluster.serve("--store", postgres.url, state=tmp_path / "standby")
+    wait_for(lambda: len(trackers_in(cluster.access)) == 2)
+    kept, revoked = cluster.issue("kept", "user"), cluster.issue("revoked", "user")
+    cluster.worker("a", access=cluster.issue("nodes", "worker"))
+    cluster.run("credentials", "revoke", "revoked")
+    leader.terminate()
+    leader.wait()
+    cluster.run("submit", *cluster.job_flags("true", 1), "--wait", access=kept)
+    assert "revoked" in cluster.run("job", "list", access=revoked, status=1).err

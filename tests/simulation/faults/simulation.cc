@@ -212,7 +212,7 @@ class Simulation {
   static void Add(std::unique_ptr<JobInProgress> job, Tracker& tracker,
                   Reply<Done> reply) {
     job->IndexHosts(tracker.scheduler().ResolveHosts(job->location_names()));
-    tracker.AddJob(std::move(job), std::move(reply));
+    tracker.AddJob(std::move(job), {}, std::move(reply));
   }
 
   void Kill(UserJob& job) {

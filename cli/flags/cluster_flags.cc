@@ -1,0 +1,182 @@
+// The commands that run, steer and simulate a cluster.
+
+#include <algorithm>
+#include <string>
+#include <thread>
+#include <variant>
+
+#include "absl/strings/match.h"
+#include "base/address.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/flags/command_line.h"
+#include "client/access.h"
+#include "client/credentials.h"
+#include "scheduler/placement_policy.h"
+#include "server/config.h"
+
+namespace jobtracker::cli {
+namespace {
+
+absl::StatusOr<std::monostate> CheckStoreUrl(absl::string_view url) {
+  if (absl::StartsWith(url, "postgresql://") ||
+      absl::StartsWith(url, "postgres://")) {
+    return std::monostate();
+  }
+  return Invalid("it must be a URL that starts with postgresql://");
+}
+
+void AddTlsFlags(CLI::App& serve, TlsFiles& tls) {
+  const auto add = [&serve](const char* name, std::string& path,
+                            const char* help) {
+    return serve.add_option(name, path, help)
+        ->type_name("FILE")
+        ->check(NotEmpty());
+  };
+  CLI::Option* certificate =
+      add("--tls-cert", tls.certificate,
+          "Your own certificate, in PEM [the cluster's]");
+  CLI::Option* key = add("--tls-key", tls.key, "Its key, with no password");
+  CLI::Option* authority =
+      add("--tls-ca", tls.authority, "The authority that signed it");
+  certificate->needs(key, authority);
+  key->needs(certificate);
+  authority->needs(certificate);
+}
+
+}  // namespace
+
+void AddServe(CommandLine& line) {
+  DaemonOptions& daemon = line.flags.daemon;
+  daemon.state_dir = DefaultStateDirectory();
+  CLI::App& serve =
+      line.AddCommand(line.app, "serve", "Run the tracker",
+                      "serve --state-dir /var/lib/jobtracker", Serve);
+  serve
+      .add_option(
+          "--state-dir", daemon.state_dir,
+          "For the store and the access file [~/.local/state/jobtracker]")
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  serve
+      .add_option("--listen", daemon.listen,
+                  "Port 0 picks one [" + daemon.listen + "]")
+      ->type_name("HOST:PORT")
+      ->check(Accepting(ParseHostPort));
+  serve
+      .add_option("--advertise", daemon.advertise,
+                  "The address for access files [the one listened on]")
+      ->type_name("HOST:PORT")
+      ->check(Accepting(ParseHostPort));
+  AddTlsFlags(serve, daemon.tls);
+  serve
+      .add_option("--config", daemon.config_file, "The configuration, in TOML")
+      ->type_name("FILE");
+  AddParsed(serve, "--worker-expiry", ParseWorkerExpiry, daemon.worker_expiry,
+            "Give up on a worker that is silent this long [30s]")
+      ->type_name("DURATION");
+  serve
+      .add_option("--store", daemon.store_url,
+                  "Share state with standbys in PostgreSQL [SQLite in the "
+                  "state directory]")
+      ->type_name("URL")
+      ->check(Accepting(CheckStoreUrl));
+}
+
+void AddWorker(CommandLine& line) {
+  WorkerOptions& options = line.flags.worker;
+  options.host = ThisHostName();
+  options.map_slots =
+      static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+
+  CLI::App& worker =
+      line.AddCommand(line.app, "worker", "Run a worker",
+                      "worker --host node1 --rack /r1 --map-slots 8", Work);
+  worker
+      .add_option("--host", options.host,
+                  "The name that splits know this machine by [its host name]")
+      ->check(NotEmpty());
+  worker.add_option("--rack", options.rack, "Its rack, such as /r1");
+  worker
+      .add_option("--map-slots", options.map_slots, "Maps at once [its cores]")
+      ->check(CLI::Range(0, kMaxSlots));
+  worker
+      .add_option("--reduce-slots", options.reduce_slots, "Reduces at once [1]")
+      ->check(CLI::Range(0, kMaxSlots));
+  worker
+      .add_option(
+          "--work-dir", options.work_dir,
+          "For tasks' directories and logs [~/.local/state/jobtracker/work; "
+          "with --task-user, /var/lib/jobtracker-worker]")
+      ->type_name("DIR")
+      ->check(NotEmpty());
+  worker
+      .add_option("--task-user", options.task_user,
+                  "Run tasks as this user; needs root")
+      ->type_name("USER")
+      ->check(NotEmpty());
+  line.AddConnectionFlags(worker);
+}
+
+void AddClusterCommands(CommandLine& line) {
+  CLI::App& cluster =
+      line.AddGroup("cluster", "Watch and steer the cluster", "cluster status");
+  const auto add = [&](const std::string& name, const std::string& help,
+                       RemoteAction action,
+                       const std::string& more = "") -> CLI::App& {
+    return line.AddRemoteCommand(cluster, name, help, "cluster " + name + more,
+                                 action);
+  };
+  add("status", "Show the tracker, its slots and its load", ShowCluster);
+  add("workers", "List the workers", ListWorkers);
+  add("queues", "List the queues", ListQueues);
+  add("drain", "Give a host no new tasks", DrainHost, " node7")
+      .add_option("HOST", line.flags.host, "The host")
+      ->required();
+  add("resume", "Give a drained host tasks again", ResumeHost, " node7")
+      .add_option("HOST", line.flags.host, "The host")
+      ->required();
+  add("reload", "Have the tracker read its configuration again", ReloadConfig);
+}
+
+void AddCredentialCommands(CommandLine& line) {
+  CLI::App& group = line.AddGroup("credentials",
+                                  "Let users and workers in, and shut them out",
+                                  "credentials list");
+  CLI::App& issue = line.AddRemoteCommand(
+      group, "issue", "Write a new access file",
+      "credentials issue etl --role user --out etl.json", IssueCredentials);
+  issue.add_option("NAME", line.flags.name, "Who it is for")->required();
+  AddParsed(issue, "--role", ParseRole, line.flags.role,
+            "admin, user or worker")
+      ->required();
+  issue.add_option("--out", line.flags.file, "The new file")
+      ->type_name("FILE")
+      ->check(NotEmpty())
+      ->required();
+  line.AddRemoteCommand(group, "list", "List who has credentials",
+                        "credentials list", ListCredentials);
+  line.AddRemoteCommand(group, "revoke", "Make an access file useless",
+                        "credentials revoke etl", RevokeCredentials)
+      .add_option("NAME", line.flags.name, "Whose")
+      ->required();
+}
+
+void AddSim(CommandLine& line) {
+  CLI::App& sim = line.AddCommand(
+      line.app, "sim", "Try the scheduler on a simulated cluster",
+      "sim scenario.json --policy delay --delay 10s", Simulate);
+  sim.add_option("SCENARIO", line.flags.scenario, "Hosts and jobs, in JSON")
+      ->required();
+  AddParsed(sim, "--policy", ParsePolicy, line.flags.policy,
+            "planned, delay or greedy [all three]");
+  AddParsed(sim, "--delay", ParseDuration, line.flags.delay,
+            "The delay policy's wait [3s]")
+      ->type_name("DURATION");
+  sim.add_option("--trace", line.flags.trace,
+                 "Write a JSON line for each attempt under the first policy")
+      ->type_name("FILE");
+  line.AddJsonFlag(sim);
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,58 @@
+#ifndef SERVER_CREDENTIALS_H_
+#define SERVER_CREDENTIALS_H_
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/admin_service.pb.h"
+#include "server/store/records.pb.h"
+#include "server/store/store.h"
+
+namespace jobtracker {
+
+// Who may call the cluster, as a copy in memory of what is in the store.
+// Thread-safe.
+class Credentials {
+ public:
+  explicit Credentials(Store& store) : store_(store) {}
+
+  // Makes the cluster's secrets if the store has none. Call it first.
+  absl::Status Open();
+  // Takes in what another tracker has changed.
+  absl::Status Reload();
+
+  records::SecretsRecord secrets() const;
+  // Never waits for the store.
+  std::optional<v1::Credential> Identify(absl::string_view token) const;
+  v1::ListCredentialsResponse List() const;
+
+  // For the leader. Each is stored and in force when it returns.
+  absl::StatusOr<v1::Credential> Issue(
+      const v1::IssueCredentialRequest& request);
+  absl::StatusOr<v1::Credential> Revoke(const std::string& name);
+
+ private:
+  // These three need `change_mutex_`.
+  absl::Status Load();
+  absl::Status Write(const WriteBatch& batch);
+  const records::CredentialRecord* Find(const std::string& name) const;
+
+  Store& store_;
+  std::mutex change_mutex_;
+
+  // A change takes both mutexes, so reading takes either.
+  mutable std::mutex mutex_;
+  records::SecretsRecord secrets_;
+  std::map<std::string, records::CredentialRecord> by_name_;
+  absl::flat_hash_map<std::string, v1::Credential> by_digest_;
+};
+
+absl::Status CheckCredentialName(absl::string_view name);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_CREDENTIALS_H_

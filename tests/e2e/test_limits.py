@@ -1,0 +1,78 @@
+"""Limits on what callers can make the tracker hold."""
+
+import threading
+
+import grpc
+import pytest
+from harness import wait_for
+
+
+def test_jobs_and_tasks_of_one_user(bare_cluster):
+    cluster = bare_cluster
+    cluster.serve(config="[limits]\nmax_jobs_per_user = 2\nmax_tasks_per_user = 10\n")
+    etl = cluster.issue("etl", "user")
+
+    def submit(tasks, status=0):
+        return cluster.run("submit", *cluster.job_flags("true", tasks), access=etl, status=status)
+
+    first = submit(9).out.strip()
+    assert "limits.max_tasks_per_user" in submit(2, status=1).err
+    submit(1)
+    cluster.restart_tracker()
+    assert "limits.max_jobs_per_user" in submit(0, status=1).err
+    cluster.submit("true", 10)
+    cluster.run("job", "kill", first)
+    submit(9)
+
+
+def test_a_message_over_the_limit(cluster, caller):
+    with pytest.raises(grpc.RpcError, match=str(32 << 20)):
+        caller.channel.unary_unary("/jobtracker.v1.WorkerService/Register")(
+            bytes(33 << 20), metadata=caller.auth
+        )
+    cluster.submit("true", 1)
+
+
+def test_one_caller_cannot_take_all_submissions(api, cluster, caller):
+    released = threading.Event()
+
+    def stall(job):
+        yield api.job_service_pb2.SubmitJobRequest(job_id=job)
+        released.wait()
+
+    calls = [
+        caller.jobs.SubmitJob.future(stall(caller.new_job_id()), metadata=caller.auth)
+        for _ in range(9)
+    ]
+    refused = wait_for(lambda: next((call for call in calls if call.done()), None))
+    assert "8 by one user" in refused.details()
+    cluster.run("submit", *cluster.job_flags("true", 1), access=cluster.issue("etl", "user"))
+    released.set()
+
+
+def test_one_caller_cannot_take_all_threads(api, cluster, caller):
+    request = api.job_service_pb2.GetJobRequest(job_id=cluster.submit("true", 1), wait_ms=10_000)
+    etl = cluster.issue("etl", "user")
+    calls = []
+
+    def call_until_refused():
+        calls.extend(caller.jobs.GetJob.future(request, metadata=caller.auth) for _ in range(50))
+        return next((call for call in calls if call.done() and call.exception()), None)
+
+    assert "limit of 500 calls in flight" in wait_for(call_until_refused).details()
+    cluster.run("job", "list", access=etl)
+
+
+def test_users_text_cannot_steer_a_terminal_or_forge_a_log_line(cluster):
+    worker = cluster.worker("a")
+    text = "x\x1b[2J\n'); DROP TABLE records; --"
+    mapper = r"printf 'reporter:counter:\033[2J,n,1\nreporter:status:\033[2J\n\033[2J' >&2"
+    job = cluster.submit(mapper, [[text]], "--name", text, "--queue", text, "--wait")
+    cluster.restart_tracker()
+    assert cluster.status(job)["name"] == text
+    shown = [
+        cluster.run("job", verb, job) for verb in ("status", "tasks", "logs", "explain", "wait")
+    ]
+    shown += [cluster.run("job", "list"), cluster.run("cluster", "queues")]
+    for output in [each.out + each.err for each in shown] + [worker.log.read_text()]:
+        assert "\x1b" not in output

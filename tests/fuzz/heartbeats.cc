@@ -1,0 +1,154 @@
+#include <fuzzer/FuzzedDataProvider.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "scheduler/invariants.h"
+#include "server/job_spec.h"
+#include "server/store/job_files.h"
+#include "server/store/recovery.h"
+#include "server/tracker.h"
+#include "splitmeta/job_files.h"
+#include "splitmeta/split_writer.h"
+#include "tests/fuzz/targets.h"
+
+namespace jobtracker::fuzz {
+namespace {
+
+// Workers that say anything about the attempts that they were given, between
+// submissions, kills, writes, restarts and the passing of time.
+class Mischief {
+ public:
+  explicit Mischief(absl::string_view bytes)
+      : choices_(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()) {
+  }
+
+  void Run() {
+    Restart();
+    while (choices_.remaining_bytes() > 0) {
+      tracker_->BeginTurn(now_);
+      const auto step = choices_.PickValueInArray(
+          {&Mischief::Register, &Mischief::Submit, &Mischief::Report,
+           &Mischief::Report, &Mischief::Report, &Mischief::Write,
+           &Mischief::Write, &Mischief::Wait, &Mischief::Kill,
+           &Mischief::Restart});
+      (this->*step)();
+      tracker_->EndTurn();
+      const absl::Status consistent = CheckInvariants(tracker_->cluster());
+      Require(consistent.ok(), consistent.message());
+    }
+  }
+
+ private:
+  int Below(size_t limit) {
+    return choices_.ConsumeIntegralInRange<int>(0, static_cast<int>(limit) - 1);
+  }
+  std::string AnyHost() { return absl::StrCat("h", Below(3)); }
+
+  void Register() {
+    launches_.emplace_back();
+    tracker_->Register({.session = launches_.size() - 1,
+                        .worker_id = AnyHost(),
+                        .host = AnyHost(),
+                        .map_slots = Below(4),
+                        .reduce_slots = Below(3)},
+                       Reply<v1::RegisterResponse>([](const auto&) {}));
+  }
+
+  void Submit() {
+    v1::JobSpec spec;
+    spec.set_slots_per_map(Below(3));
+    spec.set_max_map_attempts(Below(3));
+    spec.set_max_failed_maps_percent(Below(101));
+    if (choices_.ConsumeBool()) spec.set_output("/out");
+    SplitWriter writer;
+    for (int i = Below(4); i > 0; --i)
+      writer.Add({.ranges = {{}}}, 1, std::vector{AnyHost()});
+    const std::string meta_info = std::move(writer).Finish().meta_info;
+
+    const JobId id = jobs_.emplace_back(tracker_->NewJobId());
+    JobFilesWriter files(*store_, id);
+    for (const auto& [name, content] :
+         {std::pair(kMetaInfoFileName, meta_info),
+          {kJobFileName, spec.SerializeAsString()}}) {
+      files.Append(name, content).IgnoreError();
+      files.EndFile(name);
+    }
+    files.Flush().IgnoreError();
+    const int epoch = tracker_->cluster().epoch;
+    auto job = BuildJob(id, spec, meta_info,
+                        {.submit_epoch = epoch, .run_epoch = epoch})
+                   .value();
+    job->IndexHosts(tracker_->scheduler().ResolveHosts(job->location_names()));
+    tracker_->AddJob(std::move(job), {}, Reply<Done>([](const auto&) {}));
+  }
+
+  void Report() {
+    if (launches_.empty()) return;
+    const int session = Below(launches_.size());
+    v1::HeartbeatRequest request;
+    request.set_session(session);
+    request.set_sequence(++sequence_ - Below(2) * 8);
+    request.set_draining(Below(16) == 15);
+    request.set_leaving(Below(16) == 15);
+    // Tickets keep a worker from naming any other attempt.
+    for (const v1::Launch& launch : launches_[session]) {
+      const int state = Below(v1::AttemptState_MAX + 1);
+      if (state == 0) continue;
+      v1::AttemptReport& report = *request.add_attempts();
+      report.set_attempt_id(launch.attempt_id());
+      report.set_state(static_cast<v1::AttemptState>(state));
+      report.set_slots(launch.slots());
+      if (Below(8) < 7) continue;
+      report.set_progress(choices_.ConsumeFloatingPoint<double>());
+      report.set_elapsed_ms(choices_.ConsumeIntegral<int64_t>());
+      report.set_idle_ms(choices_.ConsumeIntegral<int64_t>());
+      report.add_counters()->set_value(choices_.ConsumeIntegral<int64_t>());
+    }
+    tracker_->Heartbeat(
+        ParseHeartbeat(request).value(),
+        Reply<v1::HeartbeatResponse>([this, session](const auto& response) {
+          if (!response.ok()) return;
+          launches_[session].insert(launches_[session].end(),
+                                    response->launches().begin(),
+                                    response->launches().end());
+        }));
+  }
+
+  void Write() {
+    if (const auto batch = tracker_->TakeWrite())
+      tracker_->OnWritten(store_->Write(*batch));
+  }
+
+  void Wait() { now_ += Duration(Below(1500)); }
+
+  void Kill() {
+    if (!jobs_.empty())
+      tracker_->scheduler()
+          .KillJob(jobs_[Below(jobs_.size())], "")
+          .IgnoreError();
+  }
+
+  void Restart() {
+    tracker_.reset();
+    tracker_ = std::make_unique<Tracker>(
+        SchedulerConfig{.worker_expiry = Duration(5000),
+                        .recovery_grace = Duration(1000)},
+        Recover(*store_, now_).value(), now_);
+  }
+
+  FuzzedDataProvider choices_;
+  Time now_;
+  int64_t sequence_ = 0;
+  std::vector<JobId> jobs_;
+  std::vector<std::vector<v1::Launch>> launches_;  // By session.
+  std::unique_ptr<Store> store_ = OpenMemoryStore();
+  std::unique_ptr<Tracker> tracker_;
+};
+
+}  // namespace
+
+void FuzzHeartbeats(absl::string_view bytes) { Mischief(bytes).Run(); }
+
+}  // namespace jobtracker::fuzz

@@ -1,0 +1,147 @@
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "base/address.h"
+#include "base/text.h"
+#include "client/access.h"
+#include "client/manifest.h"
+#include "client/staging.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/sim/scenario.h"
+#include "server/config.h"
+#include "server/job_spec.h"
+#include "splitmeta/job_xml.h"
+#include "storage/decompressor.h"
+#include "tests/bytes_stream.h"
+#include "tests/fuzz/targets.h"
+#include "worker/line_reader.h"
+#include "worker/reporter.h"
+
+namespace jobtracker::fuzz {
+namespace {
+
+std::string LinesOf(absl::string_view file, LineReader::Range range,
+                    size_t step) {
+  std::array<char, 64> buffer;
+  LineReader reader(
+      std::make_unique<BytesStream>(file.substr(range.start), step), range,
+      buffer);
+  std::string lines;
+  for (absl::string_view next; !(next = reader.Next().value()).empty();)
+    absl::StrAppend(&lines, next);
+  return lines;
+}
+
+std::pair<std::string, Reporter::Counters> ReportsOf(absl::string_view log,
+                                                     size_t step) {
+  Reporter reporter;
+  std::string rest;
+  for (size_t at = 0; at < log.size(); at += step)
+    rest += reporter.Consume(log.substr(at, step));
+  rest += reporter.Finish();
+  return {rest, reporter.counters()};
+}
+
+template <typename Id>
+void CheckId(const std::optional<Id>& id,
+             std::optional<Id> (*parse)(absl::string_view)) {
+  Require(!id || parse(ToString(*id)) == id,
+          "an ID changes when it is written and read");
+}
+
+}  // namespace
+
+// job.splitmetainfo, and job.split after it.
+void FuzzSplitFiles(absl::string_view bytes) {
+  const size_t cut = std::min(bytes.find({"SPL\0", 4}), bytes.size());
+  const SplitFiles files = {std::string(bytes.substr(cut)),
+                            std::string(bytes.substr(0, cut))};
+  ForEachSplit(files, "",
+               [](const auto&, const auto&, const InputSplit& split) {
+                 Describe(split);
+               })
+      .IgnoreError();
+  if (const auto job = BuildJob({}, {}, files.meta_info, {}); job.ok()) {
+    Scheduler scheduler({}, 1, Time());
+    (*job)->IndexHosts(scheduler.ResolveHosts((*job)->location_names()));
+  }
+}
+
+// Every include yields the file itself, unless its name starts with "no".
+void FuzzJobXml(absl::string_view bytes) {
+  const auto conf = ReadJobXml(
+      "job.xml",
+      [bytes](const std::string& path) -> absl::StatusOr<std::string> {
+        if (path.starts_with("no")) return absl::NotFoundError(path);
+        return std::string(bytes);
+      });
+  if (!conf.ok()) return;
+  for (const std::string& key : conf->Keys()) {
+    conf->GetInt(key, 0).IgnoreError();
+    conf->GetBool(key, false).IgnoreError();
+  }
+}
+
+void FuzzManifest(absl::string_view bytes) {
+  const auto splits = ParseManifest(bytes, "manifest", false);
+  for (const PlannedSplit& split :
+       splits.value_or(std::vector<PlannedSplit>())) {
+    Require(split.range.start >= 0 && split.range.length >= 0,
+            "a range is negative");
+  }
+}
+
+void FuzzConfig(absl::string_view bytes) {
+  if (const auto config = ParseConfig(bytes, "config"); config.ok()) {
+    Scheduler(config->scheduler, 1, Time()).Schedule();
+  }
+}
+
+void FuzzScenario(absl::string_view bytes) {
+  sim::ParseScenario(bytes).IgnoreError();
+}
+
+void FuzzTaskStreams(absl::string_view bytes) {
+  const size_t step = bytes.size() % 7 + 1;
+  const int64_t middle = std::ssize(bytes) / 2;
+  Require(middle < 3 || LinesOf(bytes, {0, middle}, step) +
+                                LinesOf(bytes, {middle}, step) ==
+                            LinesOf(bytes, {}, SIZE_MAX),
+          "two splits do not add up to their file");
+  Require(ReportsOf(bytes, step) == ReportsOf(bytes, bytes.size()),
+          "reports depend on how they are cut");
+
+  std::array<char, 4096> buffer;
+  for (const auto open : {Inflate, DecompressBzip2, DecompressZstd}) {
+    const auto stream =
+        open(std::make_unique<BytesStream>(bytes, step), "input");
+    for (int reads = 0;
+         reads < 256 &&
+         stream->Read(buffer.data(), buffer.size()).value_or(0) > 0;)
+      ++reads;
+  }
+}
+
+void FuzzText(absl::string_view bytes) {
+  Require(ParseSize(bytes).value_or(0) >= 0, "a size is negative");
+  FormatDuration(ParseDuration(bytes).value_or(Duration()));
+  ParseHostPort(bytes).IgnoreError();
+  ParseAccess(bytes, "access").IgnoreError();
+  CheckId(ParseJobId(bytes), ParseJobId);
+  CheckId(ParseTaskId(bytes), ParseTaskId);
+  CheckId(ParseAttemptId(bytes), ParseAttemptId);
+
+  const std::string printable = PrintableLine(bytes);
+  Require(std::ranges::none_of(printable, absl::ascii_iscntrl),
+          "a control character gets through");
+  v1::Counter message;
+  message.set_name(ToValidUtf8(bytes) + printable);
+  Require(message.ParseFromString(message.SerializeAsString()),
+          "protobuf does not take it for UTF-8");
+}
+
+}  // namespace jobtracker::fuzz

@@ -1,0 +1,102 @@
+"""What needs root: other users, and networks of our own."""
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import BINARY, Cluster, jobtracker, numbers, parts, wait_for
+
+
+@pytest.fixture
+def open_cluster():
+    """In a directory that any user can enter."""
+    directory = Path(tempfile.mkdtemp(prefix="jobtracker-open-"))
+    directory.chmod(0o1777)
+    cluster = Cluster(directory)
+    cluster.serve()
+    yield cluster
+    cluster.stop()
+    shutil.rmtree(directory)
+
+
+def test_tasks_run_as_the_task_user_and_cannot_reach_the_workers_secret(open_cluster):
+    cluster = open_cluster
+    nodes = cluster.issue("nodes", "worker")
+    worker = cluster.worker("a", 1, "--task-user", "nobody", access=nodes)
+    tries = [f"cat {nodes}", f"cat /proc/{worker.pid}/environ", f"kill -0 {worker.pid}"]
+    mapper = "grep ^Uid /proc/self/status; " + "; ".join(f"{t} || echo no" for t in tries)
+    cluster.submit(mapper, 1, "--output", cluster.output, "--wait")
+    nobody = pwd.getpwnam("nobody").pw_uid
+    assert parts(cluster.output).split() == ["Uid:", *[str(nobody)] * 4, "no", "no", "no"]
+    assert (cluster.output / "part-00000").stat().st_uid == nobody
+
+    # Nor does the worker open it, or write, on a job's behalf.
+    link = cluster.directory / "link"
+    link.symlink_to(nodes)
+    for job in (("--input", link), ("--input", __file__, "--output", cluster.state / "out")):
+        refused = cluster.run("submit", *job, "--mapper", "cat", "--wait", status=1)
+        assert "Permission denied" in refused.err
+
+
+def test_a_worker_refuses_an_access_file_that_tasks_could_read(open_cluster):
+    nodes = open_cluster.issue("nodes", "worker")
+    nodes.chmod(0o644)
+    worker = ("worker", "--access", nodes, "--work-dir", open_cluster.directory / "work")
+    assert "tasks could read" in jobtracker(*worker, "--task-user", "nobody", status=1).err
+
+
+@pytest.fixture
+def network():
+    """Four hosts on a switch, and nothing else. Gives the prefix for running on each."""
+    names = {host: f"jt{os.getpid()}-{host}" for host in ("switch", "tracker", "a", "b", "client")}
+
+    def ip(command):
+        subprocess.run(["ip", *command.split()], check=True)
+
+    switch = names["switch"]
+    try:
+        for number, name in enumerate(names.values()):
+            ip(f"netns add {name}")
+            if name == switch:
+                ip(f"-n {switch} link add bridge0 up type bridge")
+                continue
+            ip(
+                f"-n {switch} link add port{number} up master bridge0 type veth peer eth0 netns {name}"
+            )
+            ip(f"-n {name} address add 192.0.2.{number}/24 dev eth0")
+            ip(f"-n {name} link set eth0 up")
+            ip(f"-n {name} link set lo up")
+        yield {host: ("netns", "exec", name, BINARY) for host, name in names.items()}
+    finally:
+        for name in names.values():
+            subprocess.run(["ip", "netns", "delete", name], check=False)
+
+
+def test_a_job_across_network_namespaces(network, bare_cluster):
+    cluster = bare_cluster
+
+    def start(host, *arguments):
+        return cluster.spawn(host, *network[host], *arguments, program="ip")
+
+    start("tracker", "serve", "--state-dir", cluster.state, "--listen", "0.0.0.0:0")
+    wait_for(cluster.access.exists)
+    assert json.loads(cluster.access.read_text())["address"].startswith("192.0.2.1:")
+    files = {role: cluster.directory / role for role in ("worker", "user")}
+    for role, file in files.items():
+        issue = ("credentials", "issue", role, "--role", role, "--out", file)
+        assert start("tracker", *issue, "--access", cluster.access).wait() == 0
+    for host in "ab":
+        flags = ("--host", host, "--map-slots", 1, "--work-dir", cluster.directory / host)
+        start(host, "worker", "--access", files["worker"], *flags)
+
+    job = (*cluster.job_flags(cluster.gated(), [["a"], ["b"]]), "--output", cluster.output)
+    client = start("client", "submit", "--access", files["user"], *job, "--wait")
+    cluster.wait_for_starts(2)
+    cluster.open_gate()
+    assert client.wait() == 0
+    assert parts(cluster.output) == numbers(2)
