@@ -9,6 +9,7 @@
 #include <cstdint>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 
@@ -18,6 +19,7 @@ absl::StatusOr<HostPort> ParseHostPort(absl::string_view text) {
   const size_t colon = text.rfind(':');
   int port = 0;
   if (colon == absl::string_view::npos || colon == 0 ||
+      absl::StrContains(text, '/') ||
       !absl::SimpleAtoi(text.substr(colon + 1), &port) || port < 0 ||
       port > UINT16_MAX) {
     return Invalid("'", text, "' is not HOST:PORT");

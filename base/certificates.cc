@@ -183,6 +183,9 @@ absl::StatusOr<TlsIdentity> LoadTlsIdentity(const TlsFiles& files) {
       Annotate(absl::StrCat(files.certificate, " does not verify against ",
                             files.authority),
                Verify(chain, authorities)));
+  if (EVP_PKEY_get_security_bits(key.get()) < 112) {
+    return Invalid(files.key, " is too weak; an RSA key needs 2048 bits");
+  }
   identity.key = ToPem(key);
   identity.server_name =
       absl::StrReplaceAll(FirstDnsName(chain.front()), {{"*", "jobtracker"}});

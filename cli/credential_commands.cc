@@ -11,7 +11,8 @@ absl::Status IssueCredentials(const Flags& flags, Connection& tracker) {
       IssueAccessFile(tracker, flags.name, flags.role, flags.file));
   flags.json
       ? PrintJson(issued)
-      : Tell(absl::StrCat("wrote ", flags.file,
+      : Tell(absl::StrCat("wrote ", flags.file, " for the tracker at ",
+                          tracker.access().address(),
                           "; whoever can read it can act as ", issued.name()));
   return absl::OkStatus();
 }

@@ -66,7 +66,7 @@ absl::StatusOr<v1::Access> ParseAccess(absl::string_view text,
            options)
            .ok() ||
       !ParseHostPort(access.address()).ok() || access.server_name().empty() ||
-      !absl::StrContains(access.authority(), "-----BEGIN CERTIFICATE-----") ||
+      !absl::StrContains(access.authority(), "\n-----END CERTIFICATE-----") ||
       !std::ranges::all_of(access.token(), absl::ascii_isgraph)) {
     return Invalid(path, " is damaged or is no access file; copy it again");
   }

@@ -56,10 +56,11 @@ class GrpcConnection final : public Connection {
   v1::Access access() override {
     const std::lock_guard lock(mutex_);
     v1::Access known = access_;
-    if (!options_.tracker.empty()) known.set_address(options_.tracker);
-    if (!watchers_.empty() || !options_.tracker.empty()) known.clear_trackers();
-    for (const auto& [address, watcher] : watchers_)
-      known.add_trackers(address);
+    for (const auto& [address, watcher] : watchers_) {
+      if (address != options_.tracker &&
+          std::ranges::count(known.trackers(), address) == 0)
+        known.add_trackers(address);
+    }
     return known;
   }
 
@@ -184,7 +185,8 @@ class GrpcConnection final : public Connection {
     // A restarted tracker may have moved, and a restored one has an old epoch.
     leader_epoch_ = 0;
     const v1::Access before = access_;
-    if (const auto access = ReadAccessFile(options_.access_file); access.ok()) {
+    if (const auto access = ReadAccessFile(options_.access_file);
+        access.ok() && !options_.reads_file_once) {
       Adopt(*access);
     }
     if (access_.authority() != before.authority() ||
@@ -205,8 +207,8 @@ class GrpcConnection final : public Connection {
     if (absl::IsDeadlineExceeded(status)) cause = "it does not answer";
     if (IsWrongCertificate(status)) {
       cause =
-          "it does not have the certificate that the access file expects; is "
-          "the file another cluster's?";
+          "its certificate has expired or is not the one that the access file "
+          "expects; is the file another cluster's?";
     }
     if (absl::StartsWith(cause, "failed to connect") &&
         absl::StrContains(cause, "Connection refused")) {
@@ -308,7 +310,8 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Open(
   const std::string path = AccessFilePath(options.access_file);
   ASSIGN_OR_RETURN(const v1::Access access, ReadAccessFile(path));
   return std::make_unique<GrpcConnection>(
-      ConnectionOptions{path, options.tracker}, access);
+      ConnectionOptions{path, options.tracker, options.reads_file_once},
+      access);
 }
 
 }  // namespace jobtracker

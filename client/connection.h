@@ -18,6 +18,8 @@ namespace jobtracker {
 struct ConnectionOptions {
   std::string access_file;  // If empty, the usual places.
   std::string tracker;      // If set, replaces the file's addresses.
+  // Otherwise it is read again whenever a tracker cannot be reached.
+  bool reads_file_once = false;
 };
 
 struct CallOptions {
@@ -46,7 +48,7 @@ class Connection {
   // Cancels the calls under way, and waits for their callbacks.
   virtual ~Connection() = default;
 
-  // The access file, with the addresses that are now in use.
+  // The access file, with any trackers that it has since heard of.
   virtual v1::Access access() = 0;
 
   // Makes one try. `done` runs on the connection's thread, and must not block.

@@ -49,6 +49,7 @@ absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
       connection.Submit([&](Connection::Send send) -> absl::Status {
         v1::SubmitJobRequest first;
         first.set_job_id(issued.job_id());
+        first.set_ticket(issued.ticket());
         *first.mutable_spec() = job.spec;
         if (!send(first) ||
             !SendBytes(kMetaInfoFileName, job.splits.meta_info, send) ||

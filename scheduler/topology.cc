@@ -81,10 +81,16 @@ std::optional<HostId> Topology::FindNormalized(const std::string& name) const {
   }
   const absl::string_view short_name = ShortName(name);
   const auto kin = by_short_name_.find(short_name);
-  if (kin == by_short_name_.end() || kin->second.size() != 1) {
+  if (kin == by_short_name_.end()) return std::nullopt;
+  // One job's splits must not make a worker's name ambiguous for other jobs.
+  const auto is_declared = [this](HostId id) {
+    return !hosts_[id].known_from_splits_only;
+  };
+  const std::vector<HostId>& all = kin->second;
+  if (all.size() > 1 && std::ranges::count_if(all, is_declared) != 1)
     return std::nullopt;
-  }
-  const HostId host = kin->second.front();
+  const HostId host =
+      all.size() == 1 ? all.front() : *std::ranges::find_if(all, is_declared);
   if (name == short_name || hosts_[host].name == short_name) return host;
   return std::nullopt;
 }

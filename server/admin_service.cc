@@ -66,7 +66,8 @@ class AdminService final : public v1::AdminService::Service {
         context, response, [&](TrackerLoop&, const Caller& caller) {
           auto issued = backend_.credentials.Issue(*request);
           if (issued.ok())
-            LogInfo(caller.name(), " issues credentials to ", issued->name());
+            LogInfo(caller.name(), " issues credentials of ",
+                    v1::Role_Name(issued->role()), " to ", issued->name());
           return issued;
         });
   }

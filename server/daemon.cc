@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "jobtracker/v1/access.pb.h"
+#include "proto/access_json.h"
 #include "server/listener.h"
 #include "server/store/records.h"
 
@@ -59,11 +60,14 @@ class RunningDaemon final : public Daemon {
   absl::Status Start() {
     ASSIGN_OR_RETURN(const HostPort listen, ParseHostPort(options_.listen));
     RETURN_IF_ERROR(config_.Load());
+    LogInfo("the configuration is ",
+            config_.path().empty() ? "the default" : config_.path());
     RETURN_IF_ERROR(LockStateDirectory());
     ASSIGN_OR_RETURN(store_, OpenStore(options_));
     credentials_.emplace(*store_);
     RETURN_IF_ERROR(credentials_->Open());
     ASSIGN_OR_RETURN(const TlsIdentity tls, ChooseIdentity());
+    WarnOfNewIdentity(tls);
     access_file_.emplace(access_file(), tls, *credentials_);
     history_.emplace(*store_);
     leadership_.emplace(*store_, config_, *credentials_);
@@ -105,6 +109,19 @@ class RunningDaemon final : public Daemon {
     const records::SecretsRecord own = credentials_->secrets();
     return TlsIdentity{own.authority(), own.server_name(), own.certificate(),
                        own.key()};
+  }
+
+  void WarnOfNewIdentity(const TlsIdentity& tls) const {
+    v1::Access last;
+    if (google::protobuf::util::JsonStringToMessage(
+            ReadFile(access_file()).value_or(""), &last)
+            .ok() &&
+        (last.authority() != tls.authority ||
+         last.server_name() != tls.server_name)) {
+      LogWarning(
+          "the TLS authority or name is not that of the last start, so access "
+          "files issued before will not work; see --tls-cert");
+    }
   }
 
   // Port 0 means the port that it meant last time, if that is still free.

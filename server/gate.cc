@@ -14,7 +14,11 @@ namespace {
 // So that no one caller can take all of the threads.
 constexpr int kMaxCallsOfOneCaller = 500;
 
-constexpr absl::string_view kOpenToAll = "/grpc.health.v1.Health/Check";
+// Users leave room for workers, and both for an admin to revoke them.
+int CallsAllowed(v1::Role role) {
+  if (role == v1::ROLE_USER) return Gate::kMaxCalls - 500;
+  return role == v1::ROLE_WORKER ? Gate::kMaxCalls - 100 : Gate::kMaxCalls;
+}
 
 struct Permission {
   v1::Role role;
@@ -28,6 +32,8 @@ constexpr auto kPermissions = std::to_array<Permission>({
     {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListWorkers"},
     {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListQueues"},
     {v1::ROLE_USER, "/jobtracker.v1.LeaderService/"},
+    {v1::ROLE_USER, "/grpc.health.v1.Health/Check"},
+    {v1::ROLE_WORKER, "/grpc.health.v1.Health/Check"},
     {v1::ROLE_WORKER, "/jobtracker.v1.WorkerService/"},
     {v1::ROLE_WORKER, "/jobtracker.v1.LeaderService/"},
 });
@@ -36,7 +42,6 @@ constexpr auto kPermissions = std::to_array<Permission>({
 
 absl::Status Gate::Authorize(absl::string_view method,
                              absl::string_view authorization) const {
-  if (method == kOpenToAll) return absl::OkStatus();
   ASSIGN_OR_RETURN(const Caller caller, Identify(authorization));
   if (caller.role() == v1::ROLE_ADMIN ||
       std::ranges::any_of(kPermissions, [&](const Permission& permission) {
@@ -91,9 +96,9 @@ void Gate::SetTrackers(const std::vector<std::string>& addresses) {
 
 absl::Status Gate::CountIn(const Caller& caller) {
   const std::lock_guard lock(mutex_);
-  if (calls_ == kMaxCalls) {
+  if (const int allowed = CallsAllowed(caller.role()); calls_ >= allowed) {
     return absl::UnavailableError(
-        absl::StrCat("at the limit of ", kMaxCalls, " calls in flight"));
+        absl::StrCat("at the limit of ", allowed, " calls in flight"));
   }
   int& calls = calls_by_name_[caller.name()];
   if (calls == kMaxCallsOfOneCaller) {

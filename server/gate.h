@@ -67,11 +67,12 @@ class Gate {
 
   // Calls that hold a thread. Heartbeats do not.
   static constexpr int kMaxCalls = 2000;
+  // Serve does these. Call CountOut once for each CountIn that succeeds.
+  absl::Status CountIn(const Caller& caller);
+  void CountOut(const Caller& caller);
 
  private:
   absl::StatusOr<Caller> Identify(absl::string_view authorization) const;
-  absl::Status CountIn(const Caller& caller);
-  void CountOut(const Caller& caller);
 
   const Credentials& credentials_;
   Leadership& leadership_;

@@ -99,7 +99,7 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
   if (request.offset() < 0) return Invalid("the offset is negative");
 
   struct Whereabouts {
-    std::string worker_id;
+    std::shared_ptr<const WorkerInfo> worker;
     AttemptState state;
     bool is_stored;
   };
@@ -110,7 +110,7 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
           [&](const JobInProgress& job) -> absl::StatusOr<Whereabouts> {
             const Attempt* found = job.FindAttempt(*id);
             if (found == nullptr) return unknown;
-            return Whereabouts{found->worker->worker_id, found->state,
+            return Whereabouts{found->worker, found->state,
                                job.scheduling().queue == nullptr};
           }));
   ASSIGN_OR_RETURN(const auto tails, records::Get<records::LogTailsRecord>(
@@ -133,7 +133,7 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
     using Chunk = std::optional<v1::LogChunk>;
     ASSIGN_OR_RETURN(Chunk chunk, loop_.Await<Chunk>([&](Tracker& tracker,
                                                          Reply<Chunk> reply) {
-      tracker.FetchLog(attempt.worker_id, fetch, std::move(reply));
+      tracker.FetchLog(*attempt.worker, fetch, std::move(reply));
     }));
     if (chunk && !chunk->data().empty()) {
       *response.mutable_chunk() = *std::move(chunk);

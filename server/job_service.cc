@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/secrets.h"
 #include "base/status.h"
 #include "jobtracker/v1/job_service.grpc.pb.h"
 #include "server/job_queries.h"
@@ -24,12 +25,17 @@ class JobService final : public v1::JobService::Service {
                   const v1::NewJobIdRequest* /*request*/,
                   v1::NewJobIdResponse* response) override {
     return backend_.gate.Serve(
-        context, response, [](TrackerLoop& loop, const Caller&) {
-          return loop.Ask<v1::NewJobIdResponse>([](Tracker& tracker) {
-            v1::NewJobIdResponse issued;
-            issued.set_job_id(ToString(tracker.NewJobId()));
-            return issued;
-          });
+        context, response,
+        [this](TrackerLoop& loop,
+               const Caller& caller) -> absl::StatusOr<v1::NewJobIdResponse> {
+          ASSIGN_OR_RETURN(const JobId id,
+                           loop.Ask<JobId>([](Tracker& tracker) {
+                             return tracker.NewJobId();
+                           }));
+          v1::NewJobIdResponse issued;
+          issued.set_job_id(ToString(id));
+          issued.set_ticket(Ticket(id, caller));
+          return issued;
         });
   }
 
@@ -51,15 +57,17 @@ class JobService final : public v1::JobService::Service {
           v1::SubmitJobRequest first;
           RETURN_IF_ERROR(read(first).status());
           ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
+          if (first.ticket() != Ticket(id, caller)) {
+            return Invalid(
+                "the job ID and its ticket must come from the caller's own "
+                "NewJobId");
+          }
           RETURN_IF_ERROR(CheckQueue(caller, first.spec().queue()));
           first.mutable_spec()->set_user(caller.name());
           RETURN_IF_ERROR(submissions_.Accept(
               loop, backend_.config.Get()->limits, id, first.spec(),
               {read, [context] { context->TryCancel(); }}));
-          ASSIGN_OR_RETURN(v1::JobStatus status, Queries(loop).Status(id));
-          if (status.user() == caller.name()) return status;
-          return absl::AlreadyExistsError(
-              "someone else has used this job ID; submit again");
+          return Queries(loop).Status(id);
         });
   }
 
@@ -167,6 +175,11 @@ class JobService final : public v1::JobService::Service {
     if (const std::optional<JobId> id = ParseJobId(text)) return *id;
     return absl::NotFoundError(absl::StrCat(
         "there is no job '", text, "'; IDs look like job_202601311200_0001"));
+  }
+
+  uint64_t Ticket(const JobId& id, const Caller& caller) const {
+    return Sign(backend_.credentials.secrets().ticket_key(),
+                absl::StrCat(ToString(id), "/", caller.name()));
   }
 
   JobQueries Queries(TrackerLoop& loop) const {

@@ -14,6 +14,9 @@ namespace {
 
 // Enough for the gate to refuse calls by name before gRPC runs out.
 constexpr int kSpareThreads = 200;
+// Past this, gRPC drops calls. It checks a message's size only once it is
+// whole.
+constexpr size_t kMaxBufferedBytes = size_t{4} << 30;
 
 // Puts the gate before every service, gRPC's own included.
 class Doorman final : public grpc::AuthMetadataProcessor {
@@ -53,8 +56,9 @@ void Tune(grpc::ServerBuilder& builder) {
       kKeepaliveMillis / 2);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota("calls").SetMaxThreads(
-      Gate::kMaxCalls + kSpareThreads));
+  builder.SetResourceQuota(grpc::ResourceQuota("calls")
+                               .Resize(kMaxBufferedBytes)
+                               .SetMaxThreads(Gate::kMaxCalls + kSpareThreads));
 }
 
 }  // namespace

@@ -94,14 +94,10 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
   ASSIGN_OR_RETURN(Claimant * claimant, Claim(id, spec.user(), upload));
   const absl::Cleanup release = [&] { Release(id); };
 
-  ASSIGN_OR_RETURN(
-      const bool is_active,
-      tracker.Ask<bool>([&id](Tracker& tracker) -> absl::StatusOr<bool> {
-        if (tracker.HasIssued(id)) {
-          return tracker.cluster().FindJob(id) != nullptr;
-        }
-        return Invalid(ToString(id), " did not come from NewJobId");
-      }));
+  ASSIGN_OR_RETURN(const bool is_active,
+                   tracker.Ask<bool>([&id](Tracker& tracker) {
+                     return tracker.cluster().FindJob(id) != nullptr;
+                   }));
   if (is_active) {
     return tracker.Change([](Tracker&) { return absl::OkStatus(); });
   }

@@ -129,10 +129,6 @@ void Tracker::Change(absl::FunctionRef<absl::Status()> change,
   }
 }
 
-bool Tracker::HasIssued(const JobId& id) const {
-  return id.number > 0 && id <= JobId{tracker_start_, last_job_number_};
-}
-
 void Tracker::AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
                      Reply<Done> reply) {
   const JobId id = job->id();
@@ -274,10 +270,11 @@ void Tracker::DropCalls() {
   awaiting_store_.clear();
 }
 
-void Tracker::FetchLog(const std::string& worker_id, v1::LogRequest request,
+void Tracker::FetchLog(const WorkerInfo& writer, v1::LogRequest request,
                        Reply<std::optional<v1::LogChunk>> reply) {
-  const Worker* worker = cluster().workers.FindById(worker_id);
-  if (worker == nullptr || !worker->reachable) {
+  const Worker* worker = cluster().workers.FindById(writer.worker_id);
+  if (worker == nullptr || !worker->reachable ||
+      worker->info->credential != writer.credential) {
     reply.Send(std::nullopt);
     return;
   }

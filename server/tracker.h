@@ -52,8 +52,6 @@ class Tracker {
   void Change(absl::FunctionRef<absl::Status()> change, Reply<Done> reply);
 
   JobId NewJobId() { return {tracker_start_, ++last_job_number_}; }
-  // Whether this or an earlier tracker may have given out the ID.
-  bool HasIssued(const JobId& id) const;
   // The job's files must be stored.
   void AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
               Reply<Done> reply);
@@ -76,7 +74,7 @@ class Tracker {
 
   // Asks a worker for a piece of a log. Replies with nothing if the worker is
   // gone, does not have it, or does not answer.
-  void FetchLog(const std::string& worker_id, v1::LogRequest request,
+  void FetchLog(const WorkerInfo& writer, v1::LogRequest request,
                 Reply<std::optional<v1::LogChunk>> reply);
 
   // Jobs that have left the scheduler, for the owner to free elsewhere.

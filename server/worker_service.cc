@@ -145,6 +145,27 @@ class WorkerService final : public WorkerServiceBase {
   const std::string ticket_key_;
 };
 
+// A user's waiting calls count like their others. Any number of workers may
+// share a name. Returns false if it has refused the call.
+template <typename Response>
+bool CountIfUser(Gate& gate, const grpc::ServerContext& context,
+                 Reply<Response>& reply) {
+  const absl::StatusOr<Caller> caller = gate.Identify(context);
+  if (caller.ok() && caller->role() != v1::ROLE_USER) return true;
+  if (const absl::Status counted =
+          caller.ok() ? gate.CountIn(*caller) : caller.status();
+      !counted.ok()) {
+    reply.Send(counted);
+    return false;
+  }
+  reply = Reply<Response>([&gate, caller, reply = std::move(reply)](
+                              absl::StatusOr<Response> result) mutable {
+    gate.CountOut(*caller);
+    reply.Send(std::move(result));
+  });
+  return true;
+}
+
 }  // namespace
 
 std::unique_ptr<grpc::Service> MakeWorkerService(const Backend& backend,
@@ -163,6 +184,7 @@ std::unique_ptr<grpc::Service> MakeLeaderService(const Backend& backend,
           const v1::AwaitLeadershipRequest& request,
           Reply<v1::AwaitLeadershipResponse> reply) -> CallQueue::OnHangUp {
         backend.gate.TellOfTrackers(context);
+        if (!CountIfUser(backend.gate, context, reply)) return nullptr;
         backend.leadership.Await(&context, request.after_epoch(),
                                  std::move(reply));
         return [backend, key = &context] { backend.leadership.Cancel(key); };

@@ -1,5 +1,7 @@
 #include <glob.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -132,6 +134,12 @@ class Local final : public FileSystem {
     std::string native = NativePath(path);
     // A pipe would block where no kill reaches. This way the seek refuses it.
     ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, O_RDONLY | O_NONBLOCK));
+    // There a job could read the worker itself.
+    if (struct statfs disk = {};
+        fstatfs(fd.get(), &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC) {
+      return absl::PermissionDeniedError(native +
+                                         ": files of /proc are no input");
+    }
     if (lseek(fd.get(), offset, SEEK_SET) < 0) {
       return ErrnoError(native);
     }

@@ -6,6 +6,7 @@ import grpc
 from harness import DATA
 
 STAGED = DATA / "splits/seed-yellow"
+TICKETS = {}
 
 
 class Caller:
@@ -38,14 +39,16 @@ class Caller:
 
     def new_job_id(self):
         request = self.api.job_service_pb2.NewJobIdRequest()
-        return self.jobs.NewJobId(request, metadata=self.auth).job_id
+        issued = self.jobs.NewJobId(request, metadata=self.auth)
+        TICKETS[issued.job_id] = issued.ticket
+        return issued.job_id
 
     def submit(self, job_id, meta_info=None, end=True, **spec):
         """Submits a job of three splits."""
         part = self.api.job_service_pb2.SubmitJobRequest
         meta_info = meta_info or (STAGED / "job.splitmetainfo").read_bytes()
         parts = [
-            part(job_id=job_id, spec=spec),
+            part(job_id=job_id, ticket=TICKETS.get(job_id), spec=spec),
             part(file_name="job.split", data=(STAGED / "job.split").read_bytes()),
             part(file_name="job.splitmetainfo", data=meta_info),
         ]

@@ -74,7 +74,9 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
 Environment InheritedEnvironment(const std::optional<TaskUser>& user) {
   Environment inherited;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (absl::StartsWith(*entry, "JOBTRACKER_")) continue;
+    if (absl::StartsWith(*entry, "JOBTRACKER_") ||
+        absl::StartsWith(*entry, "PGPASSWORD="))
+      continue;
     inherited.insert(std::pair<std::string, std::string>(
         absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
   }

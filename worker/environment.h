@@ -15,7 +15,7 @@ namespace jobtracker {
 
 using Environment = std::map<std::string, std::string>;
 
-// The worker's own, less what concerns jobtracker.
+// The worker's own, less what concerns jobtracker or its store.
 Environment InheritedEnvironment(const std::optional<TaskUser>& user);
 
 struct MapSetting {

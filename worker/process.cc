@@ -87,8 +87,11 @@ absl::StatusOr<std::unique_ptr<Keeper>> Keeper::Start() {
 
 Keeper::~Keeper() {
   shutdown(socket_.get(), SHUT_RDWR);
+  Wake();
   waitpid(pid_, nullptr, 0);
 }
+
+void Keeper::Wake() const { kill(pid_, SIGCONT); }
 
 absl::StatusOr<std::unique_ptr<Keeper>> KeeperPool::Take() {
   for (const std::lock_guard lock(mutex_); !idle_.empty(); idle_.pop_back()) {
@@ -136,6 +139,7 @@ absl::StatusOr<int> Process::Wait() {
 void Process::Kill() {
   const uint32_t size = 0;
   send(keeper_->socket(), &size, sizeof(size), MSG_NOSIGNAL);
+  keeper_->Wake();
 }
 
 absl::StatusOr<int> Process::ReadAnswer() {

@@ -22,6 +22,8 @@ class Keeper {
   ~Keeper();
 
   int socket() const { return socket_.get(); }
+  // Its command can have stopped it.
+  void Wake() const;
 
  private:
   const pid_t pid_;

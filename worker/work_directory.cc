@@ -34,18 +34,40 @@ absl::StatusOr<std::string> ReadOrMakeId(const std::string& path,
   return id;
 }
 
+// Root works in `path`, so no one else may be able to put a link on its way.
+absl::Status CheckIsRoots(const std::filesystem::path& path) {
+  for (std::filesystem::path part = path;; part = part.parent_path()) {
+    struct stat info = {};
+    if (lstat(part.c_str(), &info) != 0) return ErrnoError(part.string());
+    const bool is_guarded = (info.st_mode & (S_IWGRP | S_IWOTH)) == 0 ||
+                            (part != path && (info.st_mode & S_ISVTX) != 0);
+    if (info.st_uid != 0 || !is_guarded) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(part.string(),
+                       " must belong to root, and only root may write to it; "
+                       "choose another --work-dir"));
+    }
+    if (part == part.root_path()) return absl::OkStatus();
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<WorkDirectory> WorkDirectory::Claim(
     const std::string& root, const std::string& host,
     const std::optional<TaskUser>& user) {
   std::error_code ignored;
+  const std::filesystem::path base = std::filesystem::weakly_canonical(
+      std::filesystem::absolute(root, ignored), ignored);
+  if (user) {
+    RETURN_IF_ERROR(MakeDirectories(base, 0755));
+    RETURN_IF_ERROR(CheckIsRoots(base));
+  }
   const std::string name = FileNameFor(host);
   WorkDirectory claimed;
   std::string home;
   for (int number = 0; !claimed.lock.is_open(); ++number) {
-    home = std::filesystem::absolute(root, ignored) /
-           absl::StrCat("worker-", name, "-", number);
+    home = base / absl::StrCat("worker-", name, "-", number);
     RETURN_IF_ERROR(MakeDirectories(home, 0700));
     absl::StatusOr<UniqueFd> lock = LockFile(home + "/lock");
     if (absl::IsAlreadyExists(lock.status())) continue;

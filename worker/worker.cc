@@ -90,14 +90,16 @@ class Worker final : public WorkerDaemon {
 
   absl::Status Connect() {
     if (connection_ != nullptr) return absl::OkStatus();
-    ASSIGN_OR_RETURN(connection_, Connection::Open(options_.connection));
+    ConnectionOptions way = options_.connection;
+    way.reads_file_once = task_user_.has_value();  // A task might replace it.
+    ASSIGN_OR_RETURN(connection_, Connection::Open(way));
     if (task_user_) {
       RETURN_IF_ERROR(
           task_user_->Assume(AccessFilePath(options_.connection.access_file)));
     }
     if (const absl::Status status = directory_.Prepare(); !status.ok()) {
       return absl::FailedPreconditionError(absl::StrCat(
-          status.message(), "; choose a --work-dir that tasks can reach"));
+          status.message(), "; choose a --work-dir that tasks may enter"));
     }
     attempts_.emplace(options_.host, InheritedEnvironment(task_user_),
                       directory_, *connection_,

@@ -38,6 +38,7 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
       added.set_session(attempt->worker->session);
       added.set_worker_id(attempt->worker->worker_id);
       added.set_host(attempt->worker->host);
+      added.set_credential(attempt->worker->credential);
     }
     AttemptsRecord::Attempt& added = *record.add_attempts();
     added.set_type(static_cast<int>(attempt->id.task.type));

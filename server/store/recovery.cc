@@ -80,7 +80,10 @@ class AttemptReader {
     std::shared_ptr<const WorkerInfo>& worker = workers_[stored.session()];
     if (worker == nullptr) {
       worker = std::make_shared<const WorkerInfo>(
-          WorkerInfo{stored.session(), stored.worker_id(), stored.host()});
+          WorkerInfo{.session = stored.session(),
+                     .worker_id = stored.worker_id(),
+                     .host = stored.host(),
+                     .credential = stored.credential()});
     }
     return worker;
   }

@@ -30,7 +30,8 @@ def test_the_example_worker_runs_a_job(api, cluster):
 
 def test_health_and_reflection(caller):
     # By hand, since Debian has no Python modules for them.
-    assert caller.channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == b"\x08\x01"
+    check = caller.channel.unary_unary("/grpc.health.v1.Health/Check")
+    assert check(b"", metadata=caller.auth) == b"\x08\x01"
     reflect = caller.channel.stream_stream(
         "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
     )

@@ -4,6 +4,7 @@ import threading
 
 import grpc
 import pytest
+from caller import TICKETS, Caller
 from harness import wait_for
 
 
@@ -37,7 +38,7 @@ def test_one_caller_cannot_take_all_submissions(api, cluster, caller):
     released = threading.Event()
 
     def stall(job):
-        yield api.job_service_pb2.SubmitJobRequest(job_id=job)
+        yield api.job_service_pb2.SubmitJobRequest(job_id=job, ticket=TICKETS[job])
         released.wait()
 
     calls = [
@@ -61,6 +62,20 @@ def test_one_caller_cannot_take_all_threads(api, cluster, caller):
 
     assert "limit of 500 calls in flight" in wait_for(call_until_refused).details()
     cluster.run("job", "list", access=etl)
+
+
+def test_users_cannot_lock_the_admin_out(api, cluster):
+    users = [Caller(api, cluster.issue(f"user{i}", "user")) for i in range(4)]
+    wait = api.leader_service_pb2.AwaitLeadershipRequest(after_epoch=99)
+    stubs = [api.leader_service_pb2_grpc.LeaderServiceStub(user.channel) for user in users]
+    calls = [
+        stub.AwaitLeadership.future(wait, metadata=user.auth)
+        for stub, user in zip(stubs, users, strict=True)
+        for _ in range(500)
+    ]
+    wait_for(lambda: sum(call.done() for call in calls) == 500)
+    assert all("limit of 1500 calls" in call.details() for call in calls if call.done())
+    cluster.run("credentials", "revoke", "user0")
 
 
 def test_users_text_cannot_steer_a_terminal_or_forge_a_log_line(cluster):

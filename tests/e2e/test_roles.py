@@ -7,7 +7,7 @@ import pytest
 from caller import Caller
 from harness import jobtracker, wait_for
 
-A, U, W, ANYONE = "admin", "user", "worker", "anyone"
+A, U, W = "admin", "user", "worker"
 ALLOWED = {
     "jobtracker.v1.JobService/NewJobId": {A, U},
     "jobtracker.v1.JobService/SubmitJob": {A, U},
@@ -31,7 +31,7 @@ ALLOWED = {
     "jobtracker.v1.WorkerService/Heartbeat": {A, W},
     "jobtracker.v1.WorkerService/ReadJobFile": {A, W},
     "jobtracker.v1.LeaderService/AwaitLeadership": {A, U, W},
-    "grpc.health.v1.Health/Check": {ANYONE},
+    "grpc.health.v1.Health/Check": {A, U, W},
     "grpc.health.v1.Health/Watch": {A},
     "grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo": {A},
 }
@@ -65,10 +65,10 @@ def test_every_call_with_every_role(api, cluster, caller):
     strangers = [[], revoked, [("authorization", "Bearer ")], [("authorization", "Bearer 00")]]
     for method, roles in ALLOWED.items():
         for role, metadata in callers.items():
-            expected = None if roles & {role, ANYONE} else grpc.StatusCode.PERMISSION_DENIED
+            expected = None if role in roles else grpc.StatusCode.PERMISSION_DENIED
             assert refusal(caller.channel, method, metadata) == expected, (method, role)
         for metadata in strangers:
-            expected = None if ANYONE in roles else grpc.StatusCode.UNAUTHENTICATED
+            expected = grpc.StatusCode.UNAUTHENTICATED
             assert refusal(caller.channel, method, metadata) == expected, (method, metadata)
 
 
@@ -103,8 +103,9 @@ def test_another_users_log_and_job_id_are_refused(api, cluster):
     with pytest.raises(grpc.RpcError, match="is not reports's job"):
         request = api.job_service_pb2.ReadLogRequest(attempt_id=attempt)
         reports.jobs.ReadLog(request, metadata=reports.auth)
-    with pytest.raises(grpc.RpcError, match="someone else has used this job ID"):
-        reports.submit(job)
+    for not_theirs in (job, etl.new_job_id(), "job_200001010000_0001"):
+        with pytest.raises(grpc.RpcError, match="the caller's own NewJobId"):
+            reports.submit(not_theirs)
 
 
 def test_a_queue_is_open_only_to_its_users(bare_cluster):
@@ -216,11 +217,13 @@ def test_another_clusters_file_is_refused(cluster, tmp_path):
 
 def test_secrets_stay_out_of_the_store_logs_and_tasks(cluster):
     user, nodes = cluster.issue("etl", U), cluster.issue("nodes", W)
-    worker = cluster.worker("a", access=nodes, env={"JOBTRACKER_ACCESS": nodes})
+    worker = cluster.worker("a", access=nodes, env={"JOBTRACKER_ACCESS": nodes, "PGPASSWORD": "x"})
     flags = cluster.job_flags("env; cat /proc/$$/cmdline /proc/$PPID/cmdline", 1)
     job = cluster.run("submit", *flags, "--wait", access=user).out.strip()
     seen = cluster.run("job", "logs", job).out
-    assert "mapreduce_job_id" in seen and "JOBTRACKER_ACCESS" not in seen
+    assert (
+        "mapreduce_job_id" in seen and "JOBTRACKER_ACCESS" not in seen and "PGPASSWORD" not in seen
+    )
     seen += worker.log.read_text() + cluster.tracker.log.read_text()
     store = b"".join(path.read_bytes() for path in cluster.state.glob("state.db*"))
     for file in (user, nodes, cluster.access):

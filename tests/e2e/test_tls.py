@@ -42,6 +42,9 @@ def test_an_operators_own_certificate(bare_cluster, tmp_path):
     assert access["authority"] == flags["--tls-ca"].read_text()
     cluster.worker("a", access=cluster.issue("nodes", "worker"))
     cluster.submit("true", 1, "--wait")
+    cluster.tracker.kill()
+    cluster.tracker.wait()
+    assert "issued before will not work" in cluster.serve().log.read_text()
 
 
 def test_files_that_do_not_belong_together_are_refused_at_the_start(tmp_path):

@@ -41,6 +41,18 @@ def test_tasks_run_as_the_task_user_and_cannot_reach_the_workers_secret(open_clu
     for job in (("--input", link), ("--input", __file__, "--output", cluster.state / "out")):
         refused = cluster.run("submit", *job, "--mapper", "cat", "--wait", status=1)
         assert "Permission denied" in refused.err
+    (cluster.directory / "own").write_text('{"path": "/proc/self/maps", "length": 99}')
+    job = ("--manifest", cluster.directory / "own", "--mapper", "cat", "--wait")
+    assert "are no input" in cluster.run("submit", *job, status=1).err
+
+
+def test_a_worker_refuses_a_work_directory_that_tasks_could_change(open_cluster):
+    work = open_cluster.directory / "theirs"
+    work.mkdir()
+    shutil.chown(work, "nobody")
+    for directory in (work, work / "inner", open_cluster.directory):
+        worker = ("worker", "--work-dir", directory, "--task-user", "nobody")
+        assert "must belong to root" in open_cluster.run(*worker, status=1).err
 
 
 def test_a_worker_refuses_an_access_file_that_tasks_could_read(open_cluster):
@@ -65,9 +77,8 @@ def network():
             if name == switch:
                 ip(f"-n {switch} link add bridge0 up type bridge")
                 continue
-            ip(
-                f"-n {switch} link add port{number} up master bridge0 type veth peer eth0 netns {name}"
-            )
+            ip(f"-n {switch} link add port{number} type veth peer eth0 netns {name}")
+            ip(f"-n {switch} link set port{number} up master bridge0")
             ip(f"-n {name} address add 192.0.2.{number}/24 dev eth0")
             ip(f"-n {name} link set eth0 up")
             ip(f"-n {name} link set lo up")

@@ -53,5 +53,12 @@ TEST(Topology, TakesRacksAndAliasesFromTheConfiguration) {
   EXPECT_EQ(topology.rack(a), kNoRack);
 }
 
+TEST(Topology, ASplitCannotMakeAWorkersShortNameAmbiguous) {
+  Topology topology;
+  const HostId worker = topology.Resolve("node1.corp");
+  EXPECT_NE(topology.ResolveLocation("node1.other"), worker);
+  EXPECT_EQ(topology.ResolveLocation("node1"), worker);
+}
+
 }  // namespace
 }  // namespace jobtracker
