@@ -267,6 +267,10 @@ class GrpcConnection final : public Connection {
       if (status.ok()) {
         Follow(address, response.epoch());
       } else {
+        // Callers should hear that, rather than that the old leader is gone.
+        if (absl::IsUnauthenticated(status) && leader_epoch_ == 0)
+          leader_ = address;
+
         changed_.wait_for(lock, 2 * kRetryPause, [this] { return closed_; });
       }
     }

@@ -143,6 +143,12 @@ void Process::Kill() {
 }
 
 absl::StatusOr<int> Process::ReadAnswer() {
+  // The command can stop its keeper even before that has told of it.
+  constexpr int kPatienceMillis = 100;
+  for (pollfd wait = {keeper_->socket(), POLLIN};
+       poll(&wait, 1, kPatienceMillis) == 0;)
+    keeper_->Wake();
+
   int32_t answer = 0;
   if (TEMP_FAILURE_RETRY(recv(keeper_->socket(), &answer, sizeof(answer),
                               MSG_WAITALL)) != sizeof(answer)) {
