@@ -17,6 +17,7 @@ set(JOBTRACKER_SANITIZE "" CACHE STRING "For -fsanitize=; with fuzzer-no-link, b
 find_package(absl REQUIRED)
 find_package(BZip2 REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)

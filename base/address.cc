@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <net/if.h>
+#include <netdb.h>
 #include <sys/utsname.h>
 
 #include <array>
@@ -11,6 +12,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "base/files.h"
 #include "base/status.h"
 
 namespace jobtracker {
@@ -54,6 +57,35 @@ std::string ThisHostAddress() {
         text.data(), text.size());
   }
   return "127.0.0.1";
+}
+
+absl::StatusOr<std::string> AddressToward(const HostPort& peer) {
+  const std::string host(
+      absl::StripSuffix(absl::StripPrefix(peer.host, "["), "]"));
+  const addrinfo hints = {.ai_socktype = SOCK_DGRAM};
+  addrinfo* found = nullptr;
+  if (const int error = getaddrinfo(
+          host.c_str(), absl::StrCat(peer.port).c_str(), &hints, &found);
+      error != 0) {
+    return absl::UnavailableError(
+        absl::StrCat("cannot resolve ", host, ": ", gai_strerror(error)));
+  }
+  const absl::Cleanup release = [found] { freeaddrinfo(found); };
+  for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
+    const UniqueFd probe(socket(one->ai_family, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    sockaddr_storage storage = {};
+    auto* own = reinterpret_cast<sockaddr*>(&storage);
+    socklen_t size = sizeof(storage);
+    std::array<char, NI_MAXHOST> text;
+    if (connect(probe.get(), one->ai_addr, one->ai_addrlen) == 0 &&
+        getsockname(probe.get(), own, &size) == 0 &&
+        getnameinfo(own, size, text.data(), text.size(), nullptr, 0,
+                    NI_NUMERICHOST) == 0) {
+      return one->ai_family == AF_INET6 ? absl::StrCat("[", text.data(), "]")
+                                        : text.data();
+    }
+  }
+  return absl::UnavailableError(absl::StrCat("there is no route to ", host));
 }
 
 std::string ThisHostName() {

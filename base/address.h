@@ -24,6 +24,9 @@ bool IsWildcard(const std::string& host);
 // The address of the first network interface that is up, or else loopback's.
 std::string ThisHostAddress();
 
+// This machine's address on a connection to `peer`. Nothing is sent.
+absl::StatusOr<std::string> AddressToward(const HostPort& peer);
+
 std::string ThisHostName();
 
 }  // namespace jobtracker

@@ -10,6 +10,9 @@ namespace jobtracker {
 
 // Of a worker, and so of a map.
 inline constexpr int kMaxSlots = 4096;
+inline constexpr int kMaxReduces = 100'000;
+inline constexpr int kMaxSortMegabytes = 2047;
+inline constexpr int kMaxMergeFactor = 1000;
 // Different counters of a job.
 inline constexpr size_t kMaxCounters = 500;
 inline constexpr size_t kMaxCounterNameBytes = 256;

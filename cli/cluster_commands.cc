@@ -44,6 +44,8 @@ absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
   table.AddRow("workers", cluster.workers());
   table.AddRow("map slots", absl::StrCat(cluster.used_map_slots(), " of ",
                                          cluster.map_slots(), " in use"));
+  table.AddRow("reduce slots", absl::StrCat(cluster.used_reduce_slots(), " of ",
+                                            cluster.reduce_slots(), " in use"));
   table.AddRow("jobs", absl::StrCat(cluster.active_jobs(), " active"));
   table.AddRow("tasks", absl::StrCat(cluster.running_tasks(), " running, ",
                                      cluster.pending_tasks(), " pending"));
@@ -59,7 +61,8 @@ absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
 absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
   JsonListPrinter json("workers");
   Table table;
-  table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "LAST HEARD", "ID");
+  table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "REDUCE SLOTS",
+               "LAST HEARD", "ID");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListWorkersResponse>(
       v1::ListWorkersRequest(), [&](const v1::ListWorkersResponse& page) {
         for (const v1::WorkerStatus& worker : page.workers()) {
@@ -70,6 +73,8 @@ absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
           table.AddRow(
               worker.host(), worker.rack(), ShortName(worker.state()),
               absl::StrCat(worker.used_map_slots(), "/", worker.map_slots()),
+              absl::StrCat(worker.used_reduce_slots(), "/",
+                           worker.reduce_slots()),
               FormatTime(worker.last_heard_time_ms()), worker.worker_id());
         }
         return absl::OkStatus();

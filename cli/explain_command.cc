@@ -1,13 +1,20 @@
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/json.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/output.h"
+#include "client/runners.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -16,6 +23,10 @@ namespace {
 constexpr size_t kAttemptsListed = 40;
 
 std::string DescribePlacement(const v1::Attempt& attempt) {
+  if (attempt.placement_reason() == v1::PLACEMENT_REASON_NO_LOCATIONS &&
+      absl::StrContains(attempt.attempt_id(), "_r_")) {
+    return "on any free reduce slot";
+  }
   std::string where;
   if (attempt.locality() == v1::LOCALITY_NODE_LOCAL) where = "on its data";
   if (attempt.locality() == v1::LOCALITY_RACK_LOCAL)
@@ -61,11 +72,9 @@ std::string ListHostsWithoutWorker(const v1::JobExplanation& explanation) {
 
 void PrintWaiting(const v1::JobExplanation& explanation) {
   const v1::JobStatus& job = explanation.status();
-  PrintLine(absl::StrCat(job.job_id(), " is ", ShortName(job.state()), ": ",
-                         job.maps().succeeded(), " of ",
-                         Plural(job.maps().total(), "map"), " done, ",
-                         job.maps().running(), " running, ",
-                         job.maps().pending(), " waiting."));
+  PrintLine(absl::StrCat(
+      job.job_id(), " is ", ShortName(job.state()), ": ", DescribeTasks(job),
+      "; ", job.maps().pending() + job.reduces().pending(), " waiting."));
   if (!job.failure().empty()) PrintLine(job.failure());
   if (const std::string why = DescribeWait(explanation); !why.empty())
     PrintLine(why);
@@ -97,7 +106,13 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
       return "No worker is taking tasks. Start one with `jobtracker worker`, "
              "or "
              "resume a drained host.";
+    case E::WAIT_REASON_NO_REDUCE_SLOTS:
+      return "No worker that could run its reduces has a reduce slot. Start "
+             "one with --reduce-slots.";
     case E::WAIT_REASON_NO_RUNNER:
+      if (explanation.runner() == kHadoopRunner)
+        return "No worker can run Java jobs. Start one with "
+               "--hadoop-classpath.";
       return absl::StrCat("No worker can run jobs of the kind '",
                           explanation.runner(), "'.");
     case E::WAIT_REASON_TOO_FEW_SLOTS:

@@ -23,11 +23,8 @@ int64_t JobCounter(const v1::JobStatus& job, absl::string_view name) {
 }
 
 std::string DescribeProgress(Connection& tracker, const v1::JobStatus& job) {
-  const v1::TaskCounts& maps = job.maps();
-  std::string line = absl::StrCat(job.job_id(), ": ", maps.succeeded(), " of ",
-                                  Plural(maps.total(), "map"), " done, ",
-                                  maps.running(), " running");
-  if (maps.running() > 0) return line;
+  std::string line = absl::StrCat(job.job_id(), ": ", DescribeTasks(job));
+  if (job.maps().running() > 0) return line;
   const auto explanation = GetExplanation(tracker, job.job_id());
   if (const std::string why =
           explanation.ok() ? DescribeWait(*explanation) : "";
@@ -38,6 +35,17 @@ std::string DescribeProgress(Connection& tracker, const v1::JobStatus& job) {
 }
 
 }  // namespace
+
+std::string DescribeTasks(const v1::JobStatus& job) {
+  const auto describe = [](const v1::TaskCounts& tasks,
+                           absl::string_view noun) {
+    return absl::StrCat(tasks.succeeded(), " of ", Plural(tasks.total(), noun),
+                        " done, ", tasks.running(), " running");
+  };
+  if (job.reduces().total() == 0) return describe(job.maps(), "map");
+  return absl::StrCat(describe(job.maps(), "map"), "; ",
+                      describe(job.reduces(), "reduce"));
+}
 
 absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
                                      Duration wait) {
@@ -73,7 +81,7 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
         absl::StrCat(job.job_id(), " failed: ", job.failure()));
   }
   if (job.maps().total() == 0)
-    Tell("warning: the input was empty, so no task ran");
+    Tell("warning: the input was empty, so no map ran");
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
   for (const auto& [counter, words] :
        {std::pair("DATA_LOCAL_MAPS", "node-local"),
@@ -85,6 +93,8 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
       facts.push_back(absl::StrCat(count, " ", words));
     }
   }
+  if (job.reduces().total() > 0)
+    facts.push_back(Plural(job.reduces().total(), "reduce"));
   if (job.maps().failed() > 0) {
     facts.push_back(
         absl::StrCat(Plural(job.maps().failed(), "map"), " given up"));

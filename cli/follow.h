@@ -10,6 +10,9 @@
 
 namespace jobtracker::cli {
 
+// Such as "3 of 8 maps done, 2 running".
+std::string DescribeTasks(const v1::JobStatus& job);
+
 absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
                                      Duration wait = {});
 

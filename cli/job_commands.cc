@@ -1,7 +1,16 @@
+#include <chrono>
+#include <cstdint>
+#include <optional>
 #include <string>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
@@ -29,6 +38,8 @@ void PrintStatus(const v1::JobStatus& job) {
   table.AddRow("priority", ShortName(job.priority()));
   table.AddRow("input", FormatSize(job.input_length()));
   table.AddRow("maps", DescribeCounts(job.maps()));
+  if (job.reduces().total() > 0)
+    table.AddRow("reduces", DescribeCounts(job.reduces()));
   table.AddRow("submitted", FormatTime(job.submit_time_ms()));
   table.AddRow("finished", FormatTime(job.finish_time_ms()));
   table.Print();
@@ -81,11 +92,16 @@ absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
   if (flags.task.empty()) return request;
   std::optional<TaskId> task = ParseTaskId(flags.task);
   if (const auto attempt = ParseAttemptId(flags.task)) task = attempt->task;
-  if (int32_t index = 0; absl::SimpleAtoi(flags.task, &index)) {
-    task = {ParseJobId(flags.job_id).value_or(JobId()), TaskType::kMap, index};
+  absl::string_view number = flags.task;
+  const TaskType type =
+      absl::ConsumePrefix(&number, "r") ? TaskType::kReduce : TaskType::kMap;
+  if (int32_t index = 0; absl::SimpleAtoi(number, &index)) {
+    task = {ParseJobId(flags.job_id).value_or(JobId()), type, index};
   }
   if (!task) {
-    return Invalid("'", flags.task, "' is no task; give its number or its ID");
+    return Invalid("'", flags.task,
+                   "' is no task; give a map's number, such as 7, a reduce's, "
+                   "such as r7, or an ID");
   }
   request.set_task_id(ToString(*task));
   return request;
@@ -94,8 +110,8 @@ absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
 absl::Status ListJobs(const Flags& flags, Connection& tracker) {
   JsonListPrinter json("jobs");
   Table table;
-  table.AddRow("JOB", "STATE", "MAPS", "USER", "QUEUE", "PRIORITY", "SUBMITTED",
-               "NAME");
+  table.AddRow("JOB", "STATE", "MAPS", "REDUCES", "USER", "QUEUE", "PRIORITY",
+               "SUBMITTED", "NAME");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListJobsResponse>(
       v1::ListJobsRequest(), [&](const v1::ListJobsResponse& page) {
         for (const v1::JobStatus& job : page.jobs()) {
@@ -106,6 +122,8 @@ absl::Status ListJobs(const Flags& flags, Connection& tracker) {
           table.AddRow(
               job.job_id(), ShortName(job.state()),
               absl::StrCat(job.maps().succeeded(), "/", job.maps().total()),
+              absl::StrCat(job.reduces().succeeded(), "/",
+                           job.reduces().total()),
               job.user(), job.queue(), ShortName(job.priority()),
               FormatTime(job.submit_time_ms()), job.name());
         }

@@ -45,7 +45,8 @@ class LogPrinter {
       return absl::OkStatus();
     // A job's standard output is that of the attempts that count.
     if (flags_.only_stdout && !is_named &&
-        attempt.state() != v1::ATTEMPT_STATE_SUCCEEDED) {
+        (attempt.state() != v1::ATTEMPT_STATE_SUCCEEDED ||
+         attempt.output_lost())) {
       return absl::OkStatus();
     }
     Json entry = {{"attempt_id", attempt.attempt_id()},

@@ -21,7 +21,7 @@ absl::Status WriteTrace(const std::string& path, const sim::Scenario& scenario,
   for (const sim::SimulatedAttempt& attempt : outcome.attempts) {
     lines += ToText(
         {{"job", scenario.jobs[attempt.job].settings.name},
-         {"split", attempt.split},
+         {attempt.is_reduce ? "reduce" : "split", attempt.split},
          {"host", scenario.hosts[attempt.host].name},
          {"start_ms", ToMillis(attempt.start)},
          {"end_ms", ToMillis(attempt.end)},

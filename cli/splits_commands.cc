@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "client/hadoop_conf.h"
 #include "client/staging.h"
 
 namespace jobtracker::cli {
@@ -65,22 +66,26 @@ absl::Status Show(const SplitFiles& files, const Flags& flags) {
 }  // namespace
 
 absl::Status ShowSplits(const Flags& flags) {
-  ASSIGN_OR_RETURN(const SplitFiles files,
-                   ReadStagingDirectory(flags.directory));
+  ASSIGN_OR_RETURN(
+      const SplitFiles files,
+      ReadStagingDirectory(*MakeFileSystems({}, nullptr), flags.directory));
   return Show(files, flags);
 }
 
 absl::Status PlanSplitsInto(const Flags& flags) {
   JobConf conf;
   RETURN_IF_ERROR(Define(flags.job.definitions, conf));
-  ASSIGN_OR_RETURN(const SplitFiles files,
-                   flags.job.staging_dir.empty()
-                       ? PlanInput(flags.job.input, conf)
-                       : ReadStagingDirectory(flags.job.staging_dir));
+  const std::unique_ptr<FileSystems> file_systems =
+      MakeFileSystems(conf, nullptr);
+  ASSIGN_OR_RETURN(
+      const SplitFiles files,
+      flags.job.staging_dir.empty()
+          ? PlanInput(*file_systems, flags.job.input, conf)
+          : ReadStagingDirectory(*file_systems, flags.job.staging_dir));
   int64_t count = 0;
   RETURN_IF_ERROR(ForEachSplit(files, flags.job.staging_dir,
                                [&count](auto&&...) { ++count; }));
-  RETURN_IF_ERROR(WriteStagingDirectory(flags.directory, files));
+  RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.directory, files));
   if (flags.json) return Show(files, flags);
   Tell(absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.directory));
   return absl::OkStatus();

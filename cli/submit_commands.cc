@@ -33,16 +33,20 @@ class PrivateCluster {
     for (std::thread& thread : threads_) thread.join();
   }
 
-  absl::Status Start(const std::string& directory, int workers, int slots) {
+  absl::Status Start(const std::string& directory, int workers, int slots,
+                     const std::string& hadoop_classpath) {
     ASSIGN_OR_RETURN(tracker_,
                      Daemon::Start({.state_dir = directory + "/tracker",
                                     .listen = "127.0.0.1:0",
                                     .ephemeral = true}));
     for (int i = 0; i < workers; ++i) {
-      workers_.push_back(WorkerDaemon::Create({.connection = connection(),
-                                               .host = ThisHostName(),
-                                               .map_slots = slots,
-                                               .work_dir = directory}));
+      workers_.push_back(
+          WorkerDaemon::Create({.connection = connection(),
+                                .host = ThisHostName(),
+                                .map_slots = slots,
+                                .reduce_slots = slots,
+                                .work_dir = directory,
+                                .hadoop_classpath = hadoop_classpath}));
       threads_.emplace_back([worker = workers_.back().get()] {
         const absl::Status status = worker->Run();
         if (status.ok()) return;
@@ -89,8 +93,8 @@ absl::Status ReadParts(const std::string& output,
 
 absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
                          const std::string& output) {
-  const bool has_text =
-      flags.job.output.empty() && job.state() == v1::JOB_STATE_SUCCEEDED;
+  const bool has_text = flags.job.output.empty() && !output.empty() &&
+                        job.state() == v1::JOB_STATE_SUCCEEDED;
   if (flags.json) {
     Json json = Json::parse(ToJson(job));
     std::string text;
@@ -137,8 +141,10 @@ void TellLogs(const std::string& scratch) {
   }
 }
 
-absl::StatusOr<PreparedJob> PrepareAndWarn(const JobRequest& request) {
-  ASSIGN_OR_RETURN(PreparedJob job, PrepareJob(request));
+absl::StatusOr<PreparedJob> PrepareAndWarn(
+    const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
+  ASSIGN_OR_RETURN(PreparedJob job,
+                   PrepareJob(request, std::move(ask_tracker)));
   if (!job.warning.empty()) Tell("warning: " + job.warning);
   return job;
 }
@@ -179,7 +185,8 @@ absl::Status AnnounceJob(const Flags& flags, Connection& tracker,
     const E::WaitReason reason = explanation->wait_reason();
     const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
                           reason == E::WAIT_REASON_NO_RUNNER ||
-                          reason == E::WAIT_REASON_TOO_FEW_SLOTS;
+                          reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
+                          reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
     const std::string warning = is_stuck
                                     ? "warning: " + DescribeWait(*explanation)
                                     : DescribeMissingHosts(*explanation);
@@ -193,7 +200,15 @@ absl::Status AnnounceJob(const Flags& flags, Connection& tracker,
 }
 
 absl::Status Submit(const Flags& flags) {
-  ASSIGN_OR_RETURN(const PreparedJob job, PrepareAndWarn(flags.job));
+  const auto ask_tracker = [&flags]() -> absl::StatusOr<HdfsSettings> {
+    ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
+    ASSIGN_OR_RETURN(const auto answer,
+                     tracker->Call<v1::GetHdfsSettingsResponse>(
+                         v1::GetHdfsSettingsRequest()));
+    return HdfsSettings(answer.settings().begin(), answer.settings().end());
+  };
+  ASSIGN_OR_RETURN(const PreparedJob job,
+                   PrepareAndWarn(flags.job, ask_tracker));
   ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(flags, *tracker, std::move(accepted));
@@ -208,7 +223,12 @@ absl::Status Run(const Flags& flags) {
     return Invalid(
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
-  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job));
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
+  const bool is_java = job.spec.own_committer();
+  if (is_java && flags.worker.hadoop_classpath.empty()) {
+    return Invalid(
+        "without --mapper this is a Java job, which needs --hadoop-classpath");
+  }
 
   PrepareToServe();
   SetLogLevel(LogLevel::kError);
@@ -216,13 +236,14 @@ absl::Status Run(const Flags& flags) {
   const absl::Cleanup remove = [&scratch] {
     RemoveTree(scratch).IgnoreError();
   };
-  if (job.spec.output().empty()) {
+  if (job.spec.output().empty() && !is_java) {
     job.spec.set_output(LocalFileSystem().Qualify(scratch + "/output"));
   }
   v1::JobStatus ended;
   {
     PrivateCluster cluster;
-    RETURN_IF_ERROR(cluster.Start(scratch, flags.workers, slots));
+    RETURN_IF_ERROR(cluster.Start(scratch, flags.workers, slots,
+                                  flags.worker.hadoop_classpath));
     ASSIGN_OR_RETURN(ended, RunToEnd(cluster, job));
   }
   const StopSignalHandler handler([&scratch](int) {

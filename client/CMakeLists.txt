@@ -1,5 +1,6 @@
 add_library(client
-  access.cc channel.cc connection.cc credentials.cc input_files.cc
+  access.cc channel.cc connection.cc credentials.cc hadoop_conf.cc
+  input_files.cc java_job.cc
   job_request.cc manifest.cc staging.cc submit.cc)
 target_link_libraries(client
   PUBLIC proto splitmeta storage absl::any_invocable

@@ -13,6 +13,9 @@ absl::Status AddFiles(FileSystem& fs, const std::string& path, int depth,
   ASSIGN_OR_RETURN(const FileStatus status, fs.Stat(path));
   if (status.kind == FileStatus::Kind::kFile) {
     files.push_back({path, status.length, status.block_size});
+    ASSIGN_OR_RETURN(std::vector<FileBlock> blocks, fs.Blocks(path));
+    for (FileBlock& block : blocks)
+      files.back().blocks.push_back({block.offset, std::move(block.hosts)});
     return absl::OkStatus();
   }
   if (status.kind == FileStatus::Kind::kOther) {
@@ -57,10 +60,11 @@ absl::StatusOr<std::vector<std::string>> Expand(FileSystem& fs,
 }  // namespace
 
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
-    std::span<const std::string> inputs, bool recursive) {
+    FileSystems& file_systems, std::span<const std::string> inputs,
+    bool recursive) {
   std::vector<InputFile> files;
   for (const std::string& input : inputs) {
-    ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(input));
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(input));
     ASSIGN_OR_RETURN(const std::vector<std::string> paths, Expand(*fs, input));
     for (const std::string& path : paths) {
       RETURN_IF_ERROR(AddFiles(*fs, path, 0, recursive, files));

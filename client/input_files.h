@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "splitmeta/split_planner.h"
+#include "storage/file_systems.h"
 
 namespace jobtracker {
 
@@ -14,7 +15,8 @@ namespace jobtracker {
 // Hidden names in a directory are left out. A subdirectory is an error unless
 // `recursive`, since passing over it would lose input unnoticed.
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
-    std::span<const std::string> inputs, bool recursive);
+    FileSystems& file_systems, std::span<const std::string> inputs,
+    bool recursive);
 
 }  // namespace jobtracker
 

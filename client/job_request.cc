@@ -7,9 +7,15 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/hadoop_conf.h"
+#include "client/java_job.h"
+#include "client/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"
@@ -21,19 +27,26 @@ constexpr size_t kDefaultNameBytes = 60;
 
 // A command job takes only these from a job.xml, which describes another job.
 constexpr std::array kKeysFromJobXml = {
-    keys::kJobName,          keys::kQueue,
-    keys::kPriority,         keys::kMaxMapAttempts,
-    keys::kTaskTimeout,      keys::kMaxFailedMapsPercent,
-    keys::kSpeculateMaps,    keys::kMaxFailuresPerHost,
-    keys::kMaxSplitLocations};
+    keys::kJobName,           keys::kQueue,
+    keys::kPriority,          keys::kMaxMapAttempts,
+    keys::kTaskTimeout,       keys::kMaxFailedMapsPercent,
+    keys::kSpeculateMaps,     keys::kMaxFailuresPerHost,
+    keys::kMaxSplitLocations, keys::kMaxReduceAttempts};
 
-absl::StatusOr<JobConf> GatherConf(const JobRequest& request) {
+bool IsJava(const JobRequest& request) {
+  return request.command.mapper().empty();
+}
+
+absl::StatusOr<JobConf> GatherConf(const JobRequest& request,
+                                   FileSystems& file_systems) {
   JobConf conf;
   if (!request.staging_dir.empty()) {
-    ASSIGN_OR_RETURN(const JobConf staged, ReadStagedConf(request.staging_dir));
+    ASSIGN_OR_RETURN(const JobConf staged,
+                     ReadStagedConf(file_systems, request.staging_dir));
     for (const keys::Key key : kKeysFromJobXml) {
       RETURN_IF_ERROR(conf.Import(staged, key));
     }
+    if (IsJava(request)) conf = staged;
   }
   RETURN_IF_ERROR(Define(request.definitions, conf));
   const auto set = [&conf](keys::Key key, const std::string& value) {
@@ -41,6 +54,7 @@ absl::StatusOr<JobConf> GatherConf(const JobRequest& request) {
   };
   set(keys::kQueue, request.queue);
   set(keys::kPriority, request.priority);
+  if (request.reducers) set(keys::kReduces, absl::StrCat(*request.reducers));
   return conf;
 }
 
@@ -53,6 +67,8 @@ absl::Status ReadLimits(const JobConf& conf, v1::JobSpec& spec) {
   };
   for (const Setting& setting : std::initializer_list<Setting>{
            {keys::kMaxMapAttempts, &v1::JobSpec::set_max_map_attempts, 1, 1000},
+           {keys::kMaxReduceAttempts, &v1::JobSpec::set_max_reduce_attempts, 1,
+            1000},
            {keys::kMaxFailedMapsPercent,
             &v1::JobSpec::set_max_failed_maps_percent, 0, 100},
            {keys::kMaxFailuresPerHost, &v1::JobSpec::set_max_failures_per_host,
@@ -69,6 +85,14 @@ absl::Status ReadLimits(const JobConf& conf, v1::JobSpec& spec) {
   ASSIGN_OR_RETURN(const bool speculate,
                    conf.GetBool(keys::kSpeculateMaps, true));
   spec.set_speculate_maps(speculate);
+  ASSIGN_OR_RETURN(const std::string share, conf.Get(keys::kSlowStart));
+  if (share.empty()) return absl::OkStatus();
+  double slow_start = 0;
+  if (!absl::SimpleAtod(absl::StripSuffix(share, "f"), &slow_start) ||
+      !(slow_start >= 0 && slow_start <= 1)) {
+    return conf.Reject(keys::kSlowStart, "must be a number from 0 to 1");
+  }
+  spec.set_slow_start(slow_start);
   return absl::OkStatus();
 }
 
@@ -89,20 +113,46 @@ absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
   spec.set_priority(*priority);
   spec.set_slots_per_map(request.slots_per_map);
 
-  ASSIGN_OR_RETURN(const int64_t reduces, conf.GetInt(keys::kReduces, 0));
-  if (reduces > 0) {
-    return conf.Reject(keys::kReduces, "must be 0: jobs are map-only");
-  }
+  const bool may_reduce = IsJava(request) || !request.command.reducer().empty();
+  ASSIGN_OR_RETURN(
+      const int64_t reduces,
+      conf.GetInt(keys::kReduces, may_reduce ? 1 : 0, 0, kMaxReduces));
+  if (reduces > 0 && !may_reduce)
+    return conf.Reject(keys::kReduces,
+                       "needs --reducer; to only sort, use cat");
+  spec.set_reduce_count(static_cast<int32_t>(reduces));
+  return ReadLimits(conf, spec);
+}
+
+absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
   RETURN_IF_ERROR(conf.GetBool(keys::kNonZeroExitFails, true).status());
+  if (spec.reduce_count() == 0) return absl::OkStatus();
+  spec.set_runner(kStreamingRunner);
+  v1::CommandJob& command = *spec.mutable_command();
+  ASSIGN_OR_RETURN(*command.mutable_key_separator(),
+                   conf.Get(keys::kKeySeparator));
+  ASSIGN_OR_RETURN(const int64_t fields, conf.GetInt(keys::kKeyFields, 0, 1));
+  ASSIGN_OR_RETURN(const int64_t megabytes,
+                   conf.GetInt(keys::kSortMegabytes, 0, 1, kMaxSortMegabytes));
+  ASSIGN_OR_RETURN(const int64_t factor,
+                   conf.GetInt(keys::kMergeFactor, 0, 2, kMaxMergeFactor));
+  command.set_key_fields(static_cast<int32_t>(fields));
+  command.set_sort_bytes(megabytes << 20);
+  command.set_merge_factor(static_cast<int32_t>(factor));
+  return absl::OkStatus();
+}
+
+absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
   for (const std::string& key : conf.Keys()) {
     ASSIGN_OR_RETURN((*spec.mutable_properties())[ToValidUtf8(key)],
                      conf.Get(key));
   }
-  return ReadLimits(conf, spec);
+  return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> CheckOutput(const std::string& output) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(output));
+absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
+                                        const std::string& output) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output));
   ASSIGN_OR_RETURN(const bool exists, fs->Exists(output));
   if (!exists) return fs->Qualify(output);
   return absl::AlreadyExistsError(absl::StrCat(
@@ -135,17 +185,22 @@ bool LooksPacked(absl::string_view path) {
 absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
                           PreparedJob& job) {
   InputRequest input = request.input;
-  input.will_be_read =
-      request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
+  input.will_be_read = !IsJava(request) && request.command.stdin_mode() ==
+                                               v1::CommandJob::STDIN_LINES;
   ASSIGN_OR_RETURN(job.splits, request.staging_dir.empty()
-                                   ? PlanInput(input, conf)
-                                   : ReadStagingDirectory(request.staging_dir));
+                                   ? PlanInput(*job.file_systems, input, conf)
+                                   : ReadStagingDirectory(*job.file_systems,
+                                                          request.staging_dir));
   // The tracker does not look into job.split, and a task would find a fault
   // late.
   return ForEachSplit(
       job.splits, request.staging_dir,
       [&](const auto&, const auto&, const InputSplit& split) {
         for (const FileRange& range : split.ranges) {
+          // The workers get the settings for HDFS only if they were looked up
+          // here.
+          if (input.will_be_read)
+            job.file_systems->For(range.path).IgnoreError();
           if (!input.will_be_read || !job.warning.empty() ||
               !LooksPacked(range.path))
             continue;
@@ -159,18 +214,34 @@ absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
 
 }  // namespace
 
-absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request) {
-  PreparedJob job;
-  *job.spec.mutable_command() = request.command;
-  ASSIGN_OR_RETURN(const JobConf conf, GatherConf(request));
+absl::StatusOr<PreparedJob> PrepareJob(
+    const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
+  JobConf definitions;
+  RETURN_IF_ERROR(Define(request.definitions, definitions));
+  PreparedJob job = {.file_systems =
+                         MakeFileSystems(definitions, std::move(ask_tracker))};
+  ASSIGN_OR_RETURN(const JobConf conf, GatherConf(request, *job.file_systems));
   RETURN_IF_ERROR(ReadSettings(request, conf, job.spec));
+  // A Java job has its job.xml, with a thousand keys, beside these.
+  RETURN_IF_ERROR(
+      AddProperties(IsJava(request) ? definitions : conf, job.spec));
+  if (!IsJava(request)) {
+    *job.spec.mutable_command() = request.command;
+    RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
+  }
   if (!request.output.empty()) {
-    ASSIGN_OR_RETURN(*job.spec.mutable_output(), CheckOutput(request.output));
+    ASSIGN_OR_RETURN(*job.spec.mutable_output(),
+                     CheckOutput(*job.file_systems, request.output));
   }
   for (const std::string& path : request.files) {
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
   RETURN_IF_ERROR(GatherSplits(request, conf, job));
+  if (IsJava(request))
+    RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
+  for (const auto& [key, value] : job.file_systems->settings_used()) {
+    (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);
+  }
   return job;
 }
 

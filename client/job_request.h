@@ -3,10 +3,13 @@
 #ifndef CLIENT_JOB_REQUEST_H_
 #define CLIENT_JOB_REQUEST_H_
 
+#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "client/staging.h"
@@ -21,7 +24,9 @@ struct JobRequest {
   InputRequest input;
   std::string staging_dir;
 
+  // With no mapper, the job is the Java job in `staging_dir`.
   v1::CommandJob command;
+  std::optional<int> reducers;
   std::string output;
   std::string name;
   std::string queue;
@@ -34,15 +39,19 @@ struct JobRequest {
 struct PreparedJob {
   v1::JobSpec spec;
   SplitFiles splits;
-  // The local path of each of `spec.files`.
+  // The path of each of `spec.files`.
   std::vector<std::string> shipped_paths;
+  std::unique_ptr<FileSystems> file_systems;
   // About input that is probably not read as the user means it to be.
   std::string warning;
 };
 
-// Plans or reads the splits, and checks all that can be without a tracker.
-// Flags go before -D, and -D before job.xml.
-absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request);
+// Plans or reads the splits, and checks all that can be without a tracker,
+// which is asked only how to reach HDFS. Flags go before -D, and -D before
+// job.xml.
+absl::StatusOr<PreparedJob> PrepareJob(
+    const JobRequest& request,
+    FileSystems::SettingsLoader ask_tracker = nullptr);
 
 absl::Status Define(std::span<const std::string> definitions, JobConf& conf);
 

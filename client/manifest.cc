@@ -16,8 +16,9 @@
 namespace jobtracker {
 namespace {
 
-absl::StatusOr<int64_t> LengthToEnd(const FileRange& range) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(range.path));
+absl::StatusOr<int64_t> LengthToEnd(FileSystems& file_systems,
+                                    const FileRange& range) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(range.path));
   ASSIGN_OR_RETURN(const FileStatus status, fs->Stat(range.path));
   if (status.kind != FileStatus::Kind::kFile) {
     return Invalid(range.path, " is not a file");
@@ -28,7 +29,8 @@ absl::StatusOr<int64_t> LengthToEnd(const FileRange& range) {
   return status.length - range.start;
 }
 
-absl::StatusOr<PlannedSplit> ParseSplit(absl::string_view line,
+absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
+                                        absl::string_view line,
                                         bool will_be_read) {
   constexpr int64_t kMaxLineBytes = 1 << 20;
   if (std::ssize(line) > kMaxLineBytes) {
@@ -47,11 +49,14 @@ absl::StatusOr<PlannedSplit> ParseSplit(absl::string_view line,
     return Invalid("\"path\" is empty or holds a NUL");
   }
 
-  if (const auto fs = FileSystemFor(range.path); fs.ok()) {
+  if (const auto fs = file_systems.For(range.path); fs.ok()) {
     range.path = (*fs)->Qualify(range.path);
   }
+  // Input that is not to be read is worth no call to a server.
+  if (range.length < 0 && !will_be_read && !IsLocalPath(range.path))
+    range.length = 0;
   if (range.length < 0) {
-    const absl::StatusOr<int64_t> length = LengthToEnd(range);
+    const absl::StatusOr<int64_t> length = LengthToEnd(file_systems, range);
     if (will_be_read) RETURN_IF_ERROR(length.status());
     range.length = length.value_or(0);
   }
@@ -60,9 +65,9 @@ absl::StatusOr<PlannedSplit> ParseSplit(absl::string_view line,
 
 }  // namespace
 
-absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(absl::string_view text,
-                                                        const std::string& name,
-                                                        bool will_be_read) {
+absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
+    FileSystems& file_systems, absl::string_view text, const std::string& name,
+    bool will_be_read) {
   const std::string lines =
       absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<PlannedSplit> splits;
@@ -73,7 +78,8 @@ absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(absl::string_view text,
     const absl::string_view content =
         absl::StripAsciiWhitespace(absl::StripPrefix(line, kByteOrderMark));
     if (content.empty()) continue;
-    absl::StatusOr<PlannedSplit> split = ParseSplit(content, will_be_read);
+    absl::StatusOr<PlannedSplit> split =
+        ParseSplit(file_systems, content, will_be_read);
     if (!split.ok()) {
       return Annotate(absl::StrCat(name, ":", number), split.status());
     }

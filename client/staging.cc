@@ -17,8 +17,9 @@ namespace {
 
 constexpr size_t kMaxSplitFileBytes = size_t{16} << 30;
 
-absl::StatusOr<std::string> Read(const std::string& path, size_t max_size) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(path));
+absl::StatusOr<std::string> Read(FileSystems& file_systems,
+                                 const std::string& path, size_t max_size) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(path));
   ASSIGN_OR_RETURN(const FileStatus status, fs->Stat(path));
   if (status.kind != FileStatus::Kind::kFile) {
     return Invalid(path, " is not a regular file");
@@ -30,7 +31,8 @@ absl::StatusOr<std::string> Read(const std::string& path, size_t max_size) {
   return fs->ReadAll(path, max_size);
 }
 
-absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(const InputRequest& input,
+absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
+                                                    const InputRequest& input,
                                                     const JobConf& conf) {
   SplitSizes sizes = {input.split_size, input.split_size};
   if (input.split_size == 0) {
@@ -42,24 +44,25 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(const InputRequest& input,
   ASSIGN_OR_RETURN(const bool recursive,
                    conf.GetBool(keys::kRecursiveInput, false));
   ASSIGN_OR_RETURN(const std::vector<InputFile> files,
-                   ListInputFiles(input.paths, recursive));
+                   ListInputFiles(file_systems, input.paths, recursive));
   return PlanSplits(files, sizes);
 }
 
 absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
-    const InputRequest& input) {
+    FileSystems& file_systems, const InputRequest& input) {
   ASSIGN_OR_RETURN(const std::string text,
                    ReadFile(input.manifest, kMaxSplitFileBytes));
-  return ParseManifest(text, input.manifest, input.will_be_read);
+  return ParseManifest(file_systems, text, input.manifest, input.will_be_read);
 }
 
 }  // namespace
 
-absl::StatusOr<SplitFiles> PlanInput(const InputRequest& input,
+absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
+                                     const InputRequest& input,
                                      const JobConf& conf) {
-  ASSIGN_OR_RETURN(
-      std::vector<PlannedSplit> splits,
-      input.manifest.empty() ? PlanFiles(input, conf) : PlanManifest(input));
+  ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
+                   input.manifest.empty() ? PlanFiles(file_systems, input, conf)
+                                          : PlanManifest(file_systems, input));
   if (input.largest_first) SortLargestFirst(splits);
   ASSIGN_OR_RETURN(
       const int64_t max_locations,
@@ -73,12 +76,15 @@ absl::StatusOr<SplitFiles> PlanInput(const InputRequest& input,
   return std::move(writer).Finish();
 }
 
-absl::StatusOr<SplitFiles> ReadStagingDirectory(const std::string& directory) {
+absl::StatusOr<SplitFiles> ReadStagingDirectory(FileSystems& file_systems,
+                                                const std::string& directory) {
   SplitFiles files;
-  ASSIGN_OR_RETURN(files.meta_info, Read(JoinPath(directory, kMetaInfoFileName),
-                                         kMaxSplitFileBytes));
-  ASSIGN_OR_RETURN(files.split, Read(JoinPath(directory, kSplitFileName),
-                                     kMaxSplitFileBytes));
+  ASSIGN_OR_RETURN(files.meta_info,
+                   Read(file_systems, JoinPath(directory, kMetaInfoFileName),
+                        kMaxSplitFileBytes));
+  ASSIGN_OR_RETURN(files.split,
+                   Read(file_systems, JoinPath(directory, kSplitFileName),
+                        kMaxSplitFileBytes));
   return files;
 }
 
@@ -100,9 +106,10 @@ absl::Status ForEachSplit(
                                     }));
 }
 
-absl::Status WriteStagingDirectory(const std::string& directory,
+absl::Status WriteStagingDirectory(FileSystems& file_systems,
+                                   const std::string& directory,
                                    const SplitFiles& files) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(directory));
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(directory));
   const std::string meta_path = JoinPath(directory, kMetaInfoFileName);
   ASSIGN_OR_RETURN(const bool taken, fs->Exists(meta_path));
   if (taken) {
@@ -115,13 +122,14 @@ absl::Status WriteStagingDirectory(const std::string& directory,
   return fs->WriteAll(meta_path, files.meta_info);
 }
 
-absl::StatusOr<JobConf> ReadStagedConf(const std::string& directory) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(directory));
+absl::StatusOr<JobConf> ReadStagedConf(FileSystems& file_systems,
+                                       const std::string& directory) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(directory));
   const std::string path = JoinPath(directory, kJobXmlFileName);
   ASSIGN_OR_RETURN(const bool exists, fs->Exists(path));
   if (!exists) return JobConf();
-  return ReadJobXml(path, [](const std::string& file) {
-    return Read(file, kMaxJobXmlBytes);
+  return ReadJobXml(path, [&](const std::string& file) {
+    return Read(file_systems, file, kMaxJobXmlBytes);
   });
 }
 

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "splitmeta/job_conf.h"
 #include "splitmeta/split_writer.h"
+#include "storage/file_systems.h"
 
 namespace jobtracker {
 
@@ -23,11 +24,13 @@ struct InputRequest {
   bool will_be_read = true;
 };
 
-absl::StatusOr<SplitFiles> PlanInput(const InputRequest& input,
+absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
+                                     const InputRequest& input,
                                      const JobConf& conf);
 
 // Errors name the file and the cause.
-absl::StatusOr<SplitFiles> ReadStagingDirectory(const std::string& directory);
+absl::StatusOr<SplitFiles> ReadStagingDirectory(FileSystems& file_systems,
+                                                const std::string& directory);
 
 // Decodes every split. `directory` is for errors.
 absl::Status ForEachSplit(
@@ -38,11 +41,13 @@ absl::Status ForEachSplit(
         visit);
 
 // Refuses to replace split files that are there.
-absl::Status WriteStagingDirectory(const std::string& directory,
+absl::Status WriteStagingDirectory(FileSystems& file_systems,
+                                   const std::string& directory,
                                    const SplitFiles& files);
 
 // Empty if the directory has no job.xml.
-absl::StatusOr<JobConf> ReadStagedConf(const std::string& directory);
+absl::StatusOr<JobConf> ReadStagedConf(FileSystems& file_systems,
+                                       const std::string& directory);
 
 }  // namespace jobtracker
 

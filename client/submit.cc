@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "base/files.h"
 #include "splitmeta/job_files.h"
 
 namespace jobtracker {
@@ -24,14 +23,14 @@ bool SendBytes(absl::string_view name, absl::string_view bytes,
   return true;
 }
 
-absl::Status SendFile(const std::string& name, const std::string& path,
-                      Connection::Send send) {
-  ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(path, O_RDONLY));
+absl::Status SendFile(FileSystems& file_systems, const std::string& name,
+                      const std::string& path, Connection::Send send) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(path));
+  ASSIGN_OR_RETURN(const auto file, fs->Open(path, 0));
   std::string buffer(kPartBytes, '\0');
   while (true) {
-    ASSIGN_OR_RETURN(
-        const size_t size,
-        Annotate(path, ReadSome(fd.get(), buffer.data(), buffer.size())));
+    ASSIGN_OR_RETURN(const size_t size,
+                     file->Read(buffer.data(), buffer.size()));
     if (!SendBytes(name, {buffer.data(), size}, send) || size == 0) {
       return absl::OkStatus();
     }
@@ -58,6 +57,7 @@ absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
         }
         for (int i = 0; i < job.spec.files_size(); ++i) {
           RETURN_IF_ERROR(SendFile(
+              *job.file_systems,
               absl::StrCat(kShippedFilePrefix, job.spec.files(i).name()),
               job.shipped_paths[i], send));
         }

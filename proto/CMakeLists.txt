@@ -1,12 +1,12 @@
 # `proto` holds the messages and `proto_grpc` the services, so that code which
 # needs only messages never sees gRPC's headers.
 set(out ${CMAKE_CURRENT_BINARY_DIR})
-set(names access admin_service job job_service leader_service worker_service)
-list(TRANSFORM names PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/jobtracker/v1/ OUTPUT_VARIABLE protos)
-list(TRANSFORM protos APPEND .proto)
+set(names v1/access v1/admin_service v1/job v1/job_service v1/leader_service
+          v1/shuffle_service v1/worker_service jvm/jvm)
 foreach(name IN LISTS names)
-  list(APPEND messages ${out}/jobtracker/v1/${name}.pb.cc ${out}/jobtracker/v1/${name}.pb.h)
-  list(APPEND services ${out}/jobtracker/v1/${name}.grpc.pb.cc ${out}/jobtracker/v1/${name}.grpc.pb.h)
+  list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/jobtracker/${name}.proto)
+  list(APPEND messages ${out}/jobtracker/${name}.pb.cc ${out}/jobtracker/${name}.pb.h)
+  list(APPEND services ${out}/jobtracker/${name}.grpc.pb.cc ${out}/jobtracker/${name}.grpc.pb.h)
 endforeach()
 
 add_custom_command(

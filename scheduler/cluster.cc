@@ -11,6 +11,25 @@ auto FindHeld(Worker& worker, const AttemptId& id) {
   return std::ranges::find(worker.attempts, id, &HeldAttempt::id);
 }
 
+void SetMember(absl::btree_set<JobId>& jobs, const JobInProgress& job,
+               bool member) {
+  if (member) {
+    jobs.insert(job.id());
+  } else {
+    jobs.erase(job.id());
+  }
+}
+
+bool WantsReduceSlot(const JobInProgress& job) {
+  if (job.pending_reduces().empty()) return false;
+  const int32_t finished =
+      job.CountMaps(TaskState::kSucceeded) + job.CountMaps(TaskState::kFailed);
+  return job.MapsAreFinished() ||
+         (!job.scheduling().has_yielded &&
+          finished >= job.settings().slow_start *
+                          static_cast<double>(job.maps().size()));
+}
+
 void SetTimer(JobTimers& timers, const JobId& id, std::optional<Time>& current,
               std::optional<Time> time) {
   if (current) timers.erase({*current, id});
@@ -66,16 +85,14 @@ void Cluster::Launch(JobInProgress& job, const TaskId& task, Worker& worker,
 
 HeldAttempt& Cluster::Hold(JobInProgress& job, Attempt& attempt,
                            Worker& worker) {
-  const int slots = attempt.state == AttemptState::kRunning
-                        ? job.FindTask(attempt.id.task)->slots
-                        : 0;
-  job.scheduling().running_slots += slots;
-  if (attempt.reason == PlacementReason::kSpeculation) {
-    speculative_slots += slots;
+  HeldAttempt held = {.id = attempt.id, .job = &job, .attempt = &attempt};
+  if (attempt.state == AttemptState::kRunning) {
+    held.slots = job.FindTask(attempt.id.task)->slots;
+    held.reduce_slots = attempt.id.task.type == TaskType::kReduce ? 1 : 0;
   }
-  worker.used_slots += slots;
-  worker.attempts.push_back(
-      {.id = attempt.id, .job = &job, .attempt = &attempt, .slots = slots});
+  CountShare(held, 1);
+  worker.Count(held, 1);
+  worker.attempts.push_back(held);
   workers.Refresh(worker);
   return worker.attempts.back();
 }
@@ -84,9 +101,9 @@ void Cluster::Move(Worker& from, const AttemptId& id, Worker& to) {
   const auto position = FindHeld(from, id);
   const HeldAttempt held = *position;
   from.attempts.erase(position);
-  from.used_slots -= held.slots;
+  from.Count(held, -1);
   to.attempts.push_back(held);
-  to.used_slots += held.slots;
+  to.Count(held, 1);
   workers.Refresh(from);
   workers.Refresh(to);
   workers_with_news.Insert(to);
@@ -96,16 +113,17 @@ void Cluster::Move(Worker& from, const AttemptId& id, Worker& to) {
 }
 
 void Cluster::FinishWork(Worker& worker, HeldAttempt& held) {
-  if (held.slots == 0) return;
-  const Duration duration =
-      Scale(now - held.attempt->start,
-            1 / config.slowdown.At(held.attempt->locality));
-  held.job->scheduling().durations.Add(
-      duration, held.job->map(held.id.task.index).split.input_data_length);
-  durations.Add(duration);
-
-  ReleaseShare(held);
-  worker.used_slots -= std::exchange(held.slots, 0);
+  if (held.slots > 0) {
+    const Duration duration =
+        Scale(now - held.attempt->start,
+              1 / config.slowdown.At(held.attempt->locality));
+    held.job->scheduling().durations.Add(
+        duration, held.job->map(held.id.task.index).split.input_data_length);
+    durations.Add(duration);
+  }
+  CountShare(held, -1);
+  worker.Count(held, -1);
+  held.slots = held.reduce_slots = 0;
 }
 
 void Cluster::End(Worker& worker, HeldAttempt& held, AttemptState state,
@@ -118,6 +136,11 @@ void Cluster::End(Worker& worker, HeldAttempt& held, AttemptState state,
     Abandon(*task.FindAttempt(
                 [](const Attempt& other) { return !IsFinal(other.state); }),
             "another attempt finished first");
+  }
+  if (id.type == TaskType::kMap && id.type != job.last_phase()) {
+    // No reduce may do without a map that a restarted tracker would count on.
+    if (task.state == TaskState::kFailed) Gate(job);
+    if (job.MapsAreFinished()) jobs_with_news.insert(job.id());
   }
   Wake(job);
   Settle(job);
@@ -186,16 +209,17 @@ void Cluster::Gate(JobInProgress& job) {
   }
 }
 
-void Cluster::ReleaseShare(const HeldAttempt& held) {
-  held.job->scheduling().running_slots -= held.slots;
+void Cluster::CountShare(const HeldAttempt& held, int64_t sign) {
+  held.job->scheduling().running_slots += sign * held.slots;
+  held.job->scheduling().running_reduces += sign * held.reduce_slots;
   if (held.attempt->reason == PlacementReason::kSpeculation) {
-    speculative_slots -= held.slots;
+    speculative_slots += sign * held.slots;
   }
 }
 
 void Cluster::Detach(Worker& worker, HeldAttempt& held, AttemptState state,
                      std::string message) {
-  ReleaseShare(held);
+  CountShare(held, -1);
   held.attempt->message = std::move(message);
   held.job->EndAttempt(*held.attempt, state, now);
   held.job = nullptr;
@@ -238,23 +262,22 @@ void Cluster::WindDown(JobInProgress& job) {
 void Cluster::UpdateIndexes(JobInProgress& job) {
   JobScheduling& notes = job.scheduling();
   const bool may_launch = MayLaunch(job);
-  const bool runs_maps = may_launch && !job.progress().outcome &&
-                         job.progress().state == JobState::kRunning;
+  const bool runs_tasks = may_launch && !job.progress().outcome &&
+                          job.progress().state == JobState::kRunning;
   const int64_t pending_slots =
-      runs_maps ? int64_t{job.CountMaps(TaskState::kPending)} *
-                      job.settings().slots_per_map
-                : 0;
+      runs_tasks ? int64_t{job.CountMaps(TaskState::kPending)} *
+                       job.settings().slots_per_map
+                 : 0;
   Queues::Update(job, pending_slots,
                  pending_slots > notes.reserved_slots && !notes.asleep_until);
 
-  if (may_launch && job.PendingStep()) {
-    jobs_with_pending_step.insert(job.id());
-  } else {
-    jobs_with_pending_step.erase(job.id());
-  }
+  Queues::UpdateReduces(job, runs_tasks && WantsReduceSlot(job));
+  SetMember(jobs_with_pending_step, job, may_launch && job.PendingStep());
+  SetMember(jobs_reducing_early, job,
+            notes.running_reduces > 0 && !job.MapsAreFinished());
 
   const bool may_speculate =
-      runs_maps && pending_slots == 0 && job.settings().speculate_maps &&
+      runs_tasks && pending_slots == 0 && job.settings().speculate_maps &&
       config.speculation_cap > 0 && notes.durations.count() > 0;
   if (may_speculate != notes.speculate_at.has_value()) {
     SetSpeculationTimer(job, may_speculate

@@ -89,6 +89,10 @@ struct Cluster {
   RecentDurations durations{512};
 
   absl::btree_set<JobId> jobs_with_pending_step;
+  // Jobs whose reduces hold slots while maps have yet to finish.
+  absl::btree_set<JobId> jobs_reducing_early;
+  // Jobs whose reduces should hear that the last map has finished.
+  absl::btree_set<JobId> jobs_with_news;
   JobTimers sleepers;
   JobTimers speculation_timers;
   DenseSet<Worker, &Worker::reserved_position> reserved_workers;
@@ -106,7 +110,7 @@ struct Cluster {
   std::deque<std::pair<Batch, SessionId>> gated_workers;
 
  private:
-  void ReleaseShare(const HeldAttempt& held);
+  void CountShare(const HeldAttempt& held, int64_t sign);
   void Detach(Worker& worker, HeldAttempt& held, AttemptState state,
               std::string message);
   void Abandon(Attempt& attempt, std::string why);

@@ -20,15 +20,6 @@ constexpr int kStepsPerWorker = 4;
 constexpr Duration kShortestSleep = std::chrono::milliseconds(2);
 constexpr Duration kLongestSleep = std::chrono::seconds(1);
 
-bool HasFailedOn(const JobInProgress& job, const TaskId& task,
-                 const Worker& worker) {
-  return job.FindTask(task)->FindAttempt([&](const Attempt& attempt) {
-    return attempt.state == AttemptState::kFailed &&
-           attempt.run == job.progress().run &&
-           attempt.worker->host == worker.info->host;
-  }) != nullptr;
-}
-
 template <typename Predicate>
 bool AnyCouldRun(const Cluster& cluster, const JobInProgress& job,
                  Predicate also) {
@@ -40,7 +31,7 @@ bool AnyCouldRun(const Cluster& cluster, const JobInProgress& job,
 
 bool HasRoomForStep(const Worker* worker) {
   return std::ranges::count_if(worker->attempts, [](const HeldAttempt& held) {
-           return held.id.task.type != TaskType::kMap;
+           return !IsMapOrReduce(held.id.task.type);
          }) < kStepsPerWorker;
 }
 
@@ -52,7 +43,8 @@ Time Dispatcher::RunRound() {
   WakeJobs();
   LaunchSteps();
   FillReservations(round);
-  if (!HandOutSlots(round)) return cluster_.now;
+  const bool reduces_are_out = reduces_.HandOutSlots();
+  if (!HandOutSlots(round) || !reduces_are_out) return cluster_.now;
   Speculate(round);
 
   Time next = Preempt(cluster_);
@@ -107,7 +99,7 @@ bool Dispatcher::OfferStep(JobInProgress& job) {
   const auto& workers = cluster_.workers.accepting();
   const TaskId step = *job.PendingStep();
   const auto untried = [&](const Worker* worker) {
-    return worker->Runs(job) && !HasFailedOn(job, step, *worker);
+    return worker->Runs(job) && !worker->HasFailed(job, step);
   };
   const bool any_untried = std::ranges::any_of(workers, untried);
   bool any_room = false;
@@ -208,7 +200,7 @@ bool Dispatcher::LaunchRetry(JobInProgress& job, Round& round) {
   for (const MapIndex map : job.pending().retries()) {
     if (++tried > kRetriesPerTurn) break;
     const auto untried = [&](const Worker& worker) {
-      return !HasFailedOn(job, job.MapId(map), worker) &&
+      return !worker.HasFailed(job, job.MapId(map)) &&
              !Round::Avoids(job, worker.host);
     };
     Worker* worker = AnyCouldRun(cluster_, job, untried)

@@ -8,6 +8,7 @@
 #include "base/time.h"
 #include "scheduler/cluster.h"
 #include "scheduler/placement_policy.h"
+#include "scheduler/reduce_dispatcher.h"
 #include "scheduler/round.h"
 
 namespace jobtracker {
@@ -43,6 +44,7 @@ class Dispatcher {
 
   Cluster& cluster_;
   std::unique_ptr<PlacementPolicy> policy_;
+  ReduceDispatcher reduces_{cluster_};
   int64_t workers_version_ = 0;
   size_t step_cursor_ = 0;
 };

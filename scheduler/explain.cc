@@ -11,20 +11,28 @@ Explanation WhyItWaits(const Cluster& cluster, const JobInProgress& job) {
   const JobScheduling& notes = job.scheduling();
   const bool maps_wait = job.CountMaps(TaskState::kPending) > 0;
   const bool maps_run = job.CountMaps(TaskState::kRunning) > 0;
-  if (job.ended() || (maps_run && !maps_wait)) return {};
+  const bool reduces_wait =
+      job.Count(TaskType::kReduce, TaskState::kPending) > 0;
+  const bool reduces_run =
+      job.Count(TaskType::kReduce, TaskState::kRunning) > 0;
+  if (job.ended() || ((maps_run || reduces_run) && !maps_wait && !reduces_wait))
+    return {};
   if (notes.recovering) return {WaitReason::kRecovering};
   if (cluster.workers.accepting().empty()) return {WaitReason::kNoWorkers};
 
   int most_slots = -1;
   bool has_room = false;
   bool fits = false;
+  bool has_reduce_slots = false;
   for (const Worker* worker : cluster.workers.accepting()) {
     if (!worker->Runs(job)) continue;
     most_slots = std::max(most_slots, worker->info->map_slots);
     has_room |= worker->offered_slots >= job.settings().slots_per_map;
     fits |= Round::Fits(job, *worker);
+    has_reduce_slots |= worker->info->reduce_slots > 0;
   }
   if (most_slots < 0) return {WaitReason::kNoRunner};
+  if (reduces_wait && !has_reduce_slots) return {WaitReason::kNoReduceSlots};
 
   const int slots = job.settings().slots_per_map;
   const int limit = notes.queue->settings.max_slots;
@@ -32,9 +40,12 @@ Explanation WhyItWaits(const Cluster& cluster, const JobInProgress& job) {
   if (maps_wait && most_slots < slots) {
     return {WaitReason::kTooFewSlots, most_slots};
   }
-  if (!maps_wait || job.progress().state == JobState::kPrep) {
+  if (job.progress().state == JobState::kPrep ||
+      (!maps_wait && !reduces_wait)) {
     return {WaitReason::kOutput};
   }
+  if (!maps_wait)
+    return {maps_run ? WaitReason::kNone : WaitReason::kClusterBusy};
   if (notes.reserved_slots > 0) return {WaitReason::kReserved};
   if (!notes.queue->HasRoomFor(slots)) return {WaitReason::kQueueLimit, limit};
   if (!has_room) return {WaitReason::kClusterBusy};

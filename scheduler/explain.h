@@ -22,6 +22,7 @@ enum class WaitReason : uint8_t {
   kClusterBusy,
   kLocality,
   kFailedHosts,
+  kNoReduceSlots,
 };
 
 // Values only; the command line finds the words.

@@ -19,8 +19,10 @@ namespace {
 absl::Status CheckWorker(const Cluster& cluster, const Worker& worker) {
   const std::string& name = worker.info->worker_id;
   int used = 0;
+  int reducing = 0;
   for (const HeldAttempt& held : worker.attempts) {
     used += held.slots;
+    reducing += held.reduce_slots;
     if (held.attempt == nullptr) continue;
     REQUIRE(cluster.FindJob(held.id.task.job) == held.job, name);
     REQUIRE(held.job->FindAttempt(held.id) == held.attempt, name);
@@ -29,6 +31,12 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker) {
   }
   REQUIRE(used == worker.used_slots, name);
   REQUIRE(used <= worker.info->map_slots, name);
+  REQUIRE(reducing == worker.used_reduce_slots, name);
+  REQUIRE(reducing <= worker.info->reduce_slots, name);
+  REQUIRE((worker.reduce_position != kNotInSet) ==
+              (worker.accepting && !worker.is_backlogged() &&
+               reducing < worker.info->reduce_slots),
+          name);
   REQUIRE(worker.offered_slots <= worker.unused_slots(), name);
   REQUIRE((worker.offered_slots > 0) == (worker.free_position != kNotInSet),
           name);
@@ -46,7 +54,7 @@ absl::Status CheckTask(const TaskInProgress& task, const std::string& name) {
   for (const Attempt* attempt = task.last_attempt; attempt != nullptr;
        attempt = attempt->previous) {
     live += IsFinal(attempt->state) ? 0 : 1;
-    succeeded += attempt->state == AttemptState::kSucceeded ? 1 : 0;
+    succeeded += attempt->has_output() ? 1 : 0;
     grants += attempt->granted && !IsFinal(attempt->state) ? 1 : 0;
     REQUIRE(++numbers[attempt->id.number] == 1, name);
   }
@@ -85,10 +93,29 @@ absl::Status CheckMaps(const JobInProgress& job) {
   return absl::OkStatus();
 }
 
+absl::Status CheckReduces(const JobInProgress& job) {
+  const std::string name = ToString(job.id());
+  std::map<TaskState, int32_t> in_state;
+  for (int32_t index = 0; index < std::ssize(job.reduces()); ++index) {
+    const TaskInProgress& reduce = job.reduces()[index];
+    RETURN_IF_ERROR(CheckTask(reduce, name));
+    ++in_state[job.StateOf(reduce)];
+    REQUIRE(job.pending_reduces().contains(index) ==
+                (reduce.state == TaskState::kPending),
+            name);
+  }
+  for (const auto& [state, count] : in_state) {
+    REQUIRE(job.Count(TaskType::kReduce, state) == count, name);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckJob(const Cluster& cluster, const JobInProgress& job) {
   const std::string name = ToString(job.id());
   RETURN_IF_ERROR(CheckMaps(job));
+  RETURN_IF_ERROR(CheckReduces(job));
   int64_t slots = 0;
+  int64_t reduce_slots = 0;
   for (const Attempt* attempt : job.live_attempts()) {
     REQUIRE(job.Needs(attempt->id.task), name);
     const Worker* worker = cluster.workers.Find(attempt->worker->session);
@@ -97,10 +124,16 @@ absl::Status CheckJob(const Cluster& cluster, const JobInProgress& job) {
         std::ranges::find(worker->attempts, attempt, &HeldAttempt::attempt);
     REQUIRE(held != worker->attempts.end(), name);
     slots += held->slots;
+    reduce_slots += held->reduce_slots;
   }
   const JobScheduling& notes = job.scheduling();
   REQUIRE(slots == notes.running_slots, name);
   REQUIRE(slots == notes.counted_running, name);
+  REQUIRE(reduce_slots == notes.running_reduces, name);
+  REQUIRE(reduce_slots == notes.counted_reduces, name);
+  REQUIRE(cluster.jobs_reducing_early.contains(job.id()) ==
+              (reduce_slots > 0 && !job.MapsAreFinished()),
+          name);
   REQUIRE(!job.has_unsaved_changes() || notes.saved_in == cluster.open_batch,
           name);
   return absl::OkStatus();
@@ -115,11 +148,12 @@ absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
     if (notes.queue != &queue) continue;
     ++jobs;
     slots += notes.running_slots + notes.reserved_slots;
-    ready += notes.rank ? 1 : 0;
+    ready += (notes.rank ? 1 : 0) + (notes.reduce_rank ? 1 : 0);
   }
   REQUIRE(jobs == queue.jobs, queue.name);
   REQUIRE(slots == queue.held_slots(), queue.name);
-  for (const auto& [needs, lane] : queue.lanes) ready -= lane.ready.size();
+  for (const auto& [needs, lane] : queue.lanes)
+    ready -= lane.ready.size() + lane.ready_to_reduce.size();
   REQUIRE(ready == 0, queue.name);
   return absl::OkStatus();
 }

@@ -35,14 +35,20 @@ JobInProgress::JobInProgress(JobId id, std::string job_file,
       settings_(std::move(settings)),
       progress_(std::move(progress)),
       names_(std::move(splits.names)) {
-  maps_.reserve(splits.splits.size());
+  maps_.tasks.reserve(splits.splits.size());
   for (const TaskSplitMetaInfo& split : splits.splits) {
-    maps_.push_back({.split = split,
-                     .slots = static_cast<uint16_t>(settings_.slots_per_map)});
+    maps_.tasks.push_back(
+        {.split = split,
+         .slots = static_cast<uint16_t>(settings_.slots_per_map)});
     input_length_ = SaturatingAdd(input_length_, split.input_data_length);
   }
-  maps_in_state_[Index(TaskState::kPending)] =
-      static_cast<int32_t>(maps_.size());
+  reduces_.tasks.resize(settings_.reduces);
+  for (int32_t index = 0; index < settings_.reduces; ++index)
+    pending_reduces_.insert(pending_reduces_.end(), index);
+  for (Phase* phase : {&maps_, &reduces_}) {
+    phase->in_state[Index(TaskState::kPending)] =
+        static_cast<int32_t>(phase->tasks.size());
+  }
 }
 
 absl::Status JobInProgress::Restore(const Attempt& stored) {
@@ -51,10 +57,13 @@ absl::Status JobInProgress::Restore(const Attempt& stored) {
   Attempt& attempt = Append(stored);
   const bool ended = IsFinal(attempt.state);
   if (ended) CountEnd(attempt);
-  // Of earlier runs, only the maps' successes still count.
-  const bool counts =
-      attempt.run == progress_.run ||
-      (attempt.state == AttemptState::kSucceeded && id.type == TaskType::kMap);
+  // Of earlier runs, only the output of the last phase is still there.
+  if (attempt.run != progress_.run && id.type == TaskType::kMap &&
+      id.type != last_phase()) {
+    attempt.output_lost |= attempt.has_output();
+  }
+  const bool counts = attempt.run == progress_.run ||
+                      (attempt.has_output() && id.type == last_phase());
   if (counts && TaskOf(id).state != TaskState::kSucceeded) {
     SetState(id, ended ? StateAfter(attempt) : TaskState::kRunning);
   }
@@ -69,10 +78,20 @@ void JobInProgress::Reopen(int epoch) {
   progress_.run_epoch = epoch;
   ++progress_.run;
   has_attempt_in_run_ = false;
-  for (MapIndex map = 0; map < std::ssize(maps_); ++map) {
-    if (maps_[map].state == TaskState::kSucceeded) continue;
-    maps_[map].failures = 0;
-    SetState(MapId(map), TaskState::kPending);
+  // The workers dropped the maps' output when the job ended.
+  for (const auto& [session, outputs] : std::exchange(map_outputs_, {})) {
+    for (const Attempt* output : outputs) {
+      if (output->has_output())
+        TaskOf(output->id.task).winner()->output_lost = true;
+    }
+  }
+  for (const TaskType type : {TaskType::kMap, TaskType::kReduce}) {
+    std::vector<TaskInProgress>& tasks = PhaseOf(type).tasks;
+    for (int32_t index = 0; index < std::ssize(tasks); ++index) {
+      if (tasks[index].winner() != nullptr) continue;
+      tasks[index].failures = 0;
+      SetState({id_, type, index}, TaskState::kPending);
+    }
   }
   for (TaskInProgress* step :
        {&setup_, &cleanup_[kCommitTask], &cleanup_[kAbortTask]}) {
@@ -81,13 +100,13 @@ void JobInProgress::Reopen(int epoch) {
 }
 
 void JobInProgress::IndexHosts(std::span<const HostId> hosts) {
-  pending_ = PendingMaps(maps_, hosts);
+  pending_ = PendingMaps(maps_.tasks, hosts);
   indexed_ = true;
 }
 
 const TaskInProgress* JobInProgress::FindTask(const TaskId& id) const {
   std::span<const TaskInProgress> tasks;
-  if (id.type == TaskType::kMap) tasks = maps_;
+  if (IsMapOrReduce(id.type)) tasks = PhaseOf(id.type).tasks;
   if (id.type == TaskType::kJobSetup) tasks = {&setup_, 1};
   if (id.type == TaskType::kJobCleanup) tasks = cleanup_;
   if (id.job != id_ || id.index < 0 || id.index >= std::ssize(tasks)) {
@@ -103,45 +122,47 @@ const Attempt* JobInProgress::FindAttempt(const AttemptId& id) const {
       [&id](const Attempt& attempt) { return attempt.id.number == id.number; });
 }
 
-TaskState JobInProgress::StateOf(const TaskInProgress& map) const {
-  return progress_.outcome && !IsFinal(map.state) ? TaskState::kKilled
-                                                  : map.state;
-}
-
-int32_t JobInProgress::CountMaps(TaskState state) const {
-  if (!progress_.outcome) return maps_in_state_[Index(state)];
-  if (state != TaskState::kKilled) {
-    return IsFinal(state) ? maps_in_state_[Index(state)] : 0;
+int32_t JobInProgress::Count(TaskType type, TaskState state) const {
+  const std::array<int32_t, 6>& in_state = PhaseOf(type).in_state;
+  int32_t count = 0;
+  for (size_t i = Index(TaskState::kPending); i < in_state.size(); ++i) {
+    if (Shown(static_cast<TaskState>(i)) == state) count += in_state[i];
   }
-  return maps_in_state_[Index(TaskState::kPending)] +
-         maps_in_state_[Index(TaskState::kRunning)];
+  return count;
 }
 
-double JobInProgress::FractionDone() const {
-  if (maps_.empty() || progress_.outcome == JobState::kSucceeded) return 1;
-  double done = CountMaps(TaskState::kSucceeded);
+double JobInProgress::FractionDone(TaskType type) const {
+  const size_t total = PhaseOf(type).tasks.size();
+  if (total == 0 || progress_.outcome == JobState::kSucceeded) return 1;
+  double done = Count(type, TaskState::kSucceeded);
   for (const Attempt* attempt : live_) {
-    if (attempt->reason != PlacementReason::kSpeculation) {
+    if (attempt->id.task.type == type &&
+        attempt->reason != PlacementReason::kSpeculation) {
       done += attempt->progress;
     }
   }
-  return std::min(1.0, done / static_cast<double>(maps_.size()));
+  return std::min(1.0, done / static_cast<double>(total));
 }
 
 Counters JobInProgress::AllCounters() const {
   Counters counters = progress_.counters;
-  const auto set = [&counters](const char* name, int64_t value) {
+  const auto set = [&counters](const std::string& name, int64_t value) {
     counters[{kJobCounters, name}] = value;
   };
-  set("TOTAL_LAUNCHED_MAPS",
-      std::reduce(map_launches_.begin(), map_launches_.end()));
-  set("DATA_LOCAL_MAPS", map_launches_[Index(Locality::kNodeLocal)]);
-  set("RACK_LOCAL_MAPS", map_launches_[Index(Locality::kRackLocal)]);
-  set("OFF_RACK_MAPS", map_launches_[Index(Locality::kOffRack)]);
-  set("OTHER_LOCAL_MAPS", map_launches_[Index(Locality::kNone)]);
-  set("NUM_FAILED_MAPS", failed_map_attempts_);
-  set("NUM_KILLED_MAPS", killed_map_attempts_);
-  set("SLOTS_MILLIS_MAPS", map_slot_time_.count());
+  for (const auto& [name, phase] :
+       {std::pair("MAPS", &maps_), {"REDUCES", &reduces_}}) {
+    if (phase == &reduces_ && reduces().empty()) continue;
+    set(absl::StrCat("TOTAL_LAUNCHED_", name),
+        std::reduce(phase->launches.begin(), phase->launches.end()));
+    set(absl::StrCat("NUM_FAILED_", name), phase->failed_attempts);
+    set(absl::StrCat("NUM_KILLED_", name), phase->killed_attempts);
+    set(absl::StrCat("SLOTS_MILLIS_", name), phase->slot_time.count());
+  }
+  set("DATA_LOCAL_MAPS", maps_.launches[Index(Locality::kNodeLocal)]);
+  set("RACK_LOCAL_MAPS", maps_.launches[Index(Locality::kRackLocal)]);
+  set("OFF_RACK_MAPS", maps_.launches[Index(Locality::kOffRack)]);
+  set("OTHER_LOCAL_MAPS", maps_.launches[Index(Locality::kNone)]);
+
   return counters;
 }
 
@@ -204,8 +225,8 @@ Attempt& JobInProgress::StartAttempt(Attempt attempt) {
 void JobInProgress::MoveAttempt(Attempt& attempt,
                                 std::shared_ptr<const WorkerInfo> worker,
                                 Locality locality) {
-  --map_launches_[Index(attempt.locality)];
-  ++map_launches_[Index(locality)];
+  --maps_.launches[Index(attempt.locality)];
+  ++maps_.launches[Index(locality)];
   attempt.worker = std::move(worker);
   attempt.locality = locality;
 }
@@ -218,8 +239,7 @@ bool JobInProgress::TryGrantCommit(Attempt& attempt) {
   if (holder != nullptr) return false;
   attempt.granted = true;
   attempt.state = AttemptState::kCommitting;
-  unsaved_attempts_.Insert(attempt);
-  unsaved_ = true;
+  MarkUnsaved(attempt);
   return true;
 }
 
@@ -228,12 +248,28 @@ void JobInProgress::EndAttempt(Attempt& attempt, AttemptState state, Time now) {
   attempt.finish = now;
   if (state == AttemptState::kSucceeded) attempt.progress = 1;
   CountEnd(attempt);
-  unsaved_attempts_.Insert(attempt);
-  unsaved_ = true;
+  MarkUnsaved(attempt);
 
   const TaskId& id = attempt.id.task;
   if (TaskOf(id).state != TaskState::kSucceeded)
     SetState(id, StateAfter(attempt));
+}
+
+void JobInProgress::LoseOutput(const AttemptId& id, std::string why) {
+  Attempt& attempt = *TaskOf(id.task).winner();
+  attempt.output_lost = true;
+  attempt.message = "its output was lost: " + std::move(why);
+  MarkUnsaved(attempt);
+  SetState(id.task, StateAfter(attempt));
+}
+
+bool JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
+  const auto outputs = map_outputs_.extract(session);
+  if (outputs.empty()) return false;
+  for (const Attempt* attempt : outputs.mapped()) {
+    if (attempt->has_output()) LoseOutput(attempt->id, why);
+  }
+  return true;
 }
 
 void JobInProgress::AddCounters(const Counters& counters) {
@@ -281,7 +317,7 @@ void JobInProgress::Advance(Time now) {
     unsaved_ = true;
   }
   if (progress_.state == JobState::kRunning &&
-      CountMaps(TaskState::kPending) + CountMaps(TaskState::kRunning) == 0) {
+      PhaseOf(last_phase()).unfinished() == 0) {
     Decide(JobState::kSucceeded, "");
   }
   if (!progress_.outcome || ended()) return;
@@ -301,8 +337,19 @@ std::vector<const Attempt*> JobInProgress::TakeUnsavedAttempts() {
   return attempts;
 }
 
+int32_t JobInProgress::Phase::unfinished() const {
+  return in_state[Index(TaskState::kPending)] +
+         in_state[Index(TaskState::kRunning)];
+}
+
+TaskState JobInProgress::Shown(TaskState state) const {
+  if (!progress_.outcome || IsFinal(state)) return state;
+  return progress_.outcome == JobState::kSucceeded ? TaskState::kSucceeded
+                                                   : TaskState::kKilled;
+}
+
 TaskInProgress& JobInProgress::TaskOf(const TaskId& id) {
-  if (id.type == TaskType::kMap) return maps_[id.index];
+  if (IsMapOrReduce(id.type)) return PhaseOf(id.type).tasks[id.index];
   return id.type == TaskType::kJobSetup ? setup_ : cleanup_[id.index];
 }
 
@@ -318,8 +365,8 @@ Attempt& JobInProgress::Append(Attempt attempt) {
   ++task.live_attempts;
   live_.Insert(added);
   has_attempt_in_run_ |= added.run == progress_.run;
-  if (added.id.task.type == TaskType::kMap) {
-    ++map_launches_[Index(added.locality)];
+  if (const TaskType type = added.id.task.type; IsMapOrReduce(type)) {
+    ++PhaseOf(type).launches[Index(added.locality)];
   }
   return added;
 }
@@ -333,33 +380,50 @@ void JobInProgress::CountEnd(Attempt& attempt) {
   if (attempt.granted && attempt.state != AttemptState::kSucceeded) {
     revoked_.push_back(&attempt);
   }
-  if (attempt.id.task.type != TaskType::kMap) return;
-  map_slot_time_ += (attempt.finish - attempt.start) * task.slots;
-  if (failed) ++failed_map_attempts_;
-  if (attempt.state == AttemptState::kKilled) ++killed_map_attempts_;
+  const TaskType type = attempt.id.task.type;
+  if (!IsMapOrReduce(type)) return;
+  Phase& phase = PhaseOf(type);
+  phase.slot_time +=
+      (attempt.finish - attempt.start) * std::max<int>(task.slots, 1);
+  if (failed) ++phase.failed_attempts;
+  if (attempt.state == AttemptState::kKilled) ++phase.killed_attempts;
+  if (type != last_phase() && attempt.has_output())
+    map_outputs_[attempt.worker->session].push_back(&attempt);
+}
+
+void JobInProgress::MarkUnsaved(Attempt& attempt) {
+  unsaved_attempts_.Insert(attempt);
+  unsaved_ = true;
 }
 
 void JobInProgress::SetState(const TaskId& id, TaskState state) {
   TaskInProgress& task = TaskOf(id);
-  if (id.type != TaskType::kMap) {
-    task.state = state;
-    return;
-  }
-  if (indexed_ && task.state == TaskState::kPending) pending_.Remove(id.index);
-  --maps_in_state_[Index(task.state)];
-  task.state = state;
-  ++maps_in_state_[Index(state)];
-  if (indexed_ && state == TaskState::kPending) pending_.Add(id.index);
+  const bool is_indexed_map = indexed_ && id.type == TaskType::kMap;
+  if (is_indexed_map && task.state == TaskState::kPending)
+    pending_.Remove(id.index);
+  const TaskState before = std::exchange(task.state, state);
+  if (is_indexed_map && state == TaskState::kPending) pending_.Add(id.index);
+  if (!IsMapOrReduce(id.type)) return;
+
+  --PhaseOf(id.type).in_state[Index(before)];
+  ++PhaseOf(id.type).in_state[Index(state)];
+  if (id.type != last_phase() && IsFinal(state))
+    finished_maps_.push_back(id.index);
+  if (id.type != TaskType::kReduce) return;
+  pending_reduces_.erase(id.index);
+  if (state == TaskState::kPending) pending_reduces_.insert(id.index);
 }
 
 TaskState JobInProgress::StateAfter(const Attempt& ended) const {
   const TaskId& id = ended.id.task;
   const TaskInProgress& task = *FindTask(id);
-  if (ended.state == AttemptState::kSucceeded) return TaskState::kSucceeded;
+  if (ended.has_output()) return TaskState::kSucceeded;
   if (task.live_attempts > 0) return TaskState::kRunning;
-  const int allowed =
-      id.type == TaskType::kMap ? settings_.max_map_attempts : kMaxStepAttempts;
-  return task.failures >= allowed ? TaskState::kFailed : TaskState::kPending;
+  int allowed = kMaxStepAttempts;
+  if (id.type == TaskType::kMap) allowed = settings_.max_map_attempts;
+  if (id.type == TaskType::kReduce) allowed = settings_.max_reduce_attempts;
+  return task.failures >= allowed && !ended.output_lost ? TaskState::kFailed
+                                                        : TaskState::kPending;
 }
 
 std::optional<TaskId> JobInProgress::FindFatalFailure() const {
@@ -371,13 +435,18 @@ std::optional<TaskId> JobInProgress::FindFatalFailure() const {
   }
   if (setup_.state == TaskState::kFailed)
     return TaskId{id_, TaskType::kJobSetup, 0};
-  if (int64_t{CountMaps(TaskState::kFailed)} * 100 <=
-      settings_.max_failed_maps_percent * std::ssize(maps_)) {
-    return std::nullopt;
+  for (const auto& [type, percent] :
+       {std::pair(TaskType::kMap, settings_.max_failed_maps_percent),
+        {TaskType::kReduce, 0}}) {
+    const std::vector<TaskInProgress>& tasks = PhaseOf(type).tasks;
+    if (int64_t{Count(type, TaskState::kFailed)} * 100 <=
+        percent * std::ssize(tasks))
+      continue;
+    const auto task =
+        std::ranges::find(tasks, TaskState::kFailed, &TaskInProgress::state);
+    return TaskId{id_, type, static_cast<int32_t>(task - tasks.begin())};
   }
-  const auto map =
-      std::ranges::find(maps_, TaskState::kFailed, &TaskInProgress::state);
-  return MapId(static_cast<MapIndex>(map - maps_.begin()));
+  return std::nullopt;
 }
 
 std::string JobInProgress::DescribeFailure(const TaskId& id) const {

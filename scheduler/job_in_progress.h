@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "base/time.h"
 #include "scheduler/dense_set.h"
@@ -77,22 +79,42 @@ class JobInProgress {
     return names_->hosts;
   }
 
-  std::span<const TaskInProgress> maps() const { return maps_; }
-  const TaskInProgress& map(MapIndex index) const { return maps_[index]; }
+  std::span<const TaskInProgress> maps() const { return maps_.tasks; }
+  std::span<const TaskInProgress> reduces() const { return reduces_.tasks; }
+  int64_t size() const { return std::ssize(maps()) + std::ssize(reduces()); }
+  // The type of the tasks that write the job's output.
+  TaskType last_phase() const {
+    return reduces().empty() ? TaskType::kMap : TaskType::kReduce;
+  }
+  const TaskInProgress& map(MapIndex index) const { return maps_.tasks[index]; }
   TaskId MapId(MapIndex index) const { return {id_, TaskType::kMap, index}; }
   // Null if the job has no such task, or no such attempt.
   const TaskInProgress* FindTask(const TaskId& id) const;
   const Attempt* FindAttempt(const AttemptId& id) const;
 
-  // Once the outcome is decided, maps that have not finished count as killed.
-  TaskState StateOf(const TaskInProgress& map) const;
-  int32_t CountMaps(TaskState state) const;
-  double FractionDone() const;
+  // Once the outcome is decided, tasks that have not finished count as killed.
+  // In a job that succeeds, those are maps whose output was lost after it had
+  // served, and they count as succeeded.
+  TaskState StateOf(const TaskInProgress& task) const {
+    return Shown(task.state);
+  }
+  // `type` is kMap or kReduce.
+  int32_t Count(TaskType type, TaskState state) const;
+  int32_t CountMaps(TaskState state) const {
+    return Count(TaskType::kMap, state);
+  }
+  double FractionDone(TaskType type) const;
+  bool MapsAreFinished() const { return maps_.unfinished() == 0; }
   // The tasks' counters and the tracker's own.
   Counters AllCounters() const;
 
   PendingMaps& pending() { return pending_; }
   const PendingMaps& pending() const { return pending_; }
+  const absl::btree_set<int32_t>& pending_reduces() const {
+    return pending_reduces_;
+  }
+  // For a job with reduces: each map, every time that it has finished.
+  const std::vector<MapIndex>& finished_maps() const { return finished_maps_; }
   const LiveAttempts& live_attempts() const { return live_; }
   JobScheduling& scheduling() { return scheduling_; }
   const JobScheduling& scheduling() const { return scheduling_; }
@@ -115,6 +137,10 @@ class JobInProgress {
   // Gives leave to commit, unless another live attempt of the task has it.
   bool TryGrantCommit(Attempt& attempt);
   void EndAttempt(Attempt& attempt, AttemptState state, Time now);
+  // For an attempt that has output. Its map becomes pending again.
+  void LoseOutput(const AttemptId& id, std::string why);
+  // The same for all the map output on a worker. Returns whether there was any.
+  bool LoseOutputsOn(SessionId session, const std::string& why);
   void AddCounters(const Counters& counters);
   void SetPriority(Priority priority);
   // Has no effect once there is an outcome.
@@ -129,11 +155,31 @@ class JobInProgress {
   std::vector<const Attempt*> TakeUnsavedAttempts();
 
  private:
+  // The maps, or the reduces.
+  struct Phase {
+    std::vector<TaskInProgress> tasks;
+    std::array<int32_t, 6> in_state = {};  // By TaskState.
+    std::array<int64_t, 4> launches = {};  // By Locality.
+    int64_t failed_attempts = 0;
+    int64_t killed_attempts = 0;
+    Duration slot_time{};
+
+    int32_t unfinished() const;
+  };
+
+  Phase& PhaseOf(TaskType type) {
+    return type == TaskType::kMap ? maps_ : reduces_;
+  }
+  const Phase& PhaseOf(TaskType type) const {
+    return type == TaskType::kMap ? maps_ : reduces_;
+  }
+  TaskState Shown(TaskState state) const;
   TaskInProgress& TaskOf(const TaskId& id);
   // The cleanup task that the outcome calls for.
   TaskId CleanupTask() const;
   Attempt& Append(Attempt attempt);
   void CountEnd(Attempt& attempt);
+  void MarkUnsaved(Attempt& attempt);
   void SetState(const TaskId& id, TaskState state);
   TaskState StateAfter(const Attempt& ended) const;
   // A failed task that the job cannot do without. It goes by the tasks' states
@@ -148,21 +194,21 @@ class JobInProgress {
   const std::unique_ptr<const SplitNames> names_;
   int64_t input_length_ = 0;
 
-  std::vector<TaskInProgress> maps_;
+  Phase maps_;
+  Phase reduces_;
   TaskInProgress setup_;
   std::array<TaskInProgress, 2> cleanup_;
-  std::array<int32_t, 6> maps_in_state_ = {};  // By TaskState.
+
   PendingMaps pending_;
   bool indexed_ = false;
+  absl::btree_set<int32_t> pending_reduces_;
+  std::vector<MapIndex> finished_maps_;
+  absl::flat_hash_map<SessionId, std::vector<const Attempt*>> map_outputs_;
 
   std::deque<Attempt> attempts_;
   LiveAttempts live_;
   std::vector<const Attempt*> revoked_;
   bool has_attempt_in_run_ = false;
-  std::array<int64_t, 4> map_launches_ = {};  // By Locality.
-  int64_t failed_map_attempts_ = 0;
-  int64_t killed_map_attempts_ = 0;
-  Duration map_slot_time_{};
 
   bool unsaved_ = true;
   DenseSet<Attempt, &Attempt::unsaved_position> unsaved_attempts_;

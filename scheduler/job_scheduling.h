@@ -30,6 +30,14 @@ struct JobRank {
   auto operator<=>(const JobRank&) const = default;
 };
 
+// Its place for a reduce slot. `is_early` means that maps have yet to finish.
+struct ReduceRank {
+  bool is_early = false;
+  JobRank rank;
+
+  auto operator<=>(const ReduceRank&) const = default;
+};
+
 // The scheduler's working notes on a job. None of them is stored.
 struct JobScheduling {
   // The job launches nothing until this batch is stored, nor while
@@ -51,6 +59,15 @@ struct JobScheduling {
   int64_t counted_running = 0;
   int64_t counted_reserved = 0;
   int64_t counted_pending = 0;
+
+  // The same for reduce slots.
+  int64_t running_reduces = 0;
+  int64_t counted_reduces = 0;
+  std::optional<ReduceRank> reduce_rank;
+  // It has given up a reduce slot, and takes no more until its maps are done.
+  bool has_yielded = false;
+  // When other jobs may next be asked to give up reduce slots for it.
+  Time claims_at;
 
   // A job that declines the free slots sleeps until this time, or until a slot
   // comes free on a host that it watches.

@@ -18,14 +18,22 @@ double WeightOf(Priority priority) {
   return (1 << static_cast<int>(priority)) / 8.0;
 }
 
-JobRank RankOf(const JobInProgress& job) {
+JobRank RankOf(const JobInProgress& job, int64_t slots) {
   const JobScheduling& notes = job.scheduling();
   const Priority priority = job.settings().priority;
-  const auto slots =
-      static_cast<double>(notes.running_slots + notes.reserved_slots);
+
   const bool fair = notes.queue->settings.order == JobOrder::kFair;
-  return {fair ? slots / WeightOf(priority) : 0, -static_cast<int>(priority),
-          job.id()};
+  return {fair ? static_cast<double>(slots) / WeightOf(priority) : 0,
+          -static_cast<int>(priority), job.id()};
+}
+
+template <typename Rank>
+void Reorder(absl::btree_map<Rank, JobInProgress*>& ready, JobInProgress& job,
+             std::optional<Rank>& rank, const std::optional<Rank>& new_rank) {
+  if (new_rank == rank) return;
+  if (new_rank) ready.emplace(*new_rank, &job);
+  if (rank) ready.erase(*rank);
+  rank = new_rank;
 }
 
 auto LaneKey(const JobInProgress& job) {
@@ -94,6 +102,7 @@ void Queues::Add(JobInProgress& job) {
 
 void Queues::Remove(JobInProgress& job) {
   Update(job, 0, false);
+  UpdateReduces(job, false);
   JobScheduling& notes = job.scheduling();
   if (--std::exchange(notes.lane, nullptr)->jobs == 0)
     notes.queue->lanes.erase(LaneKey(job));
@@ -111,11 +120,9 @@ void Queues::Update(JobInProgress& job, int64_t pending_slots, bool ready) {
   recount(queue.reserved_slots, notes.counted_reserved, notes.reserved_slots);
   recount(queue.pending_slots, notes.counted_pending, pending_slots);
 
-  const auto rank = ready ? std::optional(RankOf(job)) : std::nullopt;
-  if (rank == notes.rank) return;
-  if (rank) notes.lane->ready.emplace(*rank, &job);
-  if (notes.rank) notes.lane->ready.erase(*notes.rank);
-  notes.rank = rank;
+  std::optional<JobRank> rank;
+  if (ready) rank = RankOf(job, notes.running_slots + notes.reserved_slots);
+  Reorder(notes.lane->ready, job, notes.rank, rank);
 }
 
 JobInProgress* Queues::Neediest(int64_t round) const {
@@ -128,6 +135,38 @@ JobInProgress* Queues::Neediest(int64_t round) const {
     const int slots = job->settings().slots_per_map;
     if (!queue.HasRoomFor(slots) && queue.CouldEverHold(slots)) continue;
     if (best == nullptr || TurnOf(*job) < TurnOf(*best)) best = job;
+  }
+  return best;
+}
+
+void Queues::UpdateReduces(JobInProgress& job, bool ready) {
+  JobScheduling& notes = job.scheduling();
+  notes.queue->running_reduces +=
+      notes.running_reduces -
+      std::exchange(notes.counted_reduces, notes.running_reduces);
+  std::optional<ReduceRank> rank;
+  if (ready)
+    rank = {!job.MapsAreFinished(), RankOf(job, notes.running_reduces)};
+  Reorder(notes.lane->ready_to_reduce, job, notes.reduce_rank, rank);
+}
+
+JobInProgress* Queues::NextToReduce(int64_t round) const {
+  const auto turn_of = [](const JobInProgress* job) {
+    const JobScheduling& notes = job->scheduling();
+    return std::tuple(notes.reduce_rank->is_early,
+                      static_cast<double>(notes.queue->running_reduces) /
+                          notes.queue->settings.weight,
+                      notes.reduce_rank->rank);
+  };
+  JobInProgress* best = nullptr;
+  for (const Queue& queue : queues_) {
+    for (const auto& [needs, lane] : queue.lanes) {
+      if (lane.ready_to_reduce.empty() ||
+          lane.closed_to_reduces_in_round == round)
+        continue;
+      JobInProgress* job = lane.ready_to_reduce.begin()->second;
+      if (best == nullptr || turn_of(job) < turn_of(best)) best = job;
+    }
   }
   return best;
 }

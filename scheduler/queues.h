@@ -24,6 +24,8 @@ struct Lane {
   // Those that would take a slot now.
   absl::btree_map<JobRank, JobInProgress*> ready;
   int64_t closed_in_round = -1;
+  absl::btree_map<ReduceRank, JobInProgress*> ready_to_reduce;
+  int64_t closed_to_reduces_in_round = -1;
 };
 
 struct Queue {
@@ -35,6 +37,8 @@ struct Queue {
   int64_t running_slots = 0;
   int64_t reserved_slots = 0;
   int64_t pending_slots = 0;
+  // Its minimum and its limit are about map slots alone.
+  int64_t running_reduces = 0;
   // By runner and slots per map.
   std::map<std::pair<std::string, int>, Lane> lanes;
 
@@ -84,6 +88,10 @@ class Queues {
 
   // The ready job to offer a slot to, or null.
   JobInProgress* Neediest(int64_t round) const;
+
+  // The same two for reduce slots. Jobs whose maps are done go first.
+  static void UpdateReduces(JobInProgress& job, bool ready);
+  JobInProgress* NextToReduce(int64_t round) const;
 
   // Slots come whole, so a queue's share at any instant is rounded. This keeps
   // track of the rounding, and the turns even it out over time.

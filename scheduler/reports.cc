@@ -1,11 +1,13 @@
 #include "scheduler/reports.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "scheduler/cluster.h"
+#include "scheduler/reduce_dispatcher.h"
 
 namespace jobtracker {
 namespace {
@@ -69,14 +71,18 @@ void ApplyCommitPending(Cluster& cluster, Worker& worker, HeldAttempt& held) {
 void ApplySuccess(Cluster& cluster, Worker& worker, HeldAttempt& held,
                   AttemptReport& report) {
   JobInProgress& job = *held.job;
-  if (job.settings().has_output && held.id.task.type == TaskType::kMap &&
+  if (job.settings().has_output && held.id.task.type == job.last_phase() &&
       !held.attempt->granted) {
     Fail(cluster, worker, held,
          "the worker reported success without leave to commit");
     return;
   }
   cluster.FinishWork(worker, held);
-  job.AddCounters(report.counters);
+  // A map that ran again for its output is counted once.
+  if (job.FindTask(held.id.task)
+          ->FindAttempt(std::mem_fn(&Attempt::output_lost)) == nullptr) {
+    job.AddCounters(report.counters);
+  }
   cluster.End(worker, held, AttemptState::kSucceeded,
               std::move(report.message));
 }
@@ -91,6 +97,12 @@ void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
     case AttemptState::kRunning:
       held.attempt->progress = report.progress;
       held.attempt->message = std::move(report.message);
+      // It would hold up the worker's exit, perhaps for maps that no one is
+      // left to run.
+      if (worker.draining && IsWaitingForMaps(*held.job, *held.attempt)) {
+        cluster.End(worker, held, AttemptState::kKilled,
+                    "its worker is stopping");
+      }
       break;
     case AttemptState::kCommitPending:
       ApplyCommitPending(cluster, worker, held);
@@ -135,10 +147,13 @@ void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
   } else if (!IsFinal(report.state)) {
     const bool has_process = report.state == AttemptState::kRunning ||
                              report.state == AttemptState::kStopping;
-    const int slots = has_process ? report.slots : 0;
-    worker.attempts.push_back(
-        {.id = report.id, .slots = slots, .reported = report.state});
-    worker.used_slots += slots;
+
+    HeldAttempt held = {.id = report.id, .reported = report.state};
+    (report.id.task.type == TaskType::kReduce ? held.reduce_slots
+                                              : held.slots) =
+        has_process ? report.slots : 0;
+    worker.Count(held, 1);
+    worker.attempts.push_back(held);
   }
 }
 
@@ -148,7 +163,7 @@ void DropWhatIsGone(Worker& worker, const std::vector<AttemptReport>& reports) {
     const AttemptReport* report = FindById(reports, held.id);
     const bool gone = held.attempt == nullptr &&
                       (report == nullptr || IsFinal(report->state));
-    if (gone) worker.used_slots -= held.slots;
+    if (gone) worker.Count(held, -1);
     return gone;
   });
 }
@@ -191,7 +206,8 @@ void ApplyReports(Cluster& cluster, Worker& worker,
 
   DropWhatIsGone(worker, reports);
   // The worker has obeyed an earlier leader since it last heard from this one.
-  if (worker.used_slots > worker.info->map_slots) {
+  if (worker.used_slots > worker.info->map_slots ||
+      worker.used_reduce_slots > worker.info->reduce_slots) {
     for (HeldAttempt& held : worker.attempts) {
       if (held.attempt == nullptr || held.reported) continue;
       cluster.End(worker, held, AttemptState::kKilled, "its slots were taken");

@@ -138,6 +138,7 @@ void Scheduler::RemoveWorker(SessionId session, absl::string_view why) {
     if (held.attempt == nullptr) continue;
     cluster_.End(*worker, held, AttemptState::kKilled, std::string(why));
   }
+  OnOutputsGone(cluster_, session, std::string(why));
   StopAwaiting(*worker);
   cluster_.Reserve(*worker, nullptr);
   cluster_.workers_with_news.Erase(*worker);
@@ -157,6 +158,16 @@ bool Scheduler::OnHeartbeat(Heartbeat heartbeat) {
   cluster_.workers_with_news.Insert(*worker);
   StopAwaiting(*worker);
   return true;
+}
+
+MapOutputPage Scheduler::ListMapOutputs(const JobId& job, size_t cursor) {
+  return jobtracker::ListMapOutputs(cluster_, *cluster_.FindJob(job), cursor);
+}
+
+void Scheduler::OnFetchFailure(const JobId& job, const AttemptId& map,
+                               std::string why) {
+  jobtracker::OnFetchFailure(cluster_, *cluster_.FindJob(job), map,
+                             std::move(why));
 }
 
 void Scheduler::OnHangUp(SessionId session) {
@@ -209,6 +220,7 @@ std::vector<std::unique_ptr<JobInProgress>> Scheduler::OnStored(Batch batch) {
     }
     BlameBadHosts(*job);
     cluster_.queues.Remove(*job);
+    cluster_.jobs_with_news.erase(job->id());
     retired.push_back(std::move(cluster_.jobs.extract(job->id()).mapped()));
   }
   return retired;

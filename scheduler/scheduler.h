@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -16,6 +17,7 @@
 #include "scheduler/config.h"
 #include "scheduler/dispatcher.h"
 #include "scheduler/job_in_progress.h"
+#include "scheduler/map_outputs.h"
 #include "scheduler/reports.h"
 
 namespace jobtracker {
@@ -61,14 +63,14 @@ class Scheduler {
   // Stored state, to be given before any event: workers first.
   void RestoreWorker(WorkerInfo info);
   void RestoreDrainedHost(absl::string_view host);
-  void RestoreJob(std::unique_ptr<JobInProgress> job);
+  void RestoreJob(std::unique_ptr<JobInProgress> restored);
 
   // For JobInProgress::IndexHosts.
   std::vector<HostId> ResolveHosts(std::span<const std::string> names);
 
   // Events.
   void Reconfigure(SchedulerConfig config);
-  absl::Status AddJob(std::unique_ptr<JobInProgress> job);
+  absl::Status AddJob(std::unique_ptr<JobInProgress> added);
   // These two are kNotFound for a job that is not in memory.
   absl::Status KillJob(const JobId& id, std::string why);
   absl::Status SetPriority(const JobId& id, Priority priority);
@@ -77,10 +79,13 @@ class Scheduler {
   void RemoveWorker(SessionId session, absl::string_view why);
   // False if the session is unknown, or a later heartbeat came first.
   bool OnHeartbeat(Heartbeat heartbeat);
+  // These two are for a job that is in memory. See map_outputs.h.
+  MapOutputPage ListMapOutputs(const JobId& job, size_t cursor);
+  void OnFetchFailure(const JobId& job, const AttemptId& map, std::string why);
   // The worker's connection broke. It gets no work until it is heard from.
   void OnHangUp(SessionId session);
   // kNotFound for a host that no worker, split or setting has named.
-  absl::StatusOr<HostId> SetDrained(absl::string_view host, bool drained);
+  absl::StatusOr<HostId> SetDrained(absl::string_view name, bool drained);
   // Counts no worker's silence so far, as after a pause of the tracker.
   void ExcuseSilence();
   // Returns the jobs whose end is now stored. They leave the scheduler.
@@ -91,6 +96,10 @@ class Scheduler {
   Time Schedule();
 
   std::vector<SessionId> TakeWorkersWithNews();
+  // Those whose last map has just finished.
+  absl::btree_set<JobId> TakeJobsWithNews() {
+    return std::exchange(cluster_.jobs_with_news, {});
+  }
   // Empty for an unknown session.
   Orders OrdersFor(SessionId session) const;
 

@@ -2,6 +2,7 @@
 #define SCHEDULER_TASK_IN_PROGRESS_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -27,6 +28,12 @@ struct Attempt {
   PlacementReason reason = PlacementReason::kUnspecified;
   // It was given leave to commit, whatever became of it.
   bool granted = false;
+  // It is a map that succeeded, and reduces can no longer fetch its output.
+  bool output_lost = false;
+
+  bool has_output() const {
+    return state == AttemptState::kSucceeded && !output_lost;
+  }
 
   // Kept by JobInProgress.
   Attempt* previous = nullptr;  // The task's attempt before this one.
@@ -38,7 +45,7 @@ struct Attempt {
 struct TaskInProgress {
   TaskSplitMetaInfo split;
   Attempt* last_attempt = nullptr;
-  // What an attempt takes on its worker.
+  // The map slots that an attempt takes on its worker.
   uint16_t slots = 0;
   // Failed attempts in this run of the job.
   uint16_t failures = 0;
@@ -53,6 +60,11 @@ struct TaskInProgress {
       attempt = attempt->previous;
     }
     return attempt;
+  }
+
+  // The attempt whose output counts, or null.
+  Attempt* winner() const {
+    return FindAttempt(std::mem_fn(&Attempt::has_output));
   }
 
   // Pending and never failed, so free to be placed by locality alone.

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "splitmeta/ids.h"
 
 namespace jobtracker {
 
@@ -57,6 +58,11 @@ constexpr bool IsFinal(AttemptState state) {
   return state >= AttemptState::kSucceeded;
 }
 
+// The others set up, commit or abort the output, and are called steps.
+constexpr bool IsMapOrReduce(TaskType type) {
+  return type == TaskType::kMap || type == TaskType::kReduce;
+}
+
 enum class Locality : uint8_t { kNone, kNodeLocal, kRackLocal, kOffRack };
 
 enum class PlacementReason : uint8_t {
@@ -91,6 +97,18 @@ struct JobSettings {
   // Whether there is an output to set up and commit.
   bool has_output = false;
   std::string user;
+  int32_t reduces = 0;
+  int max_reduce_attempts = 4;
+  // The share of the maps that must finish before reduces start.
+  double slow_start = 0.05;
+  bool can_be_retried = true;
+};
+
+// Where reduces fetch a worker's map output. The scheduler only passes it on.
+struct ShuffleEndpoint {
+  std::string address;
+  std::string authority;
+  std::string server_name;
 };
 
 struct WorkerInfo {
@@ -102,6 +120,7 @@ struct WorkerInfo {
   int reduce_slots = 0;
   std::vector<std::string> runners = {"command"};
   std::string credential;
+  ShuffleEndpoint shuffle;
 };
 
 }  // namespace jobtracker

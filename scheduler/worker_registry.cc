@@ -54,6 +54,9 @@ void WorkerRegistry::Refresh(Worker& worker) {
     worker.rack = rack;
   }
   SetFree(worker, slots > 0);
+  free_to_reduce_.Set(worker,
+                      worker.accepting && !worker.is_backlogged() &&
+                          worker.used_reduce_slots < worker.info->reduce_slots);
 }
 
 Host& WorkerRegistry::host(HostId id) {

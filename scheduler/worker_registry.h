@@ -27,6 +27,7 @@ struct HeldAttempt {
   JobInProgress* job = nullptr;
   Attempt* attempt = nullptr;
   int slots = 0;
+  int reduce_slots = 0;
   // What the worker last said of it; nothing until it has the launch.
   std::optional<AttemptState> reported;
   // Until this round ends, the attempt can still be moved.
@@ -52,6 +53,7 @@ struct Worker {
   std::vector<HeldAttempt> attempts;
   std::vector<Receipt> receipts;  // By ID.
   int used_slots = 0;
+  int used_reduce_slots = 0;
 
   int64_t sequence = 0;
   Time last_heard;
@@ -69,16 +71,31 @@ struct Worker {
   RackId rack = kNoRack;
   int accepting_position = kNotInSet;
   int free_position = kNotInSet;
+  int reduce_position = kNotInSet;
   int rack_position = kNotInSet;
   int news_position = kNotInSet;
   int reserved_position = kNotInSet;
 
   int unused_slots() const { return std::max(0, info->map_slots - used_slots); }
+  // Counts an attempt's slots as used, or with a `sign` of -1 as free.
+  void Count(const HeldAttempt& held, int sign) {
+    used_slots += sign * held.slots;
+    used_reduce_slots += sign * held.reduce_slots;
+  }
   bool is_backlogged() const {
-    return receipts.size() + attempts.size() >= kMaxBacklog + info->map_slots;
+    return receipts.size() + attempts.size() >=
+           kMaxBacklog + info->map_slots + info->reduce_slots;
   }
   bool Runs(const JobInProgress& job) const {
     return std::ranges::count(info->runners, job.settings().runner) > 0;
+  }
+  // In this run of the job.
+  bool HasFailed(const JobInProgress& job, const TaskId& task) const {
+    return job.FindTask(task)->FindAttempt([&](const Attempt& attempt) {
+      return attempt.state == AttemptState::kFailed &&
+             attempt.run == job.progress().run &&
+             attempt.worker->host == info->host;
+    }) != nullptr;
   }
   // Whether a map of the job would fit if the worker were empty.
   bool CouldRun(const JobInProgress& job) const {
@@ -129,6 +146,7 @@ class WorkerRegistry {
   // Those that take new attempts when they have room, and those that have it.
   const auto& accepting() const { return accepting_; }
   const auto& free() const { return free_; }
+  const auto& free_to_reduce() const { return free_to_reduce_; }
   const auto& racks_with_free() const { return racks_with_free_; }
 
   Host& host(HostId id);
@@ -163,6 +181,7 @@ class WorkerRegistry {
 
   DenseSet<Worker, &Worker::accepting_position> accepting_;
   DenseSet<Worker, &Worker::free_position> free_;
+  DenseSet<Worker, &Worker::reduce_position> free_to_reduce_;
   DenseSet<Rack, &Rack::free_position> racks_with_free_;
   DenseSet<Host, &Host::freed_position> freed_hosts_;
   int64_t accepting_slots_ = 0;

@@ -12,7 +12,7 @@ add_library(tracker
   ${out}/server/store/records.pb.cc
   store/job_files.cc store/memory_store.cc store/records.cc store/recovery.cc
   store/store.cc
-  job_spec.cc tracker.cc views.cc worker_messages.cc)
+  job_spec.cc reduce_calls.cc tracker.cc views.cc worker_messages.cc)
 target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
 
 add_library(server
@@ -22,6 +22,6 @@ add_library(server
   submission.cc tracker_loop.cc worker_service.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
-  PUBLIC tracker absl::synchronization
+  PUBLIC storage tracker absl::synchronization
   PRIVATE proto_grpc ${GRPC_REFLECTION}
           PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)

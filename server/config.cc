@@ -177,6 +177,17 @@ Reader WholeFile(TrackerConfig& config) {
          if (node.is_table()) return Invalid("put a name with dots in quotes");
          return Parsed(ParseHost, scheduler.host_of_alias[name])(node);
        })},
+      {"hdfs",
+       Entries([&config](const std::string& key, const toml::node& node) {
+         if (node.is_table()) return Invalid("put a key with dots in quotes");
+         if (!IsHdfsKey(key))
+           return Invalid(
+               "is none of Hadoop's keys for reaching HDFS, such as "
+               "dfs.namenode.http-address");
+         if (!node.is_string()) return Invalid("must be text in quotes");
+         config.hdfs[key] = node.as_string()->get();
+         return absl::OkStatus();
+       })},
       {"limits",
        Table({
            {"max_split_metainfo_size",

@@ -14,6 +14,7 @@
 #include "base/time.h"
 #include "scheduler/config.h"
 #include "server/limits.h"
+#include "storage/hdfs_settings.h"
 
 namespace jobtracker {
 
@@ -29,6 +30,7 @@ struct TrackerConfig {
   HistorySettings history;
   // A queue that is not here is open to all.
   std::map<std::string, std::set<std::string>> users_of_queue;
+  HdfsSettings hdfs;
 };
 
 absl::StatusOr<Duration> ParseWorkerExpiry(absl::string_view text);

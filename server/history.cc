@@ -75,6 +75,12 @@ absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
   }
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
                    LoadJob(store_, id, record));
+  if (!job->settings().can_be_retried) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(ToString(id),
+                     " cannot be retried, since its own code has cleaned up "
+                     "its output; submit it anew"));
+  }
   job->Reopen(tracker.epoch());
   return tracker.AddJob(std::move(job), limits);
 }

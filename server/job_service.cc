@@ -170,6 +170,19 @@ class JobService final : public v1::JobService::Service {
                     });
   }
 
+  Status GetHdfsSettings(ServerContext* context,
+                         const v1::GetHdfsSettingsRequest* /*request*/,
+                         v1::GetHdfsSettingsResponse* response) override {
+    return backend_.gate.Serve(context, response,
+                               [this](TrackerLoop&, const Caller&) {
+                                 const auto config = backend_.config.Get();
+                                 v1::GetHdfsSettingsResponse found;
+                                 found.mutable_settings()->insert(
+                                     config->hdfs.begin(), config->hdfs.end());
+                                 return found;
+                               });
+  }
+
  private:
   static absl::StatusOr<JobId> ReadJobId(const std::string& text) {
     if (const std::optional<JobId> id = ParseJobId(text)) return *id;

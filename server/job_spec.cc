@@ -32,14 +32,18 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
       .name = spec.name(),
       .max_failed_maps_percent = spec.max_failed_maps_percent(),
       .speculate_maps = !spec.has_speculate_maps() || spec.speculate_maps(),
-      .has_output = !spec.output().empty(),
-      .user = spec.user()};
+      .has_output = !spec.output().empty() || spec.own_committer(),
+      .user = spec.user(),
+      .reduces = spec.reduce_count(),
+      .can_be_retried = !spec.own_committer()};
   SetIfGiven(settings.queue, spec.queue());
   SetIfGiven(settings.runner, spec.runner());
   SetIfGiven(settings.priority, static_cast<Priority>(spec.priority()));
   SetIfGiven(settings.slots_per_map, spec.slots_per_map());
   SetIfGiven(settings.max_map_attempts, spec.max_map_attempts());
   SetIfGiven(settings.max_failures_per_host, spec.max_failures_per_host());
+  SetIfGiven(settings.max_reduce_attempts, spec.max_reduce_attempts());
+  if (spec.has_slow_start()) settings.slow_start = spec.slow_start();
   if (spec.has_task_timeout_ms()) {
     settings.task_timeout = Duration(spec.task_timeout_ms());
   }
@@ -64,6 +68,9 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
            {"the number of slots per map", spec.slots_per_map(), kMaxSlots},
            {"the number of attempts per map", spec.max_map_attempts(),
             kAttemptsPerEpoch},
+           {"the number of reduces", spec.reduce_count(), kMaxReduces},
+           {"the number of attempts per reduce", spec.max_reduce_attempts(),
+            kAttemptsPerEpoch},
            {"the percentage of maps that may fail",
             spec.max_failed_maps_percent(), 100},
            {"the number of failures per host", spec.max_failures_per_host(),
@@ -74,6 +81,12 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
             INT32_MAX},
            {"the number of shipped files", spec.files_size(), 1000}}) {
     RETURN_IF_ERROR(CheckRange(bound.what, bound.value, bound.max));
+  }
+  if (!(spec.slow_start() >= 0 && spec.slow_start() <= 1))
+    return Invalid("the slow start must be from 0 to 1");
+  if (spec.reduce_count() > 0 &&
+      SettingsOf(spec).runner == JobSettings().runner) {
+    return Invalid("the runner 'command' has no reduces; use 'streaming'");
   }
   std::set<std::string> names;
   for (const v1::ShippedFile& file : spec.files()) {

@@ -6,8 +6,11 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server_builder.h>
 
+#include <functional>
+
 #include "absl/strings/str_cat.h"
 #include "proto/rpc.h"
+#include "proto/rpc_server.h"
 
 namespace jobtracker {
 namespace {
@@ -18,49 +21,6 @@ constexpr int kSpareThreads = 200;
 // whole.
 constexpr size_t kMaxBufferedBytes = size_t{4} << 30;
 
-// Puts the gate before every service, gRPC's own included.
-class Doorman final : public grpc::AuthMetadataProcessor {
- public:
-  explicit Doorman(const Gate& gate) : gate_(gate) {}
-
-  bool IsBlocking() const override { return false; }
-
-  grpc::Status Process(const InputMetadata& metadata,
-                       grpc::AuthContext* /*context*/,
-                       OutputMetadata* /*consumed*/,
-                       OutputMetadata* /*response*/) override {
-    return ToGrpc(
-        gate_.Authorize(FindMetadata(metadata, ":path"),
-                        FindMetadata(metadata, kAuthorizationMetadata)));
-  }
-
- private:
-  const Gate& gate_;
-};
-
-std::shared_ptr<grpc::ServerCredentials> Secure(const TlsIdentity& tls,
-                                                const Gate& gate) {
-  grpc::SslServerCredentialsOptions options;
-  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
-  auto credentials = grpc::SslServerCredentials(options);
-  credentials->SetAuthMetadataProcessor(std::make_shared<Doorman>(gate));
-  return credentials;
-}
-
-void Tune(grpc::ServerBuilder& builder) {
-  // Without this, a second tracker could share the port and get half the calls.
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
-  builder.AddChannelArgument(
-      GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
-      kKeepaliveMillis / 2);
-  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota("calls")
-                               .Resize(kMaxBufferedBytes)
-                               .SetMaxThreads(Gate::kMaxCalls + kSpareThreads));
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
@@ -69,12 +29,15 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  Tune(builder);
+  builder.SetResourceQuota(grpc::ResourceQuota("calls")
+                               .Resize(kMaxBufferedBytes)
+                               .SetMaxThreads(Gate::kMaxCalls + kSpareThreads));
 
   std::unique_ptr<Listener> listener(new Listener);
   const std::string address = absl::StrCat(host, ":", port);
-  builder.AddListeningPort(address, Secure(tls, backend.gate),
-                           &listener->port_);
+  ListenSecurely(builder, address, {tls.key, tls.certificate},
+                 std::bind_front(&Gate::Authorize, &backend.gate),
+                 &listener->port_);
   listener->queue_ = std::make_unique<CallQueue>(builder.AddCompletionQueue());
   auto& services = listener->services_;
   services.push_back(MakeJobService(backend));

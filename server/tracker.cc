@@ -51,6 +51,8 @@ void Tracker::BeginTurn(Time now) {
 
 Time Tracker::EndTurn() {
   const Time now = cluster().now;
+  // This comes first, since it may find that maps have to run again.
+  const Time next_listing = reduce_calls_.AnswerDue();
   const Time next_round = scheduler_.Schedule();
   for (const SessionId session : scheduler_.TakeWorkersWithNews()) {
     AnswerIfUrgent(session);
@@ -60,7 +62,7 @@ Time Tracker::EndTurn() {
       now, [](const auto&, Reply<Done> reply) { reply.Send(Done()); });
   log_fetches_.Expire(
       now, [](int64_t, LogFetch fetch) { fetch.reply.Send(std::nullopt); });
-  return std::min({next_round, now + kLongestTurnGap,
+  return std::min({next_round, next_listing, now + kLongestTurnGap,
                    heartbeats_.next_deadline(), job_waiters_.next_deadline(),
                    log_fetches_.next_deadline()});
 }
@@ -141,7 +143,7 @@ void Tracker::AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
                            "max_jobs_per_user",
                            absl::StrCat(limits.max_jobs_per_user));
         }
-        if (load.tasks + std::ssize(job->maps()) > limits.max_tasks_per_user) {
+        if (load.tasks + job->size() > limits.max_tasks_per_user) {
           return OverLimit(
               "the tasks of " + user + "'s unfinished jobs would be",
               "max_tasks_per_user", absl::StrCat(limits.max_tasks_per_user));
@@ -210,13 +212,22 @@ void Tracker::Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply) {
 
   if (!call.leaving) {
     heartbeats_.Add(session, cluster().now + ParkingTime(*worker),
-                    {sequence, std::move(reply)});
+                    {sequence, std::move(reply), std::move(call.held_jobs)});
     return;
   }
   LogInfo("worker ", worker->info->worker_id, " leaves");
   scheduler_.RemoveWorker(session, "its worker was stopped");
   Change([] { return absl::OkStatus(); },
          SendWhenDone(std::move(reply), v1::HeartbeatResponse()));
+}
+
+void Tracker::ListMapOutputs(ReduceCall call,
+                             Reply<v1::ListMapOutputsResponse> reply) {
+  if (const Worker* worker = FindWorker(call.session, call.credential)) {
+    reduce_calls_.Take(*worker, std::move(call), std::move(reply));
+  } else {
+    reply.Send(SessionIsOver());
+  }
 }
 
 absl::Status Tracker::CheckRuns(SessionId session,
@@ -259,7 +270,7 @@ void Tracker::HangUp(SessionId session, int64_t sequence) {
 
 void Tracker::ReleaseHeartbeats(Time due) {
   heartbeats_.Expire(due, [this](SessionId session, ParkedHeartbeat parked) {
-    Answer(session, scheduler_.OrdersFor(session), std::move(parked.reply));
+    Answer(session, scheduler_.OrdersFor(session), std::move(parked));
   });
 }
 
@@ -267,6 +278,7 @@ void Tracker::DropCalls() {
   heartbeats_ = {};
   job_waiters_ = {};
   log_fetches_ = {};
+  reduce_calls_.Drop();
   awaiting_store_.clear();
 }
 
@@ -295,7 +307,7 @@ const Worker* Tracker::FindWorker(SessionId session,
 void Tracker::CountLoad(const JobInProgress& job, int sign) {
   Load& load = load_of_user_[job.settings().user];
   load.jobs += sign;
-  load.tasks += sign * std::ssize(job.maps());
+  load.tasks += sign * job.size();
 }
 
 // A busy worker reports its progress when its call comes back. The larger the
@@ -342,14 +354,14 @@ void Tracker::AnswerIfUrgent(SessionId session) {
         return entry.second.call.session == session && !entry.second.call.asked;
       });
   if (orders.urgent || has_log_request) {
-    Answer(session, orders, std::move(heartbeats_.Take(session)->reply));
+    Answer(session, orders, *heartbeats_.Take(session));
   }
 }
 
 void Tracker::Answer(SessionId session, const Orders& orders,
-                     Reply<v1::HeartbeatResponse> reply) {
+                     ParkedHeartbeat call) {
   if (cluster().workers.Find(session) == nullptr) {
-    reply.Send(SessionIsOver());
+    call.reply.Send(SessionIsOver());
     return;
   }
   v1::HeartbeatResponse response = ToProto(orders);
@@ -359,7 +371,11 @@ void Tracker::Answer(SessionId session, const Orders& orders,
     *response.add_log_requests() = entry.call.request;
     entry.call.asked = true;
   }
-  reply.Send(std::move(response));
+  for (const JobId& job : call.held_jobs) {
+    if (cluster().FindJob(job) == nullptr)
+      response.add_ended_jobs(ToString(job));
+  }
+  call.reply.Send(std::move(response));
 }
 
 }  // namespace jobtracker

@@ -14,6 +14,7 @@
 #include "jobtracker/v1/worker_service.pb.h"
 #include "scheduler/scheduler.h"
 #include "server/limits.h"
+#include "server/reduce_calls.h"
 #include "server/reply.h"
 #include "server/store/recovery.h"
 #include "server/store/store.h"
@@ -60,6 +61,7 @@ class Tracker {
 
   void Register(WorkerInfo info, Reply<v1::RegisterResponse> reply);
   void Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply);
+  void ListMapOutputs(ReduceCall call, Reply<v1::ListMapOutputsResponse> reply);
   // Whether that session is this credential's, and holds an attempt of the job.
   absl::Status CheckRuns(SessionId session, const std::string& credential,
                          const JobId& job) const;
@@ -86,6 +88,7 @@ class Tracker {
   struct ParkedHeartbeat {
     int64_t sequence;
     Reply<v1::HeartbeatResponse> reply;
+    std::vector<JobId> held_jobs;
   };
   struct LogFetch {
     SessionId session;
@@ -109,8 +112,7 @@ class Tracker {
   void KeepLogTails(SessionId session, WorkerCall& call);
   void TakeLogAnswers(SessionId session, WorkerCall& call);
   void AnswerIfUrgent(SessionId session);
-  void Answer(SessionId session, const Orders& orders,
-              Reply<v1::HeartbeatResponse> reply);
+  void Answer(SessionId session, const Orders& orders, ParkedHeartbeat call);
 
   Scheduler scheduler_;
   const int64_t tracker_start_;
@@ -121,6 +123,7 @@ class Tracker {
   // The number tells apart callers that wait for the same job.
   WaitingCalls<std::pair<JobId, int64_t>, Reply<Done>> job_waiters_;
   WaitingCalls<int64_t, LogFetch> log_fetches_;
+  ReduceCalls reduce_calls_{scheduler_};
   int64_t last_call_number_ = 0;
   std::deque<std::pair<Batch, Reply<Done>>> awaiting_store_;
 

@@ -22,7 +22,7 @@ static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
 static_assert(Same(PlacementReason::kAdopted, v1::PlacementReason_MAX));
-static_assert(Same(WaitReason::kFailedHosts,
+static_assert(Same(WaitReason::kNoReduceSlots,
                    v1::JobExplanation::WaitReason_MAX));
 
 // A page ends early once it is this large.
@@ -38,23 +38,23 @@ void Describe(const Attempt& attempt, v1::Attempt& out) {
   out.set_finish_time_ms(ToMillis(attempt.finish));
   out.set_progress(attempt.progress);
   out.set_message(attempt.message);
+  out.set_output_lost(attempt.output_lost);
 }
 
-void Describe(const JobInProgress& job, MapIndex index, v1::Task& out) {
-  const TaskInProgress& map = job.map(index);
-  out.set_task_id(ToString(job.MapId(index)));
-  out.set_state(static_cast<v1::TaskState>(job.StateOf(map)));
-  out.set_input_data_length(map.split.input_data_length);
-  for (const LocationIndex location : map.split.locations) {
+void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
+  const TaskInProgress& task = *job.FindTask(id);
+  out.set_task_id(ToString(id));
+  out.set_state(static_cast<v1::TaskState>(job.StateOf(task)));
+  out.set_input_data_length(task.split.input_data_length);
+  for (const LocationIndex location : task.split.locations) {
     out.add_locations(job.location_names()[location]);
   }
   out.mutable_split_index()->set_split_location(
-      std::string(map.split.split_index.split_location));
+      std::string(task.split.split_index.split_location));
   out.mutable_split_index()->set_start_offset(
-      map.split.split_index.start_offset);
-
+      task.split.split_index.start_offset);
   std::vector<const Attempt*> attempts;
-  for (const Attempt* attempt = map.last_attempt; attempt != nullptr;
+  for (const Attempt* attempt = task.last_attempt; attempt != nullptr;
        attempt = attempt->previous) {
     attempts.push_back(attempt);
   }
@@ -62,6 +62,31 @@ void Describe(const JobInProgress& job, MapIndex index, v1::Task& out) {
   for (const Attempt* attempt : attempts) {
     Describe(*attempt, *out.add_attempts());
   }
+}
+
+// Attempts that are running add nothing to the progress here.
+void Count(const JobInProgress& job, TaskType type, size_t total,
+           v1::TaskCounts& out) {
+  out.set_total(static_cast<int32_t>(total));
+  out.set_pending(job.Count(type, TaskState::kPending));
+  out.set_running(job.Count(type, TaskState::kRunning));
+  out.set_succeeded(job.Count(type, TaskState::kSucceeded));
+  out.set_failed(job.Count(type, TaskState::kFailed));
+  out.set_killed(job.Count(type, TaskState::kKilled));
+  out.set_progress(job.progress().state == JobState::kSucceeded
+                       ? 1
+                       : out.succeeded() / std::max(1.0, 1.0 * out.total()));
+}
+
+void SumUpProgress(v1::JobStatus& status) {
+  const double maps = status.maps().progress();
+  status.set_progress(status.reduces().total() == 0
+                          ? maps
+                          : (maps + status.reduces().progress()) / 2);
+}
+
+int64_t CountTasks(const JobInProgress& job, TaskState state) {
+  return job.CountMaps(state) + job.Count(TaskType::kReduce, state);
 }
 
 v1::WorkerStatus::State StateOf(const Worker& worker) {
@@ -107,18 +132,10 @@ v1::JobStatus StatusOf(const JobInProgress& job) {
   status.set_priority(ToProto(job.settings().priority));
   status.set_input_length(job.input_length());
   status.set_failure(progress.failure);
-  v1::TaskCounts& maps = *status.mutable_maps();
-  maps.set_total(static_cast<int32_t>(job.maps().size()));
-  maps.set_pending(job.CountMaps(TaskState::kPending));
-  maps.set_running(job.CountMaps(TaskState::kRunning));
-  maps.set_succeeded(job.CountMaps(TaskState::kSucceeded));
-  maps.set_failed(job.CountMaps(TaskState::kFailed));
-  maps.set_killed(job.CountMaps(TaskState::kKilled));
-  status.mutable_reduces();
-  status.set_progress(progress.state == JobState::kSucceeded
-                          ? 1
-                          : maps.succeeded() /
-                                std::max(1.0, 1.0 * maps.total()));
+  Count(job, TaskType::kMap, job.maps().size(), *status.mutable_maps());
+  Count(job, TaskType::kReduce, job.reduces().size(),
+        *status.mutable_reduces());
+  SumUpProgress(status);
   *status.mutable_counters() = ToProto(job.AllCounters());
   status.set_submit_time_ms(ToMillis(progress.submit_time));
   status.set_finish_time_ms(ToMillis(progress.finish_time));
@@ -129,7 +146,10 @@ v1::JobStatus StatusOf(const JobInProgress& job) {
 
 v1::JobStatus LiveStatusOf(const JobInProgress& job) {
   v1::JobStatus status = StatusOf(job);
-  status.set_progress(job.FractionDone());
+  status.mutable_maps()->set_progress(job.FractionDone(TaskType::kMap));
+  if (!job.reduces().empty())
+    status.mutable_reduces()->set_progress(job.FractionDone(TaskType::kReduce));
+  SumUpProgress(status);
   if (job.ended()) {
     status.set_state(v1::JOB_STATE_RUNNING);
     status.clear_finish_time_ms();
@@ -142,11 +162,11 @@ absl::StatusOr<v1::ListTasksResponse> TasksOf(
   v1::ListTasksResponse page;
   if (!request.task_id().empty()) {
     const std::optional<TaskId> id = ParseTaskId(request.task_id());
-    if (!id || id->type != TaskType::kMap || job.FindTask(*id) == nullptr) {
+    if (!id || !IsMapOrReduce(id->type) || job.FindTask(*id) == nullptr) {
       return absl::NotFoundError(
           absl::StrCat(ToString(job.id()), " has no task ", request.task_id()));
     }
-    Describe(job, id->index, *page.add_tasks());
+    Describe(job, *id, *page.add_tasks());
     return page;
   }
   uint32_t next = 0;
@@ -154,14 +174,19 @@ absl::StatusOr<v1::ListTasksResponse> TasksOf(
       !absl::SimpleAtoi(request.page_token(), &next)) {
     return Invalid("bad page token");
   }
-  for (size_t bytes = 0; next < job.maps().size() && bytes < kPageBytes &&
+  for (size_t bytes = 0; next < job.size() && bytes < kPageBytes &&
                          page.tasks_size() < PageSize(request.page_size());
        ++next) {
     v1::Task& task = *page.add_tasks();
-    Describe(job, static_cast<MapIndex>(next), task);
+    const auto index = static_cast<int32_t>(next);
+    const auto maps = static_cast<int32_t>(job.maps().size());
+    Describe(job,
+             index < maps ? job.MapId(index)
+                          : TaskId{job.id(), TaskType::kReduce, index - maps},
+             task);
     bytes += task.ByteSizeLong();
   }
-  if (next < job.maps().size()) page.set_next_page_token(absl::StrCat(next));
+  if (next < job.size()) page.set_next_page_token(absl::StrCat(next));
   return page;
 }
 
@@ -199,13 +224,15 @@ v1::ClusterStatus StatusOf(const Cluster& cluster) {
     status.set_map_slots(status.map_slots() + worker.info->map_slots);
     status.set_used_map_slots(status.used_map_slots() + worker.used_slots);
     status.set_reduce_slots(status.reduce_slots() + worker.info->reduce_slots);
+    status.set_used_reduce_slots(status.used_reduce_slots() +
+                                 worker.used_reduce_slots);
   }
   status.set_active_jobs(static_cast<int32_t>(cluster.jobs.size()));
   for (const auto& [id, job] : cluster.jobs) {
     status.set_pending_tasks(status.pending_tasks() +
-                             job->CountMaps(TaskState::kPending));
+                             CountTasks(*job, TaskState::kPending));
     status.set_running_tasks(status.running_tasks() +
-                             job->CountMaps(TaskState::kRunning));
+                             CountTasks(*job, TaskState::kRunning));
   }
   for (const Host& host : cluster.workers.hosts()) {
     if (!host.drained_as.empty()) status.add_drained_hosts(host.drained_as);
@@ -239,6 +266,7 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
     out.set_map_slots(worker->info->map_slots);
     out.set_reduce_slots(worker->info->reduce_slots);
     out.set_used_map_slots(worker->used_slots);
+    out.set_used_reduce_slots(worker->used_reduce_slots);
     out.set_worker_id(worker->info->worker_id);
     out.set_credential(worker->info->credential);
     out.set_last_heard_time_ms(ToMillis(worker->last_heard));
@@ -249,7 +277,7 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
 v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
   std::map<const Queue*, int64_t> pending;
   for (const auto& [id, job] : cluster.jobs) {
-    pending[job->scheduling().queue] += job->CountMaps(TaskState::kPending);
+    pending[job->scheduling().queue] += CountTasks(*job, TaskState::kPending);
   }
   v1::ListQueuesResponse response;
   for (const Queue& queue : cluster.queues.all()) {

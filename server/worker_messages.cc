@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_map.h"
+#include "base/address.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -13,6 +15,8 @@ namespace {
 
 constexpr size_t kMaxNameBytes = 255;
 constexpr int kMaxRunners = 16;
+constexpr size_t kMaxEndpointBytes = 2048;
+constexpr int kMaxHeldJobs = 100'000;
 constexpr int kMaxReports = 4 * kMaxSlots;
 constexpr int64_t kLongestMillis = int64_t{1} << 40;
 
@@ -71,6 +75,12 @@ v1::LogChunk TailOf(const v1::LogChunk& chunk) {
   return tail;
 }
 
+void Describe(const ShuffleEndpoint& endpoint, v1::ShuffleEndpoint& out) {
+  out.set_address(endpoint.address);
+  out.set_authority(endpoint.authority);
+  out.set_server_name(endpoint.server_name);
+}
+
 void Describe(const Orders::Launch& launch, v1::Launch& out) {
   const JobInProgress& job = *launch.job;
   const TaskId& task = launch.id.task;
@@ -88,13 +98,20 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
     out.mutable_split_index()->set_start_offset(index.start_offset);
     return;
   }
-  out.set_succeeded_tasks(job.CountMaps(TaskState::kSucceeded));
+  if (task.type == TaskType::kReduce) {
+    out.set_kind(v1::Launch::KIND_REDUCE);
+    out.set_partition(task.index);
+    out.set_slots(1);
+    return;
+  }
+  out.set_succeeded_tasks(job.Count(job.last_phase(), TaskState::kSucceeded));
   if (task.type == TaskType::kJobSetup) {
     out.set_kind(v1::Launch::KIND_JOB_SETUP);
     return;
   }
   out.set_kind(task.index == kCommitTask ? v1::Launch::KIND_JOB_COMMIT
                                          : v1::Launch::KIND_JOB_ABORT);
+  out.set_job_killed(job.progress().outcome == JobState::kKilled);
   for (const AttemptId& revoked : job.RevokedGrants()) {
     out.add_revoked(ToString(revoked));
   }
@@ -122,13 +139,22 @@ absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
   for (const std::string& runner : info.runners()) {
     RETURN_IF_ERROR(CheckName("runner", runner));
   }
+  const v1::ShuffleEndpoint& shuffle = info.shuffle();
+  if (shuffle.ByteSizeLong() > kMaxEndpointBytes) {
+    return Invalid("the shuffle endpoint is over the limit of ",
+                   kMaxEndpointBytes, " bytes");
+  }
+  if (!shuffle.address().empty())
+    RETURN_IF_ERROR(ParseHostPort(shuffle.address()).status());
   return WorkerInfo{.session = session,
                     .worker_id = info.worker_id(),
                     .host = info.host(),
                     .rack = info.rack(),
                     .map_slots = info.map_slots(),
                     .reduce_slots = info.reduce_slots(),
-                    .runners = {info.runners().begin(), info.runners().end()}};
+                    .runners = {info.runners().begin(), info.runners().end()},
+                    .shuffle = {shuffle.address(), shuffle.authority(),
+                                shuffle.server_name()}};
 }
 
 v1::WorkerInfo ToProto(const WorkerInfo& info) {
@@ -139,6 +165,7 @@ v1::WorkerInfo ToProto(const WorkerInfo& info) {
   out.set_map_slots(info.map_slots);
   out.set_reduce_slots(info.reduce_slots);
   out.mutable_runners()->Add(info.runners.begin(), info.runners.end());
+  Describe(info.shuffle, *out.mutable_shuffle());
   return out;
 }
 
@@ -152,6 +179,12 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
       .leaving = request.leaving(),
       .log_answers = {request.log_answers().begin(),
                       request.log_answers().end()}};
+  if (request.held_jobs_size() > kMaxHeldJobs)
+    return Invalid("over the limit of ", kMaxHeldJobs, " held jobs");
+  for (const std::string& text : request.held_jobs()) {
+    if (const std::optional<JobId> job = ParseJobId(text))
+      call.held_jobs.push_back(*job);
+  }
   call.heartbeat.reports.reserve(request.attempts_size());
   for (const v1::AttemptReport& report : request.attempts()) {
     ASSIGN_OR_RETURN(AttemptReport parsed, ParseReport(report));
@@ -180,6 +213,43 @@ v1::HeartbeatResponse ToProto(const Orders& orders) {
   }
   for (const AttemptId& id : orders.acknowledged) {
     response.add_acknowledged(ToString(id));
+  }
+  return response;
+}
+
+absl::StatusOr<ReduceCall> ParseReduceCall(
+    const v1::ListMapOutputsRequest& request) {
+  const std::optional<AttemptId> id = ParseAttemptId(request.attempt_id());
+  if (!id || id->task.type != TaskType::kReduce)
+    return Invalid("'", request.attempt_id(), "' is no attempt of a reduce");
+  if (request.failures_size() > kMaxReports)
+    return Invalid("over the limit of ", kMaxReports, " failures a call");
+  ReduceCall call = {request.session(), *id, request.epoch(),
+                     static_cast<size_t>(request.cursor()),
+                     ToDuration(request.wait_ms())};
+  for (const auto& failure : request.failures()) {
+    if (const std::optional<AttemptId> map =
+            ParseAttemptId(failure.attempt_id())) {
+      call.failures.emplace_back(
+          *map, Shorten(failure.reason(), kMaxMessageTextBytes));
+    }
+  }
+  return call;
+}
+
+v1::ListMapOutputsResponse ToProto(const MapOutputPage& page) {
+  v1::ListMapOutputsResponse response;
+  response.set_cursor(static_cast<int64_t>(page.cursor));
+  absl::flat_hash_map<SessionId, int> sources;
+  for (const MapOutputPage::Output& output : page.outputs) {
+    v1::ListMapOutputsResponse::Output& out = *response.add_outputs();
+    out.set_map(output.map);
+    if (output.attempt == nullptr) continue;
+    out.set_attempt_id(ToString(output.attempt->id));
+    const auto [source, is_new] =
+        sources.try_emplace(output.worker->session, response.sources_size());
+    if (is_new) Describe(output.worker->shuffle, *response.add_sources());
+    out.set_source(source->second);
   }
   return response;
 }

@@ -27,11 +27,28 @@ struct WorkerCall {
   std::vector<std::pair<AttemptId, std::string>> log_tails;
   std::vector<v1::LogAnswer> log_answers;
   std::string credential;
+  std::vector<JobId> held_jobs;
 };
 
 absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request);
 
 v1::HeartbeatResponse ToProto(const Orders& orders);
+
+// A reduce's question about map output.
+struct ReduceCall {
+  SessionId session = 0;
+  AttemptId reduce;
+  int epoch = 0;
+  size_t cursor = 0;
+  Duration wait{};
+  // Each with its reason.
+  std::vector<std::pair<AttemptId, std::string>> failures;
+  std::string credential;
+};
+
+absl::StatusOr<ReduceCall> ParseReduceCall(
+    const v1::ListMapOutputsRequest& request);
+v1::ListMapOutputsResponse ToProto(const MapOutputPage& page);
 
 }  // namespace jobtracker
 

@@ -15,7 +15,9 @@ namespace jobtracker {
 namespace {
 
 using WorkerServiceBase = v1::WorkerService::WithAsyncMethod_Register<
-    v1::WorkerService::WithAsyncMethod_Heartbeat<v1::WorkerService::Service>>;
+    v1::WorkerService::WithAsyncMethod_Heartbeat<
+        v1::WorkerService::WithAsyncMethod_ListMapOutputs<
+            v1::WorkerService::Service>>>;
 
 class WorkerService final : public WorkerServiceBase {
  public:
@@ -28,6 +30,9 @@ class WorkerService final : public WorkerServiceBase {
     queue.Serve<v1::HeartbeatRequest, v1::HeartbeatResponse>(
         this, &WorkerService::RequestHeartbeat,
         std::bind_front(&WorkerService::OnHeartbeat, this));
+    queue.Serve<v1::ListMapOutputsRequest, v1::ListMapOutputsResponse>(
+        this, &WorkerService::RequestListMapOutputs,
+        std::bind_front(&WorkerService::OnListMapOutputs, this));
   }
 
   grpc::Status ReadJobFile(grpc::ServerContext* context,
@@ -82,6 +87,24 @@ class WorkerService final : public WorkerServiceBase {
     };
   }
 
+  CallQueue::OnHangUp OnListMapOutputs(
+      grpc::ServerContext& context, const v1::ListMapOutputsRequest& request,
+      Reply<v1::ListMapOutputsResponse> reply) const {
+    const auto entry = backend_.gate.Enter(context);
+    absl::StatusOr<ReduceCall> call =
+        entry.ok() ? ParseReduceCall(request) : entry.status();
+    if (!call.ok()) {
+      reply.Send(call.status());
+      return nullptr;
+    }
+    call->credential = entry->caller.name();
+    entry->loop->Post([call = *std::move(call),
+                       reply = std::move(reply)](Tracker& tracker) mutable {
+      tracker.ListMapOutputs(std::move(call), std::move(reply));
+    });
+    return nullptr;
+  }
+
   // Launches are not stored, so only this keeps a worker from telling a
   // restarted tracker that another's attempt was its own.
   uint64_t Ticket(SessionId session, const std::string& attempt_id) const {
@@ -96,6 +119,8 @@ class WorkerService final : public WorkerServiceBase {
           for (int i = 0; response.ok() && i < response->launches_size(); ++i) {
             v1::Launch& launch = *response->mutable_launches(i);
             launch.set_ticket(Ticket(session, launch.attempt_id()));
+            launch.set_shuffle_key(
+                absl::StrCat(absl::Hex(Sign(ticket_key_, launch.job_file()))));
           }
           reply.Send(std::move(response));
         });

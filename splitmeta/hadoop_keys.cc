@@ -12,7 +12,9 @@ struct Spellings {
 };
 
 constexpr auto kSpellings = std::to_array<Spellings>({
-    {"fs.default.name", "fs.defaultFS"},
+    {"fs.default.name", kDefaultFs},
+    {"io.sort.factor", kMergeFactor},
+    {"io.sort.mb", kSortMegabytes},
     {"map.input.file", kInputFile},
     {"map.input.length", kInputLength},
     {"map.input.start", kInputStart},
@@ -30,9 +32,8 @@ constexpr auto kSpellings = std::to_array<Spellings>({
     {"mapred.max.tracker.failures", kMaxFailuresPerHost},
     {"mapred.min.split.size", kMinSplitSize},
     {"mapred.output.dir", kOutputDir},
-    {"mapred.reduce.max.attempts", "mapreduce.reduce.maxattempts"},
-    {"mapred.reduce.slowstart.completed.maps",
-     "mapreduce.job.reduce.slowstart.completedmaps"},
+    {"mapred.reduce.max.attempts", kMaxReduceAttempts},
+    {"mapred.reduce.slowstart.completed.maps", kSlowStart},
     {"mapred.reduce.tasks", kReduces},
     {"mapred.reduce.tasks.speculative.execution",
      "mapreduce.reduce.speculative"},

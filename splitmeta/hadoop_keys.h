@@ -16,6 +16,9 @@ inline constexpr Key kPriority = "mapreduce.job.priority";
 inline constexpr Key kMaps = "mapreduce.job.maps";
 inline constexpr Key kReduces = "mapreduce.job.reduces";
 inline constexpr Key kMaxMapAttempts = "mapreduce.map.maxattempts";
+inline constexpr Key kMaxReduceAttempts = "mapreduce.reduce.maxattempts";
+inline constexpr Key kSlowStart =
+    "mapreduce.job.reduce.slowstart.completedmaps";
 inline constexpr Key kMaxFailedMapsPercent =
     "mapreduce.map.failures.maxpercent";
 inline constexpr Key kMaxFailuresPerHost =
@@ -32,6 +35,15 @@ inline constexpr Key kRecursiveInput =
 inline constexpr Key kOutputDir = "mapreduce.output.fileoutputformat.outputdir";
 inline constexpr Key kNonZeroExitFails = "stream.non.zero.exit.is.failure";
 inline constexpr Key kAddEnvironment = "stream.addenvironment";
+inline constexpr Key kKeyFields = "stream.num.map.output.key.fields";
+inline constexpr Key kKeySeparator = "stream.map.output.field.separator";
+inline constexpr Key kSortMegabytes = "mapreduce.task.io.sort.mb";
+inline constexpr Key kMergeFactor = "mapreduce.task.io.sort.factor";
+inline constexpr Key kDefaultFs = "fs.defaultFS";
+
+inline constexpr Key kCacheFiles = "mapreduce.job.cache.files";
+inline constexpr Key kCacheArchives = "mapreduce.job.cache.archives";
+inline constexpr Key kClassPathFiles = "mapreduce.job.classpath.files";
 
 // Set for each attempt.
 inline constexpr Key kJobId = "mapreduce.job.id";

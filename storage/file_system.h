@@ -23,6 +23,8 @@ class InputStream {
   virtual ~InputStream() = default;
   // Returns 0 only at the end.
   virtual absl::StatusOr<size_t> Read(char* buffer, size_t size) = 0;
+
+  absl::StatusOr<std::string> ReadRest(size_t max_size);
 };
 
 class OutputStream {
@@ -42,6 +44,11 @@ struct FileStatus {
   bool is_link = false;  // The rest then describes what it points to.
 };
 
+struct FileBlock {
+  int64_t offset = 0;
+  std::vector<std::string> hosts;
+};
+
 // Thread-safe.
 class FileSystem {
  public:
@@ -59,6 +66,12 @@ class FileSystem {
   // The qualified paths that match `*`, `?`, `[]` and `{}`, sorted.
   virtual absl::StatusOr<std::vector<std::string>> Glob(
       const std::string& pattern) = 0;
+
+  // Which hosts hold which parts of a file, by offset, if that is known.
+  virtual absl::StatusOr<std::vector<FileBlock>> Blocks(
+      const std::string& /*path*/) {
+    return std::vector<FileBlock>();
+  }
 
   virtual absl::StatusOr<std::unique_ptr<InputStream>> Open(
       const std::string& path, int64_t offset) = 0;
@@ -83,9 +96,6 @@ class FileSystem {
   absl::StatusOr<std::string> ReadAll(const std::string& path, size_t max_size);
   absl::Status WriteAll(const std::string& path, absl::string_view content);
 };
-
-// Lives as long as the process. Fails for a scheme that is not supported.
-absl::StatusOr<FileSystem*> FileSystemFor(absl::string_view path);
 
 FileSystem& LocalFileSystem();
 

@@ -11,7 +11,9 @@ add_executable(unit_tests
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
-  worker/output_committer_test.cc worker/reporter_test.cc worker/split_input_test.cc
+  storage/hdfs_settings_test.cc
+  worker/output_committer_test.cc worker/reporter_test.cc worker/sort_test.cc
+  worker/split_input_test.cc
   worker/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE
@@ -30,6 +32,6 @@ target_link_libraries(fault_simulation PRIVATE faults)
 
 if(JOBTRACKER_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc)
-  target_link_libraries(fuzzer PRIVATE server sim worker)
+  target_link_libraries(fuzzer PRIVATE server sim worker ZLIB::ZLIB)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

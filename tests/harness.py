@@ -1,10 +1,12 @@
 """Real jobtracker processes on loopback, for the end-to-end and interop tests."""
 
+import ipaddress
 import json
 import os
 import resource
 import signal
 import subprocess
+import textwrap
 import time
 from pathlib import Path
 
@@ -54,6 +56,19 @@ def memory_of(process, field):
     """In bytes. The field is VmRSS for now, or VmHWM for the peak."""
     status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.split(field + ":")[1].split()[0]) * 1024
+
+
+def listening_on(port):
+    """The addresses on which some socket listens at this TCP port."""
+    found = set()
+    for table in Path("/proc/net").glob("tcp*"):
+        for row in (line.split() for line in table.read_text().splitlines()[1:]):
+            address, its_port = row[1].split(":")
+            if row[3] == "0A" and int(its_port, 16) == port:
+                words = textwrap.wrap(address, 8)
+                ip = ipaddress.ip_address(b"".join(bytes.fromhex(word)[::-1] for word in words))
+                found.add(str(getattr(ip, "ipv4_mapped", None) or ip))
+    return found
 
 
 def parts(output):

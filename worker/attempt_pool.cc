@@ -2,6 +2,10 @@
 
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/status.h"
+
 namespace jobtracker {
 
 AttemptPool::AttemptPool(const std::string& host, Environment environment,
@@ -9,9 +13,33 @@ AttemptPool::AttemptPool(const std::string& host, Environment environment,
                          std::function<void(v1::AttemptReport)> report)
     : logs_(directory.logs, {}),
       jobs_(directory.jobs),
-      workshop_{host, std::move(environment), directory.attempts, keepers_,
-                logs_},
+      map_outputs_(directory.map_outputs),
+      workshop_{host,
+                std::move(environment),
+                directory.attempts,
+                keepers_,
+                logs_,
+                map_outputs_},
       surroundings_{workshop_, connection, 0, std::move(report)} {}
+
+absl::StatusOr<v1::ShuffleEndpoint> AttemptPool::ServeMapOutput(
+    const ShuffleAddresses& addresses) {
+  ASSIGN_OR_RETURN(shuffle_server_,
+                   ShuffleServer::Start(addresses, map_outputs_));
+  workshop_.shuffle = shuffle_server_->endpoint();
+  return workshop_.shuffle;
+}
+
+absl::Status AttemptPool::EnableJava(const std::string& class_path) {
+  workshop_.jvms = &jvms_.emplace(keepers_, workshop_.environment, class_path,
+                                  workshop_.attempts_directory);
+  return jvms_->Check();
+}
+
+void AttemptPool::TrimCaches() {
+  if (jvms_) jvms_->Trim(Now());
+  jobs_.Trim(Now());
+}
 
 void AttemptPool::Start(const v1::Launch& launch) {
   attempts_[launch.attempt_id()] = std::make_unique<RunningAttempt>(

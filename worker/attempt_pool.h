@@ -5,12 +5,15 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "client/connection.h"
+#include "worker/hadoop/jvm_pool.h"
 #include "worker/job_cache.h"
 #include "worker/running_attempt.h"
 #include "worker/session.h"
+#include "worker/shuffle/shuffle_server.h"
 #include "worker/work_directory.h"
 
 namespace jobtracker {
@@ -24,6 +27,11 @@ class AttemptPool final : public Executor {
               const WorkDirectory& directory, Connection& connection,
               std::function<void(v1::AttemptReport)> report);
 
+  // Call these two before any attempt starts.
+  absl::StatusOr<v1::ShuffleEndpoint> ServeMapOutput(
+      const ShuffleAddresses& addresses);
+  absl::Status EnableJava(const std::string& class_path);
+
   void set_session(uint64_t session) { surroundings_.session = session; }
 
   void Start(const v1::Launch& launch) override;
@@ -33,7 +41,8 @@ class AttemptPool final : public Executor {
 
   // Call once the attempt has reported its final state.
   void Reap(const std::string& attempt_id) { attempts_.erase(attempt_id); }
-  void TrimCaches() { jobs_.Trim(Now()); }
+  void TrimCaches();
+  MapOutputStore& map_outputs() { return map_outputs_; }
 
   v1::LogAnswer Answer(const v1::LogRequest& request) const;
 
@@ -41,6 +50,9 @@ class AttemptPool final : public Executor {
   KeeperPool keepers_;
   TaskLogs logs_;
   JobCache jobs_;
+  MapOutputStore map_outputs_;
+  std::unique_ptr<ShuffleServer> shuffle_server_;
+  std::optional<JvmPool> jvms_;
   Workshop workshop_;
   RunningAttempt::Surroundings surroundings_;
   std::map<std::string, std::unique_ptr<RunningAttempt>> attempts_;

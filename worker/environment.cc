@@ -58,7 +58,7 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
   variables.SetKey(keys::kUser, job.user());
   variables.SetKey(keys::kQueue, job.queue().empty() ? "default" : job.queue());
   variables.SetKey(keys::kMaps, job.map_count());
-  variables.SetKey(keys::kReduces, 0);
+  variables.SetKey(keys::kReduces, job.reduce_count());
   if (!job.output().empty()) variables.SetKey(keys::kOutputDir, job.output());
   if (const auto added = properties.find(std::string(keys::kAddEnvironment));
       added != properties.end()) {
@@ -87,31 +87,32 @@ Environment InheritedEnvironment(const std::optional<TaskUser>& user) {
   return inherited;
 }
 
-std::vector<std::string> MapEnvironment(const MapSetting& map) {
-  Variables variables(map.inherited);
-  SetJobKeys(map.job, variables);
+std::vector<std::string> TaskEnvironment(const TaskSetting& setting) {
+  Variables variables(setting.inherited);
+  SetJobKeys(setting.job, variables);
 
-  const TaskId& task = map.attempt.task;
+  const TaskId& task = setting.attempt.task;
   variables.SetKey(keys::kJobId, ToString(task.job));
   variables.SetKey(keys::kTaskId, ToString(task));
-  variables.SetKey(keys::kAttemptId, ToString(map.attempt));
+  variables.SetKey(keys::kAttemptId, ToString(setting.attempt));
   variables.SetKey(keys::kPartition, task.index);
-  variables.SetKey(keys::kIsMap, "true");
-  if (!map.output_directory.empty()) {
-    variables.SetKey(keys::kTaskOutputDir, map.output_directory);
+  variables.SetKey(keys::kIsMap,
+                   task.type == TaskType::kMap ? "true" : "false");
+  if (!setting.output_directory.empty()) {
+    variables.SetKey(keys::kTaskOutputDir, setting.output_directory);
   }
-  if (!map.split.ranges.empty()) {
-    const FileRange& first = map.split.ranges.front();
+  if (!setting.split.ranges.empty()) {
+    const FileRange& first = setting.split.ranges.front();
     variables.SetKey(keys::kInputFile, first.path);
     variables.SetKey(keys::kInputStart, first.start);
     variables.SetKey(keys::kInputLength, first.length);
   }
-  variables["jobtracker_host"] = map.host;
-  variables["PWD"] = map.directory;
+  variables["jobtracker_host"] = setting.host;
+  variables["PWD"] = setting.directory;
   // As in Streaming, a shipped program runs by its bare name.
   std::string& path = variables["PATH"];
   if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
-  absl::StrAppend(&path, ":", map.directory);
+  absl::StrAppend(&path, ":", setting.directory);
   return variables.List();
 }
 

@@ -18,10 +18,11 @@ using Environment = std::map<std::string, std::string>;
 // The worker's own, less what concerns jobtracker or its store.
 Environment InheritedEnvironment(const std::optional<TaskUser>& user);
 
-struct MapSetting {
+struct TaskSetting {
   const Environment& inherited;
   const v1::JobSpec& job;
   const AttemptId& attempt;
+  // Empty for a reduce.
   const InputSplit& split;
   const std::string& host;
   const std::string& directory;
@@ -31,7 +32,7 @@ struct MapSetting {
 
 // What is inherited, and Streaming's variables: every key of the job and the
 // attempt, in both spellings.
-std::vector<std::string> MapEnvironment(const MapSetting& map);
+std::vector<std::string> TaskEnvironment(const TaskSetting& setting);
 
 }  // namespace jobtracker
 

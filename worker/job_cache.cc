@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/files.h"
 #include "base/status.h"
+#include "client/hadoop_conf.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"
 
@@ -45,20 +47,28 @@ absl::StatusOr<const v1::JobSpec*> CachedJob::Spec(FetchPiece fetch) {
       }));
   v1::JobSpec spec;
   if (!spec.ParseFromString(bytes)) return Invalid(job_file_, " is damaged");
+  file_systems_.emplace(
+      [this]() -> absl::StatusOr<HdfsSettings> {
+        ASSIGN_OR_RETURN(HdfsSettings settings, ReadHadoopConf({}));
+        for (const auto& [key, value] : spec_->hdfs_settings())
+          settings[key] = value;
+        return settings;
+      },
+      std::filesystem::path(directory_).parent_path());
   return &spec_.emplace(std::move(spec));
 }
 
 absl::Status CachedJob::LinkShippedFiles(const std::string& into,
                                          FetchPiece fetch) {
   const std::lock_guard lock(mutex_);
+  RETURN_IF_ERROR(DownloadShippedFiles(fetch));
   for (const v1::ShippedFile& file : spec_->files()) {
-    if (!has_shipped_files_) RETURN_IF_ERROR(Download(file.name(), fetch));
     const std::string link = JoinPath(into, file.name());
-    if (symlink(JoinPath(directory_, file.name()).c_str(), link.c_str()) != 0) {
+    if (symlink(PathOf(absl::StrCat(kShippedFilePrefix, file.name())).c_str(),
+                link.c_str()) != 0) {
       return ErrnoError(link);
     }
   }
-  has_shipped_files_ = true;
   return absl::OkStatus();
 }
 
@@ -91,19 +101,40 @@ absl::StatusOr<InputSplit> CachedJob::Split(const v1::TaskSplitIndex& index,
   }
 }
 
+absl::StatusOr<const jvm::Localized*> CachedJob::Localize(
+    FetchPiece fetch,
+    absl::FunctionRef<absl::StatusOr<jvm::Localized>()> localize) {
+  const std::lock_guard lock(mutex_);
+  if (localized_) return &*localized_;
+  RETURN_IF_ERROR(DownloadShippedFiles(fetch));
+  RETURN_IF_ERROR(Download(kSplitFileName, fetch));
+  ASSIGN_OR_RETURN(localized_, localize());
+  return &*localized_;
+}
+
+absl::Status CachedJob::DownloadShippedFiles(FetchPiece fetch) {
+  if (has_shipped_files_) return absl::OkStatus();
+  for (const v1::ShippedFile& file : spec_->files()) {
+    RETURN_IF_ERROR(CheckShippedName(file.name()));
+    RETURN_IF_ERROR(
+        Download(absl::StrCat(kShippedFilePrefix, file.name()), fetch));
+  }
+  has_shipped_files_ = true;
+  return absl::OkStatus();
+}
+
 // Attempts share the file, so it is read-only.
-absl::Status CachedJob::Download(const std::string& name, FetchPiece fetch) {
-  RETURN_IF_ERROR(CheckShippedName(name));
-  RETURN_IF_ERROR(MakeDirectories(directory_));
-  const std::string path = JoinPath(directory_, name);
+absl::Status CachedJob::Download(absl::string_view name, FetchPiece fetch) {
+  RETURN_IF_ERROR(MakeDirectories(PathOf(kShippedFilePrefix)));
+  const std::string path = PathOf(name);
   RETURN_IF_ERROR(RemoveTree(path));
   ASSIGN_OR_RETURN(const UniqueFd file,
                    OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, 0555));
-  return FetchWhole(absl::StrCat(job_file_.substr(0, job_file_.rfind('/') + 1),
-                                 kShippedFilePrefix, name),
-                    fetch, [&](const std::string& data) {
-                      return Annotate(path, WriteAll(file.get(), data));
-                    });
+  return FetchWhole(
+      absl::StrCat(job_file_.substr(0, job_file_.rfind('/') + 1), name), fetch,
+      [&](const std::string& data) {
+        return Annotate(path, WriteAll(file.get(), data));
+      });
 }
 
 std::shared_ptr<CachedJob> JobCache::Get(const std::string& job_file,

@@ -13,8 +13,10 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "base/time.h"
+#include "jobtracker/jvm/jvm.pb.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/input_split.h"
+#include "storage/file_systems.h"
 
 namespace jobtracker {
 
@@ -24,7 +26,7 @@ using FetchPiece = absl::FunctionRef<absl::StatusOr<v1::ReadJobFileResponse>(
 
 // What a worker has fetched of one job. Each part is fetched once, by the first
 // attempt to need it. Thread-safe.
-class CachedJob {
+class CachedJob : public std::enable_shared_from_this<CachedJob> {
  public:
   CachedJob(std::string job_file, std::string directory)
       : job_file_(std::move(job_file)), directory_(std::move(directory)) {}
@@ -34,19 +36,33 @@ class CachedJob {
 
   // The result lives as long as this object.
   absl::StatusOr<const v1::JobSpec*> Spec(FetchPiece fetch);
-  // These two need Spec to have succeeded.
+  // The rest need Spec to have succeeded.
+  FileSystems& file_systems() { return *file_systems_; }
   absl::Status LinkShippedFiles(const std::string& into, FetchPiece fetch);
   absl::StatusOr<InputSplit> Split(const v1::TaskSplitIndex& index,
                                    FetchPiece fetch);
 
+  // Has the shipped files and the whole of job.split fetched, and then calls
+  // `localize`, unless an earlier call of it has succeeded.
+  absl::StatusOr<const jvm::Localized*> Localize(
+      FetchPiece fetch,
+      absl::FunctionRef<absl::StatusOr<jvm::Localized>()> localize);
+  // Where a file of the job is kept, such as "files/NAME".
+  std::string PathOf(absl::string_view name) const {
+    return JoinPath(directory_, name);
+  }
+
  private:
-  absl::Status Download(const std::string& name, FetchPiece fetch);
+  absl::Status DownloadShippedFiles(FetchPiece fetch);
+  absl::Status Download(absl::string_view name, FetchPiece fetch);
 
   const std::string job_file_;
   const std::string directory_;
   std::mutex mutex_;
   std::optional<v1::JobSpec> spec_;
   bool has_shipped_files_ = false;
+  std::optional<FileSystems> file_systems_;
+  std::optional<jvm::Localized> localized_;
   // Some of job.split, by offset. All of it could be gigabytes.
   std::map<int64_t, v1::ReadJobFileResponse> split_pieces_;
 };

@@ -140,8 +140,7 @@ void OutputCommitter::DiscardTask() {
 
 // All of a job's names are equally long, so that they sort in task order.
 std::string OutputCommitter::PartName(const AttemptId& attempt) const {
-  const auto digits =
-      static_cast<int>(absl::StrCat(target_.map_count - 1).size());
+  const auto digits = static_cast<int>(absl::StrCat(target_.parts - 1).size());
   return absl::StrFormat("part-%0*d", std::max(digits, 5), attempt.task.index);
 }
 

@@ -15,7 +15,7 @@ namespace jobtracker {
 
 // One attempt's dealings with a job's output directory, OUT.
 //
-// A map writes in OUT/_temporary/JOB/RUN/ATTEMPT, and commits by renaming its
+// A task writes in OUT/_temporary/JOB/RUN/ATTEMPT, and commits by renaming its
 // files out of there. That directory is its licence. Nothing makes it a second
 // time, and every change to OUT is a rename out of it or into it, so once it is
 // gone a worker that wakes late can do no harm.
@@ -23,7 +23,7 @@ class OutputCommitter {
  public:
   struct Target {
     std::string output;
-    int32_t map_count = 0;
+    int32_t parts = 0;
     int32_t run = 0;
   };
 

@@ -5,11 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstring>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "worker/keeper.h"
 
@@ -108,6 +111,21 @@ absl::StatusOr<std::unique_ptr<Keeper>> KeeperPool::Take() {
 void KeeperPool::Return(std::unique_ptr<Keeper> keeper) {
   const std::lock_guard lock(mutex_);
   idle_.push_back(std::move(keeper));
+}
+
+std::string DescribeExit(int wait_status) {
+  if (!WIFSIGNALED(wait_status))
+    return absl::StrCat("ended with exit status ", WEXITSTATUS(wait_status));
+  const char* name = sigdescr_np(WTERMSIG(wait_status));
+  return absl::StrCat("was killed by signal ", WTERMSIG(wait_status), " (",
+                      name == nullptr ? "unnamed" : name, ")");
+}
+
+absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer) {
+  const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+  if (count > 0) return {buffer.data(), static_cast<size_t>(count)};
+  if (count == 0 || errno != EAGAIN) pipe.Close();
+  return {};
 }
 
 Process::~Process() {

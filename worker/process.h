@@ -6,10 +6,14 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "base/files.h"
 
 namespace jobtracker {
@@ -47,6 +51,13 @@ struct ShellCommand {
   std::string command;
   std::vector<std::string> environment;  // NAME=VALUE
 };
+
+// Such as "ended with exit status 3".
+std::string DescribeExit(int wait_status);
+
+// What is there to read in a pipe that does not block, in `buffer`. Closes the
+// pipe at its end.
+absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer);
 
 // A shell command and all that it starts. None of that outlives this object.
 class Process {

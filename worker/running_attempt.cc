@@ -1,8 +1,15 @@
 #include "worker/running_attempt.h"
 
+#include <chrono>
+#include <cstdint>
 #include <utility>
+#include <vector>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "base/limits.h"
+#include "base/status.h"
 #include "base/text.h"
 
 namespace jobtracker {
@@ -14,6 +21,12 @@ std::vector<AttemptId> ParseAttemptIds(
     if (const auto id = ParseAttemptId(text)) ids.push_back(*id);
   }
   return ids;
+}
+
+bool Commits(const v1::Launch& launch, const v1::JobSpec& spec) {
+  return (spec.own_committer() || !spec.output().empty()) &&
+         launch.kind() == (spec.reduce_count() > 0 ? v1::Launch::KIND_REDUCE
+                                                   : v1::Launch::KIND_MAP);
 }
 
 RunningAttempt::RunningAttempt(v1::Launch launch,
@@ -57,6 +70,11 @@ void RunningAttempt::NoteProgress(double fraction) {
   last_progress_ = Now();
 }
 
+absl::Status RunningAttempt::KeepAlive() {
+  last_progress_ = Now();
+  return stopped_ ? absl::CancelledError("stopped") : absl::OkStatus();
+}
+
 void RunningAttempt::SetStatus(std::string status) {
   const std::lock_guard lock(mutex_);
   status_ = std::move(status);
@@ -69,20 +87,29 @@ void RunningAttempt::OnStop(std::function<void()> stop) {
 }
 
 // Waiting for a tracker that is away is no fault of the attempt's.
+template <typename Response, typename Request>
+absl::StatusOr<Response> RunningAttempt::AskTracker(Request request) {
+  request.set_session(surroundings_.session);
+  while (true) {
+    RETURN_IF_ERROR(KeepAlive());
+    auto answer = surroundings_.connection.Call<Response>(
+        request, {.patience = std::chrono::milliseconds(500),
+                  .wait = std::chrono::seconds(5)});
+    if (!IsTransient(answer.status())) return answer;
+  }
+}
+
 absl::StatusOr<v1::ReadJobFileResponse> RunningAttempt::Fetch(
     const std::string& file, int64_t offset) {
   v1::ReadJobFileRequest request;
-  request.set_session(surroundings_.session);
   request.set_file(file);
   request.set_offset(offset);
-  while (!stopped_) {
-    auto piece = surroundings_.connection.Call<v1::ReadJobFileResponse>(
-        request, {.patience = std::chrono::milliseconds(500),
-                  .wait = std::chrono::seconds(5)});
-    NoteProgress(0);
-    if (!IsTransient(piece.status())) return piece;
-  }
-  return absl::CancelledError("stopped before it began");
+  return AskTracker<v1::ReadJobFileResponse>(std::move(request));
+}
+
+absl::StatusOr<v1::ListMapOutputsResponse> RunningAttempt::ListMapOutputs(
+    v1::ListMapOutputsRequest request) {
+  return AskTracker<v1::ListMapOutputsResponse>(std::move(request));
 }
 
 void RunningAttempt::Live() {
@@ -105,34 +132,43 @@ absl::Status RunningAttempt::Work(v1::AttemptReport& result) {
   if (!id) return Invalid("this worker is too old for this kind of task");
   ASSIGN_OR_RETURN(const v1::JobSpec* spec,
                    job_->Spec(std::bind_front(&RunningAttempt::Fetch, this)));
+  const Assignment assignment = {
+      launch_,
+      *id,
+      *spec,
+      *job_,
+      surroundings_.workshop,
+      *this,
+      JoinPath(surroundings_.workshop.attempts_directory,
+               ToString(*id) + ".scratch")};
+  const absl::Cleanup remove = [&assignment] {
+    RemoveTree(assignment.scratch).IgnoreError();
+  };
   ASSIGN_OR_RETURN(const std::unique_ptr<TaskRunner> runner,
-                   MakeCommandRunner({launch_, *id, *spec, *job_,
-                                      surroundings_.workshop, *this}));
+                   spec->runner() == kHadoopRunner
+                       ? MakeHadoopRunner(assignment)
+                       : MakeCommandRunner(assignment));
   absl::Status status = runner->Run(result);
   Describe(result);
-  if (launch_.kind() != v1::Launch::KIND_MAP || spec->output().empty()) {
-    return status;
-  }
-  if (status.ok()) {
-    v1::AttemptReport pending;
-    pending.set_attempt_id(result.attempt_id());
-    pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
-    pending.set_elapsed_ms(result.elapsed_ms());
-    status = CommitWhenGranted(*runner, std::move(pending));
-  }
+  if (!Commits(launch_, *spec)) return status;
+  if (status.ok()) status = CommitWhenGranted(*runner, result);
   if (!status.ok()) runner->Discard();
   return status;
 }
 
 absl::Status RunningAttempt::CommitWhenGranted(TaskRunner& runner,
-                                               v1::AttemptReport pending) {
+                                               v1::AttemptReport& result) {
+  v1::AttemptReport pending;
+  pending.set_attempt_id(result.attempt_id());
+  pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
+  pending.set_elapsed_ms(result.elapsed_ms());
   surroundings_.report(std::move(pending));
   std::unique_lock lock(mutex_);
   ordered_.wait(lock, [this] { return stopped_ || commit_; });
   if (stopped_) return absl::CancelledError("stopped before its commit");
-  const std::vector<AttemptId> revoked = ParseAttemptIds(commit_->revoked());
+  const v1::Commit commit = *commit_;
   lock.unlock();
-  return Annotate("cannot commit its output", runner.Commit(revoked));
+  return Annotate("cannot commit its output", runner.Commit(commit, result));
 }
 
 }  // namespace jobtracker

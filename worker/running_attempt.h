@@ -39,14 +39,20 @@ class RunningAttempt final : private AttemptChannel {
 
  private:
   void NoteProgress(double fraction) override;
+  absl::Status KeepAlive() override;
   void SetStatus(std::string status) override;
   void OnStop(std::function<void()> stop) override;
   absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
                                                 int64_t offset) override;
 
+  absl::StatusOr<v1::ListMapOutputsResponse> ListMapOutputs(
+      v1::ListMapOutputsRequest request) override;
+
+  template <typename Response, typename Request>
+  absl::StatusOr<Response> AskTracker(Request request);
   void Live();
   absl::Status Work(v1::AttemptReport& result);
-  absl::Status CommitWhenGranted(TaskRunner& runner, v1::AttemptReport pending);
+  absl::Status CommitWhenGranted(TaskRunner& runner, v1::AttemptReport& result);
 
   const v1::Launch launch_;
   const std::shared_ptr<CachedJob> job_;

@@ -14,8 +14,9 @@ bool IsCompressed(const FileRange& range) {
   return CompressionOf(range.path) != Compression::kNone;
 }
 
-absl::StatusOr<std::unique_ptr<InputStream>> OpenRange(const FileRange& range) {
-  ASSIGN_OR_RETURN(FileSystem * fs, FileSystemFor(range.path));
+absl::StatusOr<std::unique_ptr<InputStream>> OpenRange(
+    FileSystems& file_systems, const FileRange& range) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(range.path));
   ASSIGN_OR_RETURN(auto in, fs->Open(range.path, range.start));
   switch (CompressionOf(range.path)) {
     case Compression::kNone:
@@ -49,8 +50,10 @@ int64_t CountLines(absl::string_view text) {
 
 }  // namespace
 
-SplitInput::SplitInput(const std::vector<FileRange>& ranges,
-                       v1::CommandJob::Header header) {
+SplitInput::SplitInput(FileSystems& file_systems,
+                       const std::vector<FileRange>& ranges,
+                       v1::CommandJob::Header header)
+    : file_systems_(file_systems) {
   for (const FileRange& range : ranges) {
     if (range.start > 0 && IsCompressed(range)) continue;
     if (range.start > 0 && header == v1::CommandJob::HEADER_REPEAT) {
@@ -93,7 +96,8 @@ absl::Status SplitInput::Open(const Part& part) {
   if (range.start < 0 || range.length < 0) {
     return Invalid("the split has a negative start or length");
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in, OpenRange(range));
+  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in,
+                   OpenRange(file_systems_, range));
   const int64_t length = IsCompressed(range) ? INT64_MAX : range.length;
   if (buffer_ == nullptr) {
     buffer_ = std::make_unique_for_overwrite<Buffer>();

@@ -12,7 +12,9 @@
 #include "absl/strings/string_view.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
+#include "storage/file_systems.h"
 #include "worker/line_reader.h"
+#include "worker/task_input.h"
 
 namespace jobtracker {
 
@@ -20,17 +22,16 @@ namespace jobtracker {
 //
 // A compressed file cannot be entered in the middle. The range at its offset 0
 // reads all of it, and any other range nothing.
-class SplitInput {
+class SplitInput final : public TaskInput {
  public:
-  SplitInput(const std::vector<FileRange>& ranges,
+  SplitInput(FileSystems& file_systems, const std::vector<FileRange>& ranges,
              v1::CommandJob::Header header);
 
-  // The next bytes, valid until the next call; none at the end.
-  absl::StatusOr<absl::string_view> Next();
+  absl::StatusOr<absl::string_view> Next() override;
 
-  // From 0 to 1; 0 while reading a compressed file alone.
-  double progress() const;
-  int64_t lines() const { return lines_; }
+  // 0 while reading a compressed file alone.
+  double progress() const override;
+  int64_t lines() const override { return lines_; }
 
  private:
   using Buffer = std::array<char, 128 << 10>;
@@ -41,6 +42,7 @@ class SplitInput {
 
   absl::Status Open(const Part& part);
 
+  FileSystems& file_systems_;
   std::vector<Part> parts_;
   size_t next_part_ = 0;
   std::unique_ptr<Buffer> buffer_;

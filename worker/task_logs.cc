@@ -5,8 +5,13 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/clock.h"
 #include "base/limits.h"
 #include "storage/file_system.h"
@@ -80,6 +85,18 @@ void TaskLogs::Trim() {
     bytes_ -= entries_.front().bytes;
     entries_.pop_front();
   }
+}
+
+absl::Status WithEndOfLog(const absl::Status& failure, absl::string_view log) {
+  constexpr ptrdiff_t kLines = 20;
+  log = absl::StripTrailingAsciiWhitespace(log);
+  if (failure.ok() || log.empty()) return failure;
+  const std::vector<absl::string_view> lines = absl::StrSplit(log, '\n');
+  return {failure.code(),
+          absl::StrCat(
+              failure.message(), "\nthe end of its stderr:\n",
+              absl::StrJoin(lines.end() - std::min(kLines, std::ssize(lines)),
+                            lines.end(), "\n"))};
 }
 
 LogWriter::LogWriter(TaskLogs& logs, const AttemptId& attempt,

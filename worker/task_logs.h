@@ -1,12 +1,14 @@
 #ifndef WORKER_TASK_LOGS_H_
 #define WORKER_TASK_LOGS_H_
 
+#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <mutex>
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
 #include "base/time.h"
@@ -51,6 +53,9 @@ class TaskLogs {
   std::deque<Entry> entries_;  // Oldest first.
   int64_t bytes_ = 0;
 };
+
+// Adds the last few lines of a standard error to a failure's message.
+absl::Status WithEndOfLog(const absl::Status& failure, absl::string_view log);
 
 // Writes one log. Past its limit it keeps only the end, and says how much it
 // left out. A log that cannot be written does not fail its attempt.

@@ -9,14 +9,18 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "client/runners.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
 #include "worker/environment.h"
 #include "worker/job_cache.h"
 #include "worker/process.h"
+#include "worker/shuffle/map_output_store.h"
 #include "worker/task_logs.h"
 
 namespace jobtracker {
+
+class JvmPool;
 
 // What all of a worker's attempts share.
 struct Workshop {
@@ -25,6 +29,11 @@ struct Workshop {
   std::string attempts_directory;
   KeeperPool& keepers;
   TaskLogs& logs;
+  MapOutputStore& map_outputs;
+  // The worker's own.
+  v1::ShuffleEndpoint shuffle;
+  // Null if the worker runs no Java.
+  JvmPool* jvms = nullptr;
 };
 
 // The way from a runner to the outside while it works. Thread-safe.
@@ -34,12 +43,17 @@ class AttemptChannel {
 
   // The attempt has read, written or reported, and is this far, from 0 to 1.
   virtual void NoteProgress(double fraction) = 0;
+  // It is still at work. An error means that it is to stop.
+  virtual absl::Status KeepAlive() = 0;
   virtual void SetStatus(std::string status) = 0;
   // `stop` is called, from any thread, if the attempt is to stop or already
   // was. Null takes it back; once that returns, it is not running.
   virtual void OnStop(std::function<void()> stop) = 0;
   virtual absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
                                                         int64_t offset) = 0;
+  // Fills in the session.
+  virtual absl::StatusOr<v1::ListMapOutputsResponse> ListMapOutputs(
+      v1::ListMapOutputsRequest request) = 0;
 };
 
 struct Assignment {
@@ -49,6 +63,9 @@ struct Assignment {
   CachedJob& job;
   Workshop& workshop;
   AttemptChannel& channel;
+  // For the runner's own files, which are removed with the attempt's result. It
+  // does not exist yet.
+  std::string scratch;
 };
 
 // Runs one attempt of one kind of job, on the attempt's thread. An error's
@@ -59,15 +76,19 @@ class TaskRunner {
 
   // Does the work. Fills in the counters and the logs' tails either way.
   virtual absl::Status Run(v1::AttemptReport& result) = 0;
-  // For a map of a job with an output, one of these two follows.
-  virtual absl::Status Commit(std::span<const AttemptId> revoked) = 0;
+  // If the task commits, one of these two follows.
+  virtual absl::Status Commit(const v1::Commit& commit,
+                              v1::AttemptReport& result) = 0;
   virtual void Discard() = 0;
 };
 
-inline constexpr const char* kCommandRunner = "command";
-
 absl::StatusOr<std::unique_ptr<TaskRunner>> MakeCommandRunner(
     const Assignment& assignment);
+absl::StatusOr<std::unique_ptr<TaskRunner>> MakeHadoopRunner(
+    const Assignment& assignment);
+
+// Whether the task needs leave to commit.
+bool Commits(const v1::Launch& launch, const v1::JobSpec& spec);
 
 // Leaves out what is no attempt ID.
 std::vector<AttemptId> ParseAttemptIds(

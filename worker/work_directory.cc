@@ -85,14 +85,15 @@ absl::StatusOr<WorkDirectory> WorkDirectory::Claim(
   }
   claimed.attempts = home + "/attempts";
   claimed.jobs = home + "/jobs";
+  claimed.map_outputs = home + "/shuffle";
   claimed.logs = home + "/logs";
   return claimed;
 }
 
 absl::Status WorkDirectory::Prepare() const {
-  RETURN_IF_ERROR(RemoveTree(attempts));
-  RETURN_IF_ERROR(RemoveTree(jobs));
-  for (const std::string& path : {attempts, jobs, logs})
+  for (const std::string& path : {attempts, jobs, map_outputs})
+    RETURN_IF_ERROR(RemoveTree(path));
+  for (const std::string& path : {attempts, jobs, map_outputs, logs})
     RETURN_IF_ERROR(MakeDirectories(path));
   return absl::OkStatus();
 }

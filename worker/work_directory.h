@@ -26,6 +26,7 @@ struct WorkDirectory {
   std::string worker_id;
   std::string attempts;
   std::string jobs;
+  std::string map_outputs;
   std::string logs;
 };
 

@@ -92,7 +92,12 @@ class Worker final : public WorkerDaemon {
     if (connection_ != nullptr) return absl::OkStatus();
     ConnectionOptions way = options_.connection;
     way.reads_file_once = task_user_.has_value();  // A task might replace it.
-    ASSIGN_OR_RETURN(connection_, Connection::Open(way));
+    ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection,
+                     Connection::Open(way));
+    ASSIGN_OR_RETURN(const ShuffleAddresses addresses,
+                     ChooseShuffleAddresses(connection->access(), way.tracker,
+                                            options_.advertise));
+    connection_ = std::move(connection);
     if (task_user_) {
       RETURN_IF_ERROR(
           task_user_->Assume(AccessFilePath(options_.connection.access_file)));
@@ -108,7 +113,10 @@ class Worker final : public WorkerDaemon {
                           OnProgress(report);
                         });
                       });
-    return absl::OkStatus();
+    ASSIGN_OR_RETURN(shuffle_, attempts_->ServeMapOutput(addresses));
+    return options_.hadoop_classpath.empty()
+               ? absl::OkStatus()
+               : attempts_->EnableJava(options_.hadoop_classpath);
   }
 
   // `done(Response)` or OnFailure runs on this thread, unless a later call has
@@ -142,10 +150,15 @@ class Worker final : public WorkerDaemon {
     info.set_map_slots(options_.map_slots);
     info.set_reduce_slots(options_.reduce_slots);
     info.add_runners(kCommandRunner);
+    info.add_runners(kStreamingRunner);
+    if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
+    *info.mutable_shuffle() = shuffle_;
     StartCall<v1::RegisterResponse>(
         request, kCallTimeout, [this](const v1::RegisterResponse& response) {
           LogInfo("registered as ", options_.host, " with ",
-                  Plural(options_.map_slots, "map slot"));
+                  Plural(options_.map_slots, "map slot"), " and ",
+                  Plural(options_.reduce_slots, "reduce slot"),
+                  "; map output is served at ", shuffle_.address());
           max_wait_ = Duration(response.max_wait_ms());
           attempts_->set_session(response.session());
           session_.emplace(response.session(), *attempts_);
@@ -158,6 +171,8 @@ class Worker final : public WorkerDaemon {
     const bool leaving = draining_ && !session_->IsBusy();
     request.set_draining(draining_);
     request.set_leaving(leaving);
+    for (const JobId& job : attempts_->map_outputs().jobs())
+      request.add_held_jobs(ToString(job));
     for (v1::LogAnswer& answer : std::exchange(log_answers_, {})) {
       *request.add_log_answers() = std::move(answer);
     }
@@ -167,6 +182,9 @@ class Worker final : public WorkerDaemon {
           if (leaving) result_ = absl::OkStatus();
           if (stopping_) call_at_ = kNever;  // Until an attempt has stopped.
           if (leaving || stopping_) return;
+          for (const std::string& ended : response.ended_jobs()) {
+            attempts_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
+          }
           session_->Obey(response);
           for (const v1::LogRequest& wanted : response.log_requests()) {
             if (log_answers_.size() == kMaxLogAnswers) break;
@@ -218,6 +236,7 @@ class Worker final : public WorkerDaemon {
   WorkDirectory directory_;
   std::unique_ptr<Connection> connection_;
   std::optional<AttemptPool> attempts_;
+  v1::ShuffleEndpoint shuffle_;
   std::optional<WorkerSession> session_;
   bool session_is_over_ = false;
 

@@ -18,6 +18,10 @@ struct WorkerOptions {
   std::string work_dir;
   // If empty, tasks run as the worker does.
   std::string task_user;
+  // HOST:PORT. If empty, its own address on the way to the tracker.
+  std::string advertise;
+  // If empty, it runs no Java.
+  std::string hadoop_classpath;
 };
 
 // The worker daemon. The program must ignore SIGPIPE, and must run RunKeeper

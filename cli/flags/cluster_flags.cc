@@ -115,6 +115,13 @@ void AddWorker(CommandLine& line) {
                   "Run tasks as this user; needs root")
       ->type_name("USER")
       ->check(NotEmpty());
+  worker
+      .add_option("--advertise", options.advertise,
+                  "Where reduces fetch map output from it [its address toward "
+                  "the tracker, any port]")
+      ->type_name("HOST:PORT")
+      ->check(Accepting(ParseHostPort));
+  line.AddHadoopFlag(worker);
   line.AddConnectionFlags(worker);
 }
 

@@ -75,6 +75,15 @@ CLI::App& CommandLine::AddGroup(const std::string& name,
               ->footer(Example(example));
 }
 
+void CommandLine::AddHadoopFlag(CLI::App& command) {
+  command
+      .add_option(
+          "--hadoop-classpath", flags.worker.hadoop_classpath,
+          "Run Java jobs too, with these jars: what `hadoop classpath` prints")
+      ->type_name("CP")
+      ->check(NotEmpty());
+}
+
 void CommandLine::AddJsonFlag(CLI::App& command) {
   command.add_flag("--json", flags.json, "Print JSON");
 }

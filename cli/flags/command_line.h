@@ -56,6 +56,7 @@ struct CommandLine {
                              const std::string& help,
                              const std::string& example, RemoteAction action);
   void AddJsonFlag(CLI::App& command);
+  void AddHadoopFlag(CLI::App& command);
   void AddConnectionFlags(CLI::App& command);
 
   CLI::App app{"Runs batch jobs where their data already is.", "jobtracker"};

@@ -26,7 +26,9 @@ void AddInputFlags(CommandLine& line, CLI::App& command,
                    const std::string& paths_name) {
   JobRequest& job = line.flags.job;
   CLI::App& input = *command.add_option_group("Input", "Give one of these");
-  input.add_option(paths_name, job.input.paths, "Files, directories or globs")
+  input
+      .add_option(paths_name, job.input.paths,
+                  "Files, directories or globs, local or hdfs://")
       ->type_name("PATH")
       ->check(NotEmpty());
   input
@@ -40,8 +42,9 @@ void AddInputFlags(CommandLine& line, CLI::App& command,
       ->type_name("DIR")
       ->check(NotEmpty());
   input.require_option(1);
-  AddParsed(command, "--split-size", ParseSplitSize, job.input.split_size,
-            "The size of a split of --input [64M]")
+  AddParsed(
+      command, "--split-size", ParseSplitSize, job.input.split_size,
+      "The size of a split of --input [the block size; 64M on a local disk]")
       ->type_name("SIZE")
       ->needs(input.get_option("--input"));
   command
@@ -56,12 +59,26 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
   using Command = v1::CommandJob;
   JobRequest& job = line.flags.job;
   AddInputFlags(line, command, "--input");
+  CLI::Option* mapper =
+      command
+          .add_option("--mapper", *job.command.mutable_mapper(),
+                      "The command that `sh -c` runs on each split; without "
+                      "it, the Java job in --staging-dir runs")
+          ->type_name("CMD")
+          ->check(NotEmpty());
+  CLI::Option* reducer =
+      command
+          .add_option(
+              "--reducer", *job.command.mutable_reducer(),
+              "The command that reads the mappers' lines, sorted by key")
+          ->type_name("CMD")
+          ->check(NotEmpty());
   command
-      .add_option("--mapper", *job.command.mutable_mapper(),
-                  "The command that `sh -c` runs on each split")
-      ->type_name("CMD")
-      ->check(NotEmpty())
-      ->required();
+      .add_option_function<int>(
+          "--reducers", [&job](int count) { job.reducers = count; },
+          "How many reduces [1]")
+      ->check(CLI::Range(0, kMaxReduces))
+      ->needs(reducer);
   command
       .add_option_function<std::string>(
           "--stdin",
@@ -97,6 +114,10 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
       .add_option("--slots-per-map", job.slots_per_map,
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
+  for (const char* name : {"--input", "--manifest", "--reducer", "--stdin",
+                           "--header", "--output", "--file"}) {
+    command.get_option(name)->needs(mapper);
+  }
   line.AddJsonFlag(command);
 }
 
@@ -112,6 +133,8 @@ void AddRunAndSubmit(CommandLine& line) {
   run.add_option("--slots", line.flags.slots,
                  "Slots for each worker [its share of the cores]")
       ->check(CLI::Range(1, kMaxSlots));
+
+  line.AddHadoopFlag(run);
 
   CLI::App& submit = line.AddCommand(
       line.app, "submit", "Send a job to a tracker, and print its ID",
@@ -134,8 +157,9 @@ void AddJobCommands(CommandLine& line) {
     return command;
   };
   const auto add_task = [&line](CLI::App& command) {
-    command.add_option("TASK", line.flags.task,
-                       "Only this task: its number or ID");
+    command.add_option(
+        "TASK", line.flags.task,
+        "Only this task: a map's number, r and a reduce's, or an ID");
   };
   add("status", "Show a job's state and counters", ShowJob);
   add("wait", "Wait until a job ends", WaitForJob);

@@ -70,6 +70,7 @@ absl::Status ReadHost(JsonObject& object, Scenario::Host& host) {
   host.name = object.Text("name");
   host.rack = object.Text("rack", "");
   host.map_slots = Count(object, "map_slots", {}, kMaxSlots);
+  host.reduce_slots = Count(object, "reduce_slots", 0, kMaxSlots);
   host.slow_factor = object.Number("slow_factor", 1);
   host.fails = object.Flag("fails", false);
   if (const int64_t millis = object.Integer("dies_ms", -1, kMaxMillis);
@@ -102,6 +103,16 @@ absl::Status ReadJob(JsonObject& object, Scenario::Job& job) {
              split.TextList("locations")});
         return absl::OkStatus();
       }));
+  RETURN_IF_ERROR(
+      ForEach("reduces", object.List("reduces"), [&job](JsonObject& reduce) {
+        job.reduces.emplace_back(reduce.Integer("duration_ms", {}, kMaxMillis));
+        return absl::OkStatus();
+      }));
+  job.settings.reduces = static_cast<int32_t>(job.reduces.size());
+  job.settings.slow_start =
+      object.Number("slow_start", job.settings.slow_start);
+  if (job.settings.slow_start > 1)
+    return Invalid("\"slow_start\" must be from 0 to 1");
   if (priority == kPriorities.end()) {
     return Invalid(
         "\"priority\" must be VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW");

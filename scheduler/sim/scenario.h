@@ -17,10 +17,11 @@ struct Scenario {
   struct Host {
     std::string name;
     std::string rack;
-    int map_slots = 0;  // With none, it holds data and runs no worker.
+    int map_slots = 0;  // With no slots at all, it only holds data.
     double slow_factor = 1;
     bool fails = false;  // Every attempt here fails, a tenth of the way in.
     Time dies = kNever;
+    int reduce_slots = 0;
   };
   struct Split {
     Duration duration;
@@ -30,6 +31,8 @@ struct Scenario {
     JobSettings settings;
     Time submit;
     std::vector<Split> splits;
+    // How long each takes once it has all of the maps' output.
+    std::vector<Duration> reduces;
   };
 
   SchedulerConfig config;

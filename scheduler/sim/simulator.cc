@@ -52,11 +52,12 @@ class Simulator {
     for (size_t host = 0; host < scenario.hosts.size(); ++host) {
       const Scenario::Host& entry = scenario.hosts[host];
       rack_of_[entry.name] = entry.rack;
-      if (entry.map_slots == 0) continue;
+      if (entry.map_slots + entry.reduce_slots == 0) continue;
       scheduler_.AddWorker({.session = host,
                             .worker_id = entry.name,
                             .host = entry.name,
-                            .map_slots = entry.map_slots});
+                            .map_slots = entry.map_slots,
+                            .reduce_slots = entry.reduce_slots});
       talkers_.insert(host);
       if (entry.dies != kNever) deaths_.emplace(entry.dies, host);
     }
@@ -76,7 +77,7 @@ class Simulator {
       if (NextEvent() == kNever && wake > last_event + kStuckAfter) {
         return Invalid(
             "job '", jobs.begin()->second->settings().name,
-            "' can never end: no host or queue has room for its maps");
+            "' can never end: no host or queue has room for its tasks");
       }
       now_ = std::min(NextEvent(), wake);
     }
@@ -142,6 +143,7 @@ class Simulator {
     while (true) {
       SendHeartbeats();
       Store();
+      FinishFetching();
       const Time wake = scheduler_.Schedule();
       for (const SessionId host : scheduler_.TakeWorkersWithNews()) Obey(host);
       if (talkers_.empty() && !scheduler_.HasChanges() && wake > now_)
@@ -154,7 +156,11 @@ class Simulator {
       SimulatedWorker& worker = workers_[host];
       Heartbeat heartbeat = {.session = host, .sequence = ++worker.sequence};
       for (const auto& [id, index] : worker.attempts) {
-        heartbeat.reports.push_back({id, outcome_.attempts[index].state});
+        const bool has_fetched =
+            id.task.type == TaskType::kReduce && !fetching_.contains(index);
+        heartbeat.reports.push_back({.id = id,
+                                     .state = outcome_.attempts[index].state,
+                                     .progress = has_fetched ? 0.5F : 0});
       }
       scheduler_.OnHeartbeat(std::move(heartbeat));
       // The store is instant here, so results need not wait to be acknowledged.
@@ -186,25 +192,56 @@ class Simulator {
     if (orders.urgent) talkers_.insert(host);
   }
 
+  // Fetching takes no time, and happens when the last map has finished.
+  void FinishFetching() {
+    std::erase_if(fetching_, [this](const auto& entry) {
+      const auto& [index, id] = entry;
+      const JobInProgress* found = scheduler_.cluster().FindJob(id);
+      if (found == nullptr || found->progress().outcome) return true;
+      const JobInProgress& job = *found;
+      for (size_t cursor = 0;
+           job.MapsAreFinished() && cursor < job.finished_maps().size();) {
+        cursor = scheduler_.ListMapOutputs(id, cursor).cursor;
+      }
+      if (!job.MapsAreFinished()) return false;
+      const SimulatedAttempt& attempt = outcome_.attempts[index];
+      EndAfter(index, scenario_.jobs[attempt.job].reduces[attempt.split]);
+      talkers_.insert(attempt.host);
+      return true;
+    });
+  }
+
   size_t Start(const AttemptId& id, size_t host) {
     const size_t job = submit_order_[id.task.job.number];
+    const size_t index = outcome_.attempts.size();
+    SimulatedAttempt& attempt = outcome_.attempts.emplace_back(
+        SimulatedAttempt{job, id.task.index, host, now_});
+    attempt.is_reduce = id.task.type == TaskType::kReduce;
+    if (attempt.is_reduce) {
+      fetching_.emplace(index, id.task.job);
+      return index;
+    }
     const Scenario::Split& split = scenario_.jobs[job].splits[id.task.index];
-    const Scenario::Host& machine = scenario_.hosts[host];
-    const Locality locality = LocalityOf(split, machine);
-    const double factor = scenario_.config.slowdown.At(locality) *
+    attempt.locality = LocalityOf(split, scenario_.hosts[host]);
+    EndAfter(index, split.duration);
+    return index;
+  }
+
+  // `duration` is what the work takes on its data, on an ordinary host.
+  void EndAfter(size_t index, Duration duration) {
+    SimulatedAttempt& attempt = outcome_.attempts[index];
+    const Scenario::Host& machine = scenario_.hosts[attempt.host];
+    const double factor = scenario_.config.slowdown.At(attempt.locality) *
                           machine.slow_factor * (machine.fails ? 0.1 : 1);
-    const Time end =
-        now_ + std::chrono::round<Duration>(split.duration * factor);
-    outcome_.attempts.push_back(
-        {job, id.task.index, host, now_, end, locality});
-    ends_.emplace(end, outcome_.attempts.size() - 1);
-    return outcome_.attempts.size() - 1;
+    attempt.end = now_ + std::chrono::round<Duration>(duration * factor);
+    ends_.emplace(attempt.end, index);
   }
 
   void End(size_t index, AttemptState state) {
     SimulatedAttempt& attempt = outcome_.attempts[index];
     if (IsFinal(attempt.state)) return;
     ends_.erase({attempt.end, index});
+    fetching_.erase(index);
     attempt.end = now_;
     attempt.state = state;
     talkers_.insert(attempt.host);
@@ -238,6 +275,8 @@ class Simulator {
   std::vector<size_t> submit_order_;
   size_t submitted_ = 0;
   std::set<std::pair<Time, size_t>> ends_;
+  // Reduces that wait for maps.
+  std::map<size_t, JobId> fetching_;
   std::set<std::pair<Time, size_t>> deaths_;
 };
 
@@ -274,12 +313,14 @@ Summary Summarize(const Scenario& scenario, const Outcome& outcome) {
     capacity +=
         host.map_slots * ToSeconds(std::clamp(host.dies, first, last) - first);
   }
-  const double one = 1 / static_cast<double>(outcome.attempts.size());
+  const double one =
+      1 / static_cast<double>(std::ranges::count(outcome.attempts, false,
+                                                 &SimulatedAttempt::is_reduce));
   for (const SimulatedAttempt& attempt : outcome.attempts) {
     if (attempt.locality == Locality::kNodeLocal) summary.node_local += one;
     if (attempt.locality == Locality::kRackLocal) summary.rack_local += one;
     if (attempt.locality == Locality::kOffRack) summary.off_rack += one;
-    if (capacity == 0) continue;
+    if (capacity == 0 || attempt.is_reduce) continue;
     const double share = ToSeconds(attempt.end - attempt.start) *
                          scenario.jobs[attempt.job].settings.slots_per_map /
                          capacity;

@@ -19,6 +19,8 @@ struct SimulatedAttempt {
   Time end;
   Locality locality = Locality::kNone;
   AttemptState state = AttemptState::kRunning;
+  // Then `split` is the reduce's number.
+  bool is_reduce = false;
 };
 
 struct SimulatedJob {
@@ -45,11 +47,11 @@ struct Summary {
   // From the first submission to the last end.
   Duration makespan{};
   int failed_jobs = 0;
-  // Shares of all attempts.
+  // Shares of all map attempts.
   double node_local = 0;
   double rack_local = 0;
   double off_rack = 0;
-  // Shares of all slot time in the makespan: in use, and in use by attempts
+  // Shares of all map slot time in the makespan: in use, and in use by attempts
   // that did not succeed.
   double utilization = 0;
   double wasted = 0;

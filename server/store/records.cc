@@ -50,6 +50,7 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
     added.set_locality(ToProto(attempt->locality));
     added.set_reason(ToProto(attempt->reason));
     added.set_granted(attempt->granted);
+    added.set_output_lost(attempt->output_lost);
     added.set_start_time_ms(ToMillis(attempt->start));
     added.set_finish_time_ms(ToMillis(attempt->finish));
     added.set_message(attempt->message);

@@ -67,7 +67,8 @@ class AttemptReader {
           .state = static_cast<AttemptState>(stored.state()),
           .locality = static_cast<Locality>(stored.locality()),
           .reason = static_cast<PlacementReason>(stored.reason()),
-          .granted = stored.granted()};
+          .granted = stored.granted(),
+          .output_lost = stored.output_lost()};
     }
     return absl::OkStatus();
   }

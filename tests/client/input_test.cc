@@ -16,7 +16,7 @@ class InputTest : public ::testing::Test {
   absl::StatusOr<std::vector<std::string>> List(std::vector<std::string> inputs,
                                                 bool recursive = false) {
     for (std::string& input : inputs) input = scratch.Path(input);
-    const auto files = ListInputFiles(inputs, recursive);
+    const auto files = ListInputFiles(file_systems, inputs, recursive);
     if (!files.ok()) return files.status();
     std::vector<std::string> names;
     for (const InputFile& file : *files) {
@@ -26,6 +26,7 @@ class InputTest : public ::testing::Test {
   }
 
   Scratch scratch;
+  FileSystems file_systems;
 };
 
 TEST_F(InputTest, ListsInTheOrderGivenAndByName) {
@@ -58,7 +59,7 @@ TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
         absl::StrCat(first, "\r", second),
         absl::StrCat("\xEF\xBB\xBF", first, "\r\n \r\n", second, "\r\n\r\n")}) {
     const std::vector<PlannedSplit> splits =
-        Must(ParseManifest(text, "m", true));
+        Must(ParseManifest(file_systems, text, "m", true));
     ASSERT_EQ(splits.size(), 2);
     EXPECT_EQ(splits[0].range, (FileRange{"file:" + path, 4, 6}));
     EXPECT_EQ(splits[1].range, (FileRange{"hdfs://nn/x", 0, 1000}));
@@ -67,8 +68,8 @@ TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
 }
 
 TEST_F(InputTest, ManifestErrorsNameTheLineAndTheCause) {
-  const auto error = [](const std::string& line) {
-    return ErrorOf(ParseManifest("\r\n" + line, "m.jsonl", true));
+  const auto error = [this](const std::string& line) {
+    return ErrorOf(ParseManifest(file_systems, "\r\n" + line, "m.jsonl", true));
   };
   EXPECT_THAT(error(R"({"path": "/a",})"),
               HasSubstr("m.jsonl:2: not valid JSON: column 15"));
@@ -88,6 +89,7 @@ TEST_F(InputTest, ManifestErrorsNameTheLineAndTheCause) {
 
 TEST_F(InputTest, FlagsGoBeforeDefinitionsBeforeJobXml) {
   JobRequest request = {.staging_dir = "tests/data/splits/seed-yellow"};
+  request.command.set_mapper("cat");
   v1::JobSpec spec = Must(PrepareJob(request)).spec;
   EXPECT_EQ(spec.name(), "word count");
   EXPECT_EQ(spec.max_map_attempts(), 4);

@@ -19,6 +19,7 @@ ALLOWED = {
     "jobtracker.v1.JobService/KillJob": {A, U},
     "jobtracker.v1.JobService/RetryJob": {A, U},
     "jobtracker.v1.JobService/SetJobPriority": {A, U},
+    "jobtracker.v1.JobService/GetHdfsSettings": {A, U},
     "jobtracker.v1.AdminService/GetCluster": {A, U},
     "jobtracker.v1.AdminService/ListWorkers": {A, U},
     "jobtracker.v1.AdminService/ListQueues": {A, U},
@@ -30,6 +31,9 @@ ALLOWED = {
     "jobtracker.v1.WorkerService/Register": {A, W},
     "jobtracker.v1.WorkerService/Heartbeat": {A, W},
     "jobtracker.v1.WorkerService/ReadJobFile": {A, W},
+    "jobtracker.v1.WorkerService/ListMapOutputs": {A, W},
+    # Workers serve this. See test_reduces.py for who may call it there.
+    "jobtracker.v1.ShuffleService/ReadMapOutput": {A},
     "jobtracker.v1.LeaderService/AwaitLeadership": {A, U, W},
     "grpc.health.v1.Health/Check": {A, U, W},
     "grpc.health.v1.Health/Watch": {A},

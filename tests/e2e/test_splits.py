@@ -34,7 +34,7 @@ def test_a_plan_can_be_run(tmp_path):
 def test_an_opaque_split_is_still_scheduled():
     job = ("run", "--staging-dir", DATA / "splits/opaque-class", "--mapper", "echo ran")
     assert jobtracker(*job, "--stdin", "none").out == "ran\n" * 3
-    assert "only its Java class can read" in jobtracker(*job, status=1).err
+    assert "only the Java class example.OpaqueSplit can read" in jobtracker(*job, status=1).err
 
 
 DAMAGE = {

@@ -32,7 +32,7 @@ class Mischief {
           {&Mischief::Register, &Mischief::Submit, &Mischief::Report,
            &Mischief::Report, &Mischief::Report, &Mischief::Write,
            &Mischief::Write, &Mischief::Wait, &Mischief::Kill,
-           &Mischief::Restart});
+           &Mischief::Restart, &Mischief::Fetch});
       (this->*step)();
       tracker_->EndTurn();
       const absl::Status consistent = CheckInvariants(tracker_->cluster());
@@ -62,6 +62,8 @@ class Mischief {
     spec.set_max_map_attempts(Below(3));
     spec.set_max_failed_maps_percent(Below(101));
     if (choices_.ConsumeBool()) spec.set_output("/out");
+    spec.set_reduce_count(Below(3));
+    spec.set_slow_start(Below(3) / 2.0);
     SplitWriter writer;
     for (int i = Below(4); i > 0; --i)
       writer.Add({.ranges = {{}}}, 1, std::vector{AnyHost()});
@@ -114,6 +116,31 @@ class Mischief {
                                     response->launches().begin(),
                                     response->launches().end());
         }));
+  }
+
+  // Any attempt asks, and blames any other.
+  void Fetch() {
+    if (launches_.empty()) return;
+    const auto any_attempt = [this](int session) {
+      const std::vector<v1::Launch>& launches = launches_[session];
+      return launches.empty() ? ""
+                              : launches[Below(launches.size())].attempt_id();
+    };
+    v1::ListMapOutputsRequest request;
+    const int session = Below(launches_.size());
+    request.set_session(session);
+    request.set_attempt_id(any_attempt(session));
+    request.set_epoch(Below(3));
+    request.set_cursor(Below(8) - 1);
+    request.set_wait_ms(Below(2000));
+    if (choices_.ConsumeBool())
+      request.add_failures()->set_attempt_id(
+          any_attempt(Below(launches_.size())));
+    if (const absl::StatusOr<ReduceCall> call = ParseReduceCall(request);
+        call.ok()) {
+      tracker_->ListMapOutputs(
+          *call, Reply<v1::ListMapOutputsResponse>([](const auto&) {}));
+    }
   }
 
   void Write() {

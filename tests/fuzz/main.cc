@@ -19,6 +19,8 @@ auto ChooseTarget() {
       {"scenario", FuzzScenario},
       {"task_streams", FuzzTaskStreams},
       {"text", FuzzText},
+      {"hdfs", FuzzHdfs},
+      {"map_output", FuzzMapOutput},
       {"heartbeats", FuzzHeartbeats}};
   const char* name = std::getenv("FUZZ_TARGET");
   Require(name != nullptr && targets.contains(name),

@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include <array>
 #include <memory>
 #include <string>
@@ -15,11 +17,14 @@
 #include "server/config.h"
 #include "server/job_spec.h"
 #include "splitmeta/job_xml.h"
+#include "splitmeta/writable.h"
 #include "storage/decompressor.h"
+#include "storage/webhdfs_answers.h"
 #include "tests/bytes_stream.h"
 #include "tests/fuzz/targets.h"
 #include "worker/line_reader.h"
 #include "worker/reporter.h"
+#include "worker/shuffle/segment.h"
 
 namespace jobtracker::fuzz {
 namespace {
@@ -87,7 +92,8 @@ void FuzzJobXml(absl::string_view bytes) {
 }
 
 void FuzzManifest(absl::string_view bytes) {
-  const auto splits = ParseManifest(bytes, "manifest", false);
+  FileSystems file_systems;
+  const auto splits = ParseManifest(file_systems, bytes, "manifest", false);
   for (const PlannedSplit& split :
        splits.value_or(std::vector<PlannedSplit>())) {
     Require(split.range.start >= 0 && split.range.length >= 0,
@@ -123,6 +129,48 @@ void FuzzTaskStreams(absl::string_view bytes) {
          reads < 256 &&
          stream->Read(buffer.data(), buffer.size()).value_or(0) > 0;)
       ++reads;
+  }
+}
+
+// No request is made here.
+void FuzzHdfs(absl::string_view bytes) {
+  DecodeHdfsError(403, bytes).IgnoreError();
+  DecodeHdfsEntry(bytes).IgnoreError();
+  DecodeHdfsListing(bytes).IgnoreError();
+  DecodeHdfsBlocks(bytes).IgnoreError();
+  IsHdfsRefusal(bytes);
+
+  const std::vector<std::string> lines = absl::StrSplit(bytes, '\n');
+  HdfsSettings settings;
+  for (const std::string& line : lines) {
+    settings.insert(std::pair<std::string, std::string>(
+        absl::StrSplit(line, absl::MaxSplits('=', 1))));
+  }
+  FileSystems file_systems([&settings] { return settings; }, "");
+  if (const auto fs = file_systems.For("hdfs:/" + lines.front()); fs.ok()) {
+    const std::string path = (*fs)->Qualify("hdfs:/" + lines.front());
+    Require((*fs)->Qualify(path) == path,
+            "a path changes when it is qualified again");
+  }
+}
+
+void FuzzMapOutput(absl::string_view bytes) {
+  // Few inputs would get past the checksum by themselves.
+  std::string index(bytes.substr(0, bytes.size() / 24 * 24));
+  AppendLong(
+      static_cast<int64_t>(crc32_z(
+          0, reinterpret_cast<const Bytef*>(index.data()), index.size())),
+      index);
+  for (const absl::string_view candidate : {bytes, absl::string_view(index)}) {
+    const Segment segment =
+        DecodeIndex(candidate, static_cast<int>(bytes.size() % 5) - 1)
+            .value_or(Segment());
+    Require(
+        segment.offset >= 0 && segment.offset + segment.size >= segment.offset,
+        "a segment is out of range");
+    SegmentCheck check(segment.size);
+    Require(check.Take(bytes) <= bytes.size(), "more is taken than was given");
+    check.Finish().IgnoreError();
   }
 }
 

@@ -16,6 +16,8 @@ void FuzzManifest(absl::string_view bytes);
 void FuzzConfig(absl::string_view bytes);
 void FuzzScenario(absl::string_view bytes);
 void FuzzTaskStreams(absl::string_view bytes);
+void FuzzHdfs(absl::string_view bytes);
+void FuzzMapOutput(absl::string_view bytes);
 void FuzzText(absl::string_view bytes);
 void FuzzHeartbeats(absl::string_view bytes);
 

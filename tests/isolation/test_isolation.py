@@ -106,6 +106,7 @@ def test_a_job_across_network_namespaces(network, bare_cluster):
         start(host, "worker", "--access", files["worker"], *flags)
 
     job = (*cluster.job_flags(cluster.gated(), [["a"], ["b"]]), "--output", cluster.output)
+    job += ("--reducer", "cat")
     client = start("client", "submit", "--access", files["user"], *job, "--wait")
     cluster.wait_for_starts(2)
     cluster.open_gate()

@@ -90,7 +90,7 @@ void Story::Apply(const Event& event) {
       AttemptReport& report = Report(name);
       const JobInProgress* job = cluster().FindJob(report.id.task.job);
       const bool commits = job != nullptr && job->settings().has_output &&
-                           report.id.task.type == TaskType::kMap;
+                           report.id.task.type == job->last_phase();
       report.state =
           commits ? AttemptState::kCommitPending : AttemptState::kSucceeded;
       if (verb == "fail")
@@ -99,6 +99,22 @@ void Story::Apply(const Event& event) {
   } else if (verb == "forget") {
     const AttemptId id = Report(subject).id;
     for (auto& [name, actor] : actors_) actor.attempts.erase(id);
+  } else if (verb == "unfetchable") {
+    const std::vector<std::string> parts = absl::StrSplit(subject, '.');
+    const JobId job = JobNamed(parts.at(0));
+    scheduler_.OnFetchFailure(
+        job,
+        {{job, TaskType::kMap, std::stoi(parts.at(1).substr(1))},
+         std::stoi(parts.at(2))},
+        "damaged");
+  } else if (verb == "outputs") {
+    for (const auto& [map, attempt, worker] :
+         scheduler_.ListMapOutputs(JobNamed(subject), 0).outputs) {
+      transcript_ +=
+          attempt == nullptr
+              ? absl::StrCat("no m", map, "\n")
+              : absl::StrCat(NameOf(attempt->id), " on ", worker->host, "\n");
+    }
   } else if (verb == "idle") {
     Report(subject).idle = Must(ParseDuration(event.words.at(2)));
   } else if (verb == "mute" || verb == "unmute") {
@@ -148,7 +164,8 @@ void Story::AddWorker(const Event& event) {
                         .worker_id = name,
                         .host = event.Option("host", name),
                         .rack = event.Option("rack", ""),
-                        .map_slots = event.Number("slots", 1)});
+                        .map_slots = event.Number("slots", 1),
+                        .reduce_slots = event.Number("reduce_slots", 0)});
 }
 
 void Story::Submit(const Event& event) {
@@ -168,7 +185,9 @@ void Story::Submit(const Event& event) {
           .max_map_attempts = event.Number("attempts", 4),
           .max_failed_maps_percent = event.Number("failures", 0),
           .task_timeout = Must(ParseDuration(event.Option("timeout", "10m"))),
-          .has_output = event.Number("output", 0) != 0},
+          .has_output = event.Number("output", 0) != 0,
+          .reduces = event.Number("reduces", 0),
+          .slow_start = event.Number("slow_start", 5) / 100.0},
       Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
       JobProgress{.submit_epoch = 1, .run_epoch = 1});
   job->IndexHosts(scheduler_.ResolveHosts(job->location_names()));
@@ -276,6 +295,7 @@ JobId Story::JobNamed(const std::string& name) const {
 
 std::string Story::NameOf(const AttemptId& id) const {
   std::string task = absl::StrCat("m", id.task.index);
+  if (id.task.type == TaskType::kReduce) task[0] = 'r';
   if (id.task.type == TaskType::kJobSetup) task = "setup";
   if (id.task.type == TaskType::kJobCleanup) {
     task = id.task.index == kCommitTask ? "commit" : "abort";

@@ -29,7 +29,8 @@ std::string Drain(Reader& reader) {
 
 std::string Read(const std::vector<FileRange>& ranges,
                  Command::Header header = Command::HEADER_NONE) {
-  SplitInput input(ranges, header);
+  FileSystems file_systems;
+  SplitInput input(file_systems, ranges, header);
   return Drain(input);
 }
 

@@ -68,6 +68,21 @@ void ModelTracker::Heartbeat(const v1::HeartbeatRequest& request,
   });
 }
 
+void ModelTracker::ListMapOutputs(
+    const v1::ListMapOutputsRequest& request,
+    const Callback<v1::ListMapOutputsResponse>& done) {
+  Deliver([=, this](Tracker& tracker) {
+    tracker.ListMapOutputs(
+        ParseReduceCall(request).value(),
+        Reply<v1::ListMapOutputsResponse>([=, this](auto response) {
+          if (response.ok())
+            CheckIsStored(ParseAttemptId(request.attempt_id())->task.job,
+                          *response);
+          world_.Send([=] { done(response); });
+        }));
+  });
+}
+
 void ModelTracker::Turn(const std::function<void(Tracker&)>& call) {
   tracker_->BeginTurn(world_.now());
   call(*tracker_);
@@ -108,6 +123,17 @@ void ModelTracker::Write(const std::shared_ptr<const WriteBatch>& batch) {
         report(world_.dice.Below(20),
                refused ? absl::UnavailableError("refused") : absl::OkStatus());
       }));
+}
+
+void ModelTracker::CheckIsStored(const JobId& id,
+                                 const v1::ListMapOutputsResponse& response) {
+  for (const v1::ListMapOutputsResponse::Output& output : response.outputs()) {
+    // A replaced tracker may tell of a run that is over.
+    if (!output.attempt_id().empty() || !leads()) continue;
+    world_.Require(
+        disk_.Job(id)->map(output.map()).state == TaskState::kFailed,
+        "stored first: a reduce does without a map that has not failed");
+  }
 }
 
 void ModelTracker::CheckIsStored(const v1::HeartbeatResponse& response) {

@@ -55,10 +55,15 @@ class ModelTracker : public Node {
   void Heartbeat(const v1::HeartbeatRequest& request,
                  const Callback<v1::HeartbeatResponse>& done);
 
+  void ListMapOutputs(const v1::ListMapOutputsRequest& request,
+                      const Callback<v1::ListMapOutputsResponse>& done);
+
  private:
   void Turn(const std::function<void(Tracker&)>& call);
   void Write(const std::shared_ptr<const WriteBatch>& batch);
   void CheckIsStored(const v1::HeartbeatResponse& response);
+  void CheckIsStored(const JobId& id,
+                     const v1::ListMapOutputsResponse& response);
 
   World& world_;
   Disk& disk_;

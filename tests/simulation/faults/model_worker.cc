@@ -10,12 +10,15 @@ constexpr int kCallTimeoutMillis = 1500;
 
 }  // namespace
 
-ModelWorker::ModelWorker(Site& site, const std::string& name, int slots)
+ModelWorker::ModelWorker(Site& site, const std::string& name, int map_slots,
+                         int reduce_slots)
     : Node(site.world), site_(site), world_(site.world) {
   v1::WorkerInfo& info = *registration_.mutable_worker();
   info.set_worker_id(name);
   info.set_host(name);
-  info.set_map_slots(slots);
+  info.set_map_slots(map_slots);
+  info.set_reduce_slots(reduce_slots);
+  info.mutable_shuffle()->set_address(name + ":1");
   info.add_runners(kCommandRunner);
 }
 
@@ -29,6 +32,7 @@ void ModelWorker::Boot() {
 
 void ModelWorker::Crash() {
   world_.Trace(registration_.worker().host(), " crashes");
+  map_outputs().clear();
   EndLife();
   world_.After(world_.dice.Below(5000), InThisLife([this] { Boot(); }));
 }
@@ -53,9 +57,18 @@ void ModelWorker::Call() {
         [this, &tracker, done] { tracker.Register(registration_, done); });
     return;
   }
-  const auto done = IfLatest<v1::HeartbeatResponse>(
-      [this](const auto& response) { session_->Obey(response); });
-  const v1::HeartbeatRequest request = session_->NextRequest();
+  const auto done =
+      IfLatest<v1::HeartbeatResponse>([this](const auto& response) {
+        for (const std::string& job : response.ended_jobs()) {
+          std::erase_if(map_outputs(), [&job](const std::string& map) {
+            return ToString(ParseAttemptId(map)->task.job) == job;
+          });
+        }
+        session_->Obey(response);
+      });
+  v1::HeartbeatRequest request = session_->NextRequest();
+  for (const std::string& map : map_outputs())
+    request.add_held_jobs(ToString(ParseAttemptId(map)->task.job));
   world_.Send([&tracker, request, done] { tracker.Heartbeat(request, done); });
   if (!world_.Unlucky(0.02)) return;
   world_.After(world_.dice.Below(500), [&tracker, request] {
@@ -105,25 +118,91 @@ void ModelWorker::Start(const v1::Launch& launch) {
   const AttemptId id = *ParseAttemptId(name);
   const v1::JobSpec& spec = site_.specs.at(id.task.job);
   running_.emplace(
-      name, Running{launch,
-                    OutputCommitter(
-                        site_.output,
-                        {spec.output(), spec.map_count(), launch.run()}, id)});
+      name, Running{launch, OutputCommitter(
+                                site_.output,
+                                {spec.output(),
+                                 spec.reduce_count() > 0 ? spec.reduce_count()
+                                                         : spec.map_count(),
+                                 launch.run()},
+                                id)});
   int slots = 0;
   for (const auto& [other, attempt] : running_) {
-    if (attempt.has_process) slots += attempt.launch.slots();
+    if (attempt.has_process && attempt.launch.kind() == launch.kind())
+      slots += attempt.launch.slots();
   }
-  world_.Require(slots <= registration_.worker().map_slots(), "slots: ", name,
-                 " does not fit");
+  const bool is_reduce = launch.kind() == v1::Launch::KIND_REDUCE;
+  world_.Require(slots <= (is_reduce ? registration_.worker().reduce_slots()
+                                     : registration_.worker().map_slots()),
+                 "slots: ", name, " does not fit");
 
-  const bool commits =
-      launch.kind() == v1::Launch::KIND_MAP && !spec.output().empty();
-  Later(name, world_.dice.OneOf({20, 500, 2000, 9000}),
-        [this, commits](Running& attempt) {
-          Finish(attempt,
+  is_reduce ? AskForOutputs(running_.at(name)) : WorkSoon(running_.at(name));
+}
+
+void ModelWorker::AskForOutputs(Running& reduce) {
+  const std::string id = reduce.launch.attempt_id();
+  const int64_t call = ++reduce.calls;
+  if (std::ssize(reduce.fetched) == SpecOf(id).map_count()) {
+    WorkSoon(reduce);
+    return;
+  }
+  const auto if_latest = [this, id,
+                          call](const std::function<void(Running&)>& step) {
+    if (running_.contains(id) && running_.at(id).calls == call)
+      step(running_.at(id));
+  };
+  world_.After(kCallTimeoutMillis, InThisLife([=, this] {
+                 if_latest([this](Running& same) { AskForOutputs(same); });
+               }));
+  auto page = std::make_shared<v1::ListMapOutputsResponse>();
+  const Action take = InThisLife(
+      [=, this] { if_latest([&](Running& same) { Fetch(same, *page); }); });
+
+  reduce.listing.set_session(session_->id());
+  reduce.listing.set_attempt_id(id);
+  reduce.listing.set_wait_ms(kCallTimeoutMillis / 2);
+  world_.Send([&tracker = site_.find_tracker(), request = reduce.listing, page,
+               take] {
+    tracker.ListMapOutputs(
+        request,
+        [page, take](const absl::StatusOr<v1::ListMapOutputsResponse>& answer) {
+          if (!answer.ok()) return;
+          *page = *answer;
+          take();
+        });
+  });
+}
+
+void ModelWorker::Fetch(Running& reduce,
+                        const v1::ListMapOutputsResponse& page) {
+  reduce.listing.clear_failures();
+  reduce.listing.set_epoch(page.epoch());
+  reduce.listing.set_cursor(page.cursor());
+  for (const v1::ListMapOutputsResponse::Output& output : page.outputs()) {
+    if (output.attempt_id().empty()) reduce.fetched.insert(output.map());
+    if (reduce.fetched.contains(output.map())) continue;
+    std::set<std::string>& served =
+        site_.map_outputs[page.sources(output.source()).address()];
+    if (world_.Unlucky(0.05)) served.erase(output.attempt_id());
+    if (served.contains(output.attempt_id())) {
+      reduce.fetched.insert(output.map());
+    } else {
+      world_.Trace(reduce.launch.attempt_id(), " cannot fetch ",
+                   output.attempt_id());
+      reduce.listing.add_failures()->set_attempt_id(output.attempt_id());
+    }
+  }
+  AskForOutputs(reduce);
+}
+
+void ModelWorker::WorkSoon(Running& attempt) {
+  Later(attempt.launch.attempt_id(), world_.dice.OneOf({20, 500, 2000, 9000}),
+        [this](Running& same) {
+          const bool commits =
+              Commits(same.launch, SpecOf(same.launch.attempt_id()));
+          Finish(same,
                  commits ? v1::ATTEMPT_STATE_COMMIT_PENDING
                          : v1::ATTEMPT_STATE_SUCCEEDED,
-                 [&] { return Work(attempt); });
+                 [&] { return Work(same); });
         });
 }
 
@@ -141,17 +220,20 @@ absl::Status ModelWorker::Work(Running& attempt) {
     default:
       break;
   }
-  if (site_.specs.at(ParseAttemptId(launch.attempt_id())->task.job)
-          .output()
-          .empty()) {
-    return absl::OkStatus();
-  }
+  const v1::JobSpec& spec = SpecOf(launch.attempt_id());
+  if (launch.kind() == v1::Launch::KIND_MAP && spec.reduce_count() > 0)
+    map_outputs().insert(launch.attempt_id());
+  if (!Commits(launch, spec)) return absl::OkStatus();
   ASSIGN_OR_RETURN(const auto part, attempt.committer.BeginTask());
   RETURN_IF_ERROR(part->Write(launch.attempt_id()));
   // A side file with a name of its own shows any mixing of two attempts.
   return site_.output.WriteAll(JoinPath(attempt.committer.attempt_directory(),
                                         "side-" + launch.attempt_id()),
                                "");
+}
+
+const v1::JobSpec& ModelWorker::SpecOf(const std::string& attempt_id) const {
+  return site_.specs.at(ParseAttemptId(attempt_id)->task.job);
 }
 
 void ModelWorker::Commit(const v1::Commit& commit) {

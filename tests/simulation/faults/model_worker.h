@@ -23,12 +23,15 @@ struct Site {
   std::function<ModelTracker&()> find_tracker;
   std::map<JobId, v1::JobSpec> specs;
   std::set<std::string> started_attempts;
+  // The attempts whose output each worker serves, by its address.
+  std::map<std::string, std::set<std::string>> map_outputs;
 };
 
-// A worker process. Its maps write their own attempt ID as their output.
+// A worker process. Its tasks write their own attempt ID as their output.
 class ModelWorker final : public Node, private Executor {
  public:
-  ModelWorker(Site& site, const std::string& name, int slots);
+  ModelWorker(Site& site, const std::string& name, int map_slots,
+              int reduce_slots);
 
   // As a new process, with nothing of the old one but its identity.
   void Boot();
@@ -39,6 +42,10 @@ class ModelWorker final : public Node, private Executor {
     v1::Launch launch;
     OutputCommitter committer;
     bool has_process = true;
+    // For a reduce. Only the answer to the latest of its calls counts.
+    v1::ListMapOutputsRequest listing;
+    int64_t calls = 0;
+    std::set<int32_t> fetched;
   };
 
   void Start(const v1::Launch& launch) override;
@@ -55,7 +62,14 @@ class ModelWorker final : public Node, private Executor {
   // Runs `step` after a while, unless the attempt has ended by then.
   void Later(const std::string& id, int longest,
              std::function<void(Running&)> step);
+  void AskForOutputs(Running& reduce);
+  void Fetch(Running& reduce, const v1::ListMapOutputsResponse& page);
+  void WorkSoon(Running& attempt);
   absl::Status Work(Running& attempt);
+  const v1::JobSpec& SpecOf(const std::string& attempt_id) const;
+  std::set<std::string>& map_outputs() {
+    return site_.map_outputs[registration_.worker().shuffle().address()];
+  }
   // Carries out `change`, or crashes part of the way through it.
   void Finish(Running& attempt, v1::AttemptState success,
               const std::function<absl::Status()>& change);

@@ -42,7 +42,8 @@ class Simulation {
         {"owed", {.min_slots = 2, .preempt_after = std::chrono::seconds(1)}}};
     for (int i = 0; i < 2; ++i) trackers_.emplace_back(world_, disk_, config);
     for (int i = dice_.Between(1, 3); i > 0; --i) {
-      workers_.emplace_back(site_, absl::StrCat("h", i), dice_.Between(2, 3));
+      workers_.emplace_back(site_, absl::StrCat("h", i), dice_.Between(2, 3),
+                            dice_.Between(i == 1 ? 1 : 0, 2));
     }
     for (int i = dice_.Between(1, 3); i > 0; --i) InventJob();
   }
@@ -78,6 +79,10 @@ class Simulation {
   void InventJob() {
     UserJob& job = jobs_.emplace_back();
     job.spec.set_map_count(dice_.Below(7));
+    job.spec.set_reduce_count(dice_.OneOf({0, 0, 1, 3}));
+    if (job.spec.reduce_count() > 0)
+      job.spec.set_max_failed_maps_percent(dice_.OneOf({0, 50}));
+    job.spec.set_slow_start(dice_.OneOf({0.0, 0.05, 1.0}));
     job.spec.set_max_map_attempts(dice_.OneOf({1, 4, 4}));
     job.spec.set_slots_per_map(dice_.OneOf({1, 1, 2}));
     job.spec.set_queue(dice_.OneOf({"default", "owed"}));
@@ -246,12 +251,14 @@ class Simulation {
       world_.Require(attempt != nullptr && attempt->state == state,
                      "final states: ", ToString(id), " changes");
     }
-    for (const TaskInProgress& map : stored.maps()) {
-      map.FindAttempt([&job](const Attempt& attempt) {
-        if (IsFinal(attempt.state))
-          job.end_of_attempt.emplace(attempt.id, attempt.state);
-        return false;
-      });
+    for (const auto tasks : {stored.maps(), stored.reduces()}) {
+      for (const TaskInProgress& task : tasks) {
+        task.FindAttempt([&job](const Attempt& attempt) {
+          if (IsFinal(attempt.state))
+            job.end_of_attempt.emplace(attempt.id, attempt.state);
+          return false;
+        });
+      }
     }
     CheckOutput(job, stored);
   }
@@ -266,11 +273,10 @@ class Simulation {
       return;
     }
     std::vector<std::string> expected = {"_SUCCESS"};
-    for (MapIndex index = 0; index < job.spec.map_count(); ++index) {
-      const Attempt* winner =
-          stored.map(index).FindAttempt([](const Attempt& attempt) {
-            return attempt.state == AttemptState::kSucceeded;
-          });
+    const auto writers =
+        stored.reduces().empty() ? stored.maps() : stored.reduces();
+    for (size_t index = 0; index < writers.size(); ++index) {
+      const Attempt* winner = writers[index].winner();
       const std::string name =
           winner == nullptr ? "no attempt" : ToString(winner->id);
       const std::string part = absl::StrCat("part-0000", index);
@@ -294,6 +300,10 @@ class Simulation {
     if (!world_.verdict().ok()) return;
     for (UserJob& job : jobs_) CheckFinalStates(job, *disk_.Job(*job.id));
     AskLeader([this](Tracker& tracker) {
+      for (const auto& [address, outputs] : site_.map_outputs) {
+        world_.Require(outputs.empty() || !tracker.cluster().jobs.empty(),
+                       "bounds: map output outlives its job");
+      }
       for (const Worker& worker : tracker.cluster().workers.all()) {
         const bool is_idle = worker.attempts.empty() && worker.receipts.empty();
         world_.Require(

@@ -1,0 +1,14 @@
+// The values of JobSpec.runner that our own worker knows.
+
+#ifndef CLIENT_RUNNERS_H_
+#define CLIENT_RUNNERS_H_
+
+namespace jobtracker {
+
+inline constexpr const char* kCommandRunner = "command";
+inline constexpr const char* kStreamingRunner = "streaming";
+inline constexpr const char* kHadoopRunner = "hadoop";
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_RUNNERS_H_

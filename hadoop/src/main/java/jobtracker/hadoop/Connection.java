@@ -1,0 +1,201 @@
+package jobtracker.hadoop;
+
+import com.google.protobuf.InvalidProtocolBufferException;
+import com.google.protobuf.Message;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientInterceptors;
+import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import io.grpc.StatusException;
+import io.grpc.TlsChannelCredentials;
+import io.grpc.okhttp.OkHttpChannelBuilder;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.MetadataUtils;
+import java.io.ByteArrayInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import javax.net.ssl.SSLHandshakeException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.util.Time;
+
+/**
+ * The way to a cluster's leader. Hadoop's client never retries, so this does: for a short while at
+ * first, and without end once a job has been accepted.
+ */
+final class Connection {
+  private static final long PATIENCE_MILLIS = 15_000;
+  private static final long TRY_MILLIS = 10_000;
+  private static final long PAUSE_MILLIS = 200;
+  private static final int MAX_MESSAGE_BYTES = 32 << 20;
+  private static final Metadata.Key<String> AUTHORIZATION =
+      Metadata.Key.of("authorization", Metadata.ASCII_STRING_MARSHALLER);
+  private static final Metadata.Key<String> TRACKERS =
+      Metadata.Key.of("jobtracker-trackers", Metadata.ASCII_STRING_MARSHALLER);
+
+  /** One try at a call. */
+  interface Exchange<T> {
+    T over(Channel channel) throws IOException, InterruptedException, StatusException;
+  }
+
+  private final Configuration conf;
+  private final Set<String> trackers = new LinkedHashSet<>();
+  private final AtomicReference<Metadata> trailers = new AtomicReference<>();
+  private String address;
+  private ManagedChannel managed;
+  private Channel channel;
+  private boolean hasJob;
+
+  /** The first call does the connecting: an error here would reach the user as a riddle. */
+  Connection(Configuration conf) {
+    this.conf = conf;
+  }
+
+  /** The name is such as "JobService/GetJob". */
+  static <T extends Message> MethodDescriptor<Message, T> method(
+      MethodDescriptor.MethodType type, String name, T response) {
+    return MethodDescriptor.<Message, T>newBuilder(marshaller(null), marshaller(response))
+        .setType(type)
+        .setFullMethodName("jobtracker.v1." + name)
+        .build();
+  }
+
+  /** Throws FileNotFoundException if the tracker does not know what is asked for. */
+  <T extends Message> T call(String name, Message request, T response) throws IOException {
+    MethodDescriptor<Message, T> method = method(MethodDescriptor.MethodType.UNARY, name, response);
+    return retry(
+        leader -> {
+          CallOptions options =
+              CallOptions.DEFAULT.withDeadlineAfter(TRY_MILLIS, TimeUnit.MILLISECONDS);
+          return ClientCalls.blockingV2UnaryCall(leader, method, options, request);
+        });
+  }
+
+  synchronized <T> T retry(Exchange<T> exchange) throws IOException {
+    long giveUpAt = 0;
+    try {
+      while (true) {
+        try {
+          return exchange.over(connect());
+        } catch (StatusException failure) {
+          String problem = explain(failure.getStatus());
+          close();
+          if (giveUpAt == 0) {
+            giveUpAt = Time.monotonicNow() + PATIENCE_MILLIS;
+            if (hasJob) {
+              System.err.println(problem + " (still waiting)");
+            }
+          }
+          if (!hasJob && Time.monotonicNow() >= giveUpAt) {
+            throw new IOException(problem);
+          }
+          Thread.sleep(PAUSE_MILLIS);
+        }
+      }
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException("interrupted while calling the tracker");
+    }
+  }
+
+  synchronized void waitWithoutEnd() {
+    hasJob = true;
+  }
+
+  synchronized void close() {
+    if (managed != null) {
+      managed.shutdownNow();
+    }
+    managed = null;
+  }
+
+  /** Words a failure that may pass, and throws any other. */
+  private String explain(Status status) throws IOException {
+    Throwable cause = status.getCause();
+    String reason = cause == null ? status.getDescription() : cause.getMessage();
+    if (cause instanceof SSLHandshakeException && !hasJob && trackers.size() == 1) {
+      throw new IOException(
+          "the tracker at " + address + " is not the access file's; is that another cluster's?");
+    }
+    switch (status.getCode()) {
+      case UNAVAILABLE:
+      case DEADLINE_EXCEEDED:
+      case CANCELLED:
+        return "cannot use the tracker at " + address + ": " + reason;
+      case NOT_FOUND:
+        throw new FileNotFoundException(reason);
+      default:
+        throw new IOException(reason);
+    }
+  }
+
+  /** After a failure it goes on to the next tracker. */
+  private Channel connect() throws IOException {
+    if (managed != null) {
+      return channel;
+    }
+    // A restarted tracker may have moved.
+    AccessFile access = AccessFile.read(conf);
+    trackers.add(access.address);
+    trackers.addAll(access.trackers);
+    Metadata latest = trailers.get();
+    if (latest != null && latest.containsKey(TRACKERS)) {
+      trackers.addAll(Arrays.asList(latest.get(TRACKERS).split(",")));
+    }
+    List<String> ring = new ArrayList<>(trackers);
+    address = ring.get((ring.indexOf(address) + 1) % ring.size());
+
+    InputStream authority =
+        new ByteArrayInputStream(access.authority.getBytes(StandardCharsets.UTF_8));
+    managed =
+        OkHttpChannelBuilder.forTarget(
+                "dns:///" + address,
+                TlsChannelCredentials.newBuilder().trustManager(authority).build())
+            .overrideAuthority(access.serverName)
+            .proxyDetector(target -> null)
+            .keepAliveTime(2 * TRY_MILLIS, TimeUnit.MILLISECONDS)
+            .maxInboundMessageSize(MAX_MESSAGE_BYTES)
+            .disableRetry()
+            .build();
+    Metadata headers = new Metadata();
+    headers.put(AUTHORIZATION, "Bearer " + access.token);
+    channel =
+        ClientInterceptors.intercept(
+            managed,
+            MetadataUtils.newAttachHeadersInterceptor(headers),
+            MetadataUtils.newCaptureMetadataInterceptor(new AtomicReference<>(), trailers));
+    return channel;
+  }
+
+  private static <T extends Message> MethodDescriptor.Marshaller<T> marshaller(T prototype) {
+    return new MethodDescriptor.Marshaller<T>() {
+      @Override
+      public InputStream stream(T message) {
+        return message.toByteString().newInput();
+      }
+
+      @Override
+      @SuppressWarnings("unchecked")
+      public T parse(InputStream stream) {
+        try {
+          return (T) prototype.getParserForType().parseFrom(stream);
+        } catch (InvalidProtocolBufferException garbled) {
+          throw new UncheckedIOException(garbled);
+        }
+      }
+    };
+  }
+}

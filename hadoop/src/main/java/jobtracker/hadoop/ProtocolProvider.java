@@ -1,0 +1,46 @@
+package jobtracker.hadoop;
+
+import java.net.InetSocketAddress;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.MRConfig;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputCommitter;
+import org.apache.hadoop.mapreduce.protocol.ClientProtocol;
+import org.apache.hadoop.mapreduce.protocol.ClientProtocolProvider;
+
+/** How Hadoop finds the adapter when mapreduce.framework.name is "jobtracker". */
+public final class ProtocolProvider extends ClientProtocolProvider {
+  private static final int COMPLETION_POLL_MILLIS = 250;
+
+  @Override
+  public ClientProtocol create(Configuration conf) {
+    if (!"jobtracker".equals(conf.getTrimmed(MRConfig.FRAMEWORK_NAME))) {
+      return null;
+    }
+    // With the wildcard, job.xml does not name the jars that have to be shipped.
+    conf.setBoolean(Job.USE_WILDCARD_FOR_LIBJARS, false);
+    replaceDefault(conf, Job.COMPLETION_POLL_INTERVAL_KEY, COMPLETION_POLL_MILLIS);
+    // Version 2 leaves part of a failed attempt's files in the output.
+    replaceDefault(conf, FileOutputCommitter.FILEOUTPUTCOMMITTER_ALGORITHM_VERSION, 1);
+    return new TrackerClient(conf);
+  }
+
+  @Override
+  public ClientProtocol create(InetSocketAddress ignored, Configuration conf) {
+    return create(conf);
+  }
+
+  @Override
+  public void close(ClientProtocol client) {
+    if (client instanceof TrackerClient) {
+      ((TrackerClient) client).close();
+    }
+  }
+
+  private static void replaceDefault(Configuration conf, String key, int value) {
+    String[] sources = conf.getPropertySources(key);
+    if (sources == null || sources[0].endsWith("mapred-default.xml")) {
+      conf.setInt(key, value);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+package org.apache.hadoop.mapred;
+
+import java.io.IOException;
+import java.util.BitSet;
+import jobtracker.hadoop.WorkerChannel;
+import jobtracker.jvm.Event;
+import jobtracker.jvm.Order;
+import org.apache.hadoop.ipc.ProtocolSignature;
+import org.apache.hadoop.mapred.TaskCompletionEvent.Status;
+import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.mapreduce.checkpoint.TaskCheckpointID;
+
+/** What a running task reports to, and asks for leave to commit. It all goes to the worker. */
+final class JobtrackerUmbilical implements TaskUmbilicalProtocol {
+  /** Keeps an attempt that had leave to commit, and lost it, from making use of it. */
+  interface Revoker {
+    void revoke(TaskAttemptID attempt) throws IOException;
+  }
+
+  private final WorkerChannel worker;
+  private final BitSet missingMaps;
+  private final Revoker revoker;
+
+  JobtrackerUmbilical(WorkerChannel worker, BitSet missingMaps, Revoker revoker) {
+    this.worker = worker;
+    this.missingMaps = missingMaps;
+    this.revoker = revoker;
+  }
+
+  /** With no status it is a ping, which is no sign of progress. */
+  @Override
+  public AMFeedback statusUpdate(TaskAttemptID id, TaskStatus status) throws IOException {
+    if (status != null) {
+      Event.Builder event = Event.newBuilder();
+      event
+          .getProgressBuilder()
+          .setFraction(status.getProgress())
+          .setStatus(status.getStateString());
+      worker.send(event);
+    }
+    AMFeedback feedback = new AMFeedback();
+    feedback.setTaskFound(true);
+    return feedback;
+  }
+
+  @Override
+  public void commitPending(TaskAttemptID id, TaskStatus status) throws IOException {
+    worker.send(Event.newBuilder().setCommitPending(true));
+  }
+
+  /** Waits for leave. An attempt that is not to have it is killed meanwhile. */
+  @Override
+  public boolean canCommit(TaskAttemptID id) throws IOException {
+    Order order = worker.receive();
+    if (order == null) {
+      worker.fail("the worker is gone");
+    }
+    try {
+      for (String revoked : order.getCommit().getRevokedList()) {
+        revoker.revoke(TaskAttemptID.forName(revoked));
+      }
+    } catch (IOException failure) {
+      // Hadoop would take an exception for a broken connection, and ask again.
+      worker.fail("cannot revoke an earlier attempt: " + failure);
+    }
+    return true;
+  }
+
+  /** The worker has fetched all that there is. This tells of the maps that the job does without. */
+  @Override
+  public MapTaskCompletionEventsUpdate getMapCompletionEvents(
+      JobID job, int from, int size, TaskAttemptID reduce) {
+    TaskCompletionEvent[] events =
+        missingMaps.stream()
+            .skip(from)
+            .limit(size)
+            .mapToObj(map -> new TaskAttemptID(new TaskID(job, TaskType.MAP, map), 0))
+            .map(map -> new TaskCompletionEvent(0, map, 0, true, Status.TIPFAILED, ""))
+            .toArray(TaskCompletionEvent[]::new);
+    return new MapTaskCompletionEventsUpdate(events, false);
+  }
+
+  @Override
+  public void shuffleError(TaskAttemptID id, String message) throws IOException {
+    worker.fail(message);
+  }
+
+  @Override
+  public void fsError(TaskAttemptID id, String message) throws IOException {
+    worker.fail(message);
+  }
+
+  @Override
+  public void fatalError(TaskAttemptID id, String message, boolean fastFail) throws IOException {
+    worker.fail(message);
+  }
+
+  @Override
+  public void reportDiagnosticInfo(TaskAttemptID id, String message) {
+    System.err.println(message);
+  }
+
+  /** The result is sent once the task has returned. */
+  @Override
+  public void done(TaskAttemptID id) {}
+
+  // The rest serves features that are never switched on here.
+
+  @Override
+  public void reportNextRecordRange(TaskAttemptID id, SortedRanges.Range range) {}
+
+  @Override
+  public JvmTask getTask(JvmContext context) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public void preempted(TaskAttemptID id, TaskStatus status) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public TaskCheckpointID getCheckpointID(TaskID id) {
+    return null;
+  }
+
+  @Override
+  public void setCheckpointID(TaskID id, TaskCheckpointID checkpoint) {
+    throw new UnsupportedOperationException();
+  }
+
+  @Override
+  public long getProtocolVersion(String protocol, long clientVersion) {
+    return versionID;
+  }
+
+  @Override
+  public ProtocolSignature getProtocolSignature(String protocol, long clientVersion, int methods) {
+    return new ProtocolSignature(versionID, null);
+  }
+}

@@ -1,0 +1,109 @@
+"""Hadoop's own client and a real HDFS, from the jars that `./dev interop` fetches."""
+
+import os
+import subprocess
+import xml.etree.ElementTree as ET
+
+from harness import PATIENCE, ROOT
+
+JARS = ROOT / "build/hadoop-jars"
+ADAPTER = ROOT / "build/jobtracker-hadoop.jar"
+# All that a worker has. A job's own classes must reach it some other way.
+CLASSPATH = ":".join(
+    str(jar)
+    for pattern in ("hadoop-client-api-*", "hadoop-client-runtime-*", "slf4j-*", "commons-*")
+    for jar in JARS.glob(pattern)
+)
+CLASSPATH += f":{ADAPTER}"
+# Small jobs spend most of their time in the compiler otherwise.
+QUICK = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+
+def jar_of(name):
+    (jar,) = JARS.glob(f"hadoop-{name}-*.jar")
+    return jar
+
+
+class Client:
+    """Runs Hadoop's programs as its scripts would, with `settings` in mapred-site.xml."""
+
+    def __init__(self, directory, settings, **environment):
+        self.conf = directory
+        self.environment = os.environ | {name: str(value) for name, value in environment.items()}
+        site = ET.Element("configuration")
+        for name, value in ({"mapred.child.java.opts": QUICK} | settings).items():
+            entry = ET.SubElement(site, "property")
+            ET.SubElement(entry, "name").text = name
+            ET.SubElement(entry, "value").text = str(value)
+        directory.mkdir()
+        ET.ElementTree(site).write(directory / "mapred-site.xml")
+
+    def command(self, *arguments):
+        conf = f"{self.conf}:{self.environment.get('HADOOP_CONF_DIR', self.conf)}"
+        return ["java", *QUICK.split(), "-cp", f"{conf}:{CLASSPATH}", *map(str, arguments)]
+
+    def run(self, *arguments, status=0):
+        """Returns all that it printed."""
+        result = subprocess.run(
+            self.command(*arguments),
+            env=self.environment,
+            cwd=self.conf,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=3 * PATIENCE,
+        )
+        assert result.returncode == status, result.stdout
+        return result.stdout
+
+    def jar(self, *arguments, **options):
+        return self.run("org.apache.hadoop.util.RunJar", *arguments, **options)
+
+    def example(self, *arguments, **options):
+        return self.jar(jar_of("mapreduce-examples"), *arguments, **options)
+
+    def mapred_job(self, *arguments, **options):
+        return self.run("org.apache.hadoop.mapred.JobClient", *arguments, **options)
+
+    def fs(self, *arguments):
+        return self.run("org.apache.hadoop.fs.FsShell", *arguments)
+
+
+class Hdfs:
+    HOSTS = ("127.0.0.1", "127.0.0.2", "127.0.0.3")
+    ROOT = "hdfs://minidfs-ns"
+
+    def __init__(self, directory):
+        self.conf = directory
+        source = ROOT / "tests/interop/hadoop/MiniHdfs.java"
+        self.log = directory / "log"
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen(
+                ["java", *QUICK.split(), "-cp", f"{JARS}/*", source, directory],
+                cwd=directory,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self._await_ready()
+        self.active = 1
+        self.settings = {
+            entry.findtext("name"): entry.findtext("value")
+            for entry in ET.parse(directory / "core-site.xml").getroot()
+        }
+
+    def _await_ready(self):
+        assert "ready\n" in self.process.stdout, self.log.read_text()[-3000:]
+
+    def http_address(self):
+        return self.settings[f"dfs.namenode.http-address.minidfs-ns.nn{self.active + 1}"]
+
+    def fail_over(self):
+        print(file=self.process.stdin, flush=True)
+        self._await_ready()
+        self.active = 1 - self.active
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()

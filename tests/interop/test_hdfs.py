@@ -1,0 +1,204 @@
+"""Jobs over a real HDFS. Hadoop's own client writes their input and reads their output."""
+
+import http.client
+import http.server
+import json
+import os
+import pwd
+import threading
+import urllib.parse
+
+import pytest
+from hadoop import CLASSPATH, Client, Hdfs
+from harness import jobtracker, numbers, parts
+
+LINES = 900_000
+ODD_NAMES = ["a b", "c+d", "e%41", "f;g", "h?i#j&k=l", "m{n}[o]*", "ü€"]
+
+
+@pytest.fixture(scope="module")
+def hdfs(tmp_path_factory):
+    hdfs = Hdfs(tmp_path_factory.mktemp("hdfs"))
+    try:
+        local = tmp_path_factory.mktemp("in")
+        (local / "numbers").write_text(numbers(LINES))
+        (local / "empty").touch()
+        (local / "odd").mkdir()
+        for name in [*ODD_NAMES, "_hidden"]:
+            (local / "odd" / name).write_text(name + "\n")
+        hdfs.client = Client(hdfs.conf / "client", {}, HADOOP_CONF_DIR=hdfs.conf, LC_ALL="C.UTF-8")
+        hdfs.client.fs("-put", local, "/in")
+        hdfs.environment = os.environ | {"HADOOP_CONF_DIR": str(hdfs.conf)}
+        yield hdfs
+    finally:
+        hdfs.stop()
+
+
+def test_a_job_runs_on_its_blocks_and_writes_its_output_there(hdfs, cluster):
+    for host in hdfs.HOSTS:
+        cluster.worker(host, 6)
+    flags = "--input", "hdfs:///in/numbers", "--mapper", "cat", "--output", "hdfs:///out/copy"
+    job = cluster.run("submit", *flags, "--wait", env=hdfs.environment).out.strip()
+
+    tasks = cluster.tasks(job)
+    assert [task["input_data_length"] for task in tasks[:-1]] == [1 << 20] * 5
+    for task in tasks:
+        (attempt,) = task["attempts"]
+        assert attempt["locality"] == "NODE_LOCAL" and [attempt["host"]] == task["locations"]
+    hdfs.client.fs("-get", "/out/copy", cluster.output)
+    assert parts(cluster.output) == numbers(LINES)
+    assert "already exists" in cluster.run("submit", *flags, env=hdfs.environment, status=1).err
+
+
+def test_odd_names_paged_listings_and_globs(hdfs):
+    def run(*inputs, **options):
+        flags = [flag for path in inputs for flag in ("--input", hdfs.ROOT + path)]
+        return jobtracker("run", *flags, "--mapper", "cat", env=hdfs.environment, **options)
+
+    assert run("/in/odd", "/in/empty").out.splitlines() == ODD_NAMES
+    assert run("/i*/odd/{[ce]*,a?b}").out.splitlines() == ODD_NAMES[:3]
+    assert "nothing matches" in run("/in/none/*", status=1).err
+    assert "/in/none" in run("/in/none", status=1).err
+
+    output = hdfs.ROOT + "/out/" + "".join(ODD_NAMES[:5])
+    flags = "--mapper", "cat", "--reducer", "cat", "--output", output
+    jobtracker("run", "--input", "hdfs:/in/odd", *flags, env=hdfs.environment)
+    assert run(output.removeprefix(hdfs.ROOT)).out.splitlines() == ODD_NAMES
+    assert output.removeprefix(hdfs.ROOT) + "\n" in hdfs.client.fs("-ls", "/out")
+
+
+def test_staging_there_and_settings_from_the_tracker_across_a_failover(hdfs, bare_cluster):
+    cluster, staging = bare_cluster, hdfs.ROOT + "/staging"
+    keys = {k: v for k, v in hdfs.settings.items() if k.startswith(("dfs.ha", "dfs.namenode"))}
+    cluster.serve(config="[hdfs]\n" + "".join(f'"{k}" = "{v}"\n' for k, v in keys.items()))
+    cluster.worker("a", 1)
+    jobtracker("splits", "plan", "hdfs:///in/numbers", "--out", staging, env=hdfs.environment)
+
+    flags = "--mapper", cluster.gated("cat"), "--output", hdfs.ROOT + "/out/failover"
+    job = cluster.run("submit", "--staging-dir", staging, *flags).out.strip()
+    cluster.wait_for_starts(1)
+    hdfs.fail_over()
+    cluster.open_gate()
+    cluster.wait(job)
+    assert len(cluster.attempts(job)) == 6
+    hdfs.client.fs("-get", "/out/failover", cluster.output)
+    assert parts(cluster.output) == numbers(LINES)
+
+
+def test_a_failed_job_leaves_no_output_and_a_stranger_writes_none(hdfs):
+    flags = "run", "--input", "hdfs:///in/empty", "--output", "hdfs:///failed", "--mapper"
+    jobtracker(*flags, "echo x; false", env=hdfs.environment, status=1)
+    stranger = hdfs.environment | {"HADOOP_USER_NAME": "stranger"}
+    assert (
+        "Permission denied: user=stranger" in jobtracker(*flags, "cat", env=stranger, status=1).err
+    )
+    jobtracker(*flags, "cat", env=hdfs.environment)
+
+
+class Meddler(http.server.BaseHTTPRequestHandler):
+    """Passes calls on to HDFS, after `server.meddle(handler, operation)` has had its way."""
+
+    def handle_call(self):
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.share = 1
+        url = urllib.parse.urlsplit(self.path)
+        query = dict(urllib.parse.parse_qsl(url.query))
+        if not (status := self.server.meddle(self, query["op"])):
+            target = http.client.HTTPConnection(query.get("via", self.server.name_node))
+            target.request(self.command, self.path, self.body)
+            answer = target.getresponse()
+            status, self.body = answer.status, answer.read()
+            target.close()
+        self.send_response(status)
+        if status == 307:
+            onward = urllib.parse.urlsplit(answer.headers["Location"])
+            here = f"http://{self.headers['Host']}{onward.path}?{onward.query}&via={onward.netloc}"
+            self.send_header("Location", here)
+        self.send_header("Content-Length", len(self.body))
+        self.end_headers()
+        self.wfile.write(self.body[: int(len(self.body) * self.share)])
+
+    do_GET = do_PUT = do_DELETE = handle_call
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def meddler(hdfs):
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Meddler) as server:
+        server.name_node = hdfs.http_address()
+        server.root = f"webhdfs://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def test_broken_transfers_and_an_old_name_node(hdfs, meddler, tmp_path):
+    cut = set()
+
+    def meddle(call, operation):
+        if operation in ("LISTSTATUS_BATCH", "GETFILEBLOCKLOCATIONS"):
+            error = {"exception": "IllegalArgumentException", "message": "no such op"}
+            call.body = json.dumps({"RemoteException": error}).encode()
+            return 400
+        if "via=" in call.path and operation == "OPEN" and "offset=0" in call.path:
+            cut.add(operation)
+            call.share = 0.1
+        elif "via=" in call.path and operation == "CREATE" and operation not in cut:
+            cut.add(operation)
+            call.body = call.body[:100]
+        return None
+
+    meddler.meddle = meddle
+    flags = "--input", meddler.root + "/in/n*", "--output", meddler.root + "/out/meddled"
+    result = jobtracker("run", *flags, "--mapper", "cat", "--json")
+    counters = json.loads(result.out)["counters"]["org.apache.hadoop.mapreduce.JobCounter"]
+    assert cut == {"OPEN", "CREATE"}
+    assert (counters["NUM_FAILED_MAPS"], counters["OTHER_LOCAL_MAPS"]) == (0, 0)
+    hdfs.client.fs("-get", "/out/meddled", tmp_path / "out")
+    assert parts(tmp_path / "out") == numbers(LINES)
+
+
+@pytest.mark.parametrize("operation", ["MKDIRS", "CREATE"])
+def test_a_late_attempt_does_not_bring_a_removed_output_back(hdfs, meddler, operation):
+    def ask(method, call):
+        target = http.client.HTTPConnection(meddler.name_node)
+        user = pwd.getpwuid(os.geteuid()).pw_name
+        target.request(method, f"/webhdfs/v1/late-{operation}?user.name={user}&op={call}")
+        return target.getresponse().status
+
+    def meddle(call, its_operation):
+        if its_operation == operation and "_m_0" in call.path:
+            ask("DELETE", "DELETE&recursive=true")
+
+    meddler.meddle = meddle
+    flags = "--input", meddler.root + "/in/empty", "--output", f"{meddler.root}/late-{operation}"
+    jobtracker("run", *flags, "--mapper", "echo x", status=1)
+    assert ask("GET", "GETFILESTATUS") == 404
+
+
+def test_kerberos_is_named_as_unsupported(meddler):
+    meddler.meddle = lambda *_: 401
+    refused = jobtracker("run", "--input", meddler.root + "/in", "--mapper", "cat", status=1)
+    assert "Kerberos, which is not supported" in refused.err
+
+
+def test_terasort_on_hdfs(hdfs, cluster):
+    for host in hdfs.HOSTS[:2]:
+        cluster.worker(host, 1, "--hadoop-classpath", CLASSPATH)
+    settings = {"mapreduce.framework.name": "jobtracker", "mapreduce.job.reduces": 3}
+    client = Client(
+        cluster.directory / "conf",
+        settings,
+        HADOOP_CONF_DIR=hdfs.conf,
+        JOBTRACKER_ACCESS=cluster.access,
+    )
+    client.example("teragen", 30_000, "tera/in")
+    assert "Data-local map tasks" in client.example("terasort", "tera/in", "tera/out")
+    client.example("teravalidate", "tera/out", "tera/report")
+    client.fs("-get", "tera", cluster.output)
+    assert (cluster.output / "report/part-r-00000").read_text().split()[::2] == ["checksum"]
+    sizes = [part.stat().st_size for part in cluster.output.glob("out/part-*")]
+    assert len(sizes) == 3 and sum(sizes) == 3_000_000 and min(sizes) > 0
+    assert "job_" not in client.fs("-ls", "-R", "/tmp")

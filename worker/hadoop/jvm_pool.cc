@@ -1,0 +1,155 @@
+#include "worker/hadoop/jvm_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/string_view.h"
+#include "base/status.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "worker/task_logs.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr Duration kLongestJvmIdle = std::chrono::seconds(15);
+
+// JVMs run in other directories, so each entry is made absolute.
+std::string CompleteClassPath(const std::string& given) {
+  std::error_code ignored;
+  std::vector<std::string> entries;
+  for (const absl::string_view entry :
+       absl::StrSplit(given, ':', absl::SkipWhitespace())) {
+    entries.push_back(std::filesystem::absolute(
+        std::string(absl::StripAsciiWhitespace(entry)), ignored));
+  }
+  const std::filesystem::path home =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  for (const char* place :
+       {"jobtracker-hadoop.jar", "../share/jobtracker/jobtracker-hadoop.jar"}) {
+    if (std::filesystem::exists(home / place, ignored))
+      entries.push_back(home / place);
+  }
+  return absl::StrJoin(entries, ":");
+}
+
+absl::Status LinkAll(const std::string& from, const std::string& into) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                   LocalFileSystem().List(from));
+  for (const std::string& name : names) {
+    std::error_code error;
+    std::filesystem::create_symlink(JoinPath(from, name), JoinPath(into, name),
+                                    error);
+    RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), JoinPath(into, name)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+TaskJvm::~TaskJvm() {
+  jvm.reset();
+  RemoveTree(directory).IgnoreError();
+}
+
+JvmPool::JvmPool(KeeperPool& keepers, Environment environment,
+                 const std::string& class_path, std::string directory)
+    : keepers_(keepers),
+      environment_(std::move(environment)),
+      directory_(std::move(directory)) {
+  environment_["CLASSPATH"] = CompleteClassPath(class_path);
+}
+
+absl::Status JvmPool::Check() {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Jvm> jvm, StartPlain(directory_));
+  std::string log;
+  const absl::StatusOr<jvm::Event> answer = jvm->Ask(
+      {}, {[&log](absl::string_view text) { absl::StrAppend(&log, text); },
+           [](const auto&) {}});
+  if (answer.ok() && answer->result().failure().empty())
+    return absl::OkStatus();
+  return WithEndOfLog(
+      absl::FailedPreconditionError(absl::StrCat(
+          "cannot run Java tasks: they need java, on the PATH or in JAVA_HOME, "
+          "and a --hadoop-classpath with Hadoop's jars and "
+          "jobtracker-hadoop.jar; ",
+          answer.ok() ? answer->result().failure().substr(
+                            0, answer->result().failure().find('\n'))
+                      : answer.status().message())),
+      log);
+}
+
+absl::StatusOr<std::unique_ptr<Jvm>> JvmPool::StartPlain(
+    const std::string& directory) {
+  auto jvm = std::make_unique<Jvm>(keepers_);
+  RETURN_IF_ERROR(
+      jvm->Start(directory, "-XX:TieredStopAtLevel=1", environment_));
+  return jvm;
+}
+
+absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
+    CachedJob& job, const jvm::Localized& localized,
+    const jvm::JvmSettings& settings) {
+  if (std::unique_ptr<TaskJvm> idle = TakeIdle(job, settings)) return idle;
+
+  auto made = std::make_unique<TaskJvm>();
+  made->job = job.shared_from_this();
+  made->settings = &settings;
+  made->directory = JoinPath(directory_, absl::StrCat("jvm-", ++started_));
+  RETURN_IF_ERROR(MakeDirectories(JoinPath(made->directory, ".tmp")));
+  RETURN_IF_ERROR(LinkAll(job.PathOf(kLocalizedDirectory), made->directory));
+
+  Environment environment = environment_;
+  for (const auto& [name, value] : settings.environment())
+    environment[name] = value;
+  const std::string own = absl::StrJoin(localized.class_path(), ":");
+  std::string& class_path = environment["CLASSPATH"];
+  class_path = localized.class_path_first()
+                   ? absl::StrCat(own, ":", class_path)
+                   : absl::StrCat(class_path, ":", own);
+  made->jvm = std::make_unique<Jvm>(keepers_);
+  RETURN_IF_ERROR(made->jvm->Start(
+      made->directory, R"(-Djava.io.tmpdir="$PWD/.tmp" )" + settings.options(),
+      environment));
+  return made;
+}
+
+void JvmPool::Return(std::unique_ptr<TaskJvm> jvm) {
+  const std::lock_guard lock(mutex_);
+  jvm->idle_since = Now();
+  idle_.push_back(std::move(jvm));
+}
+
+void JvmPool::Trim(Time now) {
+  const std::lock_guard lock(mutex_);
+  while (!idle_.empty() && now - idle_.front()->idle_since > kLongestJvmIdle)
+    idle_.pop_front();
+}
+
+// If none fits, one is ended to make room. So there are never more JVMs than
+// there were tasks at once.
+std::unique_ptr<TaskJvm> JvmPool::TakeIdle(const CachedJob& job,
+                                           const jvm::JvmSettings& settings) {
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::ranges::find_if(idle_, [&](const std::unique_ptr<TaskJvm>& idle) {
+        return idle->job.get() == &job && !idle->jvm->has_exited() &&
+               google::protobuf::util::MessageDifferencer::Equals(
+                   *idle->settings, settings);
+      });
+  if (found == idle_.end()) {
+    if (!idle_.empty()) idle_.pop_front();
+    return nullptr;
+  }
+  std::unique_ptr<TaskJvm> taken = std::move(*found);
+  idle_.erase(found);
+  return taken;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,69 @@
+#ifndef WORKER_HADOOP_JVM_POOL_H_
+#define WORKER_HADOOP_JVM_POOL_H_
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "base/clock.h"
+#include "worker/hadoop/jvm.h"
+#include "worker/job_cache.h"
+
+namespace jobtracker {
+
+// The part of a CachedJob that the adapter fills.
+inline constexpr const char* kLocalizedDirectory = "localized";
+
+// A JVM for one job's tasks, in a working directory of its own.
+struct TaskJvm {
+  ~TaskJvm();
+
+  std::shared_ptr<CachedJob> job;
+  const jvm::JvmSettings* settings = nullptr;
+  std::string directory;
+  std::unique_ptr<Jvm> jvm;
+  Time idle_since;
+};
+
+// Starts a worker's JVMs, and keeps them for a while between a job's tasks.
+// Thread-safe.
+class JvmPool {
+ public:
+  // `class_path` has Hadoop's jars. The adapter's is added if it lies beside
+  // this program. JVMs work under `directory`.
+  JvmPool(KeeperPool& keepers, Environment environment,
+          const std::string& class_path, std::string directory);
+
+  // Whether a JVM starts, and finds its classes.
+  absl::Status Check();
+
+  // One that has none of a job's classes.
+  absl::StatusOr<std::unique_ptr<Jvm>> StartPlain(const std::string& directory);
+
+  // `settings` is part of `localized`, which is `job`'s.
+  absl::StatusOr<std::unique_ptr<TaskJvm>> Take(
+      CachedJob& job, const jvm::Localized& localized,
+      const jvm::JvmSettings& settings);
+  void Return(std::unique_ptr<TaskJvm> jvm);
+  void Trim(Time now);
+
+ private:
+  std::unique_ptr<TaskJvm> TakeIdle(const CachedJob& job,
+                                    const jvm::JvmSettings& settings);
+
+  KeeperPool& keepers_;
+  Environment environment_;
+  const std::string directory_;
+  std::atomic<int64_t> started_ = 0;
+  std::mutex mutex_;
+  std::deque<std::unique_ptr<TaskJvm>> idle_;  // The longest idle first.
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_HADOOP_JVM_POOL_H_

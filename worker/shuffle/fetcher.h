@@ -1,0 +1,29 @@
+#ifndef WORKER_SHUFFLE_FETCHER_H_
+#define WORKER_SHUFFLE_FETCHER_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/shuffle/segment.h"
+#include "worker/task_runner.h"
+
+namespace jobtracker {
+
+// The share of a reduce's progress that is fetching.
+inline constexpr double kFetchProgress = 1.0 / 3;
+
+struct FetchedOutput {
+  std::string attempt_id;
+  Segment segment;
+};
+
+// Copies a reduce's share of each map's output into `scratch`, as the maps
+// finish, and checks it. What is damaged or out of reach is reported, so that
+// its map runs again. The result is in the maps' order.
+absl::StatusOr<std::vector<FetchedOutput>> FetchMapOutputs(
+    const Assignment& reduce, const std::string& scratch);
+
+}  // namespace jobtracker
+
+#endif  // WORKER_SHUFFLE_FETCHER_H_

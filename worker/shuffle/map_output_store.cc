@@ -1,0 +1,93 @@
+#include "worker/shuffle/map_output_store.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/secrets.h"
+#include "base/status.h"
+#include "storage/file_system.h"
+#include "worker/shuffle/segment.h"
+
+namespace jobtracker {
+
+MapOutputStore::MapOutputStore(std::string directory)
+    : directory_(std::move(directory)), remover_([this] {
+        while (const auto paths = trash_.Take()) {
+          for (const std::string& path : *paths) RemoveTree(path).IgnoreError();
+        }
+      }) {}
+
+MapOutputStore::~MapOutputStore() {
+  for (const JobId& job : jobs()) Drop(job);
+  trash_.Close();
+  remover_.join();
+}
+
+absl::Status MapOutputStore::Add(const AttemptId& map, const std::string& key,
+                                 const std::string& scratch) {
+  const std::lock_guard lock(mutex_);
+  Job& job = jobs_[map.task.job];
+  if (job.directory.empty())
+    job = {Sha256(key), JoinPath(directory_, absl::StrCat(++jobs_seen_))};
+  RETURN_IF_ERROR(MakeDirectories(job.directory));
+  return LocalFileSystem().Rename(JoinPath(scratch, kMapOutputDirectory),
+                                  JoinPath(job.directory, ToString(map)));
+}
+
+void MapOutputStore::Drop(const JobId& job) {
+  const std::lock_guard lock(mutex_);
+  if (auto dropped = jobs_.extract(job))
+    trash_.Push(std::move(dropped.mapped().directory));
+}
+
+std::vector<JobId> MapOutputStore::jobs() {
+  const std::lock_guard lock(mutex_);
+  std::vector<JobId> ids;
+  ids.reserve(jobs_.size());
+  for (const auto& [id, job] : jobs_) ids.push_back(id);
+  return ids;
+}
+
+bool MapOutputStore::IsKey(absl::string_view key) {
+  const std::string digest = Sha256(key);
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(jobs_, [&digest](const auto& job) {
+    return job.second.key_digest == digest;
+  });
+}
+
+absl::StatusOr<v1::ReadMapOutputResponse> MapOutputStore::Read(
+    const v1::ReadMapOutputRequest& request, absl::string_view key) {
+  constexpr int64_t kPieceBytes = 1 << 20;
+  const std::optional<AttemptId> map = ParseAttemptId(request.attempt_id());
+  Job job;
+  if (const std::lock_guard lock(mutex_); map && jobs_.contains(map->task.job))
+    job = jobs_[map->task.job];
+  if (job.key_digest != Sha256(key))
+    return absl::NotFoundError(
+        "the worker has no output of that job for this key");
+
+  FileSystem& fs = LocalFileSystem();
+  const std::string directory = JoinPath(job.directory, ToString(*map));
+  ASSIGN_OR_RETURN(const std::string index,
+                   fs.ReadAll(JoinPath(directory, kMapOutputIndex), 32 << 20));
+  ASSIGN_OR_RETURN(const Segment segment,
+                   DecodeIndex(index, request.partition()));
+  if (request.offset() < 0 || request.offset() > segment.size)
+    return Invalid("the offset is outside the partition");
+  ASSIGN_OR_RETURN(const auto file, fs.Open(JoinPath(directory, kMapOutputFile),
+                                            segment.offset + request.offset()));
+
+  v1::ReadMapOutputResponse response;
+  response.set_size(segment.size);
+  response.set_raw_size(segment.raw_size);
+  std::string& data = *response.mutable_data();
+  data.resize(std::min(kPieceBytes, segment.size - request.offset()));
+  ASSIGN_OR_RETURN(const size_t count, file->Read(data.data(), data.size()));
+  data.resize(count);
+  return response;
+}
+
+}  // namespace jobtracker

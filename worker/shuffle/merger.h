@@ -1,0 +1,32 @@
+#ifndef WORKER_SHUFFLE_MERGER_H_
+#define WORKER_SHUFFLE_MERGER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "worker/shuffle/segment.h"
+#include "worker/shuffle/sort_order.h"
+#include "worker/task_input.h"
+
+namespace jobtracker {
+
+// The lines of sorted segments, in order. If there are too many to read at
+// once, some are merged into files in `scratch` first. `settings` must outlive
+// the result.
+absl::StatusOr<std::unique_ptr<TaskInput>> Merge(std::vector<Segment> segments,
+                                                 const SortSettings& settings,
+                                                 const std::string& scratch,
+                                                 const KeepAlive& keep_alive);
+
+// The same, as the next segment of `out`.
+absl::StatusOr<Segment> MergeInto(SegmentWriter& out,
+                                  std::vector<Segment> segments,
+                                  const SortSettings& settings,
+                                  const std::string& scratch,
+                                  const KeepAlive& keep_alive);
+
+}  // namespace jobtracker
+
+#endif  // WORKER_SHUFFLE_MERGER_H_

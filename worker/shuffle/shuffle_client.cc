@@ -1,0 +1,80 @@
+#include "worker/shuffle/shuffle_client.h"
+
+#include <grpcpp/client_context.h>
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <set>
+#include <utility>
+
+#include "base/status.h"
+#include "client/channel.h"
+#include "jobtracker/v1/shuffle_service.grpc.pb.h"
+#include "proto/rpc.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr auto kLongestPiece = std::chrono::seconds(10);
+// A reduce may fetch from thousands of workers, and has only so many
+// descriptors.
+constexpr size_t kMaxShuffleChannels = 64;
+
+class GrpcShuffleClient final : public ShuffleClient {
+ public:
+  explicit GrpcShuffleClient(std::string key) : key_(std::move(key)) {}
+
+  absl::StatusOr<v1::ReadMapOutputResponse> Read(
+      const v1::ShuffleEndpoint& source,
+      const v1::ReadMapOutputRequest& request) override {
+    grpc::ClientContext context;
+    context.AddMetadata(kAuthorizationMetadata, kBearerPrefix + key_);
+    context.set_deadline(std::chrono::system_clock::now() + kLongestPiece);
+    v1::ReadMapOutputResponse response;
+    const grpc::Status status =
+        v1::ShuffleService::NewStub(Begin(source, context))
+            ->ReadMapOutput(&context, request, &response);
+    const std::lock_guard lock(mutex_);
+    calls_.erase(&context);
+    RETURN_IF_ERROR(FromGrpc(status));
+    return response;
+  }
+
+  void Cancel() override {
+    const std::lock_guard lock(mutex_);
+    cancelled_ = true;
+    for (grpc::ClientContext* call : calls_) call->TryCancel();
+  }
+
+ private:
+  std::shared_ptr<grpc::Channel> Begin(const v1::ShuffleEndpoint& source,
+                                       grpc::ClientContext& context) {
+    const std::lock_guard lock(mutex_);
+    calls_.insert(&context);
+    if (cancelled_) context.TryCancel();
+    if (channels_.size() == kMaxShuffleChannels &&
+        !channels_.contains(source.authority()))
+      channels_.erase(channels_.begin());
+    std::shared_ptr<grpc::Channel>& channel = channels_[source.authority()];
+    if (channel == nullptr)
+      channel =
+          Dial(source.address(), source.authority(), source.server_name());
+    return channel;
+  }
+
+  const std::string key_;
+  std::mutex mutex_;
+  // By authority, which each worker makes anew when it starts.
+  std::map<std::string, std::shared_ptr<grpc::Channel>> channels_;
+  std::set<grpc::ClientContext*> calls_;
+  bool cancelled_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ShuffleClient> ShuffleClient::Create(std::string key) {
+  return std::make_unique<GrpcShuffleClient>(std::move(key));
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,71 @@
+#ifndef WORKER_SHUFFLE_SORT_ORDER_H_
+#define WORKER_SHUFFLE_SORT_ORDER_H_
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "base/limits.h"
+#include "jobtracker/v1/job.pb.h"
+
+namespace jobtracker {
+
+// How a command job's lines are keyed, spread over the reduces and sorted.
+struct SortSettings {
+  explicit SortSettings(const v1::CommandJob& job) {
+    if (!job.key_separator().empty()) separator = job.key_separator();
+    if (job.key_fields() > 0) fields = job.key_fields();
+    if (job.sort_bytes() > 0)
+      memory =
+          std::min<size_t>(job.sort_bytes(), size_t{kMaxSortMegabytes} << 20);
+    if (job.merge_factor() > 0)
+      merge_factor = std::clamp(job.merge_factor(), 2, kMaxMergeFactor);
+  }
+
+  absl::string_view KeyOf(absl::string_view line) const {
+    size_t end = line.find(separator);
+    for (int field = 1; field < fields && end != absl::string_view::npos;
+         ++field) {
+      end = line.find(separator, end + separator.size());
+    }
+    return line.substr(0, end);
+  }
+
+  std::string separator = "\t";
+  int fields = 1;
+  size_t memory = size_t{100} << 20;
+  size_t merge_factor = 64;
+};
+
+// A line with no end, and its key, which starts it.
+struct KeyedLine {
+  absl::string_view key;
+  absl::string_view line;
+
+  // By unsigned bytes. The rest of the line breaks ties, so that the order does
+  // not depend on which map finished first.
+  bool operator<(const KeyedLine& other) const {
+    const int by_key = key.compare(other.key);
+    return by_key != 0
+               ? by_key < 0
+               : line.substr(key.size()) < other.line.substr(key.size());
+  }
+};
+
+// Hadoop's HashPartitioner, for a key of the class Text.
+inline int32_t PartitionOf(absl::string_view key, int32_t partitions) {
+  uint32_t hash = 1;
+  for (const char byte : key)
+    hash = 31 * hash + static_cast<uint32_t>(static_cast<int8_t>(byte));
+  return static_cast<int32_t>(hash & INT32_MAX) % partitions;
+}
+
+// Called now and then during long work, which an error stops.
+using KeepAlive = std::function<absl::Status()>;
+
+}  // namespace jobtracker
+
+#endif  // WORKER_SHUFFLE_SORT_ORDER_H_

@@ -1,0 +1,76 @@
+#ifndef WORKER_SHUFFLE_SORTER_H_
+#define WORKER_SHUFFLE_SORTER_H_
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "storage/file_system.h"
+#include "worker/shuffle/segment.h"
+#include "worker/shuffle/sort_order.h"
+
+namespace jobtracker {
+
+// Takes a mapper's standard output, and makes it the map's output in
+// `scratch`/output. What does not fit in the sort memory is spilled in sorted
+// runs, which are merged at the end. LF, CR and CRLF each end a line.
+class MapOutputSorter final : public OutputStream {
+ public:
+  static constexpr size_t kMaxLineBytes = size_t{256} << 20;
+
+  MapOutputSorter(SortSettings settings, int32_t partitions,
+                  std::string scratch, KeepAlive keep_alive);
+
+  absl::Status Write(absl::string_view bytes) override;
+  absl::Status Close() override;
+
+  int64_t lines() const { return lines_; }
+  // As Hadoop counts them: once for each time that they are written.
+  int64_t spilled_lines() const { return lines_ * (spill_file_ ? 2 : 1); }
+
+ private:
+  struct Entry {
+    // The key's first bytes, which settle most comparisons.
+    uint64_t prefix;
+    int32_t partition;
+    uint32_t offset;
+    uint32_t key_size;
+    uint32_t size;
+  };
+
+  absl::Status Add(absl::string_view line);
+  bool HasRoomFor(absl::string_view line) const;
+
+  absl::Status Spill();
+  // Empties the arena into `out`, as one segment for each partition.
+  absl::StatusOr<std::vector<Segment>> WriteSorted(SegmentWriter& out);
+
+  const SortSettings settings_;
+  const int32_t partitions_;
+  const std::string scratch_;
+  const KeepAlive keep_alive_;
+
+  // Lines fill it from the front, and their entries from the back.
+  const size_t capacity_ = settings_.memory / sizeof(Entry);
+  const std::unique_ptr<Entry[]> arena_ =
+      std::make_unique_for_overwrite<Entry[]>(capacity_);
+  char* const text_ = reinterpret_cast<char*>(arena_.get());
+  size_t text_size_ = 0;
+  size_t entries_ = 0;
+
+  std::string unfinished_line_;
+  bool after_cr_ = false;
+  std::optional<SegmentWriter> spill_file_;
+  std::map<int32_t, std::vector<Segment>> runs_;  // By partition.
+  int64_t lines_ = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_SHUFFLE_SORTER_H_
