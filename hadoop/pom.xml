@@ -60,7 +60,7 @@
         <version>3.13.0</version>
         <configuration>
           <compileSourceRoots>
-            <compileSourceRoot>src/main/java</compileSourceRoot>
+            <compileSourceRoot>${project.basedir}/src/main/java</compileSourceRoot>
             <compileSourceRoot>${project.build.directory}/messages</compileSourceRoot>
           </compileSourceRoots>
           <compilerArgs>

@@ -70,7 +70,7 @@ class Client:
 
 
 class Hdfs:
-    HOSTS = ("127.0.0.1", "127.0.0.2", "127.0.0.3")
+    HOSTS = ("dn1.localhost", "dn2.localhost", "dn3.localhost")
     ROOT = "hdfs://minidfs-ns"
 
     def __init__(self, directory):

@@ -138,7 +138,8 @@ class Cluster:
             *("--work-dir", self.directory / "work", *arguments),
             **options,
         )
-        wait_for(lambda: "registered" in process.log.read_text())
+        wait_for(lambda: "registered" in process.log.read_text() or process.poll() is not None)
+        assert process.poll() is None, process.log.read_text()
         wait_for(lambda: self.workers().get(host, "UNREACHABLE") != "UNREACHABLE")
         return process
 

@@ -112,7 +112,7 @@ class Meddler(http.server.BaseHTTPRequestHandler):
         self.send_response(status)
         if status == 307:
             onward = urllib.parse.urlsplit(answer.headers["Location"])
-            here = f"http://{self.headers['Host']}{onward.path}?{onward.query}&via={onward.netloc}"
+            here = f"http://{self.headers['Host']}{onward.path}?{onward.query}&via=127.0.0.1:{onward.port}"
             self.send_header("Location", here)
         self.send_header("Content-Length", len(self.body))
         self.end_headers()
@@ -162,6 +162,8 @@ def test_broken_transfers_and_an_old_name_node(hdfs, meddler, tmp_path):
 
 @pytest.mark.parametrize("operation", ["MKDIRS", "CREATE"])
 def test_a_late_attempt_does_not_bring_a_removed_output_back(hdfs, meddler, operation):
+    removals = []
+
     def ask(method, call):
         target = http.client.HTTPConnection(meddler.name_node)
         user = pwd.getpwuid(os.geteuid()).pw_name
@@ -170,12 +172,12 @@ def test_a_late_attempt_does_not_bring_a_removed_output_back(hdfs, meddler, oper
 
     def meddle(call, its_operation):
         if its_operation == operation and "_m_0" in call.path:
-            ask("DELETE", "DELETE&recursive=true")
+            removals.append(ask("DELETE", "DELETE&recursive=true"))
 
     meddler.meddle = meddle
     flags = "--input", meddler.root + "/in/empty", "--output", f"{meddler.root}/late-{operation}"
     jobtracker("run", *flags, "--mapper", "echo x", status=1)
-    assert ask("GET", "GETFILESTATUS") == 404
+    assert set(removals) == {200} and ask("GET", "GETFILESTATUS") == 404
 
 
 def test_kerberos_is_named_as_unsupported(meddler):

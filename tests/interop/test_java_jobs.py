@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 import subprocess
 import tarfile
 import zipfile
@@ -166,9 +167,9 @@ def test_a_job_that_hadoop_staged_runs_without_its_client(cluster, client, text)
     running = cluster.spawn("client", *command[1:], program=command[0], cwd=local.conf)
     cluster.wait_for_starts(1)
     (staged,) = cluster.directory.glob("staged/*/.staging/job_*")
-    staged = staged.rename(cluster.directory / "moved")
+    staged = shutil.copytree(staged, cluster.directory / "moved")
     cluster.open_gate()
-    running.wait()
+    assert running.wait() == 0
 
     flags = "run", "--staging-dir", staged, "--slots", 1
     assert "already exists" in jobtracker(*flags, status=1).err

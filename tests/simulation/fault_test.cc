@@ -41,7 +41,10 @@ TEST_F(Faults, ABrokenAcknowledgementRuleIsCaught) {
 }
 
 TEST_F(Faults, ABrokenEpochRuleIsCaught) {
-  EXPECT_THAT(FirstViolation(Sabotage::kEpoch), StartsWith("IDs:"));
+  // An ID that comes twice may show first as a result that is not stored.
+  EXPECT_THAT(
+      FirstViolation(Sabotage::kEpoch),
+      ::testing::AnyOf(StartsWith("IDs:"), StartsWith("stored first:")));
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ import org.apache.hadoop.hdfs.MiniDFSNNTopology;
  */
 public final class MiniHdfs {
   private static final String SERVICE = "minidfs-ns";
-  private static final String[] HOSTS = {"127.0.0.1", "127.0.0.2", "127.0.0.3"};
+  // libcurl takes any such name for loopback.
+  private static final String[] HOSTS = {"dn1.localhost", "dn2.localhost", "dn3.localhost"};
 
   /** Runs until its input ends. */
   public static void main(String[] arguments) throws Exception {
@@ -30,18 +31,11 @@ public final class MiniHdfs {
     }
     conf.setInt("dfs.ls.limit", 3);
     conf.setInt("dfs.heartbeat.interval", 1);
-    Configuration[] dataNodes = new Configuration[HOSTS.length];
-    for (int i = 0; i < HOSTS.length; i++) {
-      dataNodes[i] = new Configuration(false);
-      dataNodes[i].set("dfs.datanode.http.address", HOSTS[i] + ":0");
-    }
     MiniDFSCluster cluster =
         new MiniDFSCluster.Builder(conf, new File(arguments[0], "data"))
             .nnTopology(MiniDFSNNTopology.simpleHATopology())
             .numDataNodes(HOSTS.length)
             .hosts(HOSTS)
-            .dataNodeConfOverlays(dataNodes)
-            .checkDataNodeAddrConfig(true)
             .build();
 
     site.set("fs.defaultFS", "hdfs://" + SERVICE);

@@ -64,6 +64,12 @@
       <artifactId>mockito-core</artifactId>
       <version>4.11.0</version>
     </dependency>
+    <!-- The NameNode's web server needs this, which Java 11 dropped. -->
+    <dependency>
+      <groupId>javax.xml.bind</groupId>
+      <artifactId>jaxb-api</artifactId>
+      <version>2.3.1</version>
+    </dependency>
   </dependencies>
 
   <build>

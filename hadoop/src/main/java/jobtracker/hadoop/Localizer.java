@@ -27,6 +27,9 @@ import org.apache.hadoop.yarn.util.Apps;
 
 /** Makes what a job's tasks find in their working directory, and says how to start their JVMs. */
 final class Localizer {
+  private static final String ADD_OPENS =
+      "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED";
+
   private final Order.Localize order;
   private final JobConf conf;
   private final File directory;
@@ -78,10 +81,14 @@ final class Localizer {
     Map<String, String> environment = new HashMap<>();
     String inherited = conf.get(JobConf.MAPRED_TASK_ENV, "");
     Apps.setEnvFromInputProperty(environment, environmentKey, inherited, conf, File.pathSeparator);
-    return JvmSettings.newBuilder()
-        .setOptions(conf.getTaskJavaOpts(type).replace("@taskid@", order.getJobId()))
-        .putAllEnvironment(environment)
-        .build();
+    // These are placeholders that YARN fills in.
+    String options =
+        conf.getTaskJavaOpts(type)
+            .replace("@taskid@", order.getJobId())
+            .replace("<ADD_OPENS>", ADD_OPENS)
+            .replace("<LOG_DIR>", ".tmp")
+            .replaceAll("\\{\\{(\\w+)}}", "\\${$1}");
+    return JvmSettings.newBuilder().setOptions(options).putAllEnvironment(environment).build();
   }
 
   private void localizeJar() throws IOException {
