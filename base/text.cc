@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
@@ -77,6 +79,19 @@ std::string PrintableText(absl::string_view bytes) {
 
 int LineAt(absl::string_view text, size_t offset) {
   return 1 + static_cast<int>(std::ranges::count(text.substr(0, offset), '\n'));
+}
+
+std::string PercentDecode(absl::string_view text) {
+  std::string decoded;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
+                           absl::ascii_isxdigit(text[i + 1]) &&
+                           absl::ascii_isxdigit(text[i + 2]);
+    decoded += is_escape ? absl::HexStringToBytes(text.substr(i + 1, 2))
+                         : std::string(1, text[i]);
+    if (is_escape) i += 2;
+  }
+  return decoded;
 }
 
 std::string Plural(int64_t count, absl::string_view noun) {

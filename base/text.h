@@ -26,6 +26,9 @@ std::string PrintableText(absl::string_view bytes);
 // The line, counted from 1, that holds the byte at `offset`.
 int LineAt(absl::string_view text, size_t offset);
 
+// A % with no two hexadecimal digits after it stays.
+std::string PercentDecode(absl::string_view text);
+
 // "1 task", "2 tasks".
 std::string Plural(int64_t count, absl::string_view noun);
 

@@ -42,6 +42,15 @@ struct Flags {
   std::string directory;
   bool decode_all = false;
 
+  // For `table`, beside `job.tables`.
+  std::string table;
+  std::string columns;
+  std::string partition_keys;
+  std::vector<std::string> serde_properties;
+  std::vector<std::string> table_properties;
+  std::string location;
+  bool delete_data = false;
+
   std::string scenario;
   std::optional<PolicyKind> policy;
   std::optional<Duration> delay;
@@ -54,6 +63,14 @@ absl::Status Work(const Flags& flags);
 absl::Status ShowSplits(const Flags& flags);
 absl::Status PlanSplitsInto(const Flags& flags);
 absl::Status Simulate(const Flags& flags);
+absl::Status CreateTable(const Flags& flags);
+absl::Status DescribeTable(const Flags& flags);
+absl::Status ListPartitions(const Flags& flags);
+absl::Status DropTable(const Flags& flags);
+absl::Status ReadTable(const Flags& flags);
+absl::Status WriteTable(const Flags& flags);
+absl::Status DecodeTable(const Flags& flags);
+
 absl::Status Submit(const Flags& flags);
 
 absl::Status ListJobs(const Flags& flags, Connection& tracker);

@@ -93,7 +93,8 @@ absl::Status ReadParts(const std::string& output,
 
 absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
                          const std::string& output) {
-  const bool has_text = flags.job.output.empty() && !output.empty() &&
+  const bool has_text = flags.job.output.empty() &&
+                        flags.job.tables.output.empty() && !output.empty() &&
                         job.state() == v1::JOB_STATE_SUCCEEDED;
   if (flags.json) {
     Json json = Json::parse(ToJson(job));
@@ -245,6 +246,11 @@ absl::Status Run(const Flags& flags) {
     RETURN_IF_ERROR(cluster.Start(scratch, flags.workers, slots,
                                   flags.worker.hadoop_classpath));
     ASSIGN_OR_RETURN(ended, RunToEnd(cluster, job));
+  }
+  // What a failed commit keeps is for a retry, which needs a lasting tracker.
+  if (job.spec.command().has_output_table()) {
+    ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(job.spec.output()));
+    fs->RemoveTree(job.spec.output()).IgnoreError();
   }
   const StopSignalHandler handler([&scratch](int) {
     RemoveTree(scratch).IgnoreError();

@@ -56,10 +56,14 @@ absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings) {
       RETURN_IF_ERROR(TakeHdfsKeys(conf, settings));
     }
   }
-  if (const std::string user = Variable("HADOOP_USER_NAME"); !user.empty())
-    settings[kHdfsUserKey] = user;
-  settings.emplace(kHdfsUserKey, LoginName());
+  if (!Variable("HADOOP_USER_NAME").empty() || !settings.contains(kHdfsUserKey))
+    settings[kHdfsUserKey] = HadoopUser();
   return settings;
+}
+
+std::string HadoopUser() {
+  const std::string user = Variable("HADOOP_USER_NAME");
+  return user.empty() ? LoginName() : user;
 }
 
 std::unique_ptr<FileSystems> MakeFileSystems(

@@ -13,6 +13,9 @@ namespace jobtracker {
 // HDFS, on top of `settings`, and the user to act as.
 absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings);
 
+// $HADOOP_USER_NAME, or else the login name.
+std::string HadoopUser();
+
 // For a client. `definitions` go before $HADOOP_CONF_DIR, and that before what
 // `ask_tracker` gives, if it is not null.
 std::unique_ptr<FileSystems> MakeFileSystems(

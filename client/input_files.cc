@@ -1,5 +1,13 @@
 #include "client/input_files.h"
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "splitmeta/hadoop_keys.h"
 #include "storage/file_system.h"
@@ -58,6 +66,15 @@ absl::StatusOr<std::vector<std::string>> Expand(FileSystem& fs,
 }
 
 }  // namespace
+
+bool LooksPacked(absl::string_view path) {
+  return std::ranges::any_of(
+      std::array{".xz", ".tgz", ".zip", ".lzo", ".lzo_deflate", ".7z",
+                 ".parquet", ".orc", ".avro"},
+      [path](const char* suffix) {
+        return absl::EndsWithIgnoreCase(path, suffix);
+      });
+}
 
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,

@@ -18,6 +18,10 @@ absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
     bool recursive);
 
+// Whether the name is that of an archive or a binary format, which Hadoop would
+// read as text.
+bool LooksPacked(absl::string_view path);
+
 }  // namespace jobtracker
 
 #endif  // CLIENT_INPUT_FILES_H_

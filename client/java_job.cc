@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
@@ -18,19 +16,6 @@
 
 namespace jobtracker {
 namespace {
-
-std::string PercentDecode(absl::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool is_escape = text[i] == '%' && i + 2 < text.size() &&
-                           absl::ascii_isxdigit(text[i + 1]) &&
-                           absl::ascii_isxdigit(text[i + 2]);
-    decoded += is_escape ? absl::HexStringToBytes(text.substr(i + 1, 2))
-                         : std::string(1, text[i]);
-    if (is_escape) i += 2;
-  }
-  return decoded;
-}
 
 void Ship(const std::string& path, const std::string& name,
           const std::string& origin, PreparedJob& job) {

@@ -13,7 +13,9 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/publisher.h"
 #include "client/hadoop_conf.h"
+#include "client/input_files.h"
 #include "client/java_job.h"
 #include "client/runners.h"
 #include "splitmeta/hadoop_keys.h"
@@ -173,17 +175,23 @@ absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
   return absl::OkStatus();
 }
 
-// Hadoop reads these as text, and so do we.
-bool LooksPacked(absl::string_view path) {
-  return std::ranges::any_of(std::array{".xz", ".tgz", ".zip", ".lzo", ".7z",
-                                        ".parquet", ".orc", ".avro"},
-                             [path](const char* suffix) {
-                               return absl::EndsWithIgnoreCase(path, suffix);
-                             });
+absl::Status GatherTableSplits(const JobRequest& request, const JobConf& conf,
+                               PreparedJob& job) {
+  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(request.input, conf));
+  ASSIGN_OR_RETURN(const TablePlan plan,
+                   PlanTableInput(request.tables, *job.file_systems, sizes));
+  ASSIGN_OR_RETURN(job.splits, EncodeSplits(plan.splits, conf));
+  job.table_input = plan.input.SerializeAsString();
+  job.spec.add_files()->set_name(kTableInputFile);
+  job.spec.mutable_command()->set_reads_table(true);
+  job.spec.set_runner(kTableRunner);
+  return absl::OkStatus();
 }
 
 absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
                           PreparedJob& job) {
+  if (!request.tables.input.empty())
+    return GatherTableSplits(request, conf, job);
   InputRequest input = request.input;
   input.will_be_read = !IsJava(request) && request.command.stdin_mode() ==
                                                v1::CommandJob::STDIN_LINES;
@@ -232,6 +240,13 @@ absl::StatusOr<PreparedJob> PrepareJob(
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
                      CheckOutput(*job.file_systems, request.output));
+  }
+  if (!request.tables.output.empty()) {
+    v1::TableOutput& table =
+        *job.spec.mutable_command()->mutable_output_table();
+    ASSIGN_OR_RETURN(table, PlanTableOutput(request.tables, *job.file_systems));
+    job.spec.set_output(ScratchOf(table));
+    job.spec.set_runner(kTableRunner);
   }
   for (const std::string& path : request.files) {
     RETURN_IF_ERROR(AddShippedFile(path, job));

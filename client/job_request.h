@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "client/staging.h"
+#include "client/tables.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/job_conf.h"
 
@@ -20,9 +21,10 @@ namespace jobtracker {
 
 // Empty fields were not given.
 struct JobRequest {
-  // Either of these two.
+  // The input is one of these two, or a table.
   InputRequest input;
   std::string staging_dir;
+  TableRequest tables;
 
   // With no mapper, the job is the Java job in `staging_dir`.
   v1::CommandJob command;
@@ -39,8 +41,9 @@ struct JobRequest {
 struct PreparedJob {
   v1::JobSpec spec;
   SplitFiles splits;
-  // The path of each of `spec.files`.
+  // The path of each of `spec.files` but the one that holds `table_input`.
   std::vector<std::string> shipped_paths;
+  std::string table_input;
   std::unique_ptr<FileSystems> file_systems;
   // About input that is probably not read as the user means it to be.
   std::string warning;

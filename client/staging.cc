@@ -34,13 +34,7 @@ absl::StatusOr<std::string> Read(FileSystems& file_systems,
 absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
                                                     const InputRequest& input,
                                                     const JobConf& conf) {
-  SplitSizes sizes = {input.split_size, input.split_size};
-  if (input.split_size == 0) {
-    ASSIGN_OR_RETURN(sizes.min,
-                     conf.GetInt(keys::kMinSplitSize, 1, 0, INT64_MAX));
-    ASSIGN_OR_RETURN(sizes.max,
-                     conf.GetInt(keys::kMaxSplitSize, INT64_MAX, 0, INT64_MAX));
-  }
+  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(input, conf));
   ASSIGN_OR_RETURN(const bool recursive,
                    conf.GetBool(keys::kRecursiveInput, false));
   ASSIGN_OR_RETURN(const std::vector<InputFile> files,
@@ -57,6 +51,18 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
 
 }  // namespace
 
+absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
+                                         const JobConf& conf) {
+  SplitSizes sizes = {input.split_size, input.split_size};
+  if (input.split_size == 0) {
+    ASSIGN_OR_RETURN(sizes.min,
+                     conf.GetInt(keys::kMinSplitSize, 1, 0, INT64_MAX));
+    ASSIGN_OR_RETURN(sizes.max,
+                     conf.GetInt(keys::kMaxSplitSize, INT64_MAX, 0, INT64_MAX));
+  }
+  return sizes;
+}
+
 absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
                                      const InputRequest& input,
                                      const JobConf& conf) {
@@ -64,6 +70,11 @@ absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
                    input.manifest.empty() ? PlanFiles(file_systems, input, conf)
                                           : PlanManifest(file_systems, input));
   if (input.largest_first) SortLargestFirst(splits);
+  return EncodeSplits(splits, conf);
+}
+
+absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
+                                        const JobConf& conf) {
   ASSIGN_OR_RETURN(
       const int64_t max_locations,
       conf.GetInt(keys::kMaxSplitLocations, kDefaultMaxSplitLocations, 1));

@@ -4,12 +4,14 @@
 #ifndef CLIENT_STAGING_H_
 #define CLIENT_STAGING_H_
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "splitmeta/job_conf.h"
+#include "splitmeta/split_planner.h"
 #include "splitmeta/split_writer.h"
 #include "storage/file_systems.h"
 
@@ -23,6 +25,12 @@ struct InputRequest {
   bool largest_first = false;
   bool will_be_read = true;
 };
+
+// The first and the last step of PlanInput.
+absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
+                                         const JobConf& conf);
+absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
+                                        const JobConf& conf);
 
 absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
                                      const InputRequest& input,

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "base/time.h"
-#include "splitmeta/ids.h"
 
 namespace jobtracker {
 
@@ -56,11 +55,6 @@ constexpr bool IsFinal(TaskState state) {
 }
 constexpr bool IsFinal(AttemptState state) {
   return state >= AttemptState::kSucceeded;
-}
-
-// The others set up, commit or abort the output, and are called steps.
-constexpr bool IsMapOrReduce(TaskType type) {
-  return type == TaskType::kMap || type == TaskType::kReduce;
 }
 
 enum class Locality : uint8_t { kNone, kNodeLocal, kRackLocal, kOffRack };

@@ -35,6 +35,11 @@ enum class TaskType : char {
   kJobCleanup = 'c',
 };
 
+// The others set up, commit or abort the output, and are called steps.
+constexpr bool IsMapOrReduce(TaskType type) {
+  return type == TaskType::kMap || type == TaskType::kReduce;
+}
+
 struct TaskId {
   JobId job;
   TaskType type = TaskType::kMap;

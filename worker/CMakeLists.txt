@@ -4,6 +4,7 @@ add_library(worker
   shuffle/shuffle_client.cc shuffle/shuffle_server.cc shuffle/sorter.cc
   attempt_pool.cc command_run.cc command_runner.cc environment.cc job_cache.cc
   keeper.cc line_reader.cc output_committer.cc process.cc reporter.cc
-  running_attempt.cc session.cc split_input.cc task_logs.cc task_user.cc
+  running_attempt.cc session.cc split_input.cc table_input.cc
+  table_steps.cc task_logs.cc task_user.cc
   work_directory.cc worker.cc)
 target_link_libraries(worker PUBLIC client PRIVATE absl::random_random proto_grpc ZLIB::ZLIB)

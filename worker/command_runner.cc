@@ -10,12 +10,15 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "catalog/table_writer.h"
 #include "worker/command_run.h"
 #include "worker/output_committer.h"
 #include "worker/shuffle/fetcher.h"
 #include "worker/shuffle/merger.h"
 #include "worker/shuffle/sorter.h"
 #include "worker/split_input.h"
+#include "worker/table_input.h"
+#include "worker/table_steps.h"
 #include "worker/task_runner.h"
 
 namespace jobtracker {
@@ -35,6 +38,9 @@ class CommandRunner final : public TaskRunner {
 
   absl::Status Run(v1::AttemptReport& result) override {
     const v1::Launch& launch = task_.launch;
+    if (!IsMapOrReduce(task_.id.task.type) &&
+        task_.spec.command().has_output_table())
+      return RunTableStep(task_, fs_, committer_);
     switch (launch.kind()) {
       case v1::Launch::KIND_MAP: {
         CommandRun run(task_);
@@ -70,16 +76,9 @@ class CommandRunner final : public TaskRunner {
                      task_.job.Split(task_.launch.split_index(),
                                      std::bind_front(&AttemptChannel::Fetch,
                                                      &task_.channel)));
-    SplitInput input(task_.job.file_systems(), setting.split.ranges,
-                     task_.spec.command().header());
-    if (task_.spec.command().stdin_mode() == v1::CommandJob::STDIN_LINES) {
-      if (setting.split.kind() == SplitKind::kOpaque) {
-        return Invalid("only the Java class ", setting.split.class_name,
-                       " can read this split; use --stdin none to run the "
-                       "command without it");
-      }
-      setting.input = &input;
-    }
+    ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
+                     OpenInput(setting.split));
+    setting.input = input.get();
     const absl::Status status = task_.spec.reduce_count() > 0
                                     ? RunIntoShuffle(run, setting)
                                     : RunIntoOutput(run, setting);
@@ -87,9 +86,29 @@ class CommandRunner final : public TaskRunner {
       return {
           status.code(),
           absl::StrCat(status.message(), "\ninput: ", Describe(setting.split))};
-    if (setting.input != nullptr) run.Count("MAP_INPUT_RECORDS", input.lines());
+    if (input != nullptr) run.Count("MAP_INPUT_RECORDS", input->lines());
     run.Count("MAP_OUTPUT_BYTES", run.output_bytes());
     return status;
+  }
+
+  // Null if the command is to read nothing.
+  absl::StatusOr<std::unique_ptr<TaskInput>> OpenInput(
+      const InputSplit& split) {
+    const v1::CommandJob& command = task_.spec.command();
+    if (command.stdin_mode() == v1::CommandJob::STDIN_NONE) return nullptr;
+    if (split.kind() == SplitKind::kOpaque) {
+      return Invalid("only the Java class ", split.class_name,
+                     " can read this split; use --stdin none to run the "
+                     "command without it");
+    }
+    if (!command.reads_table())
+      return std::make_unique<SplitInput>(task_.job.file_systems(),
+                                          split.ranges, command.header());
+    ASSIGN_OR_RETURN(const v1::TableInput* table,
+                     task_.job.Table(std::bind_front(&AttemptChannel::Fetch,
+                                                     &task_.channel)));
+    return OpenTableSplit(task_.job.file_systems(), *table, task_.id.task.index,
+                          split.ranges);
   }
 
   absl::Status Reduce(CommandRun& run) {
@@ -133,6 +152,16 @@ class CommandRunner final : public TaskRunner {
     if (task_.spec.output().empty()) return run.Run(setting);
     ASSIGN_OR_RETURN(const std::unique_ptr<OutputStream> part,
                      committer_.BeginTask());
+    if (task_.spec.command().has_output_table()) {
+      ASSIGN_OR_RETURN(
+          const std::unique_ptr<OutputStream> rows,
+          MakeTableWriter(task_.spec.command().output_table(), fs_,
+                          committer_.attempt_directory(), task_.id.task.index));
+      setting.output = rows.get();
+      RETURN_IF_ERROR(run.Run(setting));
+      // The part stays empty. It only shows that the task has committed.
+      return part->Close();
+    }
     setting.output = part.get();
     setting.output_directory = fs_.NativePath(committer_.attempt_directory());
     return run.Run(setting);

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "client/hadoop_conf.h"
+#include "client/tables.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"
 
@@ -99,6 +100,19 @@ absl::StatusOr<InputSplit> CachedJob::Split(const v1::TaskSplitIndex& index,
     }
     if (is_first) joined = piece.data();
   }
+}
+
+absl::StatusOr<const v1::TableInput*> CachedJob::Table(FetchPiece fetch) {
+  const std::lock_guard lock(mutex_);
+  if (table_) return &*table_;
+  RETURN_IF_ERROR(DownloadShippedFiles(fetch));
+  ASSIGN_OR_RETURN(
+      const std::string bytes,
+      ReadFile(PathOf(absl::StrCat(kShippedFilePrefix, kTableInputFile))));
+  v1::TableInput table;
+  if (!table.ParseFromString(bytes))
+    return Invalid(kTableInputFile, " is damaged");
+  return &table_.emplace(std::move(table));
 }
 
 absl::StatusOr<const jvm::Localized*> CachedJob::Localize(

@@ -42,6 +42,8 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   absl::StatusOr<InputSplit> Split(const v1::TaskSplitIndex& index,
                                    FetchPiece fetch);
 
+  // For a job that reads a table.
+  absl::StatusOr<const v1::TableInput*> Table(FetchPiece fetch);
   // Has the shipped files and the whole of job.split fetched, and then calls
   // `localize`, unless an earlier call of it has succeeded.
   absl::StatusOr<const jvm::Localized*> Localize(
@@ -63,6 +65,7 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   bool has_shipped_files_ = false;
   std::optional<FileSystems> file_systems_;
   std::optional<jvm::Localized> localized_;
+  std::optional<v1::TableInput> table_;
   // Some of job.split, by offset. All of it could be gigabytes.
   std::map<int64_t, v1::ReadJobFileResponse> split_pieces_;
 };

@@ -151,6 +151,7 @@ class Worker final : public WorkerDaemon {
     info.set_reduce_slots(options_.reduce_slots);
     info.add_runners(kCommandRunner);
     info.add_runners(kStreamingRunner);
+    info.add_runners(kTableRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
     *info.mutable_shuffle() = shuffle_;
     StartCall<v1::RegisterResponse>(

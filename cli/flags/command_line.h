@@ -68,6 +68,14 @@ struct CommandLine {
 void AddRunAndSubmit(CommandLine& line);
 void AddJobCommands(CommandLine& line);
 void AddSplitsCommands(CommandLine& line);
+void AddTableCommands(CommandLine& line);
+
+// Flags that jobs and `table` share.
+void AddDefinitionFlag(Flags& flags, CLI::App& command);
+void AddMetastoreFlag(Flags& flags, CLI::App& command);
+CLI::Option* AddFilterFlag(Flags& flags, CLI::App& command);
+CLI::Option* AddPartitionFlag(Flags& flags, CLI::App& command);
+
 // In cluster_flags.cc.
 void AddServe(CommandLine& line);
 void AddWorker(CommandLine& line);

@@ -22,8 +22,8 @@ absl::StatusOr<std::monostate> CheckDefinition(const std::string& text) {
   return std::monostate();
 }
 
-void AddInputFlags(CommandLine& line, CLI::App& command,
-                   const std::string& paths_name) {
+CLI::App& AddInputFlags(CommandLine& line, CLI::App& command,
+                        const std::string& paths_name) {
   JobRequest& job = line.flags.job;
   CLI::App& input = *command.add_option_group("Input", "Give one of these");
   input
@@ -42,23 +42,38 @@ void AddInputFlags(CommandLine& line, CLI::App& command,
       ->type_name("DIR")
       ->check(NotEmpty());
   input.require_option(1);
-  AddParsed(
-      command, "--split-size", ParseSplitSize, job.input.split_size,
-      "The size of a split of --input [the block size; 64M on a local disk]")
+  AddParsed(command, "--split-size", ParseSplitSize, job.input.split_size,
+            "The size of a split [the block size; 64M on a local disk]")
       ->type_name("SIZE")
-      ->needs(input.get_option("--input"));
-  command
-      .add_option("-D", job.definitions,
-                  "Set a Hadoop key, in old or new spelling")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false)
-      ->check(Accepting(CheckDefinition));
+      ->excludes("--manifest")
+      ->excludes("--staging-dir");
+  AddDefinitionFlag(line.flags, command);
+  return input;
+}
+
+void AddTableFlags(Flags& flags, CLI::App& command, CLI::App& input) {
+  CLI::Option* from = input
+                          .add_option("--input-table", flags.job.tables.input,
+                                      "A Hive table, as JSON Lines")
+                          ->type_name("DB.TABLE")
+                          ->check(NotEmpty())
+                          ->excludes(command.get_option("--header"));
+  AddFilterFlag(flags, command)->needs(from);
+  CLI::Option* into =
+      command
+          .add_option("--output-table", flags.job.tables.output,
+                      "A Hive table for the last command's JSON Lines")
+          ->type_name("DB.TABLE")
+          ->check(NotEmpty())
+          ->excludes("--output");
+  AddPartitionFlag(flags, command)->needs(into);
+  AddMetastoreFlag(flags, command);
 }
 
 void AddJobFlags(CommandLine& line, CLI::App& command) {
   using Command = v1::CommandJob;
   JobRequest& job = line.flags.job;
-  AddInputFlags(line, command, "--input");
+  CLI::App& input = AddInputFlags(line, command, "--input");
   CLI::Option* mapper =
       command
           .add_option("--mapper", *job.command.mutable_mapper(),
@@ -114,14 +129,25 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
       .add_option("--slots-per-map", job.slots_per_map,
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
-  for (const char* name : {"--input", "--manifest", "--reducer", "--stdin",
-                           "--header", "--output", "--file"}) {
+  AddTableFlags(line.flags, command, input);
+  for (const char* name :
+       {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
+        "--stdin", "--header", "--output", "--file"}) {
     command.get_option(name)->needs(mapper);
   }
   line.AddJsonFlag(command);
 }
 
 }  // namespace
+
+void AddDefinitionFlag(Flags& flags, CLI::App& command) {
+  command
+      .add_option("-D", flags.job.definitions,
+                  "Set a Hadoop key, in old or new spelling")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->check(Accepting(CheckDefinition));
+}
 
 void AddRunAndSubmit(CommandLine& line) {
   CLI::App& run =

@@ -29,32 +29,13 @@ MapOutputSorter::MapOutputSorter(SortSettings settings, int32_t partitions,
       keep_alive_(std::move(keep_alive)) {}
 
 absl::Status MapOutputSorter::Write(absl::string_view bytes) {
-  while (!bytes.empty()) {
-    if (std::exchange(after_cr_, false) && absl::ConsumePrefix(&bytes, "\n"))
-      continue;
-    const size_t end =
-        std::ranges::find_if(bytes,
-                             [](char c) { return c == '\n' || c == '\r'; }) -
-        bytes.begin();
-    absl::string_view line = bytes.substr(0, end);
-    if (end == bytes.size() || !unfinished_line_.empty()) {
-      line = unfinished_line_.append(line.data(), line.size());
-    }
-    if (line.size() > kMaxLineBytes) {
-      return Invalid("a line of the mapper's output is over the limit of ",
-                     FormatSize(kMaxLineBytes));
-    }
-    if (end == bytes.size()) break;
-    RETURN_IF_ERROR(Add(line));
-    unfinished_line_.clear();
-    after_cr_ = bytes[end] == '\r';
-    bytes.remove_prefix(end + 1);
-  }
-  return absl::OkStatus();
+  return joiner_.Add(bytes,
+                     [this](absl::string_view line) { return Add(line); });
 }
 
 absl::Status MapOutputSorter::Close() {
-  if (!unfinished_line_.empty()) RETURN_IF_ERROR(Add(unfinished_line_));
+  RETURN_IF_ERROR(
+      joiner_.Finish([this](absl::string_view line) { return Add(line); }));
   const std::string directory = JoinPath(scratch_, kMapOutputDirectory);
   RETURN_IF_ERROR(MakeDirectories(directory));
   ASSIGN_OR_RETURN(SegmentWriter out,

@@ -11,6 +11,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/line_joiner.h"
 #include "storage/file_system.h"
 #include "worker/shuffle/segment.h"
 #include "worker/shuffle/sort_order.h"
@@ -19,11 +20,9 @@ namespace jobtracker {
 
 // Takes a mapper's standard output, and makes it the map's output in
 // `scratch`/output. What does not fit in the sort memory is spilled in sorted
-// runs, which are merged at the end. LF, CR and CRLF each end a line.
+// runs, which are merged at the end.
 class MapOutputSorter final : public OutputStream {
  public:
-  static constexpr size_t kMaxLineBytes = size_t{256} << 20;
-
   MapOutputSorter(SortSettings settings, int32_t partitions,
                   std::string scratch, KeepAlive keep_alive);
 
@@ -64,8 +63,7 @@ class MapOutputSorter final : public OutputStream {
   size_t text_size_ = 0;
   size_t entries_ = 0;
 
-  std::string unfinished_line_;
-  bool after_cr_ = false;
+  LineJoiner joiner_;
   std::optional<SegmentWriter> spill_file_;
   std::map<int32_t, std::vector<Segment>> runs_;  // By partition.
   int64_t lines_ = 0;

@@ -1,0 +1,18 @@
+set(out ${PROJECT_BINARY_DIR}/proto/thrift_gen)
+set(generated ${out}/Metastore.cpp ${out}/metastore_types.cpp)
+add_custom_command(
+  OUTPUT ${generated} ${out}/Metastore.h ${out}/metastore_types.h
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${out}
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton,moveable_types -out ${out}
+          ${CMAKE_CURRENT_SOURCE_DIR}/metastore.thrift
+  DEPENDS metastore.thrift)
+add_library(metastore_thrift ${generated})
+set_target_properties(metastore_thrift PROPERTIES UNITY_BUILD OFF)
+target_compile_options(metastore_thrift PRIVATE -w)
+target_link_libraries(metastore_thrift PUBLIC PkgConfig::THRIFT)
+
+add_library(catalog
+  charset.cc metastore.cc partition_filter.cc partition_name.cc publisher.cc
+  row_decoder.cc row_encoder.cc scalars.cc schema.cc table_format.cc
+  table_writer.cc text_format.cc)
+target_link_libraries(catalog PUBLIC metastore_thrift proto splitmeta storage)

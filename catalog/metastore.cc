@@ -1,0 +1,242 @@
+#include "catalog/metastore.h"
+
+#include <thrift/protocol/TBinaryProtocol.h>
+#include <thrift/transport/TBufferTransports.h>
+#include <thrift/transport/TSocket.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/address.h"
+#include "base/clock.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "thrift_gen/Metastore.h"
+
+namespace jobtracker {
+namespace {
+
+namespace transport = apache::thrift::transport;
+
+constexpr Duration kMetastoreConnectTime = std::chrono::seconds(5);
+constexpr Duration kMetastoreReadTime = std::chrono::seconds(30);
+// Adding 500 partitions can take 20 seconds.
+constexpr Duration kMetastoreChangeTime = std::chrono::minutes(5);
+constexpr Duration kMetastorePatience = std::chrono::seconds(3);
+constexpr Duration kMetastorePause = std::chrono::milliseconds(250);
+constexpr size_t kPartitionsPerCall = 300;
+constexpr int32_t kLargestThriftValue = 16 << 20;
+// Without it, Hive 3 does not even describe an insert-only table.
+constexpr int32_t kInsertOnlyCapability = 2;
+
+class ThriftMetastore final : public Metastore {
+ public:
+  ThriftMetastore(std::vector<HostPort> addresses, std::string user)
+      : addresses_(std::move(addresses)), user_(std::move(user)) {}
+
+  absl::StatusOr<hive::Table> GetTable(const TableName& name) override {
+    hive::TableRequest request;
+    request.database = name.database;
+    request.name = name.table;
+    request.capabilities.values = {kInsertOnlyCapability};
+    hive::TableAnswer answer;
+    const absl::Status status =
+        Call(Effect::kReads, [&] { client_->get_table_req(answer, request); });
+    if (absl::IsNotFound(status))
+      return absl::NotFoundError(
+          absl::StrCat("there is no table ", name.database, ".", name.table));
+    RETURN_IF_ERROR(status);
+    return std::move(answer.table);
+  }
+
+  absl::StatusOr<std::vector<std::string>> ListPartitions(
+      const hive::Table& table) override {
+    std::vector<std::string> names;
+    RETURN_IF_ERROR(Call(Effect::kReads, [&] {
+      client_->get_partition_names(names, table.database, table.name, -1);
+    }));
+    std::ranges::sort(names);
+    return names;
+  }
+
+  absl::StatusOr<std::vector<hive::Partition>> GetPartitions(
+      const hive::Table& table, std::span<const std::string> names) override {
+    std::vector<hive::Partition> all;
+    while (!names.empty()) {
+      const std::span<const std::string> some =
+          names.first(std::min(names.size(), kPartitionsPerCall));
+      names = names.subspan(some.size());
+      std::vector<hive::Partition> batch;
+      RETURN_IF_ERROR(Call(Effect::kReads, [&] {
+        client_->get_partitions_by_names(batch, table.database, table.name,
+                                         {some.begin(), some.end()});
+      }));
+      std::ranges::move(batch, std::back_inserter(all));
+    }
+    return all;
+  }
+
+  absl::Status CreateTable(const hive::Table& table) override {
+    hive::Database database;
+    database.name = table.database;
+    const absl::Status made =
+        Call(Effect::kChanges, [&] { client_->create_database(database); });
+    if (absl::IsUnavailable(made)) return made;
+    // One who may not make databases may still make tables.
+    const absl::Status status =
+        Call(Effect::kChanges, [&] { client_->create_table(table); });
+    return status.ok() || made.ok() || absl::IsAlreadyExists(made) ? status
+                                                                   : made;
+  }
+
+  absl::Status AddPartitions(
+      const std::vector<hive::Partition>& partitions) override {
+    return Call(Effect::kChanges, [&] { client_->add_partitions(partitions); });
+  }
+
+  absl::Status DropPartition(const hive::Table& table,
+                             const std::string& name) override {
+    return Call(Effect::kChanges, [&] {
+      client_->drop_partition_by_name(table.database, table.name, name, false);
+    });
+  }
+
+  absl::Status DropTable(const hive::Table& table) override {
+    return Call(Effect::kChanges, [&] {
+      client_->drop_table(table.database, table.name, false);
+    });
+  }
+
+ private:
+  enum class Effect : uint8_t { kReads, kChanges };
+
+  absl::Status Call(Effect effect, absl::FunctionRef<void()> call) {
+    const Time deadline = Now() + kMetastorePatience;
+    for (size_t tries = 1;; ++tries) {
+      bool was_sent = false;
+      const absl::Status status = Catch([&] {
+        if (client_ == nullptr) Connect();
+        socket_->setRecvTimeout(
+            static_cast<int>((effect == Effect::kReads ? kMetastoreReadTime
+                                                       : kMetastoreChangeTime)
+                                 .count()));
+        was_sent = true;
+        call();
+      });
+      if (!absl::IsUnavailable(status)) return status;
+      client_.reset();
+      current_ = (current_ + 1) % addresses_.size();
+      if (was_sent && effect == Effect::kChanges) {
+        return absl::UnavailableError(
+            absl::StrCat(status.message(), "; the change may have been made"));
+      }
+      if (tries >= addresses_.size() && Now() > deadline) return status;
+      std::this_thread::sleep_for(kMetastorePause);
+    }
+  }
+
+  void Connect() {
+    const HostPort& address = addresses_[current_];
+    socket_ = std::make_shared<transport::TSocket>(
+        std::string(
+            absl::StripSuffix(absl::StripPrefix(address.host, "["), "]")),
+        address.port);
+    socket_->setConnTimeout(static_cast<int>(kMetastoreConnectTime.count()));
+    socket_->setSendTimeout(static_cast<int>(kMetastoreReadTime.count()));
+    socket_->setRecvTimeout(static_cast<int>(kMetastoreReadTime.count()));
+    socket_->open();
+    client_ = std::make_unique<hive::MetastoreClient>(
+        std::make_shared<apache::thrift::protocol::TBinaryProtocol>(
+            std::make_shared<transport::TBufferedTransport>(socket_),
+            kLargestThriftValue, kLargestThriftValue, /*strict_read=*/true,
+            /*strict_write=*/true));
+    std::vector<std::string> ignored;
+    client_->set_ugi(ignored, user_, {});
+  }
+
+  absl::Status Catch(absl::FunctionRef<void()> call) const {
+    const auto refusal = [](absl::StatusCode code, const std::string& message) {
+      return absl::Status(
+          code, "the metastore says: " + message.substr(0, message.find('\n')));
+    };
+    try {
+      call();
+      return absl::OkStatus();
+    } catch (const hive::NoSuchObject& error) {
+      return refusal(absl::StatusCode::kNotFound, error.message);
+    } catch (const hive::AlreadyExists& error) {
+      return refusal(absl::StatusCode::kAlreadyExists, error.message);
+    } catch (const hive::InvalidObject& error) {
+      return refusal(absl::StatusCode::kInvalidArgument, error.message);
+    } catch (const hive::Failure& error) {
+      return refusal(absl::StatusCode::kUnknown, error.message);
+    } catch (const apache::thrift::TApplicationException& error) {
+      return refusal(absl::StatusCode::kUnknown, error.what());
+    } catch (const apache::thrift::TException& error) {
+      const HostPort& address = addresses_[current_];
+      return absl::UnavailableError(absl::StrCat(
+          "cannot use the metastore at ", address.host, ":", address.port, ": ",
+          error.what(),
+          socket_->isOpen()
+              ? " (Kerberos, TLS and framed transport are not supported)"
+              : ""));
+    }
+  }
+
+  const std::vector<HostPort> addresses_;
+  const std::string user_;
+  size_t current_ = 0;
+  std::shared_ptr<transport::TSocket> socket_;
+  std::unique_ptr<hive::MetastoreClient> client_;
+};
+
+}  // namespace
+
+absl::StatusOr<TableName> TableName::Parse(absl::string_view text) {
+  const std::vector<std::string> parts =
+      absl::StrSplit(absl::AsciiStrToLower(text), '.');
+  const auto is_name = [](const std::string& part) {
+    return !part.empty() && std::ranges::all_of(part, [](char c) {
+      return absl::ascii_isalnum(c) || c == '_';
+    });
+  };
+  if (parts.size() > 2 || !std::ranges::all_of(parts, is_name)) {
+    return Invalid("'", text, "' is not DB.TABLE, of letters, digits and _");
+  }
+  return TableName{parts.size() == 2 ? parts.front() : "default", parts.back()};
+}
+
+absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
+    const std::string& address, std::string user) {
+  if (address.empty())
+    return Invalid(
+        "name the metastore with --metastore thrift://HOST:PORT, or "
+        "JOBTRACKER_METASTORE");
+  std::vector<HostPort> addresses;
+  for (absl::string_view one : absl::StrSplit(address, ',')) {
+    one = absl::StripSuffix(absl::StripAsciiWhitespace(one), "/");
+    const absl::StatusOr<HostPort> parsed =
+        ParseHostPort(absl::StripPrefix(one, "thrift://"));
+    if (!parsed.ok())
+      return Invalid("the metastore '", one, "' is not thrift://HOST:PORT");
+    addresses.push_back(*parsed);
+  }
+  // Thrift would print what it also throws.
+  static std::once_flag silenced;
+  std::call_once(silenced, [] {
+    apache::thrift::GlobalOutput.setOutputFunction([](const char*) {});
+  });
+  return std::make_unique<ThriftMetastore>(std::move(addresses),
+                                           std::move(user));
+}
+
+}  // namespace jobtracker

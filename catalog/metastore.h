@@ -1,0 +1,56 @@
+#ifndef CATALOG_METASTORE_H_
+#define CATALOG_METASTORE_H_
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "thrift_gen/metastore_types.h"
+
+namespace jobtracker {
+
+struct TableName {
+  // "DB.TABLE", or "TABLE" in the database "default".
+  static absl::StatusOr<TableName> Parse(absl::string_view text);
+
+  std::string database;
+  std::string table;
+};
+
+// A Hive Metastore, over Thrift. A call that only reads is made again if its
+// connection fails; one that changes something never is. kUnavailable means
+// that it is not known whether it took effect. Not thread-safe.
+class Metastore {
+ public:
+  // `address` is thrift://HOST:PORT, or several with commas. The first call
+  // does the connecting.
+  static absl::StatusOr<std::unique_ptr<Metastore>> Open(
+      const std::string& address, std::string user);
+  virtual ~Metastore() = default;
+
+  virtual absl::StatusOr<hive::Table> GetTable(const TableName& name) = 0;
+  // Sorted.
+  virtual absl::StatusOr<std::vector<std::string>> ListPartitions(
+      const hive::Table& table) = 0;
+  // In any order. Leaves out those that do not exist.
+  virtual absl::StatusOr<std::vector<hive::Partition>> GetPartitions(
+      const hive::Table& table, std::span<const std::string> names) = 0;
+
+  // Makes the database too, if it is missing.
+  virtual absl::Status CreateTable(const hive::Table& table) = 0;
+  // All of them, or none.
+  virtual absl::Status AddPartitions(
+      const std::vector<hive::Partition>& partitions) = 0;
+  // These two leave the files alone.
+  virtual absl::Status DropPartition(const hive::Table& table,
+                                     const std::string& name) = 0;
+  virtual absl::Status DropTable(const hive::Table& table) = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // CATALOG_METASTORE_H_

@@ -1,0 +1,228 @@
+#include "catalog/publisher.h"
+
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "catalog/partition_name.h"
+#include "catalog/table_format.h"
+#include "catalog/table_writer.h"
+#include "google/protobuf/util/message_differencer.h"
+#include "splitmeta/split_planner.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr const char* kWriteIdParameter = "jobtracker.write.id";
+
+bool IsSameLayout(const absl::StatusOr<v1::TextLayout>& layout,
+                  const v1::TextLayout& other) {
+  return layout.ok() &&
+         google::protobuf::util::MessageDifferencer::Equals(*layout, other);
+}
+
+}  // namespace
+
+std::string ScratchOf(const v1::TableOutput& output) {
+  return JoinPath(output.location(), "_jobtracker-" + output.write_id());
+}
+
+absl::StatusOr<Publisher> Publisher::Open(const v1::TableOutput& output,
+                                          FileSystems& file_systems) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output.location()));
+  Publisher publisher(output, *fs);
+  ASSIGN_OR_RETURN(const TableName name, TableName::Parse(output.table()));
+  ASSIGN_OR_RETURN(publisher.keys_, ParseTypes(output.partition_keys()));
+  ASSIGN_OR_RETURN(publisher.metastore_,
+                   Metastore::Open(output.metastore(), output.user()));
+  ASSIGN_OR_RETURN(publisher.table_, publisher.metastore_->GetTable(name));
+  return publisher;
+}
+
+absl::Status Publisher::CheckAhead() {
+  if (!is_static()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const Destinations destinations, Locate({StaticName()}));
+  return Check(StaticName(), destinations.begin()->second);
+}
+
+absl::Status Publisher::Publish() {
+  if (!IsSameLayout(WritableLayoutOf(table_, table_.storage),
+                    output_.layout()) ||
+      fs_.Qualify(table_.storage.location) != output_.location()) {
+    return absl::AbortedError(output_.table() +
+                              " was altered while it was being written");
+  }
+  const std::string scratch = ScratchOf(output_);
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesUnder(scratch));
+  ASSIGN_OR_RETURN(const Destinations destinations, Locate(names));
+  for (const auto& [name, destination] : destinations)
+    RETURN_IF_ERROR(Check(name, destination));
+
+  std::vector<hive::Partition> added;
+  for (const auto& [name, destination] : destinations) {
+    RETURN_IF_ERROR(MoveFiles(JoinPath(scratch, name), destination.directory));
+    if (keys_.empty() || destination.registered) continue;
+    // An attempt that lost its leave to commit can leave an empty directory.
+    ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                     FilesIn(destination.directory, true));
+    if (files.empty() && !is_static()) continue;
+    hive::Partition& partition = added.emplace_back();
+    partition.database = table_.database;
+    partition.table = table_.name;
+    partition.values = PartitionValues(name);
+    partition.storage = table_.storage;
+    partition.storage.__set_location(destination.directory);
+    partition.parameters[kWriteIdParameter] = output_.write_id();
+  }
+  if (!added.empty()) RETURN_IF_ERROR(metastore_->AddPartitions(added));
+  return fs_.RemoveTree(scratch);
+}
+
+absl::StatusOr<bool> Publisher::WasPublished() {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                   NamesUnder(output_.location()));
+  ASSIGN_OR_RETURN(const Destinations destinations, Locate(names));
+  for (const auto& [name, destination] : destinations) {
+    if (IsOurs(destination)) return true;
+    if (!is_static() || !(keys_.empty() || destination.registered)) continue;
+    ASSIGN_OR_RETURN(const std::vector<std::string> files,
+                     FilesIn(destination.directory, true));
+    return !files.empty();
+  }
+  return false;
+}
+
+absl::Status Publisher::Withdraw() {
+  const std::string scratch = ScratchOf(output_);
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesUnder(scratch));
+  ASSIGN_OR_RETURN(const Destinations destinations, Locate(names));
+  for (const auto& [name, destination] : destinations) {
+    // Another write may have added to it since.
+    ASSIGN_OR_RETURN(const std::vector<std::string> others,
+                     FilesIn(destination.directory, false));
+    const bool drops = IsOurs(destination) && others.empty();
+    if (drops) RETURN_IF_ERROR(metastore_->DropPartition(table_, name));
+    RETURN_IF_ERROR(MoveFiles(destination.directory, JoinPath(scratch, name)));
+    if (!keys_.empty() && (drops || !destination.registered))
+      fs_.RemoveIfEmpty(destination.directory);
+  }
+  return absl::OkStatus();
+}
+
+bool Publisher::IsOurs(const Destination& destination) const {
+  if (!destination.registered) return false;
+  const auto found = destination.registered->parameters.find(kWriteIdParameter);
+  return found != destination.registered->parameters.end() &&
+         found->second == output_.write_id();
+}
+
+std::string Publisher::StaticName() const {
+  std::vector<std::string> values;
+  for (const Field& key : keys_)
+    values.push_back(output_.static_values().at(key.name));
+  return PartitionName(keys_, values);
+}
+
+absl::StatusOr<std::vector<std::string>> Publisher::NamesUnder(
+    const std::string& root) {
+  if (is_static()) return std::vector{StaticName()};
+  std::vector<std::string> names = {""};
+  for (const Field& key : keys_) {
+    const std::string start = absl::AsciiStrToLower(key.name) + "=";
+    for (const std::string& parent : std::exchange(names, {})) {
+      ASSIGN_OR_RETURN(const std::vector<std::string> entries,
+                       fs_.List(JoinPath(root, parent)));
+      for (const std::string& entry : entries) {
+        if (entry.starts_with(start))
+          names.push_back(parent.empty() ? entry : JoinPath(parent, entry));
+      }
+    }
+  }
+  return names;
+}
+
+absl::StatusOr<Publisher::Destinations> Publisher::Locate(
+    const std::vector<std::string>& names) {
+  Destinations destinations;
+  for (const std::string& name : names)
+    destinations[name].directory =
+        fs_.Qualify(JoinPath(output_.location(), name));
+  if (keys_.empty()) return destinations;
+  ASSIGN_OR_RETURN(const std::vector<hive::Partition> partitions,
+                   metastore_->GetPartitions(table_, names));
+  for (const hive::Partition& partition : partitions) {
+    destinations[PartitionName(keys_, partition.values)] = {
+        partition.storage.location, partition};
+  }
+  return destinations;
+}
+
+absl::Status Publisher::Check(const std::string& name,
+                              const Destination& destination) {
+  const std::string what =
+      keys_.empty()
+          ? output_.table()
+          : absl::StrCat("the partition ", name, " of ", output_.table());
+  const auto immutable = table_.parameters.find("immutable");
+  const bool is_immutable = immutable != table_.parameters.end() &&
+                            absl::EqualsIgnoreCase(immutable->second, "true");
+  if (IsOurs(destination)) return absl::OkStatus();
+  if (destination.registered) {
+    if (is_immutable)
+      return absl::AlreadyExistsError(
+          what + " already exists, and the table is immutable");
+    if (!is_static())
+      return absl::AlreadyExistsError(
+          what + " already exists; to add to it, name it with --partition");
+    // Files get there by being renamed.
+    const auto root = [](const std::string& path) {
+      return IsLocalPath(path)
+                 ? ""
+                 : path.substr(0, path.find('/', path.find("//") + 2));
+    };
+    if (IsSameLayout(WritableLayoutOf(table_, destination.registered->storage),
+                     output_.layout()) &&
+        root(destination.directory) == root(output_.location())) {
+      return absl::OkStatus();
+    }
+    return absl::AlreadyExistsError(
+        what +
+        " already exists, and cannot be added to: its columns, format or file "
+        "system are not the table's");
+  }
+  if (keys_.empty() && !is_immutable) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::vector<std::string> others,
+                   FilesIn(destination.directory, false));
+  if (others.empty()) return absl::OkStatus();
+  if (keys_.empty())
+    return absl::AlreadyExistsError(what +
+                                    " already has data, and is immutable");
+  return absl::AlreadyExistsError(absl::StrCat(
+      what, " is not registered, but ", destination.directory,
+      " already holds ", others.front(), "; move that away first"));
+}
+
+absl::StatusOr<std::vector<std::string>> Publisher::FilesIn(
+    const std::string& directory, bool own) {
+  absl::StatusOr<std::vector<std::string>> names = fs_.List(directory);
+  if (absl::IsNotFound(names.status())) return std::vector<std::string>();
+  RETURN_IF_ERROR(names.status());
+  std::erase_if(*names, [&](const std::string& name) {
+    return IsHidden(name) || name.starts_with(FilePrefixOf(output_)) != own;
+  });
+  return names;
+}
+
+absl::Status Publisher::MoveFiles(const std::string& from,
+                                  const std::string& to) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> files, FilesIn(from, true));
+  if (files.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(fs_.MakeDirectories(to));
+  for (const std::string& file : files)
+    RETURN_IF_ERROR(fs_.Rename(JoinPath(from, file), JoinPath(to, file)));
+  return fs_.Sync(to);
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,177 @@
+#include "catalog/table_format.h"
+
+#include <cstdint>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "catalog/partition_filter.h"
+#include "catalog/partition_name.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr const char* kTextSerDe =
+    "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+constexpr const char* kTextInputFormat =
+    "org.apache.hadoop.mapred.TextInputFormat";
+constexpr const char* kTextOutputFormat =
+    "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+
+std::string ParameterOf(const hive::Table& table, const std::string& key) {
+  const auto found = table.parameters.find(key);
+  return found == table.parameters.end() ? ""
+                                         : absl::AsciiStrToLower(found->second);
+}
+
+absl::Status CheckIsText(const hive::Table& table,
+                         const hive::Storage& storage) {
+  if (table.type.ends_with("VIEW"))
+    return Invalid("it is a view, which has no files of its own");
+  if (ParameterOf(table, "transactional") == "true")
+    return Invalid("it is a transactional table, which is not supported");
+  if (const std::string provider =
+          ParameterOf(table, "spark.sql.sources.provider");
+      !provider.empty() && provider != "hive") {
+    return Invalid("it is a Spark data-source table (", provider,
+                   "), which is not supported");
+  }
+  for (const char* key : {"storage_handler", "table_type"}) {
+    if (table.parameters.contains(key))
+      return Invalid("its ", key, " is ", table.parameters.at(key),
+                     ", which is not supported");
+  }
+  if (storage.input_format != kTextInputFormat ||
+      storage.serde.library != kTextSerDe) {
+    return Invalid("its format is ", storage.input_format, " with ",
+                   storage.serde.library,
+                   "; only text with LazySimpleSerDe is supported");
+  }
+  return storage.location.empty() ? Invalid("it has no location")
+                                  : absl::OkStatus();
+}
+
+std::vector<hive::Column> ToThrift(const Columns& columns) {
+  std::vector<hive::Column> result;
+  for (const v1::TableColumn& column : columns) {
+    result.emplace_back().name = column.name();
+    result.back().type = column.type();
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string FullName(const hive::Table& table) {
+  return absl::StrCat(table.database, ".", table.name);
+}
+
+Columns ColumnsOf(const std::vector<hive::Column>& columns) {
+  Columns result;
+  for (const hive::Column& column : columns) {
+    v1::TableColumn& added = *result.Add();
+    added.set_name(column.name);
+    added.set_type(column.type);
+  }
+  return result;
+}
+
+absl::StatusOr<std::vector<Field>> PartitionKeysOf(const hive::Table& table) {
+  ASSIGN_OR_RETURN(std::vector<Field> keys,
+                   ParseTypes(ColumnsOf(table.partition_keys)));
+  for (const Field& key : keys) {
+    if (!key.type.is_scalar())
+      return Invalid("the partition key ", key.name, " needs a plain type");
+  }
+  return keys;
+}
+
+absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
+                                        const hive::Storage& storage) {
+  RETURN_IF_ERROR(CheckIsText(table, storage));
+  v1::TextLayout layout;
+  *layout.mutable_columns() = ColumnsOf(storage.columns);
+  for (const auto* properties :
+       {&storage.serde.parameters, &table.parameters}) {
+    for (const auto& [key, value] : *properties) {
+      if (IsTextProperty(key)) (*layout.mutable_properties())[key] = value;
+    }
+  }
+  RETURN_IF_ERROR(TextFormat::Parse(layout).status());
+  return layout;
+}
+
+absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,
+                                                const hive::Storage& storage) {
+  ASSIGN_OR_RETURN(v1::TextLayout layout, LayoutOf(table, storage));
+  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+  if (!storage.bucket_columns.empty() || !storage.sort_keys.empty())
+    return Invalid("writing a bucketed or sorted table is not supported");
+  if (storage.compressed)
+    return Invalid(
+        "writing a table that is marked as compressed is not supported");
+  if (format.header_lines + int64_t{format.footer_lines} > 0) {
+    return Invalid(
+        "its readers skip each file's header or footer lines, so rows written "
+        "to it would be lost");
+  }
+  return layout;
+}
+
+hive::Table NewTextTable(const TableName& name, const v1::TextLayout& layout,
+                         const Columns& partition_keys) {
+  hive::Table table;
+  table.database = name.database;
+  table.name = name.table;
+  table.type = "EXTERNAL_TABLE";
+  table.parameters = {{"EXTERNAL", "TRUE"}};
+  table.partition_keys = ToThrift(partition_keys);
+  hive::Storage& storage = table.storage;
+  storage.columns = ToThrift(layout.columns());
+  storage.input_format = kTextInputFormat;
+  storage.output_format = kTextOutputFormat;
+  storage.buckets = -1;
+  storage.serde.library = kTextSerDe;
+  std::map<std::string, std::string>& properties = storage.serde.parameters;
+  properties = {layout.properties().begin(), layout.properties().end()};
+  properties.emplace("serialization.format", "1");
+  for (const size_t given : {0, 1}) {
+    if (const auto found = properties.find(kCollectionDelimiterKeys[given]);
+        found != properties.end()) {
+      properties.emplace(kCollectionDelimiterKeys[1 - given], found->second);
+    }
+  }
+  return table;
+}
+
+absl::StatusOr<std::map<std::string, hive::Partition>> FindPartitions(
+    Metastore& metastore, const hive::Table& table, absl::string_view filter) {
+  ASSIGN_OR_RETURN(const std::vector<Field> keys, PartitionKeysOf(table));
+  ASSIGN_OR_RETURN(const PartitionFilter takes,
+                   Annotate("the filter", ParsePartitionFilter(filter, keys)));
+  std::map<std::string, hive::Partition> found;
+  if (keys.empty()) return found;
+  ASSIGN_OR_RETURN(std::vector<std::string> names,
+                   metastore.ListPartitions(table));
+  std::erase_if(names, [&](const std::string& name) {
+    std::vector<std::string> values = PartitionValues(name);
+    values.resize(keys.size());
+    return !takes(values);
+  });
+  ASSIGN_OR_RETURN(std::vector<hive::Partition> partitions,
+                   metastore.GetPartitions(table, names));
+  if (partitions.size() < names.size()) {
+    return absl::AbortedError(absl::StrCat(
+        "the metastore lists ", names.size(), " partitions but gives only ",
+        partitions.size(), "; are some being dropped?"));
+  }
+  for (hive::Partition& partition : partitions) {
+    const std::string name = PartitionName(keys, partition.values);
+    found[name] = std::move(partition);
+  }
+  return found;
+}
+
+}  // namespace jobtracker
