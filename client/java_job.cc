@@ -94,11 +94,16 @@ absl::Status AddJavaJob(const std::string& directory, const JobConf& conf,
   // Hadoop checked the output when it staged the job, which may have run since.
   ASSIGN_OR_RETURN(const std::string output, conf.Get(keys::kOutputDir));
   if (const auto output_fs = job.file_systems->For(output);
-      !output.empty() && output_fs.ok() &&
-      (*output_fs)->Exists(JoinPath(output, "_SUCCESS")).value_or(false)) {
-    return absl::AlreadyExistsError(
-        absl::StrCat("the output ", output,
-                     " already exists; remove it, or set ", keys::kOutputDir));
+      !output.empty() && output_fs.ok()) {
+    for (const std::string& name :
+         (*output_fs)->List(output).value_or(std::vector<std::string>())) {
+      if (name != "_SUCCESS" && name != "_temporary" &&
+          !name.starts_with("part-"))
+        continue;
+      return absl::AlreadyExistsError(absl::StrCat(
+          "the output ", output, " already exists; remove it, or set ",
+          keys::kOutputDir));
+    }
   }
 
   job.spec.set_runner(kHadoopRunner);

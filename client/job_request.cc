@@ -144,6 +144,20 @@ absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
+std::string WarnOfIdleKeys(const JobConf& conf) {
+  for (const keys::Key key :
+       {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
+        keys::kPartitionerOptions}) {
+    if (const std::string value = conf.Get(key).value_or("");
+        value.empty() || value == "false")
+      continue;
+    return absl::StrCat(key,
+                        " has no effect on a command job; for that, run "
+                        "Hadoop's Streaming jar through the adapter");
+  }
+  return "";
+}
+
 absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
   for (const std::string& key : conf.Keys()) {
     ASSIGN_OR_RETURN((*spec.mutable_properties())[ToValidUtf8(key)],
@@ -162,6 +176,8 @@ absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
 }
 
 absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
+  if (!IsLocalPath(path))
+    return Invalid(path, ": --file takes only files of this machine");
   ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
   if (status.kind != FileStatus::Kind::kFile) {
     return Invalid(path, " is not a regular file, so it cannot be shipped");
@@ -236,6 +252,7 @@ absl::StatusOr<PreparedJob> PrepareJob(
   if (!IsJava(request)) {
     *job.spec.mutable_command() = request.command;
     RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
+    job.warning = WarnOfIdleKeys(conf);
   }
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),

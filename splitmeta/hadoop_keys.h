@@ -45,6 +45,15 @@ inline constexpr Key kCacheFiles = "mapreduce.job.cache.files";
 inline constexpr Key kCacheArchives = "mapreduce.job.cache.archives";
 inline constexpr Key kClassPathFiles = "mapreduce.job.classpath.files";
 
+// Only Hadoop's own code acts on these.
+inline constexpr Key kCompressOutput =
+    "mapreduce.output.fileoutputformat.compress";
+inline constexpr Key kComparator = "mapreduce.job.output.key.comparator.class";
+inline constexpr Key kComparatorOptions =
+    "mapreduce.partition.keycomparator.options";
+inline constexpr Key kPartitionerOptions =
+    "mapreduce.partition.keypartitioner.options";
+
 // Set for each attempt.
 inline constexpr Key kJobId = "mapreduce.job.id";
 inline constexpr Key kTaskId = "mapreduce.task.id";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -91,7 +92,7 @@ absl::Status NameNodes::AtActive(
       cluster_.user.empty() ? ""
                             : "user.name=" + PercentEncode(cluster_.user) + "&",
       "op=");
-  const Time deadline = Now() + kFailoverTime;
+  std::optional<Time> deadline;
   for (Duration pause = kFirstPause;;
        pause = std::min(2 * pause, kLongestPause)) {
     std::vector<std::string> causes;
@@ -106,7 +107,9 @@ absl::Status NameNodes::AtActive(
       may_recover |= absl::IsUnavailable(status);
       causes.push_back(absl::StrCat(urls[next], ": ", status.message()));
     }
-    if (!may_recover || Now() + pause > deadline) {
+    // An upload may have run for hours before it broke.
+    if (!deadline) deadline = Now() + kFailoverTime;
+    if (!may_recover || Now() + pause > *deadline) {
       return absl::UnavailableError(
           absl::StrCat(root(), path, ": cannot use WebHDFS at ",
                        absl::StrJoin(causes, ", nor at "),

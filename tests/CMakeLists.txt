@@ -4,6 +4,7 @@ find_package(rapidcheck REQUIRED)
 # Tests are many and brief, so they are built quickly rather than well.
 add_executable(unit_tests
   base/text_test.cc
+  catalog/partitions_test.cc catalog/rows_test.cc
   client/input_test.cc
   round_trip_test.cc
   scheduler/topology_test.cc
@@ -31,7 +32,7 @@ add_executable(fault_simulation simulation/faults/main.cc)
 target_link_libraries(fault_simulation PRIVATE faults)
 
 if(JOBTRACKER_SANITIZE MATCHES fuzzer)
-  add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc)
+  add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc fuzz/tables.cc)
   target_link_libraries(fuzzer PRIVATE server sim worker ZLIB::ZLIB)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

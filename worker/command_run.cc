@@ -67,7 +67,10 @@ absl::Status CommandRun::Run(const Setting& setting) {
   RETURN_IF_ERROR(Pump(process, setting));
   ASSIGN_OR_RETURN(const int wait_status, process.Wait());
   RETURN_IF_ERROR(CheckExit(wait_status, task_.spec));
-  return setting.output == nullptr ? absl::OkStatus() : setting.output->Close();
+  if (setting.output == nullptr) return absl::OkStatus();
+  // This may be a long upload.
+  return task_.channel.WithoutTimeout(
+      [&setting] { return setting.output->Close(); });
 }
 
 void CommandRun::Count(const char* name, int64_t value) {

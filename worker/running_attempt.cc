@@ -60,7 +60,7 @@ void RunningAttempt::Describe(v1::AttemptReport& report) {
   const Time now = Now();
   report.set_progress(fraction_);
   report.set_elapsed_ms((now - start_).count());
-  report.set_idle_ms((now - last_progress_.load()).count());
+  report.set_idle_ms(is_timed_ ? (now - last_progress_.load()).count() : 0);
   const std::lock_guard lock(mutex_);
   report.set_message(status_);
 }
@@ -78,6 +78,15 @@ absl::Status RunningAttempt::KeepAlive() {
 void RunningAttempt::SetStatus(std::string status) {
   const std::lock_guard lock(mutex_);
   status_ = std::move(status);
+}
+
+absl::Status RunningAttempt::WithoutTimeout(
+    absl::FunctionRef<absl::Status()> work) {
+  is_timed_ = false;
+  const absl::Status status = work();
+  last_progress_ = Now();
+  is_timed_ = true;
+  return status;
 }
 
 void RunningAttempt::OnStop(std::function<void()> stop) {

@@ -41,6 +41,7 @@ class RunningAttempt final : private AttemptChannel {
   void NoteProgress(double fraction) override;
   absl::Status KeepAlive() override;
   void SetStatus(std::string status) override;
+  absl::Status WithoutTimeout(absl::FunctionRef<absl::Status()> work) override;
   void OnStop(std::function<void()> stop) override;
   absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
                                                 int64_t offset) override;
@@ -61,6 +62,7 @@ class RunningAttempt final : private AttemptChannel {
 
   std::atomic<Time> last_progress_ = start_;
   std::atomic<double> fraction_ = 0;
+  std::atomic<bool> is_timed_ = true;
   std::atomic<bool> stopped_ = false;
 
   std::mutex mutex_;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "client/runners.h"
 #include "jobtracker/v1/worker_service.pb.h"
@@ -46,6 +47,10 @@ class AttemptChannel {
   // It is still at work. An error means that it is to stop.
   virtual absl::Status KeepAlive() = 0;
   virtual void SetStatus(std::string status) = 0;
+  // The job's timeout is for its own code. It does not run during `work`, which
+  // reports no progress and has timeouts of its own.
+  virtual absl::Status WithoutTimeout(
+      absl::FunctionRef<absl::Status()> work) = 0;
   // `stop` is called, from any thread, if the attempt is to stop or already
   // was. Null takes it back; once that returns, it is not running.
   virtual void OnStop(std::function<void()> stop) = 0;

@@ -21,6 +21,7 @@ auto ChooseTarget() {
       {"text", FuzzText},
       {"hdfs", FuzzHdfs},
       {"map_output", FuzzMapOutput},
+      {"tables", FuzzTables},
       {"heartbeats", FuzzHeartbeats}};
   const char* name = std::getenv("FUZZ_TARGET");
   Require(name != nullptr && targets.contains(name),

@@ -8,7 +8,8 @@ set -euo pipefail
 readonly FUZZER=$1 SECONDS_EACH=$2
 targets=("${@:3}")
 ((${#targets[@]})) ||
-  targets=(split_files job_xml manifest config scenario task_streams text hdfs map_output heartbeats)
+  targets=(split_files job_xml manifest config scenario task_streams text hdfs map_output tables
+    heartbeats)
 
 # seed TARGET DIRECTORY
 seed() {

@@ -18,6 +18,7 @@ void FuzzScenario(absl::string_view bytes);
 void FuzzTaskStreams(absl::string_view bytes);
 void FuzzHdfs(absl::string_view bytes);
 void FuzzMapOutput(absl::string_view bytes);
+void FuzzTables(absl::string_view bytes);
 void FuzzText(absl::string_view bytes);
 void FuzzHeartbeats(absl::string_view bytes);
 

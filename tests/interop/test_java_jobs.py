@@ -116,6 +116,19 @@ def test_a_jobs_own_committer_counters_and_jvms(cluster, client, own_code, reuse
     assert (cluster.directory / "out.committed").exists()
 
 
+def test_a_task_finds_no_file_of_the_last_and_has_its_libraries(cluster, client, text):
+    java_worker(cluster, "a")
+    script = cluster.directory / "map.sh"
+    script.write_text('#!/bin/sh\ncat >>seen; echo "$(wc -l <seen) $LD_LIBRARY_PATH"')
+    client.jar(
+        *(jar_of("streaming"), "-files", script, "-Dmapreduce.map.env=LD_LIBRARY_PATH=$PWD/own"),
+        *("-input", text, "-output", cluster.output, "-mapper", "map.sh", "-reducer", "uniq -c"),
+    )
+    tasks, lines, libraries = (cluster.output / "part-00000").read_text().split()
+    assert (tasks, lines) == ("3", "5000")
+    assert libraries.endswith("/lib/native:./own")
+
+
 def test_an_exception_reaches_the_terminal(cluster, client, own_code):
     java_worker(cluster, "a")
     (cluster.directory / "in").write_text("poison\n")

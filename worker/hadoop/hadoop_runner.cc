@@ -55,10 +55,13 @@ class HadoopRunner final : public TaskRunner {
 
  private:
   absl::StatusOr<jvm::Event> Begin() {
-    ASSIGN_OR_RETURN(
-        localized_, task_.job.Localize(
-                        std::bind_front(&AttemptChannel::Fetch, &task_.channel),
-                        [this] { return Localize(); }));
+    RETURN_IF_ERROR(task_.channel.WithoutTimeout([this]() -> absl::Status {
+      ASSIGN_OR_RETURN(
+          localized_, task_.job.Localize(std::bind_front(&AttemptChannel::Fetch,
+                                                         &task_.channel),
+                                         [this] { return Localize(); }));
+      return absl::OkStatus();
+    }));
     RETURN_IF_ERROR(MakeDirectories(task_.scratch));
     jvm::Order order;
     jvm::Order::Run& run = *order.mutable_run();

@@ -105,6 +105,8 @@ absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
   RETURN_IF_ERROR(MakeDirectories(JoinPath(made->directory, ".tmp")));
   RETURN_IF_ERROR(LinkAll(job.PathOf(kLocalizedDirectory), made->directory));
 
+  ASSIGN_OR_RETURN(made->first_files, LocalFileSystem().List(made->directory));
+
   Environment environment = environment_;
   for (const auto& [name, value] : settings.environment())
     environment[name] = value;
@@ -121,6 +123,8 @@ absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
 }
 
 void JvmPool::Return(std::unique_ptr<TaskJvm> jvm) {
+  const auto files = LocalFileSystem().List(jvm->directory);
+  if (!files.ok() || *files != jvm->first_files) return;
   const std::lock_guard lock(mutex_);
   jvm->idle_since = Now();
   idle_.push_back(std::move(jvm));

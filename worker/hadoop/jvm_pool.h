@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -26,6 +27,8 @@ struct TaskJvm {
   std::shared_ptr<CachedJob> job;
   const jvm::JvmSettings* settings = nullptr;
   std::string directory;
+  // The names in `directory` before its first task.
+  std::vector<std::string> first_files;
   std::unique_ptr<Jvm> jvm;
   Time idle_since;
 };
@@ -49,6 +52,7 @@ class JvmPool {
   absl::StatusOr<std::unique_ptr<TaskJvm>> Take(
       CachedJob& job, const jvm::Localized& localized,
       const jvm::JvmSettings& settings);
+  // Ends it instead if its task left files, which the next must not find.
   void Return(std::unique_ptr<TaskJvm> jvm);
   void Trim(Time now);
 

@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -36,6 +37,8 @@ constexpr Duration kFetchPatience = std::chrono::seconds(5);
 constexpr Duration kFetchPause = std::chrono::milliseconds(200);
 // If one map's output fails so often, the fault is probably this worker's.
 constexpr int kFailuresPerMap = 3;
+// So it is if this many others are out of reach, and none has answered.
+constexpr size_t kUnreachableWhenCutOff = 2;
 
 class Fetcher {
  public:
@@ -57,6 +60,13 @@ class Fetcher {
       listing_.set_epoch(page.epoch());
       listing_.set_cursor(page.cursor());
       RETURN_IF_ERROR(FetchPage(page));
+      // Blaming them all would run every map again. A later attempt, on another
+      // host, gives the second opinion.
+      if (task_.id.number == 0 && !has_reached_another_ &&
+          unreachable_.size() >= kUnreachableWhenCutOff) {
+        return absl::UnavailableError("this worker reaches no other: " +
+                                      listing_.failures(0).reason());
+      }
     }
     std::vector<FetchedOutput> outputs;
     for (auto& [map, output] : fetched_) {
@@ -126,7 +136,9 @@ class Fetcher {
       }
       RETURN_IF_ERROR(task_.channel.KeepAlive());
       const std::lock_guard lock(mutex_);
+      if (IsTransient(fault)) unreachable_.insert(source.address());
       if (fault.ok()) {
+        has_reached_another_ |= !IsOwn(source);
         fetched_[map] = {output->attempt_id(), std::move(segment)};
         task_.channel.NoteProgress(kFetchProgress *
                                    static_cast<double>(fetched_.size()) /
@@ -184,7 +196,7 @@ class Fetcher {
     const Time start = Now();
     for (int tries = 1;; ++tries) {
       RETURN_IF_ERROR(task_.channel.KeepAlive());
-      if (source.authority() == task_.workshop.shuffle.authority()) {
+      if (IsOwn(source)) {
         return task_.workshop.map_outputs.Read(request,
                                                task_.launch.shuffle_key());
       }
@@ -200,6 +212,10 @@ class Fetcher {
     }
   }
 
+  bool IsOwn(const v1::ShuffleEndpoint& source) const {
+    return source.authority() == task_.workshop.shuffle.authority();
+  }
+
   const Assignment& task_;
   const std::string scratch_;
   const std::unique_ptr<ShuffleClient> client_;
@@ -210,6 +226,8 @@ class Fetcher {
   v1::ListMapOutputsRequest listing_;
   std::map<int32_t, FetchedOutput> fetched_;
   std::map<int32_t, int> failures_;
+  std::set<std::string> unreachable_;
+  bool has_reached_another_ = false;
 };
 
 }  // namespace

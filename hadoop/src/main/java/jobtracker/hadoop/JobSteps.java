@@ -11,31 +11,23 @@ import org.apache.hadoop.mapreduce.JobID;
 import org.apache.hadoop.mapreduce.JobStatus;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.OutputCommitter;
-import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskID;
 import org.apache.hadoop.mapreduce.TaskType;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
-import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
-import org.apache.hadoop.util.ReflectionUtils;
 
 /** Job set-up, commit and abort, by the job's own committer. */
 final class JobSteps {
+  private static final String HADOOPS_OWN =
+      "org\\.apache\\.hadoop\\.mapred.*\\.FileOutputCommitter";
+
   private JobSteps() {}
 
-  static void run(JobConf conf, Launch launch) throws IOException, ClassNotFoundException,
-      InterruptedException {
+  static void run(JobConf conf, Launch launch) throws IOException {
     JobID job = JobID.forName(conf.get(MRJobConfig.ID));
-    boolean isMapOnly = conf.getNumReduceTasks() == 0;
-    OutputCommitter committer = conf.getOutputCommitter();
-    if (isMapOnly ? conf.getUseNewMapper() : conf.getUseNewReducer()) {
-      // A committer can be had only for an attempt, so one is made up.
-      TaskAttemptContext attempt =
-          new TaskAttemptContextImpl(conf, new TaskAttemptID(new TaskID(job, TaskType.MAP, 0), 0));
-      committer =
-          ReflectionUtils.newInstance(attempt.getOutputFormatClass(), conf)
-              .getOutputCommitter(attempt);
-    }
+    // A committer can be had only for an attempt, so one is made up.
+    OutputCommitter committer =
+        Committers.of(conf, new TaskAttemptID(new TaskID(job, TaskType.MAP, 0), 0));
     JobContext context = new JobContextImpl(conf, job);
     switch (launch.getKind()) {
       case KIND_JOB_SETUP:
@@ -54,9 +46,11 @@ final class JobSteps {
     try {
       committer.commitJob(context);
     } catch (FileNotFoundException missing) {
-      // An earlier attempt may have made the commit and died before it could say so.
+      // An earlier attempt may have made the commit and died before it could say so. _SUCCESS
+      // proves that only for Hadoop's own committers: another may have more to do after it.
       Path output = FileOutputFormat.getOutputPath(context);
-      if (output == null
+      if (!committer.getClass().getName().matches(HADOOPS_OWN)
+          || output == null
           || !output.getFileSystem(context.getConfiguration()).exists(output.suffix("/_SUCCESS"))) {
         throw missing;
       }

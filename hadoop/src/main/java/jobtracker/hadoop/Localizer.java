@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 import jobtracker.jvm.JvmSettings;
 import jobtracker.jvm.Localized;
 import jobtracker.jvm.Order;
@@ -28,7 +29,12 @@ import org.apache.hadoop.yarn.util.Apps;
 /** Makes what a job's tasks find in their working directory, and says how to start their JVMs. */
 final class Localizer {
   private static final String ADD_OPENS =
-      "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED";
+      System.getProperty("java.version").startsWith("1.")
+          ? ""
+          : "--add-opens=java.base/java.lang=ALL-UNNAMED";
+  private static final String NATIVE_LIBRARIES = "LD_LIBRARY_PATH=$HADOOP_COMMON_HOME/lib/native";
+
+  private static final String TASKS_PER_JVM = "mapreduce.job.jvm.numtasks";
 
   private final Order.Localize order;
   private final JobConf conf;
@@ -52,6 +58,8 @@ final class Localizer {
   Localized run() throws IOException, InterruptedException {
     PrivilegedExceptionAction<Void> fetchAll =
         () -> {
+          checkUnchanged(MRJobConfig.CACHE_FILES, MRJobConfig.CACHE_FILE_TIMESTAMPS);
+          checkUnchanged(MRJobConfig.CACHE_ARCHIVES, MRJobConfig.CACHE_ARCHIVES_TIMESTAMPS);
           localizeJar();
           localizeCache(MRJobConfig.CACHE_FILES, MRJobConfig.CACHE_LOCALFILES, false);
           localizeCache(MRJobConfig.CACHE_ARCHIVES, MRJobConfig.CACHE_LOCALARCHIVES, true);
@@ -71,7 +79,8 @@ final class Localizer {
     return localized
         .addAllClassPath(Arrays.asList("./*", "."))
         .setClassPathFirst(conf.getBoolean(MRJobConfig.MAPREDUCE_JOB_USER_CLASSPATH_FIRST, false))
-        .setReuseJvms(conf.getBoolean("jobtracker.jvm.reuse", true))
+        .setReuseJvms(
+            conf.getBoolean("jobtracker.jvm.reuse", !"1".equals(conf.getTrimmed(TASKS_PER_JVM))))
         .setMap(settingsFor(TaskType.MAP, JobConf.MAPRED_MAP_TASK_ENV))
         .setReduce(settingsFor(TaskType.REDUCE, JobConf.MAPRED_REDUCE_TASK_ENV))
         .build();
@@ -79,8 +88,15 @@ final class Localizer {
 
   private JvmSettings settingsFor(TaskType type, String environmentKey) {
     Map<String, String> environment = new HashMap<>();
+    // Each JVM has a directory of its own. These two are there for the job's values to build on.
+    environment.put("PWD", ".");
+    environment.put("LD_LIBRARY_PATH", ".:" + System.getenv().getOrDefault("LD_LIBRARY_PATH", "."));
+    Apps.setEnvFromInputProperty(
+        environment, MRJobConfig.MAPRED_ADMIN_USER_ENV, NATIVE_LIBRARIES, conf, File.pathSeparator);
     String inherited = conf.get(JobConf.MAPRED_TASK_ENV, "");
     Apps.setEnvFromInputProperty(environment, environmentKey, inherited, conf, File.pathSeparator);
+    environment.remove("PWD");
+    environment.replaceAll((name, value) -> value.replace("{{PWD}}", "."));
     // These are placeholders that YARN fills in.
     String options =
         conf.getTaskJavaOpts(type)
@@ -89,6 +105,22 @@ final class Localizer {
             .replace("<LOG_DIR>", ".tmp")
             .replaceAll("\\{\\{(\\w+)}}", "\\${$1}");
     return JvmSettings.newBuilder().setOptions(options).putAllEnvironment(environment).build();
+  }
+
+  /** Otherwise workers that fetch at different times could give their tasks different files. */
+  private void checkUnchanged(String key, String timesKey) throws IOException {
+    List<CacheEntry> entries = CacheEntry.ofUris(conf, key);
+    String[] times = conf.getTrimmedStrings(timesKey);
+    for (int i = 0; i < Math.min(entries.size(), times.length); i++) {
+      Path path = entries.get(i).path;
+      if (CacheEntry.isLocal(path) || !shippedFrom(path).isEmpty()) {
+        continue;
+      }
+      long modified = path.getFileSystem(conf).getFileStatus(path).getModificationTime();
+      if (modified != Long.parseLong(times[i])) {
+        throw new IOException(path + " has changed since the job was submitted");
+      }
+    }
   }
 
   private void localizeJar() throws IOException {
@@ -166,14 +198,18 @@ final class Localizer {
     }
   }
 
+  private List<ShippedFile> shippedFrom(Path path) {
+    String tree = CacheEntry.originOf(path) + "/";
+    return order.getSpec().getFilesList().stream()
+        .filter(file -> (file.getOrigin() + "/").startsWith(tree))
+        .collect(Collectors.toList());
+  }
+
   private void fetch(Path path, File copy) throws IOException {
-    String origin = CacheEntry.originOf(path);
-    for (ShippedFile file : order.getSpec().getFilesList()) {
-      if ((file.getOrigin() + "/").startsWith(origin + "/")) {
-        hardLink(
-            new File(order.getShipped(), file.getName()),
-            new File(copy + file.getOrigin().substring(origin.length())));
-      }
+    for (ShippedFile file : shippedFrom(path)) {
+      hardLink(
+          new File(order.getShipped(), file.getName()),
+          new File(copy + file.getOrigin().substring(CacheEntry.originOf(path).length())));
     }
     if (copy.exists()) {
       return;

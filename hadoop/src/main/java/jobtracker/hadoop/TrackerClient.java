@@ -27,6 +27,7 @@ import org.apache.hadoop.mapreduce.TaskAttemptID;
 import org.apache.hadoop.mapreduce.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.TaskReport;
 import org.apache.hadoop.mapreduce.TaskType;
+import org.apache.hadoop.mapreduce.security.TokenCache;
 import org.apache.hadoop.mapreduce.v2.LogParams;
 import org.apache.hadoop.security.Credentials;
 import org.slf4j.LoggerFactory;
@@ -60,7 +61,11 @@ final class TrackerClient extends ClusterClient {
   }
 
   @Override
-  public JobStatus submitJob(JobID id, String directory, Credentials unused) throws IOException {
+  public JobStatus submitJob(JobID id, String directory, Credentials secrets) throws IOException {
+    // Hadoop adds one of its own to every job, for a shuffle that is not used here.
+    if (secrets.numberOfSecretKeys() > (TokenCache.getShuffleSecretKey(secrets) == null ? 0 : 1)) {
+      throw new IOException("secrets in a job's Credentials are not supported");
+    }
     Path staged = new Path(directory);
     Submission submission = new Submission(staged, conf);
     jobtracker.v1.JobStatus job = tracker.retry(leader -> submission.send(leader, issued.get(id)));

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import jobtracker.hadoop.Committers;
 import jobtracker.hadoop.WorkerChannel;
 import jobtracker.jvm.Order;
 import jobtracker.v1.Launch;
@@ -38,10 +39,12 @@ public final class JobtrackerAttempt {
     task.localizeConfiguration(conf);
     task.setConf(conf);
     try {
-      task.run(conf, new JobtrackerUmbilical(worker, missingMaps, loser -> abort(task, loser)));
+      task.run(
+          conf,
+          new JobtrackerUmbilical(worker, missingMaps, old -> Committers.abortOther(conf, old)));
     } catch (IOException | RuntimeException failure) {
       try {
-        abort(task, id);
+        abort(task);
       } catch (IOException | RuntimeException also) {
         failure.addSuppressed(also);
       }
@@ -86,10 +89,10 @@ public final class JobtrackerAttempt {
     return task;
   }
 
-  /** Removes what an attempt of this task has written and not committed. */
-  private void abort(Task task, TaskAttemptID attempt) throws IOException {
+  /** Removes what this attempt has written and not committed. */
+  private void abort(Task task) throws IOException {
     if (task.committer != null) {
-      task.committer.abortTask(new TaskAttemptContextImpl(conf, attempt));
+      task.committer.abortTask(new TaskAttemptContextImpl(conf, id));
     }
   }
 }
