@@ -3,6 +3,7 @@
 import os
 import subprocess
 import xml.etree.ElementTree as ET
+import zipfile
 
 from harness import PATIENCE, ROOT
 
@@ -24,23 +25,36 @@ def jar_of(name):
     return jar
 
 
+def write_site(path, settings):
+    site = ET.Element("configuration")
+    for name, value in settings.items():
+        entry = ET.SubElement(site, "property")
+        ET.SubElement(entry, "name").text = name
+        ET.SubElement(entry, "value").text = str(value)
+    ET.ElementTree(site).write(path)
+
+
+def make_jar(source, directory, classpath=CLASSPATH):
+    subprocess.run(["javac", "-proc:none", "-cp", classpath, "-d", directory, source], check=True)
+    with zipfile.ZipFile(directory / "own.jar", "w") as jar:
+        for file in directory.glob("*.class"):
+            jar.write(file, file.name)
+    return directory / "own.jar"
+
+
 class Client:
     """Runs Hadoop's programs as its scripts would, with `settings` in mapred-site.xml."""
 
     def __init__(self, directory, settings, **environment):
         self.conf = directory
         self.environment = os.environ | {name: str(value) for name, value in environment.items()}
-        site = ET.Element("configuration")
-        for name, value in ({"mapred.child.java.opts": QUICK} | settings).items():
-            entry = ET.SubElement(site, "property")
-            ET.SubElement(entry, "name").text = name
-            ET.SubElement(entry, "value").text = str(value)
         directory.mkdir()
-        ET.ElementTree(site).write(directory / "mapred-site.xml")
+        write_site(directory / "mapred-site.xml", {"mapred.child.java.opts": QUICK} | settings)
 
     def command(self, *arguments):
-        conf = f"{self.conf}:{self.environment.get('HADOOP_CONF_DIR', self.conf)}"
-        return ["java", *QUICK.split(), "-cp", f"{conf}:{CLASSPATH}", *map(str, arguments)]
+        more = (self.environment.get(name) for name in ("HADOOP_CONF_DIR", "HADOOP_CLASSPATH"))
+        path = ":".join([str(self.conf), CLASSPATH, *filter(None, more)])
+        return ["java", *QUICK.split(), "-cp", path, *map(str, arguments)]
 
     def run(self, *arguments, status=0):
         """Returns all that it printed."""

@@ -111,9 +111,9 @@ int Main(int argc, char** argv) {
   app.get_formatter()->column_width(30);
   // Flags for reaching the tracker may also come before the command.
   line.AddConnectionFlags(app);
-  for (const auto add :
-       {AddRunAndSubmit, AddServe, AddWorker, AddJobCommands,
-        AddClusterCommands, AddCredentialCommands, AddSplitsCommands, AddSim})
+  for (const auto add : {AddRunAndSubmit, AddServe, AddWorker, AddJobCommands,
+                         AddClusterCommands, AddCredentialCommands,
+                         AddSplitsCommands, AddTableCommands, AddSim})
     add(line);
   try {
     app.parse(argc, argv);

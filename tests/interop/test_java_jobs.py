@@ -3,12 +3,11 @@
 import random
 import re
 import shutil
-import subprocess
 import tarfile
 import zipfile
 
 import pytest
-from hadoop import ADAPTER, CLASSPATH, Client, jar_of
+from hadoop import ADAPTER, CLASSPATH, Client, jar_of, make_jar
 from harness import ROOT, jobtracker, wait_for
 
 
@@ -34,13 +33,7 @@ def text(tmp_path):
 
 @pytest.fixture(scope="module")
 def own_code(tmp_path_factory):
-    classes = tmp_path_factory.mktemp("classes")
-    source = ROOT / "tests/interop/hadoop/OwnCode.java"
-    subprocess.run(["javac", "-cp", CLASSPATH, "-d", classes, source], check=True)
-    with zipfile.ZipFile(classes / "own.jar", "w") as jar:
-        for file in classes.glob("*.class"):
-            jar.write(file, file.name)
-    return classes / "own.jar"
+    return make_jar(ROOT / "tests/interop/hadoop/OwnCode.java", tmp_path_factory.mktemp("classes"))
 
 
 def java_worker(cluster, host, slots=1):

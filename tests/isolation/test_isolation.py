@@ -101,9 +101,15 @@ def test_a_job_across_network_namespaces(network, bare_cluster):
     for role, file in files.items():
         issue = ("credentials", "issue", role, "--role", role, "--out", file)
         assert start("tracker", *issue, "--access", cluster.access).wait() == 0
-    for host in "ab":
-        flags = ("--host", host, "--map-slots", 1, "--work-dir", cluster.directory / host)
-        start(host, "worker", "--access", files["worker"], *flags)
+
+    def start_worker(host, maps, reduces):
+        flags = "--host", host, "--map-slots", maps, "--reduce-slots", reduces
+        flags += "--access", files["worker"], "--work-dir", cluster.directory / host
+        worker = start(host, "worker", *flags)
+        wait_for(lambda: "registered" in worker.log.read_text())
+        return worker
+
+    workers = [start_worker(host, 1, 1) for host in "ab"]
 
     job = (*cluster.job_flags(cluster.gated(), [["a"], ["b"]]), "--output", cluster.output)
     job += ("--reducer", "cat")
@@ -112,3 +118,23 @@ def test_a_job_across_network_namespaces(network, bare_cluster):
     cluster.open_gate()
     assert client.wait() == 0
     assert parts(cluster.output) == numbers(2)
+
+    # A worker that is cut off from the others does not get their maps run again.
+    for other in (2, 3):
+        route = "route", "add", "unreachable", f"192.0.2.{other}"
+        subprocess.run(["ip", "-n", network["client"][2], *route], check=True)
+    for worker in workers:
+        worker.terminate()
+        worker.wait()
+    for host in "ab":
+        start_worker(host, 1, 0)
+    start_worker("client", 0, 1)
+    job = (*cluster.job_flags("echo", [["a"], ["b"]]), "--reducer", "cat", "--wait")
+    job += (
+        "-D",
+        "mapreduce.reduce.maxattempts=1",
+        "-D",
+        "mapred.reduce.slowstart.completed.maps=1",
+    )
+    client = start("client", "submit", "--access", files["user"], *job)
+    assert client.wait() == 1 and "reaches no other" in client.log.read_text()

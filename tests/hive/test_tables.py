@@ -1,0 +1,341 @@
+"""Tables in a real metastore. These run in a network namespace that has only loopback."""
+
+import bz2
+import gzip
+import itertools
+import json
+import os
+import signal
+from pathlib import Path
+
+import pytest
+from hadoop import CLASSPATH, Client, Hdfs, make_jar
+from harness import DATA, ROOT, jobtracker, wait_for
+from hive_metastore import Metastore, hive_jars
+
+REVENUE = "contract_line_id:bigint,product:string,click_amt:bigint"
+NAMES = (f"db.t{number}" for number in itertools.count())
+
+
+@pytest.fixture(scope="module")
+def hdfs(tmp_path_factory):
+    hdfs = Hdfs(tmp_path_factory.mktemp("hdfs"))
+    yield hdfs
+    hdfs.stop()
+
+
+@pytest.fixture(scope="module", params=[2, 4], ids="hive{}".format)
+def metastore(request, tmp_path_factory, hdfs):
+    server = Metastore(request.param, tmp_path_factory.mktemp("hive"), hdfs.conf)
+    try:
+        server.connect()
+        os.environ["JOBTRACKER_METASTORE"] = server.address
+        yield server
+    finally:
+        server.stop()
+
+
+@pytest.fixture(autouse=True)
+def every_test_has_one(metastore):
+    pass
+
+
+def create(columns, keys="pdate:string", *flags, name=None):
+    name = name or next(NAMES)
+    keys = ("--partitioned-by", keys) if keys else ()
+    jobtracker("table", "create", name, "--columns", columns, *keys, *flags)
+    return name
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records).encode()
+
+
+def write(name, records, *flags, **options):
+    return jobtracker("table", "write", name, *flags, input=as_lines(records), **options)
+
+
+def records_in(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def read(name, *flags, **options):
+    return records_in(jobtracker("table", "read", name, *flags, **options))
+
+
+def partitions(name):
+    listed = json.loads(jobtracker("table", "partitions", name, "--json").out)["partitions"]
+    return {partition["name"]: partition["location"] for partition in listed}
+
+
+def directory_of(metastore, name):
+    return Path(metastore.table(name).storage.location.removeprefix("file:"))
+
+
+def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
+    source = create(REVENUE, name="analyse_db.contline_revenue_day")
+    target = create("click_amt:bigint", name="analyse_db.contline_revenue_day_cut")
+    rows = [{"contract_line_id": i, "product": "search", "click_amt": 7 * i} for i in range(100)]
+    for day in ("2014-03-09", "2014-03-10"):
+        write(source, rows, "--partition", f"pdate={day}")
+    # A job that so much as listed this partition would be refused.
+    (directory_of(metastore, source) / "pdate=2014-03-10/x.snappy").write_text("x")
+
+    cluster.worker("a")
+    job = cluster.json(
+        *("submit", "--wait", "--input-table", source, "--filter", 'pdate="2014-03-09"'),
+        *("--split-size", 500, "--mapper", r"""sed -E 's/.*("click_amt":[0-9]+).*/{\1}/'"""),
+        *("--output-table", target, "--partition", "pdate=2011-09-24"),
+    )
+    assert job["maps"]["total"] > 2
+    assert metastore.client.get_partition_names(*target.split("."), -1) == ["pdate=2011-09-24"]
+    assert read(target) == [{"click_amt": 7 * i, "pdate": "2011-09-24"} for i in range(100)]
+    assert os.listdir(directory_of(metastore, target)) == ["pdate=2011-09-24"]
+    assert "x.snappy" in jobtracker("table", "read", source, status=1).err
+
+
+def test_odd_partition_values_get_the_metastores_names(metastore):
+    cases = json.loads((DATA / "partition-names.json").read_text())
+    cases = [case for case in cases if case["keys"] == ["pdate"] and "\0" not in case["values"][0]]
+    name = create("n:int")
+    write(name, [{"n": n, "pdate": case["values"][0]} for n, case in enumerate(cases)])
+    listed = metastore.client.get_partition_names(*name.split("."), -1)
+    assert set(listed) == {case["directory"] for case in cases}
+    assert set(listed) == set(os.listdir(directory_of(metastore, name)))
+    values = [record["pdate"] for record in sorted(read(name), key=lambda record: record["n"])]
+    assert values == [None if "__HIVE" in c["directory"] else c["values"][0] for c in cases]
+    assert len(read(name, "--filter", "pdate = 'a/b'")) == 1
+
+
+def test_each_partition_has_its_own_place_columns_and_header(metastore, tmp_path):
+    flags = "--serde-property", r"field.delim=\t", "--property", "skip.header.line.count=1"
+    name = create("n:int,later:string", "hour:int", *flags)
+    text = ("n\tlater\n" + "".join(f"{n}\tx\n" for n in range(300))).encode()
+    files = {"plain": text, "a.gz": gzip.compress(text), "a.bz2": bz2.compress(text)}
+    for hour, (file, content) in enumerate(files.items()):
+        place = tmp_path / f"any %41 place {hour}"
+        place.mkdir()
+        (place / file).write_bytes(content)
+        (place / "_SUCCESS").write_text("hidden\nhidden\n")
+        metastore.add_partition(name, [f"0{hour}"], place, columns=1 if hour == 2 else None)
+
+    expected = [
+        {"n": n, "later": None if hour == 2 else "x", "hour": hour}
+        for hour in range(3)
+        for n in range(300)
+    ]
+    assert read(name) == expected
+    job = "run", "--input-table", name, "--split-size", 200, "--mapper", "cat"
+    assert records_in(jobtracker(*job)) == expected
+    assert jobtracker(*job, "--filter", "hour > 5").out == ""
+    assert "header" in write(name, [], "--partition", "hour=9", status=1).err
+
+
+def test_more_partitions_than_one_call_fetches():
+    name = create("n:int", "k:int")
+    write(name, [{"n": k, "k": k} for k in range(320)])
+    assert sorted(record["n"] for record in read(name, "--filter", "k >= 10")) == [*range(10, 320)]
+
+
+def test_nothing_is_overwritten(metastore):
+    name = create("n:int", "day:string,region:string")
+    static = "--partition", "day=1", "--partition", "region=eu"
+    write(name, [{"n": 1}], *static)
+    write(name, [{"n": 2}], *static)
+    write(name, [{"n": 3, "region": "us"}], "--partition", "day=1")
+    clash = [{"n": 4, "region": "asia"}, {"n": 5, "region": "us"}]
+    assert "already exists" in write(name, clash, "--partition", "day=1", status=1).err
+    stray = directory_of(metastore, name) / "day=2/region=eu"
+    stray.mkdir(parents=True)
+    (stray / "old").write_text("9\n")
+    assert "holds old" in write(name, [{"n": 6, "day": "2", "region": "eu"}], status=1).err
+    assert [record["n"] for record in read(name)] == [1, 2, 3]
+
+    frozen = create("n:int", None, "--property", "immutable=true")
+    write(frozen, [{"n": 1}])
+    assert "immutable" in write(frozen, [{"n": 2}], status=1).err
+    assert read(frozen) == [{"n": 1}]
+
+
+def test_a_failed_or_killed_job_leaves_nothing(metastore, cluster):
+    name = create("n:int")
+    target = "--output-table", name, "--partition", "pdate=1"
+    cluster.worker("a")
+    bad = """echo '{"n":1}'; [ $mapreduce_task_partition = 0 ] || echo '{"n":"one"}'"""
+    assert "line 2: column n" in cluster.wait(cluster.submit(bad, 2, *target), status=1).err
+
+    job = cluster.submit(cluster.gated("""echo '{"n":1}'"""), 2, *target)
+    cluster.open_gate(0)
+    wait_for(lambda: cluster.status(job)["maps"]["succeeded"] == 1)
+    cluster.run("job", "kill", job)
+    cluster.wait(job, status=None)
+    assert partitions(name) == {} and os.listdir(directory_of(metastore, name)) == []
+
+
+@pytest.mark.parametrize("keys", ["pdate:string", None])
+def test_a_job_with_reducers_writes_every_record_once(cluster, keys):
+    name = create("n:int", keys)
+    cluster.worker("a")
+    record = r"""{"n":&,"pdate":"p&"}""" if keys else r"""{"n":&}"""
+    reducer = "--reducer", f"uniq | sed 's/.*/{record}/'", "--reducers", 2
+    cluster.wait(cluster.submit("seq 5", 3, *reducer, "--output-table", name))
+    assert sorted(record["n"] for record in read(name)) == [1, 2, 3, 4, 5]
+
+
+def test_an_interrupted_commit_is_repeated(metastore, cluster):
+    name = create("n:int")
+    worker = cluster.worker("a")
+    mapper = cluster.gated("""echo '{"n":1,"pdate":"a"}'; echo '{"n":2,"pdate":"b"}'""")
+    job = cluster.submit(mapper, 2, "--output-table", name)
+    cluster.wait_for_starts(2)
+    metastore.process.send_signal(signal.SIGSTOP)
+    try:
+        cluster.open_gate()
+        table = next(metastore.warehouse.glob(f"*/{name.split('.')[1]}"))
+        (scratch,) = wait_for(lambda: list(table.glob("_jobtracker-*/_SUCCESS")))
+        worker.kill()
+        worker.wait()
+        # As if it had got as far as moving one partition's files.
+        (scratch.parent / "pdate=a").rename(table / "pdate=a")
+        (scratch.parent / "pdate=a").mkdir()
+    finally:
+        metastore.process.send_signal(signal.SIGCONT)
+    cluster.worker("a")
+    cluster.wait(job)
+    assert [record["n"] for record in read(name)] == [1, 1, 2, 2]
+    assert sorted(os.listdir(table)) == ["pdate=a", "pdate=b"]
+
+
+def test_a_job_whose_commit_was_refused_can_be_retried(metastore, cluster):
+    name = create("n:int")
+    write(name, [{"n": 0, "pdate": "b"}])
+    cluster.worker("a")
+    mapper = """echo '{"n":1,"pdate":"a"}'; echo '{"n":2,"pdate":"b"}'"""
+    job = cluster.submit(mapper, 1, "--output-table", name)
+    assert "pdate=b" in cluster.wait(job, status=1).err
+    assert read(name) == [{"n": 0, "pdate": "b"}]
+
+    metastore.client.drop_partition_by_name(*name.split("."), "pdate=b", False)
+    for file in directory_of(metastore, name).glob("pdate=b/*"):
+        file.unlink()
+    cluster.run("job", "retry", job, "--wait")
+    assert [record["n"] for record in read(name)] == [1, 2]
+    assert len(cluster.attempts(job)) == 1
+
+
+def test_what_would_be_misread_is_refused_by_name(metastore):
+    def altered(kind="EXTERNAL_TABLE", parameters=None, **storage):
+        table = metastore.table(create("n:int", None))
+        table.name, table.type = table.name + "_odd", kind
+        table.parameters = parameters or table.parameters
+        vars(table.storage).update(storage, location=None)
+        metastore.client.create_table(table)
+        return f"db.{table.name}"
+
+    orc = "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat"
+    insert_only = {"transactional": "true", "transactional_properties": "insert_only"}
+    for cause, name in {
+        "view": altered("VIRTUAL_VIEW", {"comment": "a view"}),
+        "Spark": altered(parameters={"EXTERNAL": "TRUE", "spark.sql.sources.provider": "csv"}),
+        "OrcInputFormat": altered(input_format=orc),
+        "transactional": altered("MANAGED_TABLE", insert_only),
+        "there is no table": "db.missing",
+    }.items():
+        assert cause in jobtracker("run", "--input-table", name, "--mapper", "cat", status=1).err
+        assert cause in write(name, [{"n": 1}], status=1).err
+
+
+def test_drop_keeps_the_data_unless_told(metastore):
+    name = create("n:int", None)
+    write(name, [{"n": 1}])
+    directory = directory_of(metastore, name)
+    assert str(directory) in jobtracker("table", "describe", name).out
+    jobtracker("table", "drop", name)
+    assert "no table" in jobtracker("table", "describe", name, status=1).err
+    assert read(create("n:int", None, "--location", directory, name=name)) == [{"n": 1}]
+    jobtracker("table", "drop", name, "--delete-data")
+    assert not directory.exists()
+
+
+def test_a_table_in_hdfs_is_read_where_its_blocks_are(hdfs, cluster):
+    environment = os.environ | {"HADOOP_CONF_DIR": str(hdfs.conf)}
+    source, target = (
+        create(
+            "n:int",
+            "pdate:string",
+            "--location",
+            f"{hdfs.ROOT}/{cluster.directory.parent.name}/{next(NAMES)}",
+        )
+        for _ in "ab"
+    )
+    records = [{"n": 1, "pdate": "10:30 a/b"}, {"n": 2, "pdate": "100%"}]
+    write(source, records, env=environment)
+    for host in hdfs.HOSTS:
+        cluster.worker(host)
+    flags = "--input-table", source, "--mapper", "cat", "--output-table", target
+    job = cluster.run("submit", *flags, env=environment).out.strip()
+    cluster.wait(job)
+    assert {attempt["locality"] for attempt in cluster.attempts(job)} == {"NODE_LOCAL"}
+    assert read(target, env=environment) == sorted(
+        records, key=lambda r: r["pdate"].replace(":", "%")
+    )
+
+
+@pytest.mark.parametrize("metastore", [2], indirect=True, ids=["hive2"])
+def test_hcatalog_copies_what_we_wrote_through_the_adapter(metastore, cluster):
+    record = {
+        "a": True,
+        "b": -(2**63),
+        "c": 1e-5,
+        "d": "-12.5",
+        "e": "x,y\nz é",
+        "f": "2014-03-09",
+        "g": "2014-03-09 10:30:00.25",
+        "h": "AP8=",
+        "i": [1, None],
+        "j": [["k", {"x": 1, "y": None}]],
+    }
+    columns = (
+        "a:boolean,b:bigint,c:double,d:decimal(9,2),e:string,f:date,g:timestamp,h:binary,"
+        "i:array<int>,j:map<string,struct<x:int,y:string>>"
+    )
+    properties = (
+        "field.delim=,",
+        "collection.delim=|",
+        "escape.delim=\\",
+        "serialization.escape.crlf=true",
+    )
+    source = create(columns, "pdate:string", *(f"--serde-property={p}" for p in properties))
+    # With other delimiters, the copy is right only if Hive understood each value.
+    target = create(columns, "pdate:string", *(f"--serde-property={p}" for p in properties[2:]))
+    write(source, [record | {"pdate": "a:b"}, {"pdate": "a:b"}, {"pdate": "other"}])
+
+    hive = ":".join(hive_jars(2))
+    (cluster.directory / "classes").mkdir()
+    jar = make_jar(
+        ROOT / "tests/hive/CopyTable.java", cluster.directory / "classes", f"{CLASSPATH}:{hive}"
+    )
+    settings = {
+        "mapreduce.framework.name": "jobtracker",
+        "jobtracker.staging.dir": cluster.directory / "staging",
+        "hive.metastore.uris": metastore.address,
+    }
+    client = Client(
+        cluster.directory / "conf",
+        settings,
+        JOBTRACKER_ACCESS=cluster.access,
+        HADOOP_CLASSPATH=hive,
+    )
+    cluster.worker("a", 1, "--hadoop-classpath", CLASSPATH)
+    client.jar(
+        jar,
+        "CopyTable",
+        "-libjars",
+        hive.replace(":", ","),
+        "db",
+        source[3:],
+        'pdate="a:b"',
+        target[3:],
+        "copy",
+    )
+    assert read(target) == [record | {"pdate": "copy"}, dict.fromkeys(record) | {"pdate": "copy"}]
