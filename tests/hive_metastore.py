@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 
-from hadoop import CLASSPATH, QUICK, write_site
+from hadoop import JARS, QUICK, write_site
 from harness import ROOT, listening_on, wait_for
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TSocket import TSocket
@@ -22,6 +22,7 @@ class Metastore:
     def __init__(self, version, directory, hadoop_conf):
         interfaces = [name for _, name in socket.if_nameindex()]
         assert interfaces == ["lo"], "a metastore is open to all, so run this through ./dev interop"
+        self.version = version
         self.directory = directory
         self.warehouse = directory / "warehouse"
         with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -39,7 +40,7 @@ class Metastore:
             "metastore.expression.proxy": "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy",
         }
         write_site(directory / "hive-site.xml", settings)
-        classes = ":".join([str(directory), str(hadoop_conf), CLASSPATH, *hive_jars(version)])
+        classes = ":".join([str(directory), str(hadoop_conf), f"{JARS}/*", *hive_jars(version)])
         main = "org.apache.hadoop.hive.metastore.HiveMetaStore"
         self.log = directory / "log"
         with self.log.open("wb") as log:

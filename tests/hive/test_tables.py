@@ -14,6 +14,7 @@ from harness import DATA, ROOT, jobtracker, wait_for
 from hive_metastore import Metastore, hive_jars
 
 REVENUE = "contract_line_id:bigint,product:string,click_amt:bigint"
+HIVE_OPTIONS = "--add-opens=java.base/java.net=ALL-UNNAMED"
 NAMES = (f"db.t{number}" for number in itertools.count())
 
 
@@ -232,15 +233,22 @@ def test_what_would_be_misread_is_refused_by_name(metastore):
         metastore.client.create_table(table)
         return f"db.{table.name}"
 
-    orc = "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat"
-    insert_only = {"transactional": "true", "transactional_properties": "insert_only"}
-    for cause, name in {
+    orc = {
+        "input_format": "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+        "output_format": "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat",
+    }
+    refused = {
         "view": altered("VIRTUAL_VIEW", {"comment": "a view"}),
         "Spark": altered(parameters={"EXTERNAL": "TRUE", "spark.sql.sources.provider": "csv"}),
-        "OrcInputFormat": altered(input_format=orc),
-        "transactional": altered("MANAGED_TABLE", insert_only),
+        "OrcInputFormat": altered(**orc),
         "there is no table": "db.missing",
-    }.items():
+    }
+    # Hive 4 lets only its own query engine make one.
+    if metastore.version == 2:
+        refused["transactional"] = altered(
+            "MANAGED_TABLE", {"transactional": "true"}, **orc, buckets=1, bucket_columns=["n"]
+        )
+    for cause, name in refused.items():
         assert cause in jobtracker("run", "--input-table", name, "--mapper", "cat", status=1).err
         assert cause in write(name, [{"n": 1}], status=1).err
 
@@ -319,12 +327,14 @@ def test_hcatalog_copies_what_we_wrote_through_the_adapter(metastore, cluster):
         "mapreduce.framework.name": "jobtracker",
         "jobtracker.staging.dir": cluster.directory / "staging",
         "hive.metastore.uris": metastore.address,
+        "mapred.child.java.opts": HIVE_OPTIONS,
     }
     client = Client(
         cluster.directory / "conf",
         settings,
         JOBTRACKER_ACCESS=cluster.access,
         HADOOP_CLASSPATH=hive,
+        JDK_JAVA_OPTIONS=HIVE_OPTIONS,
     )
     cluster.worker("a", 1, "--hadoop-classpath", CLASSPATH)
     client.jar(

@@ -21,7 +21,6 @@
         <exclusion><groupId>org.eclipse.jetty.aggregate</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.eclipse.jetty.orbit</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.parquet</groupId><artifactId>*</artifactId></exclusion>
-        <exclusion><groupId>org.apache.orc</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.curator</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.zookeeper</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>tomcat</groupId><artifactId>*</artifactId></exclusion>
