@@ -6,10 +6,13 @@
 #include <array>
 #include <memory>
 
+#include "base/json.h"
 #include "base/text.h"
 
 namespace jobtracker {
 namespace {
+
+bool logs_as_json = false;
 
 spdlog::logger& Logger() {
   static spdlog::logger* const kLogger = [] {
@@ -33,8 +36,17 @@ void SetLogLevel(LogLevel lowest_shown) {
   Logger().set_level(ToSpdlog(lowest_shown));
 }
 
+void LogAsJson() {
+  logs_as_json = true;
+  Logger().set_pattern(
+      R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})",
+      spdlog::pattern_time_type::utc);
+}
+
 void Log(LogLevel level, absl::string_view message) {
-  Logger().log(ToSpdlog(level), spdlog::string_view_t(PrintableLine(message)));
+  Logger().log(ToSpdlog(level),
+               spdlog::string_view_t(logs_as_json ? ToText(std::string(message))
+                                                  : PrintableLine(message)));
 }
 
 }  // namespace jobtracker

@@ -14,6 +14,8 @@ namespace jobtracker {
 enum class LogLevel : uint8_t { kInfo, kWarning, kError, kNone };
 
 void SetLogLevel(LogLevel lowest_shown);
+// From now on, each line is a JSON object. Call it before other threads log.
+void LogAsJson();
 void Log(LogLevel level, absl::string_view message);
 
 template <typename... Pieces>

@@ -31,7 +31,7 @@ constexpr Duration kMetastoreConnectTime = std::chrono::seconds(5);
 constexpr Duration kMetastoreReadTime = std::chrono::seconds(30);
 // Adding 500 partitions can take 20 seconds.
 constexpr Duration kMetastoreChangeTime = std::chrono::minutes(5);
-constexpr Duration kMetastorePatience = std::chrono::seconds(3);
+
 constexpr Duration kMetastorePause = std::chrono::milliseconds(250);
 constexpr size_t kPartitionsPerCall = 300;
 constexpr int32_t kLargestThriftValue = 16 << 20;
@@ -40,8 +40,11 @@ constexpr int32_t kInsertOnlyCapability = 2;
 
 class ThriftMetastore final : public Metastore {
  public:
-  ThriftMetastore(std::vector<HostPort> addresses, std::string user)
-      : addresses_(std::move(addresses)), user_(std::move(user)) {}
+  ThriftMetastore(std::vector<HostPort> addresses, std::string user,
+                  Duration patience)
+      : addresses_(std::move(addresses)),
+        user_(std::move(user)),
+        patience_(patience) {}
 
   absl::StatusOr<hive::Table> GetTable(const TableName& name) override {
     hive::TableRequest request;
@@ -103,13 +106,6 @@ class ThriftMetastore final : public Metastore {
     return Call(Effect::kChanges, [&] { client_->add_partitions(partitions); });
   }
 
-  absl::Status DropPartition(const hive::Table& table,
-                             const std::string& name) override {
-    return Call(Effect::kChanges, [&] {
-      client_->drop_partition_by_name(table.database, table.name, name, false);
-    });
-  }
-
   absl::Status DropTable(const hive::Table& table) override {
     return Call(Effect::kChanges, [&] {
       client_->drop_table(table.database, table.name, false);
@@ -120,7 +116,7 @@ class ThriftMetastore final : public Metastore {
   enum class Effect : uint8_t { kReads, kChanges };
 
   absl::Status Call(Effect effect, absl::FunctionRef<void()> call) {
-    const Time deadline = Now() + kMetastorePatience;
+    const Time deadline = Now() + patience_;
     for (size_t tries = 1;; ++tries) {
       bool was_sent = false;
       const absl::Status status = Catch([&] {
@@ -194,6 +190,7 @@ class ThriftMetastore final : public Metastore {
 
   const std::vector<HostPort> addresses_;
   const std::string user_;
+  const Duration patience_;
   size_t current_ = 0;
   std::shared_ptr<transport::TSocket> socket_;
   std::unique_ptr<hive::MetastoreClient> client_;
@@ -216,7 +213,7 @@ absl::StatusOr<TableName> TableName::Parse(absl::string_view text) {
 }
 
 absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
-    const std::string& address, std::string user) {
+    const std::string& address, std::string user, Duration patience) {
   if (address.empty())
     return Invalid(
         "name the metastore with --metastore thrift://HOST:PORT, or "
@@ -236,7 +233,7 @@ absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
     apache::thrift::GlobalOutput.setOutputFunction([](const char*) {});
   });
   return std::make_unique<ThriftMetastore>(std::move(addresses),
-                                           std::move(user));
+                                           std::move(user), patience);
 }
 
 }  // namespace jobtracker

@@ -9,9 +9,13 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "base/time.h"
 #include "thrift_gen/metastore_types.h"
 
 namespace jobtracker {
+
+// How long a call tries to get through, for a user who waits.
+inline constexpr Duration kMetastorePatience = std::chrono::seconds(3);
 
 struct TableName {
   // "DB.TABLE", or "TABLE" in the database "default".
@@ -29,7 +33,8 @@ class Metastore {
   // `address` is thrift://HOST:PORT, or several with commas. The first call
   // does the connecting.
   static absl::StatusOr<std::unique_ptr<Metastore>> Open(
-      const std::string& address, std::string user);
+      const std::string& address, std::string user,
+      Duration patience = kMetastorePatience);
   virtual ~Metastore() = default;
 
   virtual absl::StatusOr<hive::Table> GetTable(const TableName& name) = 0;
@@ -45,9 +50,7 @@ class Metastore {
   // All of them, or none.
   virtual absl::Status AddPartitions(
       const std::vector<hive::Partition>& partitions) = 0;
-  // These two leave the files alone.
-  virtual absl::Status DropPartition(const hive::Table& table,
-                                     const std::string& name) = 0;
+  // Leaves the files alone.
   virtual absl::Status DropTable(const hive::Table& table) = 0;
 };
 

@@ -91,8 +91,6 @@ service Metastore {
       throws (1: AlreadyExists exists, 2: InvalidObject invalid, 3: Failure failure, 4: NoSuchObject missing)
   i32 add_partitions(1: list<Partition> partitions)
       throws (1: InvalidObject invalid, 2: AlreadyExists exists, 3: Failure failure)
-  bool drop_partition_by_name(1: string database, 2: string table, 3: string name, 4: bool delete_data)
-      throws (1: NoSuchObject missing, 2: Failure failure)
   void drop_table(1: string database, 2: string table, 3: bool delete_data)
       throws (1: NoSuchObject missing, 2: Failure failure)
 }

@@ -1,7 +1,5 @@
 #include "catalog/partition_filter.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <compare>
 #include <optional>
@@ -14,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "catalog/partition_name.h"
 #include "catalog/scalars.h"
@@ -64,6 +63,35 @@ std::strong_ordering CompareValues(const HiveType& type, const std::string& a,
   const std::strong_ordering by_size =
       a.size() != b.size() ? a.size() <=> b.size() : a <=> b;
   return negative ? 0 <=> by_size : by_size;
+}
+
+void SkipCharacter(absl::string_view& text) {
+  do text.remove_prefix(1);
+  while (!text.empty() && (text[0] & 0xC0) == 0x80);
+}
+
+// After a mismatch, the last .* takes one more character.
+bool IsLike(absl::string_view text, absl::string_view pattern) {
+  std::optional<absl::string_view> after_star;
+  absl::string_view untaken;
+  while (!text.empty() || !pattern.empty()) {
+    if (absl::ConsumePrefix(&pattern, ".*")) {
+      after_star = pattern;
+      untaken = text;
+    } else if (!text.empty() && absl::ConsumePrefix(&pattern, ".")) {
+      SkipCharacter(text);
+    } else if (!text.empty() &&
+               absl::ConsumePrefix(&pattern, text.substr(0, 1))) {
+      text.remove_prefix(1);
+    } else if (after_star && !untaken.empty()) {
+      SkipCharacter(untaken);
+      text = untaken;
+      pattern = *after_star;
+    } else {
+      return false;
+    }
+  }
+  return true;
 }
 
 PartitionFilter Combine(std::vector<PartitionFilter> parts, bool needs_all) {
@@ -119,6 +147,7 @@ class FilterParser {
           literal.text);
     }
     ASSIGN_OR_RETURN(const size_t key, Key());
+    if (Take("is")) return IsNull(key);
     const bool negated = Take("not");
     if (Take("between")) return Between(key, negated);
     if (Take("in")) return In(key, negated);
@@ -154,17 +183,19 @@ class FilterParser {
     const std::string& pattern = tokens_[next_++].text;
     if (absl::StrContains(pattern, '%')) {
       return Invalid(
-          "in like, as in HCatalog, .* stands for any text and . for any one "
-          "character; write . for a %");
+          "% is no wildcard here: as in HCatalog, write .* for any text, and . "
+          "for any one character, a % included");
     }
-    const std::string glob = absl::StrReplaceAll(pattern, {{".*", "*"},
-                                                           {".", "?"},
-                                                           {"*", "\\*"},
-                                                           {"?", "\\?"},
-                                                           {"[", "\\["},
-                                                           {"\\", "\\\\"}});
-    return [key, glob](std::span<const std::string> values) {
-      return fnmatch(glob.c_str(), values[key].c_str(), 0) == 0;
+    return [key, pattern](std::span<const std::string> values) {
+      return IsLike(values[key], pattern);
+    };
+  }
+
+  absl::StatusOr<PartitionFilter> IsNull(size_t key) {
+    const bool negated = Take("not");
+    if (!Take("null")) return Expected("null");
+    return [key, negated](std::span<const std::string> values) {
+      return (values[key] == kNullPartition) != negated;
     };
   }
 

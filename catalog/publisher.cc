@@ -1,10 +1,14 @@
 #include "catalog/publisher.h"
 
+#include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/clock.h"
+#include "base/secrets.h"
 #include "base/status.h"
 #include "catalog/partition_name.h"
 #include "catalog/table_format.h"
@@ -16,6 +20,12 @@ namespace jobtracker {
 namespace {
 
 constexpr const char* kWriteIdParameter = "jobtracker.write.id";
+
+bool IsImmutable(const hive::Table& table) {
+  const auto found = table.parameters.find("immutable");
+  return found != table.parameters.end() &&
+         absl::EqualsIgnoreCase(found->second, "true");
+}
 
 bool IsSameLayout(const absl::StatusOr<v1::TextLayout>& layout,
                   const v1::TextLayout& other) {
@@ -30,30 +40,49 @@ std::string ScratchOf(const v1::TableOutput& output) {
 }
 
 absl::StatusOr<Publisher> Publisher::Open(const v1::TableOutput& output,
-                                          FileSystems& file_systems) {
+                                          FileSystems& file_systems,
+                                          Duration patience) {
   ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output.location()));
   Publisher publisher(output, *fs);
   ASSIGN_OR_RETURN(const TableName name, TableName::Parse(output.table()));
   ASSIGN_OR_RETURN(publisher.keys_, ParseTypes(output.partition_keys()));
-  ASSIGN_OR_RETURN(publisher.metastore_,
-                   Metastore::Open(output.metastore(), output.user()));
+  ASSIGN_OR_RETURN(
+      publisher.metastore_,
+      Metastore::Open(output.metastore(), output.user(), patience));
   ASSIGN_OR_RETURN(publisher.table_, publisher.metastore_->GetTable(name));
   return publisher;
 }
 
 absl::Status Publisher::CheckAhead() {
   if (!is_static()) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const Destinations destinations, Locate({StaticName()}));
-  return Check(StaticName(), destinations.begin()->second);
+  return InTurn([this]() -> absl::Status {
+    ASSIGN_OR_RETURN(const Destinations destinations, Locate({StaticName()}));
+    return Check(StaticName(), destinations.begin()->second);
+  });
 }
 
 absl::Status Publisher::Publish() {
   if (!IsSameLayout(WritableLayoutOf(table_, table_.storage),
                     output_.layout()) ||
       fs_.Qualify(table_.storage.location) != output_.location()) {
-    return absl::AbortedError(output_.table() +
-                              " was altered while it was being written");
+    return absl::FailedPreconditionError(
+        output_.table() + " was altered while it was being written");
   }
+  return InTurn([this] { return TryToPublish(); });
+}
+
+absl::Status Publisher::InTurn(absl::FunctionRef<absl::Status()> step) {
+  constexpr Duration kLongestTurn = std::chrono::seconds(10);
+  const Time deadline = Now() + kLongestTurn;
+  while (true) {
+    absl::Status status = step();
+    if (!absl::IsAborted(status) || Now() > deadline) return status;
+    std::this_thread::sleep_for(
+        std::chrono::milliseconds(100 + RandomNumber() % 200));
+  }
+}
+
+absl::Status Publisher::TryToPublish() {
   const std::string scratch = ScratchOf(output_);
   ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesUnder(scratch));
   ASSIGN_OR_RETURN(const Destinations destinations, Locate(names));
@@ -62,6 +91,7 @@ absl::Status Publisher::Publish() {
 
   std::vector<hive::Partition> added;
   for (const auto& [name, destination] : destinations) {
+    RETURN_IF_ERROR(fs_.MakeDirectories(destination.directory));
     RETURN_IF_ERROR(MoveFiles(JoinPath(scratch, name), destination.directory));
     if (keys_.empty() || destination.registered) continue;
     // An attempt that lost its leave to commit can leave an empty directory.
@@ -76,7 +106,12 @@ absl::Status Publisher::Publish() {
     partition.storage.__set_location(destination.directory);
     partition.parameters[kWriteIdParameter] = output_.write_id();
   }
-  if (!added.empty()) RETURN_IF_ERROR(metastore_->AddPartitions(added));
+  const absl::Status registered =
+      added.empty() ? absl::OkStatus() : metastore_->AddPartitions(added);
+  // Another write may have registered it just now.
+  if (!registered.ok() && !absl::IsUnavailable(registered) && may_append())
+    return absl::AbortedError(registered.message());
+  RETURN_IF_ERROR(registered);
   return fs_.RemoveTree(scratch);
 }
 
@@ -99,16 +134,28 @@ absl::Status Publisher::Withdraw() {
   ASSIGN_OR_RETURN(const std::vector<std::string> names, NamesUnder(scratch));
   ASSIGN_OR_RETURN(const Destinations destinations, Locate(names));
   for (const auto& [name, destination] : destinations) {
-    // Another write may have added to it since.
-    ASSIGN_OR_RETURN(const std::vector<std::string> others,
-                     FilesIn(destination.directory, false));
-    const bool drops = IsOurs(destination) && others.empty();
-    if (drops) RETURN_IF_ERROR(metastore_->DropPartition(table_, name));
+    if (IsOurs(destination)) return absl::OkStatus();
+  }
+  for (const auto& [name, destination] : destinations) {
+    // This makes no directory, so it cannot undo a later commit that has
+    // removed the scratch directory.
     RETURN_IF_ERROR(MoveFiles(destination.directory, JoinPath(scratch, name)));
-    if (!keys_.empty() && (drops || !destination.registered))
+    if (!keys_.empty() && !destination.registered)
       fs_.RemoveIfEmpty(destination.directory);
   }
   return absl::OkStatus();
+}
+
+bool Publisher::may_append() const {
+  return is_static() && !IsImmutable(table_);
+}
+
+std::string Publisher::NormalName(std::vector<std::string> values) const {
+  values.resize(keys_.size());
+  for (size_t i = 0; i < keys_.size(); ++i)
+    values[i] =
+        CheckPartitionValue(keys_[i].type, values[i]).value_or(values[i]);
+  return PartitionName(keys_, values);
 }
 
 bool Publisher::IsOurs(const Destination& destination) const {
@@ -150,11 +197,21 @@ absl::StatusOr<Publisher::Destinations> Publisher::Locate(
     destinations[name].directory =
         fs_.Qualify(JoinPath(output_.location(), name));
   if (keys_.empty()) return destinations;
+  // The metastore keeps values as they were spelt.
+  std::vector<std::string> spellings = names;
+  if (std::ranges::any_of(keys_, [](const Field& key) {
+        return key.type.kind != HiveType::Kind::kString;
+      })) {
+    ASSIGN_OR_RETURN(spellings, metastore_->ListPartitions(table_));
+    std::erase_if(spellings, [&](const std::string& name) {
+      return !destinations.contains(NormalName(PartitionValues(name)));
+    });
+  }
   ASSIGN_OR_RETURN(const std::vector<hive::Partition> partitions,
-                   metastore_->GetPartitions(table_, names));
+                   metastore_->GetPartitions(table_, spellings));
   for (const hive::Partition& partition : partitions) {
-    destinations[PartitionName(keys_, partition.values)] = {
-        partition.storage.location, partition};
+    destinations[NormalName(partition.values)] = {partition.storage.location,
+                                                  partition};
   }
   return destinations;
 }
@@ -165,9 +222,7 @@ absl::Status Publisher::Check(const std::string& name,
       keys_.empty()
           ? output_.table()
           : absl::StrCat("the partition ", name, " of ", output_.table());
-  const auto immutable = table_.parameters.find("immutable");
-  const bool is_immutable = immutable != table_.parameters.end() &&
-                            absl::EqualsIgnoreCase(immutable->second, "true");
+  const bool is_immutable = IsImmutable(table_);
   if (IsOurs(destination)) return absl::OkStatus();
   if (destination.registered) {
     if (is_immutable)
@@ -199,6 +254,16 @@ absl::Status Publisher::Check(const std::string& name,
   if (keys_.empty())
     return absl::AlreadyExistsError(what +
                                     " already has data, and is immutable");
+  if (others.front().starts_with(kRowFilePrefix)) {
+    // Two that have both moved their files in race to register it.
+    ASSIGN_OR_RETURN(const std::vector<std::string> own,
+                     FilesIn(destination.directory, true));
+    if (!own.empty() && may_append()) return absl::OkStatus();
+    return absl::AbortedError(
+        absl::StrCat("another write is adding ", what,
+                     "; if none is running, one broke off and left ",
+                     JoinPath(destination.directory, others.front())));
+  }
   return absl::AlreadyExistsError(absl::StrCat(
       what, " is not registered, but ", destination.directory,
       " already holds ", others.front(), "; move that away first"));
@@ -219,7 +284,7 @@ absl::Status Publisher::MoveFiles(const std::string& from,
                                   const std::string& to) {
   ASSIGN_OR_RETURN(const std::vector<std::string> files, FilesIn(from, true));
   if (files.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(fs_.MakeDirectories(to));
+
   for (const std::string& file : files)
     RETURN_IF_ERROR(fs_.Rename(JoinPath(from, file), JoinPath(to, file)));
   return fs_.Sync(to);

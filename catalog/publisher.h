@@ -27,7 +27,8 @@ std::string ScratchOf(const v1::TableOutput& output);
 class Publisher {
  public:
   static absl::StatusOr<Publisher> Open(const v1::TableOutput& output,
-                                        FileSystems& file_systems);
+                                        FileSystems& file_systems,
+                                        Duration patience = kMetastorePatience);
 
   // Refuses now what Publish would, as far as that is known before any record
   // is.
@@ -37,7 +38,9 @@ class Publisher {
   absl::Status Publish();
   // For when the scratch directory is gone: whether Publish is why.
   absl::StatusOr<bool> WasPublished();
-  // Undoes as much of Publish as was done.
+  // Takes back the files that Publish moved, unless it got as far as
+  // registering
+  // them: others may have added to those partitions since.
   absl::Status Withdraw();
 
  private:
@@ -54,8 +57,14 @@ class Publisher {
   bool is_static() const {
     return output_.static_values().size() == keys_.size();
   }
+  absl::Status TryToPublish();
+  // Repeats `step` for a while if it is kAborted: another write is in the way.
+  static absl::Status InTurn(absl::FunctionRef<absl::Status()> step);
+  bool may_append() const;
   bool IsOurs(const Destination& destination) const;
   std::string StaticName() const;
+  // "hour=7" for the value "07" of an int.
+  std::string NormalName(std::vector<std::string> values) const;
   // The partitions that have a directory under `root`, or the static one.
   absl::StatusOr<std::vector<std::string>> NamesUnder(const std::string& root);
   absl::StatusOr<Destinations> Locate(const std::vector<std::string>& names);

@@ -209,6 +209,8 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
   // A double holds this many decimal digits, and whole numbers up to this.
   constexpr int kExactDigits = 15;
   constexpr double kExactIntegers = 1LL << 53;
+  // Digits past these are not looked for.
+  constexpr int kFinerPlaces = 100;
   const bool is_real = type.kind == kFloat || type.kind == kDouble;
   if (value.is_string() && is_real && IsSpecialReal(value.get<std::string>()))
     return value.get<std::string>();
@@ -232,6 +234,13 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
   }
   const MaybeText normal = NormalizeScalar(type, text);
   if (!normal || IsSpecialReal(*normal)) return DoesNotFit(type, value);
+  if (const HiveType finer = {kDecimal, type.size + kFinerPlaces,
+                              type.scale + kFinerPlaces};
+      type.kind == kDecimal &&
+      WithoutTrailingZeros(*normal) !=
+          WithoutTrailingZeros(NormalizeDecimal(finer, text).value_or(""))) {
+    return DoesNotFit(type, value, "; round it first");
+  }
   return *normal;
 }
 
@@ -257,7 +266,7 @@ std::optional<std::string> NormalizeScalar(const HiveType& type,
       return NormalizeDecimal(type, text);
     case kVarchar:
     case kChar:
-      return NormalizeCharacters(type, text);
+      return NormalizeCharacters(type, ToValidUtf8(text));
     case kBinary:
       return NormalizeBinary(text);
     case kDate:

@@ -60,9 +60,10 @@ class TypeParser {
     do {
       std::string name;
       if (named) {
+        const absl::string_view start = rest_;
         name = std::string(Word());
         if (name.empty() || !Take(":"))
-          return Invalid("expected NAME:TYPE at '", name, rest_, "'");
+          return Invalid("expected NAME:TYPE at '", start, "'");
         if (FindField(fields, name))
           return Invalid("the name ", name, " comes twice");
       }

@@ -27,7 +27,7 @@ namespace {
 constexpr size_t kMaxPartitionsOfTask = 1000;
 constexpr size_t kPartitionBufferBytes = 32 << 10;
 
-class TableWriter final : public OutputStream {
+class TableWriter final : public RowStream {
  public:
   struct Target {
     FileSystem& fs;
@@ -59,6 +59,8 @@ class TableWriter final : public OutputStream {
     return absl::OkStatus();
   }
 
+  int64_t rows() const override { return rows_; }
+
  private:
   struct File {
     std::unique_ptr<OutputStream> stream;
@@ -79,11 +81,13 @@ class TableWriter final : public OutputStream {
   }
 
   absl::Status TakeRecord(absl::string_view line) {
-    ASSIGN_OR_RETURN(const Json record, ParseJson(line));
-    if (!record.is_object())
-      return Invalid("a record must be a JSON object, on one line");
+    const absl::StatusOr<Json> record = ParseJson(line);
+    if (!record.ok() || !record->is_object()) {
+      return Invalid("a record must be a JSON object, all on one line",
+                     record.ok() ? "" : "; ", record.status().message());
+    }
     ASSIGN_OR_RETURN(const std::vector<const Json*> members,
-                     MatchMembers(fields_, record));
+                     MatchMembers(fields_, *record));
     ASSIGN_OR_RETURN(const std::string row, encoder_.Encode(members));
     std::vector<std::string> values;
     for (size_t i = format_.columns.size(); i < fields_.size(); ++i) {
@@ -96,9 +100,13 @@ class TableWriter final : public OutputStream {
 
     File& file = files_[values];
     if (file.stream == nullptr) {
+      if (absl::StartsWith(row, kByteOrderMark))
+        return Invalid("column ", fields_[0].name,
+                       ": a file cannot start with U+FEFF");
       ASSIGN_OR_RETURN(file.stream, Create(values));
     }
     absl::StrAppend(&file.buffer, row, "\n");
+    ++rows_;
     return file.buffer.size() < kPartitionBufferBytes
                ? absl::OkStatus()
                : file.stream->Write(std::exchange(file.buffer, {}));
@@ -148,12 +156,13 @@ class TableWriter final : public OutputStream {
   RowEncoder encoder_{format_};
   LineJoiner joiner_;
   int64_t line_number_ = 0;
+  int64_t rows_ = 0;
   std::map<std::vector<std::string>, File> files_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<OutputStream>> MakeTableWriter(
+absl::StatusOr<std::unique_ptr<RowStream>> MakeTableWriter(
     const v1::TableOutput& table, FileSystem& fs, std::string directory,
     int task) {
   ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(table.layout()));
@@ -167,7 +176,7 @@ absl::StatusOr<std::unique_ptr<OutputStream>> MakeTableWriter(
 }
 
 std::string FilePrefixOf(const v1::TableOutput& table) {
-  return absl::StrCat("rows-", table.write_id(), "-");
+  return absl::StrCat(kRowFilePrefix, table.write_id(), "-");
 }
 
 }  // namespace jobtracker

@@ -10,12 +10,19 @@
 
 namespace jobtracker {
 
+class RowStream : public OutputStream {
+ public:
+  virtual int64_t rows() const = 0;
+};
+
 // Takes JSON Lines, and writes one file for each partition that they go to:
 // `directory`/PARTITION/FILE. `directory` must exist. Each task of a write
 // needs a number of its own. An error names the line and the column.
-absl::StatusOr<std::unique_ptr<OutputStream>> MakeTableWriter(
+absl::StatusOr<std::unique_ptr<RowStream>> MakeTableWriter(
     const v1::TableOutput& table, FileSystem& fs, std::string directory,
     int task);
+
+inline constexpr const char* kRowFilePrefix = "rows-";
 
 // The names of all of a write's files start with this.
 std::string FilePrefixOf(const v1::TableOutput& table);

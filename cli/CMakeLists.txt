@@ -1,6 +1,6 @@
 add_executable(jobtracker
   cluster_commands.cc credential_commands.cc daemon_commands.cc explain_command.cc follow.cc
-  job_commands.cc logs_command.cc main.cc output.cc signals.cc sim_command.cc
+  job_commands.cc logs_command.cc main.cc output.cc progress.cc signals.cc sim_command.cc
   splits_commands.cc submit_commands.cc table_commands.cc)
 target_link_libraries(jobtracker PRIVATE flags PkgConfig::GRPC)
 set_target_properties(jobtracker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -67,7 +67,7 @@ absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
       v1::ListWorkersRequest(), [&](const v1::ListWorkersResponse& page) {
         for (const v1::WorkerStatus& worker : page.workers()) {
           if (flags.json) {
-            json.Add(ToJson(worker));
+            json.Add(ToText(ToJson(worker)));
             continue;
           }
           table.AddRow(
@@ -104,6 +104,16 @@ absl::Status ListQueues(const Flags& flags, Connection& tracker) {
                  queue.jobs(), queue.used_slots(), queue.pending_tasks());
   }
   table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status PrintWebLink(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::SignInResponse link,
+                   tracker.Call<v1::SignInResponse>(v1::SignInRequest()));
+  flags.json ? PrintJson(link) : PrintLine(link.url());
+  if (!flags.json)
+    Tell(absl::StrCat("Until ", FormatTime(link.expiry_time_ms()),
+                      ", whoever has this link sees what you can."));
   return absl::OkStatus();
 }
 

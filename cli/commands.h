@@ -24,6 +24,7 @@ struct Flags {
 
   JobRequest job;
   bool wait = false;
+  bool dry_run = false;
   int workers = 1;
   int slots = 0;  // Zero shares this machine's cores among the workers.
 
@@ -34,6 +35,7 @@ struct Flags {
   std::string task;
   bool only_stdout = false;
   bool only_stderr = false;
+  bool follow = false;
   std::string host;
 
   std::string name;
@@ -55,6 +57,7 @@ struct Flags {
   std::optional<PolicyKind> policy;
   std::optional<Duration> delay;
   std::string trace;
+  std::string timeline;
 };
 
 absl::Status Run(const Flags& flags);
@@ -86,6 +89,7 @@ absl::Status SetPriority(const Flags& flags, Connection& tracker);
 absl::Status ShowCluster(const Flags& flags, Connection& tracker);
 absl::Status ListWorkers(const Flags& flags, Connection& tracker);
 absl::Status ListQueues(const Flags& flags, Connection& tracker);
+absl::Status PrintWebLink(const Flags& flags, Connection& tracker);
 absl::Status DrainHost(const Flags& flags, Connection& tracker);
 absl::Status ResumeHost(const Flags& flags, Connection& tracker);
 absl::Status ReloadConfig(const Flags& flags, Connection& tracker);
@@ -93,6 +97,8 @@ absl::Status ReloadConfig(const Flags& flags, Connection& tracker);
 absl::Status IssueCredentials(const Flags& flags, Connection& tracker);
 absl::Status ListCredentials(const Flags& flags, Connection& tracker);
 absl::Status RevokeCredentials(const Flags& flags, Connection& tracker);
+
+absl::Status PrintSplits(const SplitFiles& files, const Flags& flags);
 
 // Asks for the job's tasks, or for the one that `flags.task` names by its
 // number, its ID or the ID of an attempt.

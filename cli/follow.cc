@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -22,16 +23,11 @@ int64_t JobCounter(const v1::JobStatus& job, absl::string_view name) {
   return 0;
 }
 
-std::string DescribeProgress(Connection& tracker, const v1::JobStatus& job) {
-  std::string line = absl::StrCat(job.job_id(), ": ", DescribeTasks(job));
-  if (job.maps().running() > 0) return line;
+// Empty while its maps run.
+std::string WhyStalled(Connection& tracker, const v1::JobStatus& job) {
+  if (job.maps().running() > 0) return "";
   const auto explanation = GetExplanation(tracker, job.job_id());
-  if (const std::string why =
-          explanation.ok() ? DescribeWait(*explanation) : "";
-      !why.empty()) {
-    absl::StrAppend(&line, ". ", why);
-  }
-  return line;
+  return explanation.ok() ? DescribeWait(*explanation) : "";
 }
 
 }  // namespace
@@ -57,17 +53,17 @@ absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
 
 absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
                                         v1::JobStatus job) {
-  std::string last_told;
+  ProgressDisplay display;
   while (!HasEnded(job)) {
     absl::StatusOr<v1::JobStatus> latest =
         GetJob(tracker, job.job_id(), kReportInterval);
     if (!latest.ok() && !IsTransient(latest.status())) return latest;
     if (latest.ok() && HasEnded(*latest)) return latest;
-    const std::string line =
-        latest.ok()
-            ? DescribeProgress(tracker, *latest)
-            : absl::StrCat(latest.status().message(), " (still waiting)");
-    if (std::exchange(last_told, line) != line) Tell(line);
+    if (latest.ok()) job = *latest;
+    display.Show(job.progress(), DescribeTasks(job),
+                 latest.ok() ? WhyStalled(tracker, job)
+                             : absl::StrCat(latest.status().message(),
+                                            " (still waiting)"));
   }
   return job;
 }

@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/connection.h"
+#include "proto/reasons.h"
 
 namespace jobtracker::cli {
 
@@ -27,10 +28,6 @@ absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker, v1::JobStatus job);
 // Sums an ended job up on standard error. An error unless it succeeded.
 absl::Status ReportEnd(const v1::JobStatus& job);
 
-// Why the job's tasks wait, in plain words; empty if they do not.
-std::string DescribeWait(const v1::JobExplanation& explanation);
-// Empty unless no worker is on any host that the splits name.
-std::string DescribeMissingHosts(const v1::JobExplanation& explanation);
 absl::StatusOr<v1::JobExplanation> GetExplanation(Connection& tracker,
                                                   const std::string& id);
 

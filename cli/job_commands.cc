@@ -116,7 +116,7 @@ absl::Status ListJobs(const Flags& flags, Connection& tracker) {
       v1::ListJobsRequest(), [&](const v1::ListJobsResponse& page) {
         for (const v1::JobStatus& job : page.jobs()) {
           if (flags.json) {
-            json.Add(ToJson(job));
+            json.Add(ToText(ToJson(job)));
             continue;
           }
           table.AddRow(
@@ -156,7 +156,7 @@ absl::Status ListTasks(const Flags& flags, Connection& tracker) {
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListTasksResponse>(
       request, [&](const v1::ListTasksResponse& page) {
         for (const v1::Task& task : page.tasks()) {
-          flags.json ? json.Add(ToJson(task)) : AddRows(task, table);
+          flags.json ? json.Add(ToText(ToJson(task))) : AddRows(task, table);
         }
         return absl::OkStatus();
       }));

@@ -1,25 +1,32 @@
 #include <unistd.h>
 
+#include <array>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/follow.h"
 #include "cli/output.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker::cli {
 namespace {
 
+constexpr Duration kFollowInterval = std::chrono::milliseconds(500);
+
 struct Log {
   std::string text;
   int64_t missing_bytes = 0;  // Before the end of the text.
+  int64_t end = 0;            // Its offset.
 };
 
 absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
-                            v1::LogStream stream) {
+                            v1::LogStream stream, int64_t offset) {
   v1::ReadLogRequest request;
+  request.set_offset(offset);
   request.set_attempt_id(attempt.attempt_id());
   request.set_stream(stream);
   Log log;
@@ -29,8 +36,9 @@ absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
     const v1::LogChunk& chunk = response.chunk();
     log.missing_bytes += chunk.offset() - request.offset();
     log.text += chunk.data();
+    log.end = chunk.offset() + std::ssize(chunk.data());
     if (response.complete() || chunk.data().empty()) return log;
-    request.set_offset(chunk.offset() + std::ssize(chunk.data()));
+    request.set_offset(log.end);
   }
 }
 
@@ -39,6 +47,7 @@ class LogPrinter {
   LogPrinter(const Flags& flags, Connection& tracker)
       : flags_(flags), tracker_(tracker) {}
 
+  // Given the same attempt again, it prints what is new.
   absl::Status Print(const v1::Attempt& attempt) {
     const bool is_named = ParseAttemptId(flags_.task).has_value();
     if (is_named && attempt.attempt_id() != flags_.task)
@@ -49,6 +58,8 @@ class LogPrinter {
          attempt.output_lost())) {
       return absl::OkStatus();
     }
+    Cursor& cursor = cursors_[attempt.attempt_id()];
+    if (cursor.has_ended) return absl::OkStatus();
     Json entry = {{"attempt_id", attempt.attempt_id()},
                   {"host", attempt.host()},
                   {"state", ShortName(attempt.state())}};
@@ -56,7 +67,9 @@ class LogPrinter {
          {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
       const bool is_stdout = stream == v1::LOG_STREAM_STDOUT;
       if (is_stdout ? flags_.only_stderr : flags_.only_stdout) continue;
-      ASSIGN_OR_RETURN(const Log log, ReadLog(tracker_, attempt, stream));
+      ASSIGN_OR_RETURN(const Log log, ReadLog(tracker_, attempt, stream,
+                                              cursor.offsets[stream]));
+      cursor.offsets[stream] = log.end;
       const char* name = is_stdout ? "stdout" : "stderr";
       if (log.missing_bytes > 0) {
         is_whole_ = false;
@@ -72,6 +85,7 @@ class LogPrinter {
         PrintText(attempt, name, log.text);
       }
     }
+    cursor.has_ended = attempt.finish_time_ms() > 0;
     if (flags_.json) json_.Add(ToText(entry));
     return absl::OkStatus();
   }
@@ -89,7 +103,8 @@ class LogPrinter {
                  const std::string& log) {
     printed_ = true;
     const bool bare = flags_.only_stdout || flags_.only_stderr;
-    if (!bare) {
+    if (const std::string source = attempt.attempt_id() + name;
+        !bare && std::exchange(last_source_, source) != source) {
       PrintLine(absl::StrCat("==> ", attempt.attempt_id(), " ", name, " (",
                              ShortName(attempt.state()), " on ", attempt.host(),
                              ") <=="));
@@ -99,9 +114,16 @@ class LogPrinter {
     if (!bare && !log.ends_with('\n')) PrintBytes("\n");
   }
 
+  struct Cursor {
+    std::array<int64_t, 2> offsets = {};  // By stream.
+    bool has_ended = false;
+  };
+
   const Flags& flags_;
   Connection& tracker_;
   JsonListPrinter json_{"logs"};
+  std::map<std::string, Cursor> cursors_;
+  std::string last_source_;
   bool printed_ = false;
   bool is_whole_ = true;
 };
@@ -111,15 +133,26 @@ class LogPrinter {
 absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
   LogPrinter printer(flags, tracker);
-  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListTasksResponse>(
-      request, [&printer](const v1::ListTasksResponse& page) -> absl::Status {
-        for (const v1::Task& task : page.tasks()) {
-          for (const v1::Attempt& attempt : task.attempts()) {
-            RETURN_IF_ERROR(printer.Print(attempt));
+  ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
+  // The last round begins after the end.
+  while (true) {
+    bool is_over = true;
+    const absl::Status printed = tracker.ForEachPage<v1::ListTasksResponse>(
+        request, [&](const v1::ListTasksResponse& page) -> absl::Status {
+          for (const v1::Task& task : page.tasks()) {
+            is_over &= task.state() >= v1::TASK_STATE_SUCCEEDED;
+            for (const v1::Attempt& attempt : task.attempts())
+              RETURN_IF_ERROR(printer.Print(attempt));
           }
-        }
-        return absl::OkStatus();
-      }));
+          return FinishPrinting();
+        });
+    if (!flags.follow || !IsTransient(printed)) {
+      RETURN_IF_ERROR(printed);
+      if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty()))
+        break;
+    }
+    job = GetJob(tracker, flags.job_id, kFollowInterval).value_or(job);
+  }
   return printer.Finish();
 }
 

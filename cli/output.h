@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
+#include "proto/message_json.h"
 
 namespace jobtracker::cli {
 
@@ -24,9 +25,6 @@ void Tell(absl::string_view text);
 // Whether all that was printed has got out.
 absl::Status FinishPrinting();
 
-// Unlike protobuf's own JSON: 64-bit numbers are numbers, zeros are present,
-// enums lose their prefix, and counters are nested by group.
-std::string ToJson(const google::protobuf::Message& message);
 void PrintJson(const google::protobuf::Message& message);
 
 // Prints {"NAME": [...]} as its items come, so that it may be of any length.
@@ -41,13 +39,6 @@ class JsonListPrinter {
  private:
   std::string start_;
 };
-
-// "RUNNING" for JOB_STATE_RUNNING.
-std::string ShortName(const google::protobuf::EnumDescriptor& type, int value);
-template <typename Enum>
-std::string ShortName(Enum value) {
-  return ShortName(*google::protobuf::GetEnumDescriptor<Enum>(), value);
-}
 
 // In this machine's time zone; "-" for none.
 std::string FormatTime(int64_t millis);

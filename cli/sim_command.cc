@@ -1,19 +1,30 @@
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "jobtracker/v1/job.pb.h"
 #include "scheduler/placement_policy.h"
 #include "scheduler/sim/simulator.h"
+#include "server/web/assets.h"
 
 namespace jobtracker::cli {
 namespace {
 
 constexpr size_t kMaxScenarioBytes = size_t{1} << 30;
+
+// It may be a pipe or a device, so it is not replaced.
+absl::Status WriteOutputFile(const std::string& path,
+                             const std::string& content) {
+  ASSIGN_OR_RETURN(const UniqueFd file,
+                   OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
+  return Annotate(path, WriteAll(file.get(), content));
+}
 
 absl::Status WriteTrace(const std::string& path, const sim::Scenario& scenario,
                         const sim::Outcome& outcome) {
@@ -29,9 +40,35 @@ absl::Status WriteTrace(const std::string& path, const sim::Scenario& scenario,
          {"state", ShortName(static_cast<v1::AttemptState>(attempt.state))}});
     lines += '\n';
   }
-  ASSIGN_OR_RETURN(const UniqueFd file,
-                   OpenFile(path, O_WRONLY | O_CREAT | O_TRUNC));
-  return Annotate(path, WriteAll(file.get(), lines));
+  return WriteOutputFile(path, lines);
+}
+
+absl::Status WriteTimeline(const std::string& path,
+                           const sim::Scenario& scenario,
+                           const sim::Outcome& outcome) {
+  constexpr size_t kMostDrawn = 50'000;
+  Json attempts = Json::array();
+  for (const sim::SimulatedAttempt& attempt :
+       std::span(outcome.attempts)
+           .first(std::min(kMostDrawn, outcome.attempts.size()))) {
+    attempts.push_back(
+        {{"attempt_id", absl::StrCat(scenario.jobs[attempt.job].settings.name,
+                                     attempt.is_reduce ? ", reduce " : ", map ",
+                                     attempt.split)},
+         {"host", scenario.hosts[attempt.host].name},
+         {"start_time_ms", ToMillis(attempt.start)},
+         {"finish_time_ms", ToMillis(attempt.end)},
+         {"locality", ShortName(static_cast<v1::Locality>(attempt.locality))},
+         {"state", ShortName(static_cast<v1::AttemptState>(attempt.state))}});
+  }
+  return WriteOutputFile(
+      path,
+      TimelinePage(
+          absl::StrCat(
+              attempts.size() < outcome.attempts.size() ? "The first " : "",
+              Plural(std::ssize(attempts), "attempt"), " under the ",
+              PolicyName(scenario.config.policy), " policy"),
+          attempts));
 }
 
 Json ResultsOf(const sim::Scenario& scenario, const sim::Outcome& outcome,
@@ -84,6 +121,9 @@ absl::Status Simulate(const Flags& flags) {
                      Annotate(flags.scenario, sim::Simulate(scenario)));
     if (!flags.trace.empty() && policy == policies.front()) {
       RETURN_IF_ERROR(WriteTrace(flags.trace, scenario, outcome));
+    }
+    if (!flags.timeline.empty() && policy == policies.front()) {
+      RETURN_IF_ERROR(WriteTimeline(flags.timeline, scenario, outcome));
     }
     const sim::Summary summary = sim::Summarize(scenario, outcome);
     if (flags.json) json.Add(ToText(ResultsOf(scenario, outcome, summary)));

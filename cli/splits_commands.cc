@@ -37,7 +37,9 @@ Json SplitAsJson(const TaskSplitMetaInfo& meta,
   return json;
 }
 
-absl::Status Show(const SplitFiles& files, const Flags& flags) {
+}  // namespace
+
+absl::Status PrintSplits(const SplitFiles& files, const Flags& flags) {
   // Nothing is printed unless all of it is sound.
   RETURN_IF_ERROR(ForEachSplit(files, flags.directory, [](auto&&...) {}));
   JsonListPrinter json("splits");
@@ -63,13 +65,11 @@ absl::Status Show(const SplitFiles& files, const Flags& flags) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
 absl::Status ShowSplits(const Flags& flags) {
   ASSIGN_OR_RETURN(
       const SplitFiles files,
       ReadStagingDirectory(*MakeFileSystems({}, nullptr), flags.directory));
-  return Show(files, flags);
+  return PrintSplits(files, flags);
 }
 
 absl::Status PlanSplitsInto(const Flags& flags) {
@@ -86,7 +86,7 @@ absl::Status PlanSplitsInto(const Flags& flags) {
   RETURN_IF_ERROR(ForEachSplit(files, flags.job.staging_dir,
                                [&count](auto&&...) { ++count; }));
   RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.directory, files));
-  if (flags.json) return Show(files, flags);
+  if (flags.json) return PrintSplits(files, flags);
   Tell(absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.directory));
   return absl::OkStatus();
 }

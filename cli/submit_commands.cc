@@ -38,6 +38,7 @@ class PrivateCluster {
     ASSIGN_OR_RETURN(tracker_,
                      Daemon::Start({.state_dir = directory + "/tracker",
                                     .listen = "127.0.0.1:0",
+                                    .http = "",
                                     .ephemeral = true}));
     for (int i = 0; i < workers; ++i) {
       workers_.push_back(
@@ -97,7 +98,7 @@ absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
                         flags.job.tables.output.empty() && !output.empty() &&
                         job.state() == v1::JOB_STATE_SUCCEEDED;
   if (flags.json) {
-    Json json = Json::parse(ToJson(job));
+    Json json = ToJson(job);
     std::string text;
     if (has_text) {
       RETURN_IF_ERROR(ReadParts(output, [&text](absl::string_view bytes) {
@@ -210,6 +211,7 @@ absl::Status Submit(const Flags& flags) {
   };
   ASSIGN_OR_RETURN(const PreparedJob job,
                    PrepareAndWarn(flags.job, ask_tracker));
+  if (flags.dry_run) return PrintSplits(job.splits, flags);
   ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(flags, *tracker, std::move(accepted));
@@ -225,6 +227,7 @@ absl::Status Run(const Flags& flags) {
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
+  if (flags.dry_run) return PrintSplits(job.splits, flags);
   const bool is_java = job.spec.own_committer();
   if (is_java && flags.worker.hadoop_classpath.empty()) {
     return Invalid(
@@ -247,7 +250,7 @@ absl::Status Run(const Flags& flags) {
                                   flags.worker.hadoop_classpath));
     ASSIGN_OR_RETURN(ended, RunToEnd(cluster, job));
   }
-  // What a failed commit keeps is for a retry, which needs a lasting tracker.
+  // What a failed job keeps is for a retry, which needs a lasting tracker.
   if (job.spec.command().has_output_table()) {
     ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(job.spec.output()));
     fs->RemoveTree(job.spec.output()).IgnoreError();

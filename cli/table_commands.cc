@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -113,14 +114,20 @@ absl::Status ForEachBlock(
   }
 }
 
-absl::Status WriteAndPublish(const v1::TableOutput& output,
-                             FileSystems& file_systems, FileSystem& fs) {
+// Returns how many records there were.
+absl::StatusOr<int64_t> WriteRows(const v1::TableOutput& output,
+                                  FileSystem& fs) {
   RETURN_IF_ERROR(fs.MakeDirectories(ScratchOf(output)));
-  ASSIGN_OR_RETURN(const std::unique_ptr<OutputStream> writer,
+  ASSIGN_OR_RETURN(const std::unique_ptr<RowStream> writer,
                    MakeTableWriter(output, fs, ScratchOf(output), 0));
   RETURN_IF_ERROR(ForEachBlock(
       [&writer](absl::string_view block) { return writer->Write(block); }));
   RETURN_IF_ERROR(writer->Close());
+  return writer->rows();
+}
+
+absl::Status PublishOrWithdraw(const v1::TableOutput& output,
+                               FileSystems& file_systems) {
   ASSIGN_OR_RETURN(Publisher publisher, Publisher::Open(output, file_systems));
   const absl::Status published = publisher.Publish();
   if (published.ok() || publisher.Withdraw().ok()) return published;
@@ -279,13 +286,25 @@ absl::Status WriteTable(const Flags& flags) {
   const auto clean_up = [&] {
     fs->RemoveTree(ScratchOf(output)).IgnoreError();
   };
-  const StopSignalHandler handler([&clean_up](int) {
+  // Whichever comes first, a signal or the commit, runs to its end.
+  std::atomic<bool> is_decided = false;
+  const StopSignalHandler handler([&](int) {
+    if (is_decided.exchange(true)) return;
     clean_up();
     _exit(1);
   });
-  const absl::Status status = WriteAndPublish(output, *file_systems, *fs);
+  const absl::StatusOr<int64_t> rows = WriteRows(output, *fs);
+  const absl::Status status =
+      is_decided.exchange(true) ? absl::CancelledError("interrupted")
+      : rows.ok()               ? PublishOrWithdraw(output, *file_systems)
+                                : rows.status();
   if (!status.ok()) clean_up();
-  return status;
+  RETURN_IF_ERROR(status);
+  flags.json
+      ? PrintBytes(ToText({{"name", output.table()}, {"rows", *rows}}) + "\n")
+      : Tell(absl::StrCat("wrote ", Plural(*rows, "row"), " to ",
+                          output.table()));
+  return absl::OkStatus();
 }
 
 absl::Status DecodeTable(const Flags& flags) {

@@ -10,7 +10,7 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/runners.h"
+#include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_xml.h"
 

@@ -17,7 +17,7 @@
 #include "client/hadoop_conf.h"
 #include "client/input_files.h"
 #include "client/java_job.h"
-#include "client/runners.h"
+#include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"

@@ -35,10 +35,20 @@ class TablePlanner {
                    const std::vector<std::string>& values) {
     ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutOf(table_, storage));
     ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+    // Were it missing, it would be taken for a pattern.
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems_.For(storage.location));
+    RETURN_IF_ERROR(fs->Stat(storage.location).status());
+    const size_t location_size = fs->Qualify(storage.location).size();
     ASSIGN_OR_RETURN(const std::vector<InputFile> files,
                      ListInputFiles(file_systems_, {&storage.location, 1},
                                     /*recursive=*/true));
     for (const InputFile& file : files) {
+      if (!values.empty() &&
+          absl::StrContains(absl::ClippedSubstr(file.path, location_size),
+                            "/" + table_.partition_keys.front().name + "=")) {
+        return Invalid("its location holds another partition's file, ",
+                       file.path);
+      }
       const Compression compression = CompressionOf(file.path);
       if (compression == Compression::kSnappy ||
           compression == Compression::kLz4 || LooksPacked(file.path)) {
@@ -109,6 +119,10 @@ absl::Status DescribeOutput(const hive::Table& table,
     if (!key) return Invalid("it has no partition key '", name, "'");
     if (text.empty() || ToValidUtf8(text) != text)
       return Invalid("--partition ", name, " needs a value, in UTF-8");
+    for (const Field& other : keys) {
+      if (absl::StrContains(text, "," + other.name + "="))
+        return Invalid("give --partition once for each key");
+    }
     ASSIGN_OR_RETURN(
         const std::string value,
         text == kNullPartition

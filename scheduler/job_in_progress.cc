@@ -377,6 +377,7 @@ void JobInProgress::CountEnd(Attempt& attempt) {
   live_.Erase(attempt);
   const bool failed = attempt.state == AttemptState::kFailed;
   if (failed && attempt.run == progress_.run) ++task.failures;
+  if (failed) failed_.push_back(&attempt);
   if (attempt.granted && attempt.state != AttemptState::kSucceeded) {
     revoked_.push_back(&attempt);
   }

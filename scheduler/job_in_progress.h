@@ -116,6 +116,8 @@ class JobInProgress {
   // For a job with reduces: each map, every time that it has finished.
   const std::vector<MapIndex>& finished_maps() const { return finished_maps_; }
   const LiveAttempts& live_attempts() const { return live_; }
+  const std::deque<Attempt>& attempts() const { return attempts_; }
+  const std::vector<const Attempt*>& failed_attempts() const { return failed_; }
   JobScheduling& scheduling() { return scheduling_; }
   const JobScheduling& scheduling() const { return scheduling_; }
 
@@ -208,6 +210,7 @@ class JobInProgress {
   std::deque<Attempt> attempts_;
   LiveAttempts live_;
   std::vector<const Attempt*> revoked_;
+  std::vector<const Attempt*> failed_;
   bool has_attempt_in_run_ = false;
 
   bool unsaved_ = true;

@@ -15,13 +15,23 @@ add_library(tracker
   job_spec.cc reduce_calls.cc tracker.cc views.cc worker_messages.cc)
 target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
 
+# The page's files, as string literals.
+set(assets "")
+foreach(name elements.js index.html page.js style.css timeline.html timeline.js)
+  file(READ web/assets/${name} content)
+  string(APPEND assets "{\"${name}\", R\"asset(${content})asset\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/assets/${name})
+endforeach()
+file(CONFIGURE OUTPUT ${out}/server/web/assets.inc CONTENT "@assets@" @ONLY)
+
 add_library(server
   store/postgres_store.cc store/sqlite_store.cc
   access_file.cc admin_service.cc config.cc credentials.cc daemon.cc gate.cc
   history.cc job_queries.cc job_service.cc leadership.cc listener.cc
-  submission.cc tracker_loop.cc worker_service.cc)
+  submission.cc tracker_loop.cc worker_service.cc
+  web/assets.cc web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
-  PUBLIC storage tracker absl::synchronization
-  PRIVATE proto_grpc ${GRPC_REFLECTION}
+  PUBLIC proto_text storage tracker absl::synchronization prometheus-cpp::core
+  PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::SSL PkgConfig::HTTPLIB
           PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)

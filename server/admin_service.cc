@@ -11,6 +11,8 @@ namespace {
 using grpc::ServerContext;
 using grpc::Status;
 
+constexpr Duration kPassLifetime = std::chrono::hours(12);
+
 class AdminService final : public v1::AdminService::Service {
  public:
   explicit AdminService(const Backend& backend) : backend_(backend) {}
@@ -40,6 +42,20 @@ class AdminService final : public v1::AdminService::Service {
                     v1::ListQueuesResponse* response) override {
     return Show(context, response,
                 [](Tracker& tracker) { return QueuesOf(tracker.cluster()); });
+  }
+
+  Status SignIn(ServerContext* context, const v1::SignInRequest* /*request*/,
+                v1::SignInResponse* response) override {
+    return backend_.gate.Serve(
+        context, response, [this](TrackerLoop&, const Caller& caller) {
+          const Time expiry = Now() + kPassLifetime;
+          v1::SignInResponse link;
+          link.set_url(absl::StrCat(
+              backend_.web_url,
+              "#pass=", backend_.credentials.MakePass(caller.name(), expiry)));
+          link.set_expiry_time_ms(ToMillis(expiry));
+          return link;
+        });
   }
 
   Status SetHostDrained(ServerContext* context,

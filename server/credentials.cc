@@ -2,9 +2,13 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/certificates.h"
 #include "base/clock.h"
 #include "base/secrets.h"
@@ -124,6 +128,33 @@ absl::StatusOr<v1::Credential> Credentials::Issue(
   RETURN_IF_ERROR(Write({.puts = {{records::kCredentials + request.name(),
                                    record.SerializeAsString()}}}));
   return record.credential();
+}
+
+std::string Credentials::MakePass(const std::string& name, Time expiry) const {
+  const std::lock_guard lock(mutex_);
+  const CredentialRecord* record = Find(name);
+  if (record == nullptr) return "";
+  const std::string claim = absl::StrCat(name, ":", ToMillis(expiry), ":");
+  // As in Sign, the digest is cut short.
+  return claim + absl::BytesToHexString(
+                     Sha256(absl::StrCat(secrets_.ticket_key(),
+                                         record->token_sha256(), claim))
+                         .substr(0, 16));
+}
+
+std::optional<v1::Credential> Credentials::CheckPass(absl::string_view pass,
+                                                     Time now) const {
+  const std::vector<std::string> parts = absl::StrSplit(pass, ':');
+  int64_t expiry = 0;
+  // Comparing digests tells nothing by the time that it takes.
+  if (parts.size() != 3 || !absl::SimpleAtoi(parts[1], &expiry) ||
+      FromMillis(expiry) < now ||
+      Sha256(MakePass(parts[0], FromMillis(expiry))) != Sha256(pass)) {
+    return std::nullopt;
+  }
+  const std::lock_guard lock(mutex_);
+  const CredentialRecord* record = Find(parts[0]);
+  return record == nullptr ? std::nullopt : std::optional(record->credential());
 }
 
 absl::StatusOr<v1::Credential> Credentials::Revoke(const std::string& name) {

@@ -8,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "base/time.h"
 #include "jobtracker/v1/admin_service.pb.h"
 #include "server/store/records.pb.h"
 #include "server/store/store.h"
@@ -29,6 +30,11 @@ class Credentials {
   // Never waits for the store.
   std::optional<v1::Credential> Identify(absl::string_view token) const;
   v1::ListCredentialsResponse List() const;
+
+  // A pass for the web page. It dies with the credentials that it was made for.
+  std::string MakePass(const std::string& name, Time expiry) const;
+  std::optional<v1::Credential> CheckPass(absl::string_view pass,
+                                          Time now) const;
 
   // For the leader. Each is stored and in force when it returns.
   absl::StatusOr<v1::Credential> Issue(

@@ -15,6 +15,7 @@
 #include "proto/access_json.h"
 #include "server/listener.h"
 #include "server/store/records.h"
+#include "server/web/web_server.h"
 
 namespace jobtracker {
 namespace {
@@ -55,6 +56,7 @@ class RunningDaemon final : public Daemon {
     for (std::thread& thread : threads_) thread.join();
     if (leadership_) leadership_->Stop();
     listener_.reset();
+    web_.reset();
   }
 
   absl::Status Start() {
@@ -124,26 +126,47 @@ class RunningDaemon final : public Daemon {
     }
   }
 
-  // Port 0 means the port that it meant last time, if that is still free.
   absl::Status Listen(const HostPort& listen, const TlsIdentity& tls) {
-    const Backend backend = {*store_, config_,       *leadership_, *history_,
-                             *gate_,  *credentials_, *access_file_};
-    const std::string port_file = options_.state_dir + "/port";
-    int last_port = 0;
-    if (listen.port == 0 &&
-        absl::SimpleAtoi(ReadFile(port_file).value_or(""), &last_port)) {
-      auto again = Listener::Start(backend, tls, listen.host, last_port);
-      if (!again.ok()) LogWarning("port ", last_port, " is taken; moving on");
-      if (again.ok()) listener_ = *std::move(again);
+    const Backend backend = {*store_, config_,       *leadership_,  *history_,
+                             *gate_,  *credentials_, *access_file_, web_url_};
+    if (!options_.http.empty()) {
+      ASSIGN_OR_RETURN(const HostPort http, ParseHostPort(options_.http));
+      ASSIGN_OR_RETURN(web_,
+                       KeepPort<WebServer>("http-port", backend, tls, http));
+      // Where it listens on every address, the tracker's own name leads to it.
+      const std::string name =
+          IsWildcard(http.host) && !options_.advertise.empty()
+              ? ParseHostPort(options_.advertise)->host + ":0"
+              : "";
+      web_url_ = absl::StrCat(IsLoopback(http.host) ? "http://" : "https://",
+                              Advertised(name, {http.host, web_->port()}), "/");
+      LogInfo("the web page is at ", web_url_,
+              "; `jobtracker cluster web` prints a link that signs in");
     }
-    if (listener_ == nullptr) {
-      ASSIGN_OR_RETURN(listener_,
-                       Listener::Start(backend, tls, listen.host, listen.port));
-      RETURN_IF_ERROR(
-          ReplaceFile(port_file, absl::StrCat(listener_->port(), "\n")));
-    }
+    ASSIGN_OR_RETURN(listener_,
+                     KeepPort<Listener>("port", backend, tls, listen));
     address_ = Advertised(options_.advertise, {listen.host, listener_->port()});
     return absl::OkStatus();
+  }
+
+  // Starts a server. Port 0 means the port that it meant last time, if that is
+  // still free.
+  template <typename Server>
+  absl::StatusOr<std::unique_ptr<Server>> KeepPort(
+      const char* file_name, const Backend& backend, const TlsIdentity& tls,
+      const HostPort& address) const {
+    const std::string file = absl::StrCat(options_.state_dir, "/", file_name);
+    if (int last = 0; address.port == 0 &&
+                      absl::SimpleAtoi(ReadFile(file).value_or(""), &last)) {
+      if (auto again = Server::Start(backend, tls, {address.host, last});
+          again.ok())
+        return again;
+      LogWarning("port ", last, " is taken; moving on");
+    }
+    ASSIGN_OR_RETURN(std::unique_ptr<Server> server,
+                     Server::Start(backend, tls, address));
+    RETURN_IF_ERROR(ReplaceFile(file, absl::StrCat(server->port(), "\n")));
+    return server;
   }
 
   // Failures are left to the next round; the store's own are logged elsewhere.
@@ -202,6 +225,8 @@ class RunningDaemon final : public Daemon {
   std::optional<History> history_;
   std::optional<Leadership> leadership_;
   std::optional<Gate> gate_;
+  std::string web_url_;
+  std::unique_ptr<WebServer> web_;
   std::unique_ptr<Listener> listener_;
 
   std::string address_;

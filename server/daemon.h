@@ -16,6 +16,8 @@ struct DaemonOptions {
   std::string listen = "127.0.0.1:8021";
   // Where others reach it, if not at `listen`.
   std::string advertise;
+  // For the web page and the metrics. Empty for neither.
+  std::string http = "127.0.0.1:0";
   // If empty, the cluster's own certificate serves.
   TlsFiles tls;
   std::string config_file;

@@ -31,6 +31,7 @@ constexpr auto kPermissions = std::to_array<Permission>({
     {v1::ROLE_USER, "/jobtracker.v1.AdminService/GetCluster"},
     {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListWorkers"},
     {v1::ROLE_USER, "/jobtracker.v1.AdminService/ListQueues"},
+    {v1::ROLE_USER, "/jobtracker.v1.AdminService/SignIn"},
     {v1::ROLE_USER, "/jobtracker.v1.LeaderService/"},
     {v1::ROLE_USER, "/grpc.health.v1.Health/Check"},
     {v1::ROLE_WORKER, "/grpc.health.v1.Health/Check"},

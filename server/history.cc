@@ -61,6 +61,17 @@ absl::StatusOr<v1::ListJobsResponse> History::List(
   return page;
 }
 
+absl::Status History::ForEach(
+    absl::FunctionRef<void(const JobId&, const JobRecord&)> visit) {
+  return store_.ForEach(
+      KeyRange::Under(records::kHeads), [visit](const Row& row) {
+        const auto record = records::Parse<JobRecord>(row);
+        const std::optional<JobId> id = records::JobOfKey(row.key);
+        if (id && record.ok()) visit(*id, *record);
+        return absl::OkStatus();
+      });
+}
+
 absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
                             const JobId& id, int run) {
   const std::lock_guard lock(change_mutex_);
@@ -95,16 +106,10 @@ absl::Status History::Expire(const HistorySettings& settings, Time now) {
   }
   const std::lock_guard lock(change_mutex_);
   std::vector<std::pair<Time, JobId>> ended;
-  RETURN_IF_ERROR(
-      store_.ForEach(KeyRange::Under(records::kHeads), [&](const Row& row) {
-        const auto record = records::Parse<JobRecord>(row);
-        const std::optional<JobId> id = records::JobOfKey(row.key);
-        if (id && record.ok() && records::HasEnded(*record)) {
-          ended.emplace_back(FromMillis(record->status().finish_time_ms()),
-                             *id);
-        }
-        return absl::OkStatus();
-      }));
+  RETURN_IF_ERROR(ForEach([&ended](const JobId& id, const JobRecord& record) {
+    if (records::HasEnded(record))
+      ended.emplace_back(FromMillis(record.status().finish_time_ms()), id);
+  }));
   std::ranges::sort(ended);
 
   WriteBatch batch;

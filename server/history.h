@@ -25,6 +25,10 @@ class History {
   // As last stored, jobs that have not ended included.
   absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
 
+  // The same, oldest first, without the damaged ones.
+  absl::Status ForEach(
+      absl::FunctionRef<void(const JobId&, const records::JobRecord&)> visit);
+
   // Hands a job back to the scheduler, unless it is past `run` already.
   absl::Status Retry(TrackerLoop& tracker, const Limits& limits,
                      const JobId& id, int run);

@@ -1,6 +1,7 @@
 #include "server/job_queries.h"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <utility>
 
@@ -22,6 +23,12 @@ v1::LogChunk From(int64_t offset, const v1::LogChunk& tail) {
 }
 
 }  // namespace
+
+absl::StatusOr<JobId> ReadJobId(const std::string& text) {
+  if (const std::optional<JobId> id = ParseJobId(text)) return *id;
+  return absl::NotFoundError(absl::StrCat(
+      "there is no job '", text, "'; IDs look like job_202601311200_0001"));
+}
 
 template <typename T, typename View>
 absl::StatusOr<std::optional<T>> JobQueries::IfLive(const JobId& id,
@@ -46,6 +53,20 @@ absl::StatusOr<T> JobQueries::Inspect(const JobId& id, View view) {
   return view(*job);
 }
 
+// Even a job's status can quote its command and its logs.
+bool JobQueries::MayReach(const v1::JobStatus& job) const {
+  return caller_.role() == v1::ROLE_ADMIN || job.user() == caller_.name();
+}
+
+absl::StatusOr<JobId> JobQueries::Own(const std::string& job_id) {
+  ASSIGN_OR_RETURN(const JobId id, ReadJobId(job_id));
+  if (caller_.role() == v1::ROLE_ADMIN) return id;
+  ASSIGN_OR_RETURN(const v1::JobStatus job, Status(id));
+  if (MayReach(job)) return id;
+  return absl::PermissionDeniedError(
+      absl::StrCat(job.job_id(), " is not ", caller_.name(), "'s job"));
+}
+
 absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
   ASSIGN_OR_RETURN(
       std::optional<v1::JobStatus> live,
@@ -58,20 +79,47 @@ absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
 }
 
 absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
-    const v1::ListJobsRequest& request,
-    absl::FunctionRef<bool(const v1::JobStatus&)> wanted) {
+    const v1::ListJobsRequest& request) {
   ASSIGN_OR_RETURN(v1::ListJobsResponse page, history_.List(request));
   auto& jobs = *page.mutable_jobs();
-  jobs.erase(std::remove_if(jobs.begin(), jobs.end(), std::not_fn(wanted)),
+  jobs.erase(std::remove_if(
+                 jobs.begin(), jobs.end(),
+                 [this](const v1::JobStatus& job) { return !MayReach(job); }),
              jobs.end());
-  return loop_.Ask<v1::ListJobsResponse>([&page](Tracker& tracker) {
-    for (v1::JobStatus& status : *page.mutable_jobs()) {
+  return Refresh(std::move(page));
+}
+
+absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
+  v1::ListJobsResponse found;
+  std::deque<v1::JobStatus> ended;
+  RETURN_IF_ERROR(
+      history_.ForEach([&](const JobId&, const records::JobRecord& record) {
+        if (!MayReach(record.status())) return;
+        if (records::HasEnded(record)) {
+          ended.push_front(record.status());
+          ended.resize(std::min(ended.size(), most));
+        } else if (std::cmp_less(found.jobs_size(), most)) {
+          *found.add_jobs() = record.status();
+        }
+      }));
+  found.mutable_jobs()->Add(ended.begin(), ended.end());
+  return Refresh(std::move(found));
+}
+
+absl::StatusOr<RecentAttempts> JobQueries::Attempts(const JobId& id) {
+  return Inspect<RecentAttempts>(id, RecentAttemptsOf);
+}
+
+absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
+    v1::ListJobsResponse stored) {
+  return loop_.Ask<v1::ListJobsResponse>([&stored](Tracker& tracker) {
+    for (v1::JobStatus& status : *stored.mutable_jobs()) {
       const JobId id = ParseJobId(status.job_id()).value_or(JobId());
       if (const JobInProgress* job = tracker.cluster().FindJob(id)) {
         status = LiveStatusOf(*job);
       }
     }
-    return std::move(page);
+    return std::move(stored);
   });
 }
 
@@ -96,6 +144,7 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
   const absl::Status unknown = absl::NotFoundError(
       absl::StrCat("there is no attempt '", request.attempt_id(), "'"));
   if (!id) return unknown;
+  RETURN_IF_ERROR(Own(ToString(id->task.job)).status());
   if (request.offset() < 0) return Invalid("the offset is negative");
 
   struct Whereabouts {

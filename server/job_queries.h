@@ -8,25 +8,38 @@
 #include "server/history.h"
 #include "server/store/store.h"
 #include "server/tracker_loop.h"
+#include "server/views.h"
 
 namespace jobtracker {
+
+absl::StatusOr<JobId> ReadJobId(const std::string& text);
 
 // Answers questions about a job, whether it is in the scheduler or in history.
 class JobQueries {
  public:
-  JobQueries(TrackerLoop& loop, Store& store, History& history)
-      : loop_(loop), store_(store), history_(history) {}
+  JobQueries(TrackerLoop& loop, Store& store, History& history,
+             const v1::Credential& caller)
+      : loop_(loop), store_(store), history_(history), caller_(caller) {}
+
+  // The ID, if that is one of the caller's jobs. Calls that take a JobId rely
+  // on this.
+  absl::StatusOr<JobId> Own(const std::string& job_id);
 
   absl::StatusOr<v1::JobStatus> Status(const JobId& id);
-  absl::StatusOr<v1::ListJobsResponse> List(
-      const v1::ListJobsRequest& request,
-      absl::FunctionRef<bool(const v1::JobStatus&)> wanted);
+  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+  // Up to `most` of the oldest jobs that have not ended, and as many of the
+  // newest that have.
+  absl::StatusOr<v1::ListJobsResponse> Current(size_t most);
+  absl::StatusOr<RecentAttempts> Attempts(const JobId& id);
   absl::StatusOr<v1::ListTasksResponse> Tasks(
       const JobId& id, const v1::ListTasksRequest& request);
   absl::StatusOr<v1::JobExplanation> Explanation(const JobId& id);
   absl::StatusOr<v1::ReadLogResponse> Log(const v1::ReadLogRequest& request);
 
  private:
+  bool MayReach(const v1::JobStatus& job) const;
+  absl::StatusOr<v1::ListJobsResponse> Refresh(v1::ListJobsResponse stored);
+
   // `view(Cluster, JobInProgress)`, or nothing if the job is not in the
   // scheduler.
   template <typename T, typename View>
@@ -38,6 +51,7 @@ class JobQueries {
   TrackerLoop& loop_;
   Store& store_;
   History& history_;
+  const v1::Credential& caller_;
 };
 
 }  // namespace jobtracker

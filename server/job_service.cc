@@ -67,7 +67,7 @@ class JobService final : public v1::JobService::Service {
           RETURN_IF_ERROR(submissions_.Accept(
               loop, backend_.config.Get()->limits, id, first.spec(),
               {read, [context] { context->TryCancel(); }}));
-          return Queries(loop).Status(id);
+          return Queries(loop, caller).Status(id);
         });
   }
 
@@ -76,34 +76,33 @@ class JobService final : public v1::JobService::Service {
     constexpr int64_t kLongestWaitMillis = 10'000;
     const Duration wait(std::min(request->wait_ms(), kLongestWaitMillis));
     return ServeJob(
-        context, *request, response, [&](TrackerLoop& loop, const JobId& id) {
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
           if (wait > Duration::zero()) {
             loop.Await<Done>([&](Tracker& tracker, Reply<Done> reply) {
                   tracker.AwaitJobEnd(id, wait, std::move(reply));
                 })
                 .IgnoreError();
           }
-          return Queries(loop).Status(id);
+          return Queries(loop, caller).Status(id);
         });
   }
 
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::ListJobsResponse* response) override {
-    return backend_.gate.Serve(
-        context, response, [&](TrackerLoop& loop, const Caller& caller) {
-          return Queries(loop).List(*request,
-                                    [&caller](const v1::JobStatus& job) {
-                                      return MayReach(caller, job);
-                                    });
-        });
+    return backend_.gate.Serve(context, response,
+                               [&](TrackerLoop& loop, const Caller& caller) {
+                                 return Queries(loop, caller).List(*request);
+                               });
   }
 
   Status ListTasks(ServerContext* context, const v1::ListTasksRequest* request,
                    v1::ListTasksResponse* response) override {
-    return ServeJob(context, *request, response,
-                    [&](TrackerLoop& loop, const JobId& id) {
-                      return Queries(loop).Tasks(id, *request);
-                    });
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          return Queries(loop, caller).Tasks(id, *request);
+        });
   }
 
   Status ReadLog(ServerContext* context, const v1::ReadLogRequest* request,
@@ -112,30 +111,29 @@ class JobService final : public v1::JobService::Service {
         context, response,
         [&](TrackerLoop& loop,
             const Caller& caller) -> absl::StatusOr<v1::ReadLogResponse> {
-          if (const auto id = ParseAttemptId(request->attempt_id())) {
-            RETURN_IF_ERROR(CheckOwner(loop, caller, id->task.job));
-          }
-          return Queries(loop).Log(*request);
+          return Queries(loop, caller).Log(*request);
         });
   }
 
   Status ExplainJob(ServerContext* context,
                     const v1::ExplainJobRequest* request,
                     v1::JobExplanation* response) override {
-    return ServeJob(context, *request, response,
-                    [&](TrackerLoop& loop, const JobId& id) {
-                      return Queries(loop).Explanation(id);
-                    });
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          return Queries(loop, caller).Explanation(id);
+        });
   }
 
   Status KillJob(ServerContext* context, const v1::KillJobRequest* request,
                  v1::JobStatus* response) override {
     return ServeJob(
-        context, *request, response, [&](TrackerLoop& loop, const JobId& id) {
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
           const absl::Status killed = loop.Change([&id](Tracker& tracker) {
             return tracker.scheduler().KillJob(id, "killed on request");
           });
-          return AfterChange(loop, id, killed, v1::JOB_STATE_KILLED);
+          return AfterChange(loop, caller, id, killed, v1::JOB_STATE_KILLED);
         });
   }
 
@@ -143,15 +141,14 @@ class JobService final : public v1::JobService::Service {
                   v1::JobStatus* response) override {
     return ServeJob(
         context, *request, response,
-        [&](TrackerLoop& loop, const JobId& id) -> StatusOrJob {
-          ASSIGN_OR_RETURN(const Caller caller,
-                           backend_.gate.Identify(*context));
+        [&](TrackerLoop& loop, const Caller& caller,
+            const JobId& id) -> StatusOrJob {
           ASSIGN_OR_RETURN(const v1::JobStatus before,
-                           Queries(loop).Status(id));
+                           Queries(loop, caller).Status(id));
           RETURN_IF_ERROR(CheckQueue(caller, before.queue()));
           RETURN_IF_ERROR(backend_.history.Retry(
               loop, backend_.config.Get()->limits, id, request->run()));
-          return Queries(loop).Status(id);
+          return Queries(loop, caller).Status(id);
         });
   }
 
@@ -159,11 +156,12 @@ class JobService final : public v1::JobService::Service {
                         const v1::SetJobPriorityRequest* request,
                         v1::JobStatus* response) override {
     return ServeJob(context, *request, response,
-                    [&](TrackerLoop& loop, const JobId& id) -> StatusOrJob {
+                    [&](TrackerLoop& loop, const Caller& caller,
+                        const JobId& id) -> StatusOrJob {
                       if (!IsSet(request->priority()))
                         return Invalid("no such priority");
                       return AfterChange(
-                          loop, id, loop.Change([&](Tracker& tracker) {
+                          loop, caller, id, loop.Change([&](Tracker& tracker) {
                             return tracker.scheduler().SetPriority(
                                 id, static_cast<Priority>(request->priority()));
                           }));
@@ -184,33 +182,13 @@ class JobService final : public v1::JobService::Service {
   }
 
  private:
-  static absl::StatusOr<JobId> ReadJobId(const std::string& text) {
-    if (const std::optional<JobId> id = ParseJobId(text)) return *id;
-    return absl::NotFoundError(absl::StrCat(
-        "there is no job '", text, "'; IDs look like job_202601311200_0001"));
-  }
-
   uint64_t Ticket(const JobId& id, const Caller& caller) const {
     return Sign(backend_.credentials.secrets().ticket_key(),
                 absl::StrCat(ToString(id), "/", caller.name()));
   }
 
-  JobQueries Queries(TrackerLoop& loop) const {
-    return {loop, backend_.store, backend_.history};
-  }
-
-  // Even a job's status can quote its command and its logs.
-  static bool MayReach(const Caller& caller, const v1::JobStatus& job) {
-    return caller.role() == v1::ROLE_ADMIN || job.user() == caller.name();
-  }
-
-  absl::Status CheckOwner(TrackerLoop& loop, const Caller& caller,
-                          const JobId& id) const {
-    if (caller.role() == v1::ROLE_ADMIN) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const v1::JobStatus job, Queries(loop).Status(id));
-    if (MayReach(caller, job)) return absl::OkStatus();
-    return absl::PermissionDeniedError(
-        absl::StrCat(job.job_id(), " is not ", caller.name(), "'s job"));
+  JobQueries Queries(TrackerLoop& loop, const Caller& caller) const {
+    return {loop, backend_.store, backend_.history, caller};
   }
 
   absl::Status CheckQueue(const Caller& caller, const std::string& name) const {
@@ -228,7 +206,7 @@ class JobService final : public v1::JobService::Service {
   }
 
   // For a request with the `job_id` of one of the caller's jobs: calls
-  // `handle(TrackerLoop&, JobId)`.
+  // `handle(TrackerLoop&, Caller, JobId)`.
   template <typename Request, typename Response, typename Handler>
   Status ServeJob(ServerContext* context, const Request& request,
                   Response* response, Handler handle) {
@@ -236,19 +214,19 @@ class JobService final : public v1::JobService::Service {
         context, response,
         [&](TrackerLoop& loop,
             const Caller& caller) -> absl::StatusOr<Response> {
-          ASSIGN_OR_RETURN(const JobId id, ReadJobId(request.job_id()));
-          RETURN_IF_ERROR(CheckOwner(loop, caller, id));
-          return handle(loop, id);
+          ASSIGN_OR_RETURN(const JobId id,
+                           Queries(loop, caller).Own(request.job_id()));
+          return handle(loop, caller, id);
         });
   }
 
   // The scheduler does not know a job that has ended. That is an error, unless
   // the job ended in the state that the change was to bring about.
-  StatusOrJob AfterChange(TrackerLoop& loop, const JobId& id,
-                          const absl::Status& change,
+  StatusOrJob AfterChange(TrackerLoop& loop, const Caller& caller,
+                          const JobId& id, const absl::Status& change,
                           v1::JobState goal = v1::JOB_STATE_UNSPECIFIED) const {
     if (!absl::IsNotFound(change)) RETURN_IF_ERROR(change);
-    ASSIGN_OR_RETURN(v1::JobStatus status, Queries(loop).Status(id));
+    ASSIGN_OR_RETURN(v1::JobStatus status, Queries(loop, caller).Status(id));
     if (change.ok() || status.state() == goal) return status;
     return absl::FailedPreconditionError(
         absl::StrCat("too late: ", ToString(id), " has ended"));

@@ -34,6 +34,11 @@ void Leadership::Stop() {
   waiters_.clear();
 }
 
+bool Leadership::ReachesStore() const {
+  const std::lock_guard lock(mutex_);
+  return last_bid_.ok();
+}
+
 absl::StatusOr<std::shared_ptr<TrackerLoop>> Leadership::Leader() const {
   const std::lock_guard lock(mutex_);
   if (leader_ != nullptr && leader_->HasLease()) return leader_;

@@ -36,6 +36,8 @@ class Leadership {
   // The running tracker, or kUnavailable and why there is none.
   absl::StatusOr<std::shared_ptr<TrackerLoop>> Leader() const;
 
+  bool ReachesStore() const;
+
   // Replies once this tracker leads with a later epoch. `key` is for Cancel.
   void Await(const void* key, int after_epoch,
              Reply<v1::AwaitLeadershipResponse> reply);

@@ -24,8 +24,7 @@ constexpr size_t kMaxBufferedBytes = size_t{4} << 30;
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
-    const Backend& backend, const TlsIdentity& tls, const std::string& host,
-    int port) {
+    const Backend& backend, const TlsIdentity& tls, const HostPort& at) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
@@ -34,7 +33,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
                                .SetMaxThreads(Gate::kMaxCalls + kSpareThreads));
 
   std::unique_ptr<Listener> listener(new Listener);
-  const std::string address = absl::StrCat(host, ":", port);
+  const std::string address = absl::StrCat(at.host, ":", at.port);
   ListenSecurely(builder, address, {tls.key, tls.certificate},
                  std::bind_front(&Gate::Authorize, &backend.gate),
                  &listener->port_);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "base/address.h"
 #include "base/certificates.h"
 #include "server/call_queue.h"
 #include "server/services.h"
@@ -19,8 +20,7 @@ class Listener {
  public:
   // Port 0 picks one.
   static absl::StatusOr<std::unique_ptr<Listener>> Start(
-      const Backend& backend, const TlsIdentity& tls, const std::string& host,
-      int port);
+      const Backend& backend, const TlsIdentity& tls, const HostPort& address);
 
   // The tracker must have stopped, so that no call is parked.
   ~Listener();

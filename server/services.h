@@ -26,6 +26,8 @@ struct Backend {
   Gate& gate;
   Credentials& credentials;
   AccessFile& access_file;
+  // The web page's, as others reach it. Empty if there is none.
+  const std::string& web_url;
 };
 
 std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);

@@ -75,6 +75,7 @@ std::shared_ptr<const WriteBatch> Tracker::TakeWrite() {
   }
   if (!scheduler_.HasChanges()) return nullptr;
   const Changes changes = scheduler_.TakeChanges();
+  CountEnds(changes);
   WriteBatch batch = records::Encode(changes, cluster().epoch);
   for (const JobId& id : std::exchange(finished_uploads_, {})) {
     batch.deletions.push_back(KeyRange::Only(records::UploadKey(id)));
@@ -112,6 +113,7 @@ void Tracker::OnWritten(const absl::Status& status) {
       job_waiters_.Take((waiter++)->first)->Send(Done());
     }
     CountLoad(*job, -1);
+    ++totals_.jobs[job->progress().state];
     retired_.push_back(std::move(job));
   }
   for (; !awaiting_store_.empty() &&
@@ -308,6 +310,18 @@ void Tracker::CountLoad(const JobInProgress& job, int sign) {
   Load& load = load_of_user_[job.settings().user];
   load.jobs += sign;
   load.tasks += sign * job.size();
+}
+
+void Tracker::CountEnds(const Changes& changes) {
+  for (const Changes::Job& job : changes.jobs) {
+    for (const Attempt* attempt : job.attempts) {
+      // One whose output is lost is stored a second time.
+      if (!IsFinal(attempt->state) || attempt->output_lost) continue;
+      ++totals_.attempts[{attempt->id.task.type, attempt->state}];
+      if (attempt->id.task.type == TaskType::kMap && attempt->has_output())
+        ++totals_.succeeded_maps[attempt->locality];
+    }
+  }
 }
 
 // A busy worker reports its progress when its call comes back. The larger the

@@ -32,10 +32,18 @@ namespace jobtracker {
 // under way, TakeWrite, answered in a later turn by OnWritten.
 class Tracker {
  public:
+  // What has ended since this tracker began to lead.
+  struct Totals {
+    std::map<JobState, int64_t> jobs;
+    std::map<std::pair<TaskType, AttemptState>, int64_t> attempts;
+    std::map<Locality, int64_t> succeeded_maps;
+  };
+
   Tracker(SchedulerConfig config, RecoveredState state, Time now);
 
   Scheduler& scheduler() { return scheduler_; }
   const Cluster& cluster() const { return scheduler_.cluster(); }
+  const Totals& totals() const { return totals_; }
 
   void BeginTurn(Time now);
   // Schedules, and answers the calls that can be. Returns when the next turn is
@@ -108,6 +116,7 @@ class Tracker {
                            const std::string& credential) const;
   // `sign` is 1 for a job that comes and -1 for one that goes.
   void CountLoad(const JobInProgress& job, int sign);
+  void CountEnds(const Changes& changes);
   Duration ParkingTime(const Worker& worker) const;
   void KeepLogTails(SessionId session, WorkerCall& call);
   void TakeLogAnswers(SessionId session, WorkerCall& call);
@@ -115,6 +124,7 @@ class Tracker {
   void Answer(SessionId session, const Orders& orders, ParkedHeartbeat call);
 
   Scheduler scheduler_;
+  Totals totals_;
   const int64_t tracker_start_;
   int32_t last_job_number_ = 0;
   std::map<std::string, Load> load_of_user_;

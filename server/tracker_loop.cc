@@ -42,6 +42,15 @@ absl::Status TrackerLoop::AddJob(std::unique_ptr<JobInProgress> job,
       .status();
 }
 
+void TrackerLoop::PostHeartbeat(WorkerCall call,
+                                Reply<v1::HeartbeatResponse> reply) {
+  Post([this, arrival = Latency::Clock::now(), call = std::move(call),
+        reply = std::move(reply)](Tracker& tracker) mutable {
+    arrivals_.push_back(arrival);
+    tracker.Heartbeat(std::move(call), std::move(reply));
+  });
+}
+
 void TrackerLoop::RunTurns() {
   constexpr Duration kLeasePoll = std::chrono::milliseconds(100);
   Time next_turn = Now();
@@ -58,6 +67,8 @@ void TrackerLoop::RunTurns() {
     }
     for (Task& task : *tasks) task(*tracker_);
     next_turn = tracker_->EndTurn();
+    for (const auto arrival : arrivals_) heartbeat_latency_.AddSince(arrival);
+    arrivals_.clear();
     StartWrite();
     for (std::unique_ptr<JobInProgress>& job : tracker_->TakeRetiredJobs()) {
       chores_.Push([job = std::move(job)]() mutable { job.reset(); });
@@ -76,7 +87,9 @@ void TrackerLoop::StartWrite() {
   if (batch == nullptr) return;
   chores_.Push([this, batch = std::move(batch)] {
     const bool empty = batch->puts.empty() && batch->deletions.empty();
+    const auto start = Latency::Clock::now();
     absl::Status status = empty ? absl::OkStatus() : store_.Write(*batch);
+    if (!empty) write_latency_.AddSince(start);
     {
       const std::lock_guard lock(written_mutex_);
       written_ = std::move(status);

@@ -8,10 +8,12 @@
 #include <optional>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/any_invocable.h"
 #include "base/clock.h"
 #include "base/mailbox.h"
+#include "server/latency.h"
 #include "server/reply.h"
 #include "server/store/store.h"
 #include "server/tracker.h"
@@ -39,6 +41,13 @@ class TrackerLoop {
   // Runs `task` on the tracker's thread. It must not block. It is dropped if
   // the tracker has stopped or has no lease.
   void Post(Task task) { tasks_.Push(std::move(task)); }
+
+  // Posts a call to Tracker::Heartbeat.
+  void PostHeartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply);
+
+  // From a heartbeat's arrival until the tracker has scheduled on it.
+  const Latency& heartbeat_latency() const { return heartbeat_latency_; }
+  const Latency& write_latency() const { return write_latency_; }
 
   // Runs `call(Tracker&, Reply<T>)` there and waits for the reply.
   template <typename T, typename Call>
@@ -87,6 +96,10 @@ class TrackerLoop {
   const int epoch_;
   std::atomic<Time> lease_end_;
 
+  Latency heartbeat_latency_;
+  Latency write_latency_;
+  // Of the heartbeats in this turn.
+  std::vector<Latency::Clock::time_point> arrivals_;
   Mailbox<Task> tasks_;
   // What would hold up the tracker's thread: writing, and freeing large jobs.
   Mailbox<absl::AnyInvocable<void()>> chores_;

@@ -4,6 +4,7 @@
 #include <tuple>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "scheduler/explain.h"
@@ -188,6 +189,32 @@ absl::StatusOr<v1::ListTasksResponse> TasksOf(
   }
   if (next < job.size()) page.set_next_page_token(absl::StrCat(next));
   return page;
+}
+
+RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
+  constexpr size_t kLatest = 2000;
+  constexpr size_t kFailed = 20;
+  absl::flat_hash_set<const Attempt*> shown;
+  RecentAttempts recent;
+  const auto show = [&](const Attempt& attempt) {
+    if (IsMapOrReduce(attempt.id.task.type) && shown.insert(&attempt).second)
+      Describe(attempt, recent.latest.emplace_back());
+  };
+  const std::deque<Attempt>& all = job.attempts();
+  recent.are_all = all.size() <= kLatest;
+  for (size_t i = all.size() - std::min(all.size(), kLatest); i < all.size();
+       ++i)
+    show(all[i]);
+  for (const Attempt* attempt : job.live_attempts()) {
+    if (shown.size() == 2 * kLatest) break;
+    show(*attempt);
+  }
+  recent.failures = job.failed_attempts().size();
+  for (const Attempt* attempt : std::span(job.failed_attempts())
+                                    .last(std::min(recent.failures, kFailed))) {
+    Describe(*attempt, recent.failed.emplace_back());
+  }
+  return recent;
 }
 
 v1::JobExplanation ExplanationOf(const Cluster& cluster,

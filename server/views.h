@@ -4,6 +4,7 @@
 #define SERVER_VIEWS_H_
 
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/admin_service.pb.h"
@@ -45,6 +46,17 @@ v1::JobStatus LiveStatusOf(const JobInProgress& job);
 
 absl::StatusOr<v1::ListTasksResponse> TasksOf(
     const JobInProgress& job, const v1::ListTasksRequest& request);
+// As many of a job's attempts as a page can show, however large the job is.
+struct RecentAttempts {
+  // Of maps and reduces: the latest, and older ones that still run.
+  std::vector<v1::Attempt> latest;
+  bool are_all = true;
+  // The last few, and how many there were.
+  std::vector<v1::Attempt> failed;
+  size_t failures = 0;
+};
+RecentAttempts RecentAttemptsOf(const JobInProgress& job);
+
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job);
 

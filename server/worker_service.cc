@@ -75,12 +75,8 @@ class WorkerService final : public WorkerServiceBase {
       return nullptr;
     }
     call->credential = entry->caller.name();
-    entry->loop->Post(
-        [call = *std::move(call),
-         reply = WithTickets(request.session(), std::move(reply))](
-            Tracker& tracker) mutable {
-          tracker.Heartbeat(std::move(call), std::move(reply));
-        });
+    entry->loop->PostHeartbeat(
+        *std::move(call), WithTickets(request.session(), std::move(reply)));
     return [loop = entry->loop, session = request.session(),
             sequence = request.sequence()] {
       loop->Post([=](Tracker& tracker) { tracker.HangUp(session, sequence); });

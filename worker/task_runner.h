@@ -10,8 +10,8 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "client/runners.h"
 #include "jobtracker/v1/worker_service.pb.h"
+#include "proto/runners.h"
 #include "splitmeta/ids.h"
 #include "worker/environment.h"
 #include "worker/job_cache.h"

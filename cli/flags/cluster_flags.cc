@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "base/address.h"
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/flags/command_line.h"
 #include "client/access.h"
@@ -24,6 +25,17 @@ absl::StatusOr<std::monostate> CheckStoreUrl(absl::string_view url) {
     return std::monostate();
   }
   return Invalid("it must be a URL that starts with postgresql://");
+}
+
+void AddLogFlag(CLI::App& daemon) {
+  daemon
+      .add_option_function<std::string>(
+          "--log-format",
+          [](const std::string& format) {
+            if (format == "json") LogAsJson();
+          },
+          "json gives one object a line [text]")
+      ->check(CLI::IsMember({"text", "json"}));
 }
 
 void AddTlsFlags(CLI::App& serve, TlsFiles& tls) {
@@ -68,6 +80,13 @@ void AddServe(CommandLine& line) {
                   "The address for access files [the one listened on]")
       ->type_name("HOST:PORT")
       ->check(Accepting(ParseHostPort));
+  serve
+      .add_option("--http", daemon.http,
+                  "For the web page and the metrics; HTTPS off loopback [" +
+                      daemon.http + "]")
+      ->type_name("HOST:PORT")
+      ->check(Accepting(ParseHostPort));
+  AddLogFlag(serve);
   AddTlsFlags(serve, daemon.tls);
   serve
       .add_option("--config", daemon.config_file, "The configuration, in TOML")
@@ -121,6 +140,7 @@ void AddWorker(CommandLine& line) {
                   "the tracker, any port]")
       ->type_name("HOST:PORT")
       ->check(Accepting(ParseHostPort));
+  AddLogFlag(worker);
   line.AddHadoopFlag(worker);
   line.AddConnectionFlags(worker);
 }
@@ -137,6 +157,7 @@ void AddClusterCommands(CommandLine& line) {
   add("status", "Show the tracker, its slots and its load", ShowCluster);
   add("workers", "List the workers", ListWorkers);
   add("queues", "List the queues", ListQueues);
+  add("web", "Print a link that signs in to the web page", PrintWebLink);
   add("drain", "Give a host no new tasks", DrainHost, " node7")
       .add_option("HOST", line.flags.host, "The host")
       ->required();
@@ -182,6 +203,9 @@ void AddSim(CommandLine& line) {
       ->type_name("DURATION");
   sim.add_option("--trace", line.flags.trace,
                  "Write a JSON line for each attempt under the first policy")
+      ->type_name("FILE");
+  sim.add_option("--timeline", line.flags.timeline,
+                 "Draw those attempts as a web page")
       ->type_name("FILE");
   line.AddJsonFlag(sim);
 }

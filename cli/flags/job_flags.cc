@@ -130,6 +130,8 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
   AddTableFlags(line.flags, command, input);
+  command.add_flag("--dry-run", line.flags.dry_run,
+                   "Check the job and show its splits; run nothing");
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
         "--stdin", "--header", "--output", "--file"}) {
@@ -193,6 +195,9 @@ void AddJobCommands(CommandLine& line) {
   CLI::App& logs =
       add("logs", "Print what a job's tasks logged", ShowLogs, " 7");
   add_task(logs);
+  logs.add_flag("-f,--follow", line.flags.follow,
+                "Keep printing until the job, or the task, ends")
+      ->excludes("--json");
   logs.add_flag("--stdout", line.flags.only_stdout,
                 "Only the standard output of attempts that succeeded, bare")
       ->excludes(logs.add_flag("--stderr", line.flags.only_stderr,

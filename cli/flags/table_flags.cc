@@ -1,5 +1,6 @@
 // The commands about tables.
 
+#include <cstdlib>
 #include <string>
 
 #include "absl/status/status.h"
@@ -24,9 +25,8 @@ void AddLayoutFlags(Flags& flags, CLI::App& command) {
 void AddMetastoreFlag(Flags& flags, CLI::App& command) {
   command
       .add_option("--metastore", flags.job.tables.metastore,
-                  "The Hive Metastore")
-      ->type_name("thrift://HOST:PORT")
-      ->envname("JOBTRACKER_METASTORE");
+                  "The Hive Metastore [$JOBTRACKER_METASTORE]")
+      ->type_name("thrift://HOST:PORT");
 }
 
 CLI::Option* AddFilterFlag(Flags& flags, CLI::App& command) {
@@ -39,13 +39,16 @@ CLI::Option* AddFilterFlag(Flags& flags, CLI::App& command) {
 CLI::Option* AddPartitionFlag(Flags& flags, CLI::App& command) {
   return command
       .add_option("--partition", flags.job.tables.partition,
-                  "The partition to write; keys left out come from each record")
+                  "Once for each key; keys left out come from each record")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
 }
 
 void AddTableCommands(CommandLine& line) {
   Flags& flags = line.flags;
+  // CLI11 would apply a variable for every command, also after the flag.
+  if (const char* address = std::getenv("JOBTRACKER_METASTORE"))
+    flags.job.tables.metastore = address;
   CLI::App& table = line.AddGroup("table", "Make, read and write Hive tables",
                                   "table read sales.orders");
   const auto add = [&](const std::string& name, const std::string& help,

@@ -35,7 +35,7 @@ std::string Taken(const std::string& text) {
   const std::vector<std::vector<std::string>> partitions = {
       {"a", "-3", "2014-03-09"},
       {"it's", "007", "2014-03-10"},
-      {"a/b", "10", "2015-01-01"},
+      {"a/ü", "10", "2015-01-01"},
       {null, null, null}};
   std::string taken;
   for (size_t i = 0; i < partitions.size(); ++i) {
@@ -49,12 +49,16 @@ TEST(PartitionsTest, AFilterComparesByTheKeysType) {
   EXPECT_EQ(Taken(R"(S="it's")"), "1");
   EXPECT_EQ(Taken("s='A'"), "");
   EXPECT_EQ(Taken("n=7"), "1");
+  EXPECT_EQ(Taken("s like 'a/.'"), "2");
+  EXPECT_EQ(Taken("s like '.*t.*s'"), "1");
+  EXPECT_EQ(Taken("n is null"), "3");
+  EXPECT_EQ(Taken("s IS NOT NULL"), "012");
   EXPECT_EQ(Taken("9>n"), "01");
   EXPECT_EQ(Taken("n != 7"), "02");
   EXPECT_EQ(Taken("n not between -2 and 9"), "02");
   EXPECT_EQ(Taken("d >= 2014-03-10 AND d < '2015-01-01'"), "1");
   EXPECT_EQ(Taken("s like 'a.*'"), "02");
-  EXPECT_EQ(Taken("s in ('a', 'a/b')"), "02");
+  EXPECT_EQ(Taken("s in ('a', 'a/ü')"), "02");
   EXPECT_EQ(Taken("n=-3 or n=7 and s='x'"), "0");
   EXPECT_EQ(Taken("(n=-3 or n=7) and s<>'a'"), "1");
 }

@@ -81,6 +81,7 @@ TEST(RowsTest, WhatWouldComeBackChangedIsRefused) {
            {"int", "true"},
            {"bigint", "9223372036854775808"},
            {"float", "1e39"},
+           {"decimal(9,2)", "1.005"},
            {"decimal(3,1)", R"("100")"},
            {"varchar(2)", R"("abc")"},
            {"date", R"("2014-02-30")"},

@@ -23,6 +23,7 @@ ALLOWED = {
     "jobtracker.v1.AdminService/GetCluster": {A, U},
     "jobtracker.v1.AdminService/ListWorkers": {A, U},
     "jobtracker.v1.AdminService/ListQueues": {A, U},
+    "jobtracker.v1.AdminService/SignIn": {A, U},
     "jobtracker.v1.AdminService/SetHostDrained": {A},
     "jobtracker.v1.AdminService/ReloadConfig": {A},
     "jobtracker.v1.AdminService/IssueCredential": {A},

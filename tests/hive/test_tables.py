@@ -6,12 +6,14 @@ import itertools
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from hadoop import CLASSPATH, Client, Hdfs, make_jar
 from harness import DATA, ROOT, jobtracker, wait_for
 from hive_metastore import Metastore, hive_jars
+from manual import blocks_of, run_script
 
 REVENUE = "contract_line_id:bigint,product:string,click_amt:bigint"
 HIVE_OPTIONS = "--add-opens=java.base/java.net=ALL-UNNAMED"
@@ -95,6 +97,11 @@ def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
     assert "x.snappy" in jobtracker("table", "read", source, status=1).err
 
 
+def test_the_manuals_walk_through(tmp_path):
+    script = "".join(blocks_of("docs/tables.md")[1:]).replace("analyse_db", "manual_db")
+    assert '{"click_amt":1000,"pdate":"2011-09-24"}' in run_script(script, tmp_path)
+
+
 def test_odd_partition_values_get_the_metastores_names(metastore):
     cases = json.loads((DATA / "partition-names.json").read_text())
     cases = [case for case in cases if case["keys"] == ["pdate"] and "\0" not in case["values"][0]]
@@ -158,7 +165,7 @@ def test_nothing_is_overwritten(metastore):
     assert read(frozen) == [{"n": 1}]
 
 
-def test_a_failed_or_killed_job_leaves_nothing(metastore, cluster):
+def test_a_failed_or_killed_job_registers_nothing(metastore, cluster):
     name = create("n:int")
     target = "--output-table", name, "--partition", "pdate=1"
     cluster.worker("a")
@@ -170,7 +177,11 @@ def test_a_failed_or_killed_job_leaves_nothing(metastore, cluster):
     wait_for(lambda: cluster.status(job)["maps"]["succeeded"] == 1)
     cluster.run("job", "kill", job)
     cluster.wait(job, status=None)
-    assert partitions(name) == {} and os.listdir(directory_of(metastore, name)) == []
+    assert partitions(name) == {} and not list(directory_of(metastore, name).glob("[!_]*"))
+
+    cluster.open_gate()
+    cluster.run("job", "retry", job, "--wait")
+    assert len(read(name)) == 2 and cluster.started().count(0) == 1
 
 
 @pytest.mark.parametrize("keys", ["pdate:string", None])
@@ -181,6 +192,31 @@ def test_a_job_with_reducers_writes_every_record_once(cluster, keys):
     reducer = "--reducer", f"uniq | sed 's/.*/{record}/'", "--reducers", 2
     cluster.wait(cluster.submit("seq 5", 3, *reducer, "--output-table", name))
     assert sorted(record["n"] for record in read(name)) == [1, 2, 3, 4, 5]
+
+
+def test_writers_that_race_for_a_new_partition_all_add_to_it():
+    name = create("n:int")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: write(name, [{"n": n}], "--partition", "pdate=1"), range(5)))
+    assert sorted(record["n"] for record in read(name)) == [*range(5)]
+
+
+def test_a_partition_is_found_however_it_was_spelt(metastore, tmp_path):
+    name = create("n:int", "hour:int")
+    metastore.add_partition(name, ["07"], tmp_path)
+    assert "already exists" in write(name, [{"n": 1, "hour": 7}], status=1).err
+    assert json.loads(write(name, [{"n": 1}], "--partition", "hour=7", "--json").out)["rows"] == 1
+    assert list(partitions(name)) == ["hour=07"] and read(name) == [{"n": 1, "hour": 7}]
+
+    write(name, [{"n": 2, "hour": 8}])
+    metastore.add_partition(name, ["9"], directory_of(metastore, name))
+    assert "another partition's" in jobtracker("table", "read", name, status=1).err
+
+
+def test_the_flag_goes_before_the_variable(metastore):
+    name = create("n:int")
+    environment = os.environ | {"JOBTRACKER_METASTORE": "nonsense"}
+    assert read(name, "--metastore", metastore.address, env=environment) == []
 
 
 def test_an_interrupted_commit_is_repeated(metastore, cluster):
@@ -209,16 +245,16 @@ def test_an_interrupted_commit_is_repeated(metastore, cluster):
 
 def test_a_job_whose_commit_was_refused_can_be_retried(metastore, cluster):
     name = create("n:int")
-    write(name, [{"n": 0, "pdate": "b"}])
+    stray = directory_of(metastore, name) / "pdate=b/old"
+    stray.parent.mkdir()
+    stray.touch()
     cluster.worker("a")
     mapper = """echo '{"n":1,"pdate":"a"}'; echo '{"n":2,"pdate":"b"}'"""
     job = cluster.submit(mapper, 1, "--output-table", name)
     assert "pdate=b" in cluster.wait(job, status=1).err
-    assert read(name) == [{"n": 0, "pdate": "b"}]
+    assert partitions(name) == {}
 
-    metastore.client.drop_partition_by_name(*name.split("."), "pdate=b", False)
-    for file in directory_of(metastore, name).glob("pdate=b/*"):
-        file.unlink()
+    stray.unlink()
     cluster.run("job", "retry", job, "--wait")
     assert [record["n"] for record in read(name)] == [1, 2]
     assert len(cluster.attempts(job)) == 1

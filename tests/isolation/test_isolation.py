@@ -94,7 +94,8 @@ def test_a_job_across_network_namespaces(network, bare_cluster):
     def start(host, *arguments):
         return cluster.spawn(host, *network[host], *arguments, program="ip")
 
-    start("tracker", "serve", "--state-dir", cluster.state, "--listen", "0.0.0.0:0")
+    addresses = "--listen", "0.0.0.0:0", "--http", "0.0.0.0:8023"
+    start("tracker", "serve", "--state-dir", cluster.state, *addresses)
     wait_for(cluster.access.exists)
     assert json.loads(cluster.access.read_text())["address"].startswith("192.0.2.1:")
     files = {role: cluster.directory / role for role in ("worker", "user")}
@@ -118,6 +119,15 @@ def test_a_job_across_network_namespaces(network, bare_cluster):
     cluster.open_gate()
     assert client.wait() == 0
     assert parts(cluster.output) == numbers(2)
+
+    # Off loopback, the HTTP port speaks TLS under the cluster's certificate.
+    access = json.loads(files["user"].read_text())
+    (cluster.directory / "authority").write_text(access["authority"])
+    name = access["server_name"]
+    curl = ["ip", *network["client"][:3], "curl", "-sS", "--noproxy", "*"]
+    curl += ["--cacert", cluster.directory / "authority", "--resolve", f"{name}:8023:192.0.2.1"]
+    assert subprocess.check_output([*curl, f"https://{name}:8023/healthz"]) == b"ok: leader\n"
+    assert subprocess.run([*curl, f"http://{name}:8023/healthz"]).returncode != 0
 
     # A worker that is cut off from the others does not get their maps run again.
     for other in (2, 3):

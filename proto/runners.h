@@ -1,7 +1,7 @@
 // The values of JobSpec.runner that our own worker knows.
 
-#ifndef CLIENT_RUNNERS_H_
-#define CLIENT_RUNNERS_H_
+#ifndef PROTO_RUNNERS_H_
+#define PROTO_RUNNERS_H_
 
 namespace jobtracker {
 
@@ -12,4 +12,4 @@ inline constexpr const char* kHadoopRunner = "hadoop";
 
 }  // namespace jobtracker
 
-#endif  // CLIENT_RUNNERS_H_
+#endif  // PROTO_RUNNERS_H_

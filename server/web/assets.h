@@ -1,0 +1,20 @@
+#ifndef SERVER_WEB_ASSETS_H_
+#define SERVER_WEB_ASSETS_H_
+
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "base/json.h"
+
+namespace jobtracker {
+
+// A file of server/web/assets/, which is built into the program. Empty if there
+// is none.
+absl::string_view FindAsset(absl::string_view name);
+
+// A page that needs no tracker. `attempts` is as timeline.js takes them.
+std::string TimelinePage(const std::string& title, const Json& attempts);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_WEB_ASSETS_H_
