@@ -26,6 +26,12 @@ absl::StatusOr<T> Decode(absl::string_view body, Read read) {
       PrintableLine(body.substr(0, kMaxQuotedBytes)));
 }
 
+// The library would cast a fraction or a huge number, and throws for a null.
+int64_t CountIn(const Json& number) {
+  return std::max<int64_t>(
+      0, (number.is_number_integer() ? number : Json()).get<int64_t>());
+}
+
 absl::StatusCode CodeOf(const std::string& exception, int http_status) {
   using Code = absl::StatusCode;
   static const std::map<std::string, Code> kCodes = {
@@ -71,10 +77,9 @@ absl::Status DecodeHdfsError(int http_status, absl::string_view body) {
 absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body) {
   return Decode<HdfsEntry>(body, [](const Json& json) {
     const Json& file = json.at("FileStatus");
-    HdfsEntry entry = {{FileStatus::Kind::kOther,
-                        std::max<int64_t>(0, file.at("length").get<int64_t>()),
-                        file.value("blockSize", int64_t{0})},
-                       file.value("fileId", int64_t{0})};
+    HdfsEntry entry = {{FileStatus::Kind::kOther, CountIn(file.at("length")),
+                        CountIn(file.value("blockSize", Json(0)))},
+                       CountIn(file.value("fileId", Json(0)))};
     if (file.at("type") == "FILE") entry.status.kind = FileStatus::Kind::kFile;
     if (file.at("type") == "DIRECTORY")
       entry.status.kind = FileStatus::Kind::kDirectory;
@@ -105,12 +110,12 @@ absl::StatusOr<std::vector<FileBlock>> DecodeHdfsBlocks(
     std::vector<FileBlock> blocks;
     if (json.contains("BlockLocations")) {
       for (const Json& block : json.at("BlockLocations").at("BlockLocation")) {
-        blocks.push_back({block.at("offset").get<int64_t>(),
+        blocks.push_back({CountIn(block.at("offset")),
                           block.at("hosts").get<std::vector<std::string>>()});
       }
     } else {
       for (const Json& block : json.at("LocatedBlocks").at("locatedBlocks")) {
-        blocks.push_back({block.at("startOffset").get<int64_t>()});
+        blocks.push_back({CountIn(block.at("startOffset"))});
         for (const Json& node : block.at("locations"))
           blocks.back().hosts.push_back(node.at("hostName"));
       }
