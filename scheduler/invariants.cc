@@ -16,7 +16,8 @@
 namespace jobtracker {
 namespace {
 
-absl::Status CheckWorker(const Cluster& cluster, const Worker& worker) {
+absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
+                         bool may_lie) {
   const std::string& name = worker.info->worker_id;
   int used = 0;
   int reducing = 0;
@@ -30,9 +31,19 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker) {
     REQUIRE(held.attempt->worker->session == worker.info->session, name);
   }
   REQUIRE(used == worker.used_slots, name);
-  REQUIRE(used <= worker.info->map_slots, name);
+  const auto is_given = [&worker](int HeldAttempt::* slots) {
+    return std::ranges::any_of(
+        worker.attempts, [slots](const HeldAttempt& held) {
+          return held.attempt != nullptr && !held.reported && held.*slots > 0;
+        });
+  };
+  REQUIRE(used <= worker.info->map_slots ||
+              (may_lie && !is_given(&HeldAttempt::slots)),
+          name);
   REQUIRE(reducing == worker.used_reduce_slots, name);
-  REQUIRE(reducing <= worker.info->reduce_slots, name);
+  REQUIRE(reducing <= worker.info->reduce_slots ||
+              (may_lie && !is_given(&HeldAttempt::reduce_slots)),
+          name);
   REQUIRE((worker.reduce_position != kNotInSet) ==
               (worker.accepting && !worker.is_backlogged() &&
                reducing < worker.info->reduce_slots),
@@ -160,9 +171,9 @@ absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
 
 }  // namespace
 
-absl::Status CheckInvariants(const Cluster& cluster) {
+absl::Status CheckInvariants(const Cluster& cluster, bool workers_may_lie) {
   for (const Worker& worker : cluster.workers.all()) {
-    RETURN_IF_ERROR(CheckWorker(cluster, worker));
+    RETURN_IF_ERROR(CheckWorker(cluster, worker, workers_may_lie));
   }
   for (const auto& [id, job] : cluster.jobs) {
     RETURN_IF_ERROR(CheckJob(cluster, *job));

@@ -26,6 +26,17 @@ def cluster(bare_cluster):
 
 
 @pytest.fixture
+def report(capsys):
+    """For the benchmarks' figures."""
+
+    def print_line(text):
+        with capsys.disabled():
+            print(f"\n{text}", end="")
+
+    return print_line
+
+
+@pytest.fixture
 def postgres():
     server = Postgres()
     server.start()

@@ -1,19 +1,10 @@
-"""Measures the figures of docs/operations.md. It judges nothing."""
+"""Measures the figures of docs/performance.md that concern durability. It judges nothing."""
 
 import signal
 import time
 
 import pytest
 from harness import memory_of, trackers_in, wait_for
-
-
-@pytest.fixture
-def report(capsys):
-    def print_line(text):
-        with capsys.disabled():
-            print(f"\n{text}", end="")
-
-    return print_line
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])

@@ -35,7 +35,8 @@ class Mischief {
            &Mischief::Restart, &Mischief::Fetch});
       (this->*step)();
       tracker_->EndTurn();
-      const absl::Status consistent = CheckInvariants(tracker_->cluster());
+      const absl::Status consistent =
+          CheckInvariants(tracker_->cluster(), /*workers_may_lie=*/true);
       Require(consistent.ok(), consistent.message());
     }
   }
