@@ -79,12 +79,18 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
   if (job.maps().total() == 0)
     Tell("warning: the input was empty, so no map ran");
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
+  // Locality is counted by attempt.
+  if (const int64_t launched = JobCounter(job, "TOTAL_LAUNCHED_MAPS");
+      launched > job.maps().total())
+    facts[0] += " in " + Plural(launched, "attempt");
   for (const auto& [counter, words] :
        {std::pair("DATA_LOCAL_MAPS", "node-local"),
         {"RACK_LOCAL_MAPS", "rack-local"},
         {"OFF_RACK_MAPS", "off-rack"},
         {"NUM_FAILED_MAPS", "attempts failed"},
-        {"NUM_KILLED_MAPS", "attempts killed"}}) {
+        {"NUM_KILLED_MAPS", "attempts killed"},
+        {"NUM_FAILED_REDUCES", "reduce attempts failed"},
+        {"NUM_KILLED_REDUCES", "reduce attempts killed"}}) {
     if (const int64_t count = JobCounter(job, counter); count > 0) {
       facts.push_back(absl::StrCat(count, " ", words));
     }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -37,7 +38,9 @@ absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
     log.missing_bytes += chunk.offset() - request.offset();
     log.text += chunk.data();
     log.end = chunk.offset() + std::ssize(chunk.data());
-    if (response.complete() || chunk.data().empty()) return log;
+    // A task that keeps logging never gives an empty piece.
+    const size_t least = attempt.finish_time_ms() > 0 ? 1 : 64 << 10;
+    if (response.complete() || chunk.data().size() < least) return log;
     request.set_offset(log.end);
   }
 }
@@ -136,6 +139,7 @@ absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
   // The last round begins after the end.
   while (true) {
+    const Time start = Now();
     bool is_over = true;
     const absl::Status printed = tracker.ForEachPage<v1::ListTasksResponse>(
         request, [&](const v1::ListTasksResponse& page) -> absl::Status {
@@ -151,7 +155,10 @@ absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
       if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty()))
         break;
     }
-    job = GetJob(tracker, flags.job_id, kFollowInterval).value_or(job);
+    // Listing a large job is work for the tracker.
+    job = GetJob(tracker, flags.job_id,
+                 std::max(kFollowInterval, 5 * (Now() - start)))
+              .value_or(job);
   }
   return printer.Finish();
 }

@@ -29,7 +29,7 @@ add_library(server
   access_file.cc admin_service.cc config.cc credentials.cc daemon.cc gate.cc
   history.cc job_queries.cc job_service.cc leadership.cc listener.cc
   submission.cc tracker_loop.cc worker_service.cc
-  web/assets.cc web/metrics.cc web/page_data.cc web/web_server.cc)
+  web/assets.cc web/bounded_server.cc web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
   PUBLIC proto_text storage tracker absl::synchronization prometheus-cpp::core

@@ -1,8 +1,8 @@
 #include "server/job_queries.h"
 
 #include <algorithm>
-#include <deque>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include "base/status.h"
@@ -91,18 +91,18 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
 
 absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
   v1::ListJobsResponse found;
-  std::deque<v1::JobStatus> ended;
+  std::multimap<int64_t, v1::JobStatus, std::greater<>> ended;
   RETURN_IF_ERROR(
       history_.ForEach([&](const JobId&, const records::JobRecord& record) {
         if (!MayReach(record.status())) return;
         if (records::HasEnded(record)) {
-          ended.push_front(record.status());
-          ended.resize(std::min(ended.size(), most));
+          ended.emplace(record.status().finish_time_ms(), record.status());
+          if (ended.size() > most) ended.erase(std::prev(ended.end()));
         } else if (std::cmp_less(found.jobs_size(), most)) {
           *found.add_jobs() = record.status();
         }
       }));
-  found.mutable_jobs()->Add(ended.begin(), ended.end());
+  for (auto& [finish, status] : ended) *found.add_jobs() = std::move(status);
   return Refresh(std::move(found));
 }
 

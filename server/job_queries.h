@@ -27,8 +27,8 @@ class JobQueries {
 
   absl::StatusOr<v1::JobStatus> Status(const JobId& id);
   absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
-  // Up to `most` of the oldest jobs that have not ended, and as many of the
-  // newest that have.
+  // Up to `most` of the oldest jobs that have not ended, and as many
+  // that ended last.
   absl::StatusOr<v1::ListJobsResponse> Current(size_t most);
   absl::StatusOr<RecentAttempts> Attempts(const JobId& id);
   absl::StatusOr<v1::ListTasksResponse> Tasks(

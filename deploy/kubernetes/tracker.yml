@@ -36,6 +36,8 @@ spec:
           # Not /healthz: a tracker whose store fails must stay in reach, to say so.
           readinessProbe:
             tcpSocket: {port: grpc}
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
           securityContext: {allowPrivilegeEscalation: false}
           volumeMounts:
             - {name: state, mountPath: /state}

@@ -24,7 +24,10 @@ spec:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
           securityContext: {allowPrivilegeEscalation: false}
+          # Unless jobs' data is in HDFS, add a volume for it that all workers share.
           volumeMounts:
             - {name: access, mountPath: /access, readOnly: true}
             - {name: work, mountPath: /work}

@@ -1,5 +1,6 @@
 #include "server/web/metrics.h"
 
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -74,15 +75,23 @@ void AddCluster(const Cluster& cluster, Families& out) {
       .Add(status.running_tasks(), {{"state", "running"}});
 }
 
+// Where no queue is declared, users name their own. Those count as one, with no
+// name.
 void AddQueues(const Cluster& cluster, Families& out) {
   const v1::ListQueuesResponse list = QueuesOf(cluster);
   const auto add = [&](const char* name, const char* help, auto value_of) {
+    std::map<std::string, int64_t> sums;
+    for (const v1::QueueStatus& queue : list.queues()) {
+      const bool is_declared = queue.name() == JobSettings().queue ||
+                               cluster.config.queues.contains(queue.name());
+      sums[is_declared ? queue.name() : ""] += (queue.*value_of)();
+    }
     out.Begin(name, help);
-    for (const v1::QueueStatus& queue : list.queues())
-      out.Add((queue.*value_of)(), {{"queue", queue.name()}});
+    for (const auto& [queue, sum] : sums) out.Add(sum, {{"queue", queue}});
   };
   add("queue_jobs", "Jobs that have not ended.", &v1::QueueStatus::jobs);
-  add("queue_slots_used", "Map slots in use.", &v1::QueueStatus::used_slots);
+  add("queue_map_slots_used", "Map slots in use.",
+      &v1::QueueStatus::used_slots);
   add("queue_tasks_pending", "Tasks that wait.",
       &v1::QueueStatus::pending_tasks);
 }

@@ -71,14 +71,16 @@ absl::StatusOr<Json> LogData(JobQueries& jobs, const std::string& attempt_id) {
   v1::ReadLogRequest request;
   request.set_attempt_id(attempt_id);
   std::string text;
-  for (bool has_more = true; has_more;) {
+  // A task that keeps logging never comes to an end.
+  constexpr int kMostPieces = 20;
+  for (int pieces = 0; pieces < kMostPieces; ++pieces) {
     ASSIGN_OR_RETURN(const v1::ReadLogResponse piece, jobs.Log(request));
     const v1::LogChunk& chunk = piece.chunk();
     if (chunk.offset() != request.offset()) text.clear();
     text += chunk.data();
     text.erase(0, text.size() - std::min(text.size(), kLogBytesShown));
     request.set_offset(chunk.offset() + std::ssize(chunk.data()));
-    has_more = !piece.complete() && !chunk.data().empty();
+    if (piece.complete() || chunk.data().empty()) break;
   }
   return Json{{"text", PrintableText(text)},
               {"is_whole", request.offset() == std::ssize(text)}};

@@ -1,19 +1,19 @@
 #include "server/web/web_server.h"
 
 #include <httplib.h>
-#include <openssl/pem.h>
-#include <openssl/ssl.h>
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "server/web/assets.h"
+#include "server/web/bounded_server.h"
 #include "server/web/metrics.h"
 #include "server/web/page_data.h"
 
@@ -24,27 +24,6 @@ using httplib::Request;
 using httplib::Response;
 
 constexpr size_t kWebThreads = 16;
-
-// The certificate comes first, and then any intermediate ones.
-bool UseIdentity(const TlsIdentity& tls, SSL_CTX& context) {
-  const std::string pem = tls.certificate + "\n" + tls.key;
-  const auto open = [&pem] {
-    return std::unique_ptr<BIO, decltype(&BIO_free)>(
-        BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
-  };
-  const auto certificates = open();
-  for (bool is_first = true; X509* next = PEM_read_bio_X509(
-                                 certificates.get(), nullptr, nullptr, nullptr);
-       is_first = false) {
-    is_first ? SSL_CTX_use_certificate(&context, next)
-             : SSL_CTX_add1_chain_cert(&context, next);
-    X509_free(next);
-  }
-  EVP_PKEY* key =
-      PEM_read_bio_PrivateKey(open().get(), nullptr, nullptr, nullptr);
-  const absl::Cleanup release = [key] { EVP_PKEY_free(key); };
-  return SSL_CTX_use_PrivateKey(&context, key) == 1;
-}
 
 int HttpStatusOf(const absl::Status& status) {
   if (status.ok()) return 200;
@@ -70,18 +49,14 @@ class HttplibServer final : public WebServer {
   ~HttplibServer() override {
     if (!thread_.joinable()) return;
     // Before it runs, it takes no notice.
-    while (!server_->is_running()) std::this_thread::yield();
+    while (!server_->is_running() && !has_ended_) std::this_thread::yield();
     server_->stop();
     thread_.join();
   }
 
   absl::Status Listen(const TlsIdentity& tls, const HostPort& address) {
-    server_ =
-        IsLoopback(address.host)
-            ? std::make_unique<httplib::Server>()
-            : std::make_unique<httplib::SSLServer>([&tls](SSL_CTX& context) {
-                return UseIdentity(tls, context);
-              });
+    server_ = std::make_unique<BoundedServer>(IsLoopback(address.host) ? nullptr
+                                                                       : &tls);
     Configure();
     Route();
     const std::string host(
@@ -95,7 +70,12 @@ class HttplibServer final : public WebServer {
           ": the port is in use, or the address is not this machine's; choose "
           "another with --http"));
     }
-    thread_ = std::thread([this] { server_->listen_after_bind(); });
+    thread_ = std::thread([this] {
+      if (!server_->listen_after_bind())
+        LogError(
+            "the HTTP port has failed; restart the tracker to have it back");
+      has_ended_ = true;
+    });
     return absl::OkStatus();
   }
 
@@ -111,10 +91,6 @@ class HttplibServer final : public WebServer {
       const int on = 1;
       setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
     });
-    // An open connection holds a thread.
-    server_->set_keep_alive_max_count(1)
-        .set_keep_alive_timeout(1)
-        .set_payload_max_length(0);
     server_->set_default_headers(
         {{"Content-Security-Policy",
           "default-src 'self'; img-src data:; frame-ancestors 'none'"},
@@ -198,9 +174,10 @@ class HttplibServer final : public WebServer {
                                            return tracker.store_status().ok();
                                          })
                                          .value_or(false)
-                                   : backend_.leadership.ReachesStore();
+                                   : backend_.store.is_shared() &&
+                                         backend_.leadership.ReachesStore();
     response.status = is_well ? 200 : 503;
-    response.set_content(!is_well    ? "the store fails\n"
+    response.set_content(!is_well    ? "not ready\n"
                          : loop.ok() ? "ok: leader\n"
                                      : "ok: standby\n",
                          "text/plain");
@@ -211,6 +188,7 @@ class HttplibServer final : public WebServer {
   int port_ = 0;
   // Scrapes need no credentials, so they take turns at the tracker's thread.
   std::mutex scrape_mutex_;
+  std::atomic<bool> has_ended_ = false;
   std::thread thread_;
 };
 

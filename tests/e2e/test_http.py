@@ -1,7 +1,10 @@
 """The HTTP port, with no browser."""
 
 import json
+import socket
+from urllib.parse import urlsplit
 
+import pytest
 from harness import jobtracker, listening_on
 from web import Page
 
@@ -58,14 +61,25 @@ def test_metrics_count_what_happened_and_name_no_job(cluster):
     assert metrics['jobtracker_jobs_ended_total{state="succeeded"}'] == 1
     assert metrics["jobtracker_heartbeat_seconds_count"] > 0
     assert metrics["jobtracker_store_write_seconds_count"] > 0
+    cluster.submit(cluster.gated(), 1, "--queue", "private")
     assert "private" not in page.get("metrics")[1]
 
 
 def test_the_port_is_on_loopback_and_is_not_shared(cluster):
-    port = int(Page(cluster).root.rstrip("/").rsplit(":", 1)[1])
+    port = urlsplit(Page(cluster).root).port
     assert listening_on(port) == {"127.0.0.1"}
     second = "serve", "--state-dir", cluster.directory / "second", "--listen", "127.0.0.1:0"
     assert "--http" in jobtracker(*second, "--http", f"127.0.0.1:{port}", status=1).err
+
+
+def test_an_endless_request_is_hung_up_on(cluster):
+    page = Page(cluster)
+    with (
+        socket.create_connection(("127.0.0.1", urlsplit(page.root).port)) as connection,
+        pytest.raises(ConnectionError),
+    ):
+        connection.sendall(b"GET /" + b"x" * (64 << 20))
+    assert page.get("healthz")[0] == 200
 
 
 def test_a_large_job_gives_a_small_answer(cluster):

@@ -199,7 +199,8 @@ async function refresh() {
     update(main, element('main', {}, id ? jobPage(data) : overview(data)));
     trouble.hidden = true;
     // A tracker that is slow to answer is asked less often.
-    delay = Math.max(id && hasEnded(data.job) ? 30 * REFRESH_MS : delay, 5 * (Date.now() - began));
+    delay = Math.max(delay, 5 * (Date.now() - began));
+    if (id && hasEnded(data.job)) return;
   } catch (error) {
     if (thisTurn !== turn) return;
     trouble.textContent = error.message;

@@ -53,6 +53,9 @@ public final class JobTrackerPeer {
       HeartbeatResponse answer = tracker.heartbeat(status, false, responseId < 0, true, responseId);
       responseId = answer.getResponseId();
       results = new ArrayList<>();
+      if (answer.getActions() == null) {
+        return 0;
+      }
       int maps = 0;
       for (TaskTrackerAction action : answer.getActions()) {
         if (action instanceof LaunchTaskAction) {
