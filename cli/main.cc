@@ -10,7 +10,8 @@
 
 int main(int argc, char** argv) {
   if (argc > 0 && std::string_view(argv[0]) == jobtracker::kKeeperName) {
-    return jobtracker::RunKeeper();
+    // The worker's SIGCONT would hang a sanitizer's checks at exit.
+    std::_Exit(jobtracker::RunKeeper());
   }
   std::set_new_handler([] {
     std::fputs("jobtracker: out of memory\n", stderr);

@@ -55,7 +55,9 @@ void ProgressDisplay::Show(double share, const std::string& tasks,
       "[%-*s] %3d%% %s%s", kBarWidth, std::string(filled, '#'),
       static_cast<int>(share * 100), EstimateRest(share), tasks);
   // A line that wraps could not be drawn over.
-  std::fputs(bar.substr(0, TerminalWidth() - 1).c_str(), stderr);
+  const size_t room = TerminalWidth() - 1;
+  const size_t end = bar.size() > room ? bar.find_last_of(",;", room) : room;
+  std::fputs(bar.substr(0, std::min(end, room)).c_str(), stderr);
 }
 
 std::string ProgressDisplay::EstimateRest(double share) {

@@ -44,7 +44,7 @@ absl::Status PrintSplits(const SplitFiles& files, const Flags& flags) {
   RETURN_IF_ERROR(ForEachSplit(files, flags.directory, [](auto&&...) {}));
   JsonListPrinter json("splits");
   Table table;
-  table.AddRow("SPLIT", "OFFSET", "LENGTH", "HOSTS", "INPUT");
+  table.AddRow("SPLIT", "IN JOB.SPLIT", "LENGTH", "HOSTS", "INPUT");
   int64_t number = 0;
   RETURN_IF_ERROR(ForEachSplit(
       files, flags.directory,

@@ -5,6 +5,7 @@ set(share ${CMAKE_INSTALL_DATADIR}/jobtracker)
 install(TARGETS jobtracker)
 install(DIRECTORY proto/jobtracker/v1 DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jobtracker)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY deploy/prometheus DESTINATION ${CMAKE_INSTALL_DOCDIR}/deploy)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES examples/jobtracker.toml deploy/prometheus/alerts.yml DESTINATION ${share})
 # It is there once `./dev hadoop` has run.

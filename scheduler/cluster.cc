@@ -78,7 +78,7 @@ void Cluster::Launch(JobInProgress& job, const TaskId& task, Worker& worker,
                                        .start = now,
                                        .locality = locality,
                                        .reason = reason});
-  Hold(job, attempt, worker).round = round;
+  Hold(job, attempt, worker).round = worker.launch_round = round;
   workers_with_news.Insert(worker);
   UpdateIndexes(job);
 }
@@ -104,6 +104,7 @@ void Cluster::Move(Worker& from, const AttemptId& id, Worker& to) {
   from.Count(held, -1);
   to.attempts.push_back(held);
   to.Count(held, 1);
+  to.launch_round = round;
   workers.Refresh(from);
   workers.Refresh(to);
   workers_with_news.Insert(to);
@@ -250,12 +251,8 @@ void Cluster::WindDown(JobInProgress& job) {
     Worker& worker = reserved_workers.At(i);
     if (worker.reserved_for == &job) Reserve(worker, nullptr);
   }
-  for (HostMaps& maps : job.pending().all_hosts()) {
-    if (!std::exchange(maps.watched, false)) continue;
-    std::erase_if(
-        workers.host(maps.host).watchers,
-        [&job](const Host::Watcher& watcher) { return watcher.job == &job; });
-  }
+  if (std::exchange(job.scheduling().watching, false))
+    std::erase(watchers, &job);
   Wake(job);
 }
 

@@ -94,6 +94,8 @@ struct Cluster {
   // Jobs whose reduces should hear that the last map has finished.
   absl::btree_set<JobId> jobs_with_news;
   JobTimers sleepers;
+  // Jobs that are told of freed hosts: those that sleep, or have of late.
+  std::vector<JobInProgress*> watchers;
   JobTimers speculation_timers;
   DenseSet<Worker, &Worker::reserved_position> reserved_workers;
   int64_t speculative_slots = 0;

@@ -13,6 +13,9 @@ namespace {
 
 constexpr int kTurnsPerRound = 4096;
 constexpr int kRetriesPerTurn = 16;
+// A job that is awake, and has had no turn for this many rounds, stops
+// watching.
+constexpr int kRoundsWatched = 8;
 // Set-up, commit and abort take no slot, so that a busy cluster does not hold
 // up a job's start or end. This bounds them instead.
 constexpr int kStepsPerWorker = 4;
@@ -62,17 +65,20 @@ void Dispatcher::WakeJobs() {
       std::exchange(workers_version_, workers.version()) != workers.version();
   cluster_.WakeAll(workers_changed ? kNever : cluster_.now);
 
-  for (Host* host : workers.freed_hosts()) {
-    std::erase_if(host->watchers, [this](const Host::Watcher& watcher) {
-      if (watcher.maps->count == 0) {
-        watcher.maps->watched = false;
-        return true;
-      }
-      watcher.job->scheduling().offers.Insert(*watcher.maps);
-      cluster_.Wake(*watcher.job);
-      return false;
-    });
-  }
+  if (workers.freed_hosts().empty()) return;
+  std::erase_if(cluster_.watchers, [&](JobInProgress* job) {
+    JobScheduling& notes = job->scheduling();
+    notes.watching = notes.asleep_until ||
+                     cluster_.round - notes.offers_round <= kRoundsWatched;
+    if (!notes.watching) return true;
+    for (const Host* host : workers.freed_hosts()) {
+      HostMaps* maps = job->pending().On(host->id);
+      if (maps == nullptr) continue;
+      notes.offers.Insert(*maps);
+      cluster_.Wake(*job);
+    }
+    return false;
+  });
   workers.freed_hosts().Clear();
 }
 

@@ -62,7 +62,7 @@ Explanation Explain(const Cluster& cluster, const JobInProgress& job) {
   for (const HostMaps& maps : job.pending().all_hosts()) {
     if (maps.host == kNoHost) continue;
     ++explanation.hosts;
-    if (cluster.workers.host(maps.host).slots == 0) {
+    if (cluster.workers.SlotsOn(maps.host) == 0) {
       explanation.hosts_without_worker.push_back(
           cluster.topology.name(maps.host));
     }

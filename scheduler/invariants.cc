@@ -182,14 +182,12 @@ absl::Status CheckInvariants(const Cluster& cluster, bool workers_may_lie) {
     RETURN_IF_ERROR(CheckQueue(cluster, queue));
   }
   // A job that has left memory must be in no index.
-  for (const Host& host : cluster.workers.hosts()) {
-    for (const Host::Watcher& watcher : host.watchers) {
-      REQUIRE(std::ranges::any_of(cluster.jobs,
-                                  [&watcher](const auto& entry) {
-                                    return entry.second.get() == watcher.job;
-                                  }),
-              cluster.topology.name(host.id));
-    }
+  for (const JobInProgress* watcher : cluster.watchers) {
+    REQUIRE(std::ranges::any_of(cluster.jobs,
+                                [watcher](const auto& entry) {
+                                  return entry.second.get() == watcher;
+                                }),
+            "a watcher");
   }
   for (const JobTimers* timers :
        {&cluster.sleepers, &cluster.speculation_timers}) {

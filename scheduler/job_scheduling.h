@@ -70,7 +70,7 @@ struct JobScheduling {
   Time claims_at;
 
   // A job that declines the free slots sleeps until this time, or until a slot
-  // comes free on a host that it watches.
+  // comes free on a host with its data.
   std::optional<Time> asleep_until;
   // Since when it has found no slot on its data.
   std::optional<Time> waiting_since;

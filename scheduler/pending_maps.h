@@ -25,7 +25,6 @@ struct HostMaps {
 
   int position = kNotInSet;
   int offer_position = kNotInSet;
-  bool watched = false;
 };
 
 // Finds a job's pending maps by where their data is. No call's cost depends on

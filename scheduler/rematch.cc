@@ -16,9 +16,16 @@ class Search {
       : job_(job), round_(round), cluster_(round.cluster()) {}
 
   std::optional<Offer> Run() {
+    // Looks from whichever side is smaller.
     const PendingMaps::HostSet& hosts = job_.pending().hosts();
-    for (size_t i = 0; i < std::min(hosts.size(), kMaxSources); ++i) {
-      Visit(hosts.At(i).host, job_, kNoStep, {});
+    if (round_.launched_on().size() < std::min(hosts.size(), kMaxSources)) {
+      for (const Worker* worker : round_.launched_on()) {
+        if (job_.pending().On(worker->host) != nullptr)
+          Visit(worker->host, job_, kNoStep, {});
+      }
+    } else {
+      for (size_t i = 0; i < std::min(hosts.size(), kMaxSources); ++i)
+        Visit(hosts.At(i).host, job_, kNoStep, {});
     }
     for (size_t step = 0; step < steps_.size() && round_.SpendSearchSteps(1);
          ++step) {
@@ -53,8 +60,9 @@ class Search {
              const AttemptId& incoming) {
     if (Round::Avoids(mover, host)) return;
     for (Worker* worker : cluster_.workers.host(host).workers) {
-      if (worker->accepting && worker->reserved_for == nullptr &&
-          worker->Runs(mover) && seen_.insert(worker).second) {
+      if (worker->launch_round == cluster_.round && worker->accepting &&
+          worker->reserved_for == nullptr && worker->Runs(mover) &&
+          seen_.insert(worker).second) {
         steps_.push_back({worker, parent, incoming});
       }
     }
@@ -98,7 +106,7 @@ class Search {
 std::optional<Offer> MakeRoomOnData(JobInProgress& job, Round& round) {
   int64_t& failed_in = job.scheduling().unmatchable_round;
   // Slots only get fewer within a round, so one failure settles it.
-  if (round.launches() == 0 || failed_in == round.cluster().round) {
+  if (round.launched_on().empty() || failed_in == round.cluster().round) {
     return std::nullopt;
   }
   const std::optional<Offer> offer = Search(job, round).Run();

@@ -34,11 +34,6 @@ auto FitsFilter(const JobInProgress& job) {
 
 }  // namespace
 
-bool Round::Avoids(const JobInProgress& job, HostId host) {
-  const JobScheduling& notes = job.scheduling();
-  return notes.avoids_bad_hosts && notes.bad_hosts.contains(host);
-}
-
 bool Round::Fits(const JobInProgress& job, const Worker& worker) {
   return worker.offered_slots >= job.settings().slots_per_map &&
          worker.Runs(job) && !Avoids(job, worker.host);
@@ -54,14 +49,6 @@ int Round::SlotsFor(const JobInProgress& job, HostId host) const {
     }
   }
   return slots;
-}
-
-double Round::Backlog(const JobInProgress& job, const HostMaps& maps) const {
-  // The host's own total is close enough here, and this is called often.
-  const int slots = Avoids(job, maps.host)
-                        ? 0
-                        : std::as_const(cluster_).workers.host(maps.host).slots;
-  return maps.count / std::max(0.01, static_cast<double>(slots));
 }
 
 Worker* Round::FreeWorkerOn(const JobInProgress& job, HostId host) const {
@@ -170,7 +157,8 @@ void Round::Launch(JobInProgress& job, MapIndex map, Worker& worker,
   } else if (first_attempt && IsStranded(job, map)) {
     reason = PlacementReason::kHostsUnavailable;
   }
-  ++launches_;
+
+  if (worker.launch_round != cluster_.round) launched_on_.push_back(&worker);
   cluster_.Launch(job, job.MapId(map), worker, reason);
 }
 
@@ -220,11 +208,7 @@ bool Round::LaunchStranded(JobInProgress& job) {
 void Round::Watch(JobInProgress& job) {
   JobScheduling& notes = job.scheduling();
   FindOffers(job);
-  if (std::exchange(notes.watching, true)) return;
-  for (HostMaps* maps : job.pending().hosts()) {
-    if (std::exchange(maps->watched, true)) continue;
-    cluster_.workers.host(maps->host).watchers.push_back({&job, maps});
-  }
+  if (!std::exchange(notes.watching, true)) cluster_.watchers.push_back(&job);
 }
 
 int64_t Round::VersionFor(const JobInProgress& job) const {
@@ -236,10 +220,9 @@ void Round::FindOffers(JobInProgress& job) {
   JobScheduling& notes = job.scheduling();
   const bool current = notes.offers_version == VersionFor(job) &&
                        (notes.watching || notes.offers_round == cluster_.round);
+  notes.offers_round = cluster_.round;
   if (current) return;
   notes.offers_version = VersionFor(job);
-  notes.offers_round = cluster_.round;
-  notes.watching = false;
 
   // Looks from whichever side is smaller.
   const auto& free = cluster_.workers.free();

@@ -1,9 +1,12 @@
 #ifndef SCHEDULER_ROUND_H_
 #define SCHEDULER_ROUND_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "scheduler/cluster.h"
@@ -27,15 +30,24 @@ class Round {
 
   Cluster& cluster() { return cluster_; }
   const Cluster& cluster() const { return cluster_; }
-  int launches() const { return launches_; }
+  // The workers that have been given a map in this round.
+  std::span<Worker* const> launched_on() const { return launched_on_; }
 
-  static bool Avoids(const JobInProgress& job, HostId host);
+  static bool Avoids(const JobInProgress& job, HostId host) {
+    const JobScheduling& notes = job.scheduling();
+    return notes.avoids_bad_hosts && notes.bad_hosts.contains(host);
+  }
   // Whether a map of the job fits on the worker now.
   static bool Fits(const JobInProgress& job, const Worker& worker);
   // The slots on a host that the job may come to use.
   int SlotsFor(const JobInProgress& job, HostId host) const;
   // The job's fresh maps on a host, per such slot.
-  double Backlog(const JobInProgress& job, const HostMaps& maps) const;
+  double Backlog(const JobInProgress& job, const HostMaps& maps) const {
+    // The host's own total is close enough here, and this is called often.
+    const int slots =
+        Avoids(job, maps.host) ? 0 : cluster_.workers.SlotsOn(maps.host);
+    return maps.count / std::max(0.01, static_cast<double>(slots));
+  }
 
   // These return null, or nothing, if no such worker has room.
   Worker* FreeWorkerOn(const JobInProgress& job, HostId host) const;
@@ -85,7 +97,7 @@ class Round {
                  PlacementReason reason);
 
   Cluster& cluster_;
-  int launches_ = 0;
+  std::vector<Worker*> launched_on_;
   int64_t search_steps_ = 0;
 };
 

@@ -72,11 +72,12 @@ void WorkerRegistry::SetAccepting(Worker& worker, bool accepting) {
   accepting_.Set(worker, accepting);
   ++version_;
 
-  Host& home = host(worker.host);
+  if (worker.host >= std::ssize(slots_on_)) slots_on_.resize(worker.host + 1);
+  int& slots = slots_on_[worker.host];
   const int change = (accepting ? 1 : -1) * worker.info->map_slots;
-  if (home.slots > 0) --accepting_hosts_;
-  home.slots += change;
-  if (home.slots > 0) ++accepting_hosts_;
+  if (slots > 0) --accepting_hosts_;
+  slots += change;
+  if (slots > 0) ++accepting_hosts_;
   accepting_slots_ += change;
 }
 

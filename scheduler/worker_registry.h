@@ -64,6 +64,8 @@ struct Worker {
   bool awaited = false;
   // Its free slots are kept for this job until a map of the job fits.
   JobInProgress* reserved_for = nullptr;
+  // The last round that gave it an attempt.
+  int64_t launch_round = -1;
 
   // Derived from the above by WorkerRegistry::Refresh.
   bool accepting = false;
@@ -104,18 +106,12 @@ struct Worker {
 };
 
 struct Host {
-  // A job to wake when a slot here comes free.
-  struct Watcher {
-    JobInProgress* job;
-    HostMaps* maps;
-  };
-
   HostId id = kNoHost;
   std::vector<Worker*> workers;
-  int slots = 0;  // Of its accepting workers.
+
   // The name under which it is stored as drained; empty if it is not.
   std::string drained_as;
-  std::vector<Watcher> watchers;
+
   int freed_position = kNotInSet;
 };
 
@@ -158,6 +154,11 @@ class WorkerRegistry {
   }
 
   const std::deque<Host>& hosts() const { return hosts_; }
+  // Of its accepting workers. Placement reads many of these, so they lie
+  // together.
+  int SlotsOn(HostId id) const {
+    return id < std::ssize(slots_on_) ? slots_on_[id] : 0;
+  }
 
   // Hosts on which slots have come free since this set was last cleared.
   auto& freed_hosts() { return freed_hosts_; }
@@ -178,6 +179,7 @@ class WorkerRegistry {
   // The first of each stands for "none" and stays empty.
   std::deque<Host> hosts_{1};
   std::deque<Rack> racks_{1};
+  std::vector<int> slots_on_;
 
   DenseSet<Worker, &Worker::accepting_position> accepting_;
   DenseSet<Worker, &Worker::free_position> free_;

@@ -54,7 +54,7 @@ absl::Status Gate::Authorize(absl::string_view method,
   return absl::PermissionDeniedError(
       absl::StrCat(caller.name(), " has the role ",
                    caller.role() == v1::ROLE_USER ? "user" : "worker",
-                   ", which may not do this; use another access file"));
+                   ", which may not do this; an admin's access file may"));
 }
 
 absl::StatusOr<Caller> Gate::Identify(absl::string_view authorization) const {

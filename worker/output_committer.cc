@@ -160,8 +160,15 @@ absl::Status OutputCommitter::CreateOutput() {
   if (!exists) {
     const std::string draft =
         absl::StrCat(ParentOf(target_.output), ".", ToString(attempt_));
-    RETURN_IF_ERROR(fs_.MakeDirectories(
-        draft + run_directory_.substr(target_.output.size())));
+    const absl::Status made = fs_.MakeDirectories(
+        draft + run_directory_.substr(target_.output.size()));
+    if (absl::IsPermissionDenied(made)) {
+      return absl::PermissionDeniedError(
+          absl::StrCat(target_.output,
+                       ": Permission denied; the user that tasks run as must "
+                       "be allowed to write in its parent"));
+    }
+    RETURN_IF_ERROR(made);
     const absl::Status renamed = fs_.Rename(draft, target_.output);
     if (renamed.ok()) return renamed;
     RETURN_IF_ERROR(fs_.RemoveTree(draft));

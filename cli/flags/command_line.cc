@@ -25,11 +25,14 @@ int ExplainUsage(const CLI::App& app, const CLI::ParseError& error) {
   // CLI11 would complain of what is missing, and not of the word in its
   // place.
   const std::vector<std::string> unknown = app.remaining(true);
-  Tell(absl::StrCat(path, ": ",
-                    unknown.empty()
-                        ? error.what()
-                        : "'" + unknown.front() + "' is not expected here",
-                    "\nSee `", path, " --help`."));
+  Tell(absl::StrCat(
+      path, ": ",
+      unknown.empty() ? error.what()
+                      : "'" + unknown.front() + "' is not expected here",
+      unknown.empty() || command->get_option_no_throw("--mapper") == nullptr
+          ? ""
+          : "; a command of several words needs quotes",
+      "\nSee `", path, " --help`."));
   return kExitUsage;
 }
 

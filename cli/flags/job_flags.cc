@@ -130,8 +130,9 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
   AddTableFlags(line.flags, command, input);
-  command.add_flag("--dry-run", line.flags.dry_run,
-                   "Check the job and show its splits; run nothing");
+  command.add_flag(
+      "--dry-run", line.flags.dry_run,
+      "Check the flags and the input, show the splits, and run nothing");
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
         "--stdin", "--header", "--output", "--file"}) {

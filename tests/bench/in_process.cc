@@ -110,8 +110,7 @@ BENCHMARK(OneHeartbeat)
     ->Args({100, 10'000})
     ->Args({1000, 1000})
     ->Args({10'000, 1000})
-    ->Args({10'000, 100})
-    ->Iterations(20'000)
+    ->Iterations(4000)
     ->Unit(benchmark::kMicrosecond);
 
 }  // namespace
