@@ -268,6 +268,9 @@ void Cluster::UpdateIndexes(JobInProgress& job) {
   Queues::Update(job, pending_slots,
                  pending_slots > notes.reserved_slots && !notes.asleep_until);
 
+  const int64_t awaited =
+      notes.asleep_until.value_or(kNever) != kNever ? pending_slots : 0;
+  slots_awaited += awaited - std::exchange(notes.counted_asleep, awaited);
   Queues::UpdateReduces(job, runs_tasks && WantsReduceSlot(job));
   SetMember(jobs_with_pending_step, job, may_launch && job.PendingStep());
   SetMember(jobs_reducing_early, job,

@@ -96,6 +96,8 @@ struct Cluster {
   JobTimers sleepers;
   // Jobs that are told of freed hosts: those that sleep, or have of late.
   std::vector<JobInProgress*> watchers;
+  // What the pending maps of jobs that sleep for their data would take.
+  int64_t slots_awaited = 0;
   JobTimers speculation_timers;
   DenseSet<Worker, &Worker::reserved_position> reserved_workers;
   int64_t speculative_slots = 0;

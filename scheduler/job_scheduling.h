@@ -72,6 +72,7 @@ struct JobScheduling {
   // A job that declines the free slots sleeps until this time, or until a slot
   // comes free on a host with its data.
   std::optional<Time> asleep_until;
+  int64_t counted_asleep = 0;  // Its part of Cluster::slots_awaited.
   // Since when it has found no slot on its data.
   std::optional<Time> waiting_since;
 

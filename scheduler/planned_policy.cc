@@ -39,6 +39,10 @@ constexpr double kDoubt = 1.3;
 constexpr double kContention = 2;
 // A job that has waited this many times the cost stops trusting the estimates.
 constexpr double kPatience = 3;
+// Each job's estimate counts only its own maps. Once jobs with this many waves
+// of maps between them all wait for their data, the estimates are wrong, and a
+// slot that stays empty is a loss.
+constexpr int kWavesAwaited = 2;
 
 // Of the source's next maps, the one that its other hosts would reach last.
 MapIndex HardestToPlace(JobInProgress& job, HostMaps& source, Round& round) {
@@ -130,12 +134,17 @@ class PlannedPolicy final : public PlacementPolicy {
       return {.launched = true};
     }
 
+    const Cluster& cluster = round.cluster();
+    if (cluster.slots_awaited >
+            kWavesAwaited * cluster.workers.accepting_slots() &&
+        round.LaunchClosest(job, PlacementReason::kWaitingCostMore)) {
+      return {.launched = true};
+    }
     const std::optional<Offer> in_rack = round.RackOffer(job);
     if ((in_rack && LaunchIfWaitingCostsMore(job, *in_rack->source, round)) ||
         LaunchIfWaitingCostsMore(job, *round.BusiestHost(job), round)) {
       return {.launched = true};
     }
-    const Cluster& cluster = round.cluster();
     return {.ask_again = cluster.now + ExpectedDuration(cluster, job) / 20};
   }
 };
