@@ -5,6 +5,8 @@
 #include <csignal>
 #include <utility>
 
+#include "absl/synchronization/mutex.h"
+
 namespace jobtracker::cli {
 namespace {
 
@@ -23,6 +25,9 @@ sigset_t StopSignals() {
 }  // namespace
 
 void PrepareToServe() {
+  // Debian's Abseil has this on, and gRPC then pays for it at every lock.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+
   const sigset_t signals = StopSignals();
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);

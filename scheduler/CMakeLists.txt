@@ -9,3 +9,6 @@ target_link_libraries(scheduler PUBLIC splitmeta)
 
 add_library(sim sim/scenario.cc sim/simulator.cc)
 target_link_libraries(sim PUBLIC scheduler)
+
+# As one translation unit, its many small functions are inlined.
+set_target_properties(scheduler PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

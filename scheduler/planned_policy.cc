@@ -24,12 +24,13 @@ namespace jobtracker {
 namespace {
 
 constexpr size_t kMapsCompared = 32;
+constexpr size_t kShortMapsCompared = 4;
 constexpr size_t kHostsConsidered = 8;
 // Backlogs, in waves. Above the first any choice of map is as good. Below the
 // second it matters when each slot comes free, and not only how many maps wait.
 constexpr double kDeepBacklog = 32;
 constexpr double kLastWaves = 2;
-// For maps shorter than this, that is not worth working out.
+// For maps shorter than this, that is not worth working out, nor a long search.
 constexpr Duration kWorthTiming = std::chrono::seconds(1);
 
 // A wait must exceed the cost of a remote read by this factor, since the read
@@ -50,14 +51,16 @@ MapIndex HardestToPlace(JobInProgress& job, HostMaps& source, Round& round) {
   const double backlog = round.Backlog(job, source);
   if (backlog > kDeepBacklog || source.count == 1) return pending.Next(source);
   const JobDurations& durations = job.scheduling().durations;
+  const bool are_short =
+      durations.count() > 0 && durations.Mean() < kWorthTiming;
   const bool by_time = backlog <= kLastWaves && durations.count() > 0 &&
-                       durations.Mean() >= kWorthTiming &&
-                       round.SpendSearchSteps(source.count * 8);
+                       !are_short && round.SpendSearchSteps(source.count * 8);
 
   MapIndex hardest = 0;
   double latest = -1;
   for (const MapIndex map :
-       pending.Peek(source, kMapsCompared) | std::views::reverse) {
+       pending.Peek(source, are_short ? kShortMapsCompared : kMapsCompared) |
+           std::views::reverse) {
     const auto locations = job.map(map).split.locations;
     double soonest = std::numeric_limits<double>::infinity();
     for (const LocationIndex location :

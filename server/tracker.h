@@ -53,6 +53,12 @@ class Tracker {
   // Null if there is nothing to write now. A batch that failed comes again.
   std::shared_ptr<const WriteBatch> TakeWrite();
   void OnWritten(const absl::Status& status);
+  // Whether a caller, a job or a commit is held up until the next write. Mere
+  // results are not: their workers keep them meanwhile.
+  bool IsWriteAwaited() const {
+    return !awaiting_store_.empty() || !cluster().gated_jobs.empty() ||
+           !cluster().gated_workers.empty();
+  }
   // An error while the store refuses writes.
   const absl::Status& store_status() const { return store_status_; }
 

@@ -53,7 +53,10 @@ void TrackerLoop::PostHeartbeat(WorkerCall call,
 
 void TrackerLoop::RunTurns() {
   constexpr Duration kLeasePoll = std::chrono::milliseconds(100);
+  // Results gather this long, since each write costs a sync of the disk.
+  constexpr Duration kWriteInterval = std::chrono::milliseconds(10);
   Time next_turn = Now();
+  Time next_write = Now();
   while (std::optional<std::vector<Task>> tasks = tasks_.Take(next_turn)) {
     // Another tracker may be leading by now, so this one must not act.
     if (!HasLease()) {
@@ -69,7 +72,11 @@ void TrackerLoop::RunTurns() {
     next_turn = tracker_->EndTurn();
     for (const auto arrival : arrivals_) heartbeat_latency_.AddSince(arrival);
     arrivals_.clear();
-    StartWrite();
+    if (Now() >= next_write || tracker_->IsWriteAwaited()) {
+      if (StartWrite()) next_write = Now() + kWriteInterval;
+    } else if (tracker_->scheduler().HasChanges()) {
+      next_turn = std::min(next_turn, next_write);
+    }
     for (std::unique_ptr<JobInProgress>& job : tracker_->TakeRetiredJobs()) {
       chores_.Push([job = std::move(job)]() mutable { job.reset(); });
     }
@@ -82,9 +89,9 @@ void TrackerLoop::RunChores() {
   }
 }
 
-void TrackerLoop::StartWrite() {
+bool TrackerLoop::StartWrite() {
   std::shared_ptr<const WriteBatch> batch = tracker_->TakeWrite();
-  if (batch == nullptr) return;
+  if (batch == nullptr) return false;
   chores_.Push([this, batch = std::move(batch)] {
     const bool empty = batch->puts.empty() && batch->deletions.empty();
     const auto start = Latency::Clock::now();
@@ -96,6 +103,7 @@ void TrackerLoop::StartWrite() {
     }
     Post([](Tracker&) {});
   });
+  return true;
 }
 
 std::optional<absl::Status> TrackerLoop::TakeWritten() {

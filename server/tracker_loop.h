@@ -88,7 +88,8 @@ class TrackerLoop {
  private:
   void RunTurns();
   void RunChores();
-  void StartWrite();
+  // Returns whether there was one to start.
+  bool StartWrite();
   std::optional<absl::Status> TakeWritten();
 
   std::unique_ptr<Tracker> tracker_;

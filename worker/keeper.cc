@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -14,9 +15,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "worker/task_user.h"
@@ -57,6 +60,20 @@ void Answer(int32_t value) {
   send(kSocket, &value, sizeof(value), MSG_NOSIGNAL);
 }
 
+// The words of a command that is no more than a path and plain arguments, for
+// which a shell would do nothing but cost a millisecond. Otherwise none.
+std::vector<std::string> PlainWords(absl::string_view command) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(" _./:,+-", c);
+  };
+  std::vector<std::string> words =
+      absl::StrSplit(command, ' ', absl::SkipEmpty());
+  if (words.empty() || !absl::StrContains(words[0], '/') ||
+      !std::ranges::all_of(command, is_plain))
+    words.clear();
+  return words;
+}
+
 // Returns the process ID, or a negative errno.
 pid_t Spawn(Request& request) {
   std::vector<char*> fields;
@@ -65,11 +82,6 @@ pid_t Spawn(Request& request) {
     fields.push_back(&request.text[at]);
   }
   fields.push_back(nullptr);
-  std::string shell = "sh";
-  std::string flag = "-c";
-  const auto arguments =
-      std::to_array<char*>({shell.data(), flag.data(), fields[1], nullptr});
-
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   for (int i = 0; i < 3; ++i) {
@@ -83,8 +95,18 @@ pid_t Spawn(Request& request) {
                            POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
   pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/bin/sh", &actions, &attributes,
-                                arguments.data(), &fields[2]);
+  const auto spawn = [&](const char* program, std::vector<std::string> words) {
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(),
+                           [](std::string& word) { return word.data(); });
+    return posix_spawn(&pid, program, &actions, &attributes, arguments.data(),
+                       &fields[2]);
+  };
+  // The shell also has the say on what cannot be started directly.
+  const std::vector<std::string> words = PlainWords(fields[1]);
+  const int error = !words.empty() && spawn(words[0].c_str(), words) == 0
+                        ? 0
+                        : spawn("/bin/sh", {"sh", "-c", fields[1]});
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return error == 0 ? pid : -error;

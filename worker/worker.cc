@@ -22,6 +22,9 @@ constexpr Duration kCallTimeout = std::chrono::seconds(10);
 constexpr Duration kGoodbyeTimeout = std::chrono::seconds(2);
 constexpr Duration kTrackerComeback = std::chrono::seconds(7);
 constexpr int kMaxLogAnswers = 16;
+// After a launch, the next call waits this long for an attempt to end. Very
+// short tasks then take one call each, and not two.
+constexpr Duration kTimeToFinish = std::chrono::milliseconds(10);
 
 // Everything happens on the thread that calls Run. Other threads post to it.
 class Worker final : public WorkerDaemon {
@@ -187,6 +190,8 @@ class Worker final : public WorkerDaemon {
             attempts_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
           }
           session_->Obey(response);
+          if (response.log_requests().empty() && !response.launches().empty())
+            call_at_ = Now() + kTimeToFinish;
           for (const v1::LogRequest& wanted : response.log_requests()) {
             if (log_answers_.size() == kMaxLogAnswers) break;
             log_answers_.push_back(attempts_->Answer(wanted));

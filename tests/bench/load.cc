@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/synchronization/mutex.h"
 #include "base/json.h"
 #include "base/time.h"
 #include "client/access.h"
@@ -213,6 +214,7 @@ int Main(const std::vector<std::string>& words) {
                                 RandomSplits(number(2), number(3))));
     return 0;
   }
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   rlimit files = {};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;

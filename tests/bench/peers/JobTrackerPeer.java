@@ -79,15 +79,15 @@ public final class JobTrackerPeer {
     conf.set("topology.node.switch.mapping.impl", Racks.class.getName());
     conf.setLong("mapreduce.jobtracker.split.metainfo.maxsize", -1);
     JobTracker tracker = JobTracker.startTracker(conf);
-    new Thread(
-            () -> {
-              try {
-                tracker.offerService();
-              } catch (IOException | InterruptedException failure) {
-                throw new IllegalStateException(failure);
-              }
-            })
-        .start();
+    Runnable service =
+        () -> {
+          try {
+            tracker.offerService();
+          } catch (IOException | InterruptedException failure) {
+            throw new IllegalStateException(failure);
+          }
+        };
+    new Thread(service).start();
     while (tracker.getClusterStatus().getJobTrackerState() != JobTracker.State.RUNNING) {
       Thread.sleep(10);
     }
