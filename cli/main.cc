@@ -8,6 +8,11 @@
 #include "cli/commands.h"
 #include "worker/keeper.h"
 
+// jemalloc reads this. Large buffers, as of a submission, go back to the system
+// at once.
+extern "C" const char* const malloc_conf =
+    "oversize_threshold:1048576";  // NOLINT(readability-identifier-naming)
+
 int main(int argc, char** argv) {
   if (argc > 0 && std::string_view(argv[0]) == jobtracker::kKeeperName) {
     // The worker's SIGCONT would hang a sanitizer's checks at exit.
