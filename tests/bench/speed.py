@@ -105,7 +105,7 @@ def measure_submit(cluster, splits, report):
 
 def measure_assigning_in_process(splits, hadoop, report):
     ours = in_process("AssignAll/100000$")[0]["items_per_second"]
-    theirs = 100_000 / hadoop("direct", *[splits(100_000)] * 3)["assign_seconds"]
+    theirs = 100_000 / hadoop("direct", *[splits(100_000)] * 2)["assign_seconds"]
     report(
         f"Assignments in process: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.0f} times"
     )
@@ -119,7 +119,7 @@ def measure_assigning_over_rpc(cluster, splits, hadoop, report):
         period["seconds"] for period in periods
     )
     cluster.tracker.kill()
-    theirs = 100_000 / hadoop("rpc", *[splits(100_000)] * 3)["assign_seconds"]
+    theirs = 100_000 / hadoop("rpc", *[splits(100_000)] * 2)["assign_seconds"]
     report(
         f"Assignments over RPC: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.1f} times"
     )
@@ -134,7 +134,8 @@ def measure_heartbeats(report):
         report(f"A heartbeat with {int(jobs):,} jobs of {int(tasks):,} tasks: {cost}")
 
 
-def measure_refills(cluster, splits, report):
+@pytest.mark.parametrize("workers", [WORKERS, 10_000])
+def measure_refills(cluster, splits, report, workers):
     def tell(title, periods):
         times = [time for period in periods for time in period["refill_ms"]]
         cuts = statistics.quantiles(times, n=100)
@@ -142,13 +143,13 @@ def measure_refills(cluster, splits, report):
             f"{title}: {len(times):,} refills, median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms, longest {max(times):.0f} ms"
         )
 
-    directory = splits(MILLION, 10_000)
-    load = start_load(cluster, 10_000, 10_000, 60_000, 2 * MILLION)
+    directory = splits(MILLION, workers)
+    load = start_load(cluster, workers, workers, 60_000, 2 * MILLION)
     submit(cluster, directory)
-    # The first seconds fill 80,000 slots at once.
-    for _ in range(20):
+    # The first seconds fill all slots at once.
+    for _ in range(25):
         next(load)
-    tell("10,000 workers", [next(load) for _ in range(60)])
+    tell(f"{workers:,} workers", [next(load) for _ in range(30)])
     flags = "--staging-dir", directory, "--mapper", "true", "--stdin", "none"
     client = cluster.spawn("submit", "submit", "--access", cluster.access, *flags)
     periods = []
@@ -185,15 +186,17 @@ def measure_short_tasks(cluster, report):
         (
             seconds_of(cluster.run, *job),
             shell(f"seq {tasks} | xargs -P2 -n1 sh -c /bin/true"),
+            shell(f"seq {tasks} | xargs -P2 -n1 /bin/true"),
             float(subprocess.check_output(peer, cwd=cluster.directory).splitlines()[-1]),
         )
-        for _ in range(5)
+        for _ in range(3)
     ]
-    ours, xargs, hyperqueue = (
+    ours, xargs, bare, hyperqueue = (
         tasks / statistics.median(times) for times in zip(*rounds, strict=True)
     )
     report(f"Runs of true: {ours:,.0f}/s; xargs {xargs:,.0f}/s; HyperQueue {hyperqueue:,.0f}/s")
     report(f"That is {ours / xargs:.2f} of xargs, and {ours / hyperqueue:.2f} of HyperQueue")
+    report(f"xargs with no shell: {bare:,.0f}/s")
 
 
 def measure_feeding(cluster, report):

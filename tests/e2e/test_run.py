@@ -190,3 +190,12 @@ def test_shows_what_a_successful_job_said_and_warns_of_packed_input(tmp_path):
     result = run(tmp_path, "nosuch | wc -l; echo reporter:counter:g,n,2 >&2")
     for fact in ("a.xz is read as lines of text", "nosuch: not found", "counter g,n: 2"):
         assert fact in result.err
+
+
+def test_a_plain_command_does_what_it_would_in_a_shell(tmp_path):
+    (tmp_path / "in").write_text("a\n")
+    (tmp_path / "no-shebang").write_text('echo "$#: $1"')
+    flags = "run", "--input", tmp_path / "in", "--file", tmp_path / "no-shebang", "--mapper"
+    assert jobtracker(*flags, " /usr/bin/tr  a b").out == "b\n"
+    assert jobtracker(*flags, "./no-shebang x y").out == "2: x\n"
+    assert "status 127" in jobtracker(*flags, "./missing", status=1).err
