@@ -59,14 +59,6 @@ Explanation WhyItWaits(const Cluster& cluster, const JobInProgress& job) {
 
 Explanation Explain(const Cluster& cluster, const JobInProgress& job) {
   Explanation explanation = WhyItWaits(cluster, job);
-  for (const HostMaps& maps : job.pending().all_hosts()) {
-    if (maps.host == kNoHost) continue;
-    ++explanation.hosts;
-    if (cluster.workers.SlotsOn(maps.host) == 0) {
-      explanation.hosts_without_worker.push_back(
-          cluster.topology.name(maps.host));
-    }
-  }
   for (const HostId host : job.scheduling().bad_hosts) {
     if (Round::Avoids(job, host)) {
       explanation.avoided_hosts.push_back(cluster.topology.name(host));

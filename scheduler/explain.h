@@ -29,9 +29,6 @@ enum class WaitReason : uint8_t {
 struct Explanation {
   WaitReason reason = WaitReason::kNone;
   int slots_available = 0;
-  // Of the hosts that the splits name.
-  int hosts = 0;
-  std::vector<std::string> hosts_without_worker;
   std::vector<std::string> avoided_hosts;
 };
 

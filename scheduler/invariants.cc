@@ -169,9 +169,7 @@ absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
   return absl::OkStatus();
 }
 
-}  // namespace
-
-absl::Status CheckInvariants(const Cluster& cluster, bool workers_may_lie) {
+absl::Status CheckCluster(const Cluster& cluster, bool workers_may_lie) {
   for (const Worker& worker : cluster.workers.all()) {
     RETURN_IF_ERROR(CheckWorker(cluster, worker, workers_may_lie));
   }
@@ -196,6 +194,16 @@ absl::Status CheckInvariants(const Cluster& cluster, bool workers_may_lie) {
     }
   }
   return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckInvariants(const Cluster& cluster) {
+  return CheckCluster(cluster, false);
+}
+
+absl::Status CheckInvariantsDespiteLies(const Cluster& cluster) {
+  return CheckCluster(cluster, true);
 }
 
 }  // namespace jobtracker

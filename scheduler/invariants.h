@@ -8,10 +8,11 @@ namespace jobtracker {
 
 // Works out every count and index again from the tasks and attempts, and names
 // the first that differs. It reads all of the state, so it is for tests.
+absl::Status CheckInvariants(const Cluster& cluster);
+
 // A worker that lies can claim to run more than it has slots for. It must then
 // be given nothing.
-absl::Status CheckInvariants(const Cluster& cluster,
-                             bool workers_may_lie = false);
+absl::Status CheckInvariantsDespiteLies(const Cluster& cluster);
 
 }  // namespace jobtracker
 

@@ -134,6 +134,13 @@ absl::StatusOr<v1::JobExplanation> JobQueries::Explanation(const JobId& id) {
                    IfLive<v1::JobExplanation>(id, ExplanationOf));
   if (live) return *std::move(live);
   v1::JobExplanation ended;
+  // A damaged job still has a status, which says so.
+  if (const auto job = history_.Load(id); job.ok()) {
+    ASSIGN_OR_RETURN(ended,
+                     loop_.Ask<v1::JobExplanation>([&job](Tracker& tracker) {
+                       return HostsOf(tracker.cluster(), **job);
+                     }));
+  }
   ASSIGN_OR_RETURN(*ended.mutable_status(), Status(id));
   return ended;
 }

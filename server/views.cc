@@ -217,24 +217,32 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
   return recent;
 }
 
+v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
+  constexpr int kExamples = 10;
+  v1::JobExplanation out;
+  absl::flat_hash_set<HostId> seen;
+  for (const std::string& name : job.location_names()) {
+    const HostId host = cluster.topology.Find(name).value_or(kNoHost);
+    if (host != kNoHost && !seen.insert(host).second) continue;
+    out.set_hosts(out.hosts() + 1);
+    if (cluster.workers.SlotsOn(host) > 0) continue;
+    out.set_hosts_without_worker(out.hosts_without_worker() + 1);
+    if (out.hosts_without_worker() <= kExamples)
+      out.add_example_hosts_without_worker(name);
+  }
+  return out;
+}
+
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job) {
-  constexpr int kExamples = 10;
   const Explanation explanation = Explain(cluster, job);
-  v1::JobExplanation out;
+  v1::JobExplanation out = HostsOf(cluster, job);
   *out.mutable_status() = LiveStatusOf(job);
   out.set_wait_reason(
       static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
   out.set_slots_per_map(job.settings().slots_per_map);
   out.set_slots_available(explanation.slots_available);
   out.set_runner(job.settings().runner);
-  out.set_hosts(explanation.hosts);
-  out.set_hosts_without_worker(
-      static_cast<int32_t>(explanation.hosts_without_worker.size()));
-  for (const std::string& host : explanation.hosts_without_worker) {
-    if (out.example_hosts_without_worker_size() == kExamples) break;
-    out.add_example_hosts_without_worker(host);
-  }
   for (const std::string& host : explanation.avoided_hosts) {
     out.add_avoided_hosts(host);
   }

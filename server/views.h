@@ -60,6 +60,9 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job);
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job);
 
+// Only its part about hosts without a worker, which an ended job has too.
+v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job);
+
 v1::ClusterStatus StatusOf(const Cluster& cluster);
 v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
                                   const v1::ListWorkersRequest& request);

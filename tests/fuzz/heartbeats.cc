@@ -36,7 +36,7 @@ class Mischief {
       (this->*step)();
       tracker_->EndTurn();
       const absl::Status consistent =
-          CheckInvariants(tracker_->cluster(), /*workers_may_lie=*/true);
+          CheckInvariantsDespiteLies(tracker_->cluster());
       Require(consistent.ok(), consistent.message());
     }
   }
