@@ -57,7 +57,7 @@ class PendingMaps {
   std::span<HostMaps* const> HostsIn(RackId rack, const Topology& topology,
                                      size_t limit);
   // Every host that a split names.
-  std::span<HostMaps> all_hosts() { return hosts_; }
+
   std::span<const HostMaps> all_hosts() const { return hosts_; }
 
   // Up to `limit` of the host's fresh maps, the next one last.
