@@ -149,9 +149,13 @@ void ModelTracker::CheckIsStored(const v1::HeartbeatResponse& response) {
     const AttemptId id = *ParseAttemptId(text);
     const JobInProgress* job = disk_.Job(id.task.job);
     const Attempt* attempt = job == nullptr ? nullptr : job->FindAttempt(id);
+    // Another attempt's output may have been there when this one was turned
+    // down.
     const bool is_of_no_use =
-        job != nullptr &&
-        (!job->Needs(id.task) || job->EpochOf(id) < job->progress().run_epoch);
+        job != nullptr && (!job->Needs(id.task) ||
+                           job->FindTask(id.task)->FindAttempt(
+                               std::mem_fn(&Attempt::output_lost)) != nullptr ||
+                           job->EpochOf(id) < job->progress().run_epoch);
     world_.Require(attempt != nullptr ? IsFinal(attempt->state) : is_of_no_use,
                    "stored first: ", text,
                    " may be forgotten, and the store does not have it");
