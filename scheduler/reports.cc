@@ -90,6 +90,13 @@ void ApplySuccess(Cluster& cluster, Worker& worker, HeldAttempt& held,
 void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
            AttemptReport& report) {
   held.reported = report.state;
+  // The worker has freed its slots, and an earlier leader may have filled them.
+  if (held.attempt == nullptr &&
+      (report.state == AttemptState::kCommitPending ||
+       report.state == AttemptState::kCommitting)) {
+    worker.Count(held, -1);
+    held.slots = held.reduce_slots = 0;
+  }
   if (held.attempt == nullptr || ApplyTimeout(cluster, worker, held, report)) {
     return;
   }
