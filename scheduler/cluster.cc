@@ -114,7 +114,7 @@ void Cluster::Move(Worker& from, const AttemptId& id, Worker& to) {
 }
 
 void Cluster::FinishWork(Worker& worker, HeldAttempt& held) {
-  if (held.slots > 0) {
+  if (held.attempt != nullptr && held.slots > 0) {
     const Duration duration =
         Scale(now - held.attempt->start,
               1 / config.slowdown.At(held.attempt->locality));
@@ -122,7 +122,7 @@ void Cluster::FinishWork(Worker& worker, HeldAttempt& held) {
         duration, held.job->map(held.id.task.index).split.input_data_length);
     durations.Add(duration);
   }
-  CountShare(held, -1);
+  if (held.attempt != nullptr) CountShare(held, -1);
   worker.Count(held, -1);
   held.slots = held.reduce_slots = 0;
 }

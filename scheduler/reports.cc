@@ -56,7 +56,6 @@ bool ApplyTimeout(Cluster& cluster, Worker& worker, HeldAttempt& held,
 void ApplyCommitPending(Cluster& cluster, Worker& worker, HeldAttempt& held) {
   JobInProgress& job = *held.job;
   Attempt& attempt = *held.attempt;
-  cluster.FinishWork(worker, held);
   if (!attempt.granted) {
     attempt.state = AttemptState::kCommitPending;
     if (job.TryGrantCommit(attempt)) {
@@ -91,11 +90,10 @@ void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
            AttemptReport& report) {
   held.reported = report.state;
   // The worker has freed its slots, and an earlier leader may have filled them.
-  if (held.attempt == nullptr &&
-      (report.state == AttemptState::kCommitPending ||
-       report.state == AttemptState::kCommitting)) {
-    worker.Count(held, -1);
-    held.slots = held.reduce_slots = 0;
+  if (report.state == AttemptState::kCommitPending ||
+      report.state == AttemptState::kCommitting ||
+      (report.state == AttemptState::kStopping && report.slots == 0)) {
+    cluster.FinishWork(worker, held);
   }
   if (held.attempt == nullptr || ApplyTimeout(cluster, worker, held, report)) {
     return;
@@ -116,6 +114,7 @@ void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
       break;
     case AttemptState::kCommitting:
     case AttemptState::kStopping:
+      cluster.Settle(*held.job);
       break;
     case AttemptState::kSucceeded:
       ApplySuccess(cluster, worker, held, report);

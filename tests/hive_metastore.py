@@ -13,6 +13,8 @@ from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport
 
+PACKAGE = "org.apache.hadoop.hive.metastore"
+
 
 def hive_jars(version):
     return sorted(map(str, (ROOT / f"build/hive{version}-jars").glob("*.jar")))
@@ -35,13 +37,13 @@ class Metastore:
             "hive.async.log.enabled": "false",
             "datanucleus.schema.autoCreateAll": "true",
             # Hive 4's defaults name classes of its query engine.
-            "metastore.task.threads.always": "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
-            "metastore.task.threads.remote": "org.apache.hadoop.hive.metastore.events.EventCleanerTask",
-            "metastore.expression.proxy": "org.apache.hadoop.hive.metastore.DefaultPartitionExpressionProxy",
+            "metastore.task.threads.always": f"{PACKAGE}.events.EventCleanerTask",
+            "metastore.task.threads.remote": f"{PACKAGE}.events.EventCleanerTask",
+            "metastore.expression.proxy": f"{PACKAGE}.DefaultPartitionExpressionProxy",
         }
         write_site(directory / "hive-site.xml", settings)
         classes = ":".join([str(directory), str(hadoop_conf), f"{JARS}/*", *hive_jars(version)])
-        main = "org.apache.hadoop.hive.metastore.HiveMetaStore"
+        main = f"{PACKAGE}.HiveMetaStore"
         self.log = directory / "log"
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(

@@ -81,9 +81,7 @@ def measure_building(splits, hadoop, report):
     ours = in_process(f"BuildTasks/{MILLION}$")[0]["real_time"] / 1000
     theirs = hadoop("build", splits(100_000), splits(100_000), splits(MILLION))
     seconds = theirs["build_seconds"]
-    report(
-        f"Building a million tasks: {ours:.2f} s; JobTracker {seconds:.1f} s; {seconds / ours:.0f} times"
-    )
+    report(f"A million tasks: {ours:.2f} s; JobTracker {seconds:.1f} s; {seconds / ours:.0f} times")
     report(f"JobTracker's heap: {theirs['bytes'] / MILLION:.0f} B a task")
 
 
@@ -106,9 +104,7 @@ def measure_submit(cluster, splits, report):
 def measure_assigning_in_process(splits, hadoop, report):
     ours = in_process("AssignAll/100000$")[0]["items_per_second"]
     theirs = 100_000 / hadoop("direct", *[splits(100_000)] * 2)["assign_seconds"]
-    report(
-        f"Assignments in process: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.0f} times"
-    )
+    report(f"In process: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.0f} times")
 
 
 def measure_assigning_over_rpc(cluster, splits, hadoop, report):
@@ -120,9 +116,7 @@ def measure_assigning_over_rpc(cluster, splits, hadoop, report):
     )
     cluster.tracker.kill()
     theirs = 100_000 / hadoop("rpc", *[splits(100_000)] * 2)["assign_seconds"]
-    report(
-        f"Assignments over RPC: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.1f} times"
-    )
+    report(f"Over RPC: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.1f} times")
 
 
 def measure_heartbeats(report):
@@ -139,9 +133,7 @@ def measure_refills(cluster, splits, report, workers):
     def tell(title, periods):
         times = [time for period in periods for time in period["refill_ms"]]
         cuts = statistics.quantiles(times, n=100)
-        report(
-            f"{title}: {len(times):,} refills, median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms, longest {max(times):.0f} ms"
-        )
+        report(f"{title}: median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms, max {max(times):.0f} ms")
 
     directory = splits(MILLION, workers)
     load = start_load(cluster, workers, workers, 60_000, 2 * MILLION)

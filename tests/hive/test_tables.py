@@ -71,6 +71,10 @@ def partitions(name):
     return {partition["name"]: partition["location"] for partition in listed}
 
 
+def names_in(directory):
+    return sorted(path.name for path in directory.iterdir())
+
+
 def directory_of(metastore, name):
     return Path(metastore.table(name).storage.location.removeprefix("file:"))
 
@@ -93,7 +97,7 @@ def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
     assert job["maps"]["total"] > 2
     assert metastore.client.get_partition_names(*target.split("."), -1) == ["pdate=2011-09-24"]
     assert read(target) == [{"click_amt": 7 * i, "pdate": "2011-09-24"} for i in range(100)]
-    assert os.listdir(directory_of(metastore, target)) == ["pdate=2011-09-24"]
+    assert names_in(directory_of(metastore, target)) == ["pdate=2011-09-24"]
     assert "x.snappy" in jobtracker("table", "read", source, status=1).err
 
 
@@ -109,7 +113,7 @@ def test_odd_partition_values_get_the_metastores_names(metastore):
     write(name, [{"n": n, "pdate": case["values"][0]} for n, case in enumerate(cases)])
     listed = metastore.client.get_partition_names(*name.split("."), -1)
     assert set(listed) == {case["directory"] for case in cases}
-    assert set(listed) == set(os.listdir(directory_of(metastore, name)))
+    assert set(listed) == set(names_in(directory_of(metastore, name)))
     values = [record["pdate"] for record in sorted(read(name), key=lambda record: record["n"])]
     assert values == [None if "__HIVE" in c["directory"] else c["values"][0] for c in cases]
     assert len(read(name, "--filter", "pdate = 'a/b'")) == 1
@@ -240,7 +244,7 @@ def test_an_interrupted_commit_is_repeated(metastore, cluster):
     cluster.worker("a")
     cluster.wait(job)
     assert [record["n"] for record in read(name)] == [1, 1, 2, 2]
-    assert sorted(os.listdir(table)) == ["pdate=a", "pdate=b"]
+    assert names_in(table) == ["pdate=a", "pdate=b"]
 
 
 def test_a_job_whose_commit_was_refused_can_be_retried(metastore, cluster):

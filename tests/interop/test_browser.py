@@ -15,16 +15,10 @@ MARKUP = "</script><img src=x onerror=\"document.title='broken'\"><b>bold</b>"
 @pytest.fixture
 def browser():
     options = webdriver.ChromeOptions()
-    for flag in [
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-dev-shm-usage",
-        "--no-proxy-server",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-    ]:
+    for flag in (
+        *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage"),
+        *("--no-proxy-server", "--disable-background-networking", "--disable-component-update"),
+    ):
         options.add_argument(flag)
     with webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options) as driver:
         yield driver
