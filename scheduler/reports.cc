@@ -94,6 +94,7 @@ void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
       report.state == AttemptState::kCommitting ||
       (report.state == AttemptState::kStopping && report.slots == 0)) {
     cluster.FinishWork(worker, held);
+    if (held.job != nullptr) cluster.Settle(*held.job);
   }
   if (held.attempt == nullptr || ApplyTimeout(cluster, worker, held, report)) {
     return;
@@ -114,7 +115,6 @@ void Apply(Cluster& cluster, Worker& worker, HeldAttempt& held,
       break;
     case AttemptState::kCommitting:
     case AttemptState::kStopping:
-      cluster.Settle(*held.job);
       break;
     case AttemptState::kSucceeded:
       ApplySuccess(cluster, worker, held, report);

@@ -31,6 +31,11 @@ TEST_F(Faults, BreakNoInvariant) {
   }
 }
 
+// Each once left slots on the books that their worker had freed.
+TEST_F(Faults, ThatAreRareBreakNoInvariant) {
+  for (const uint64_t seed : {30438, 59327, 93890}) EXPECT_OK(RunSeed(seed));
+}
+
 TEST_F(Faults, ABrokenCommitRuleIsCaught) {
   EXPECT_THAT(FirstViolation(Sabotage::kCommit), StartsWith("output:"));
 }
