@@ -26,8 +26,7 @@ constexpr Duration kLongestStall = std::chrono::seconds(30);
 class Drivers {
  public:
   static Drivers& Get() {
-    static auto* const drivers = new Drivers;
-    return *drivers;
+    static auto* const kDrivers = new Drivers; return *kDrivers;
   }
 
   CURLM* Borrow() {

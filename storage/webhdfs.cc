@@ -50,7 +50,7 @@ class HdfsInput final : public InputStream {
     call_.reset();
     absl::StatusOr<std::unique_ptr<HttpCall>> call =
         nodes_.Download(path_, offset_);
-    if (call.ok()) call_ = *std::move(call);
+    if (call.ok()) call_ = std::move(*call);
     if (!absl::IsFailedPrecondition(call.status())) return call.status();
     // To HDFS, reading at the very end is an error.
     ASSIGN_OR_RETURN(const HdfsEntry file, Describe(nodes_, path_));

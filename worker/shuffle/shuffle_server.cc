@@ -74,7 +74,7 @@ class GrpcShuffleServer final : public ShuffleServer,
     auto piece =
         store_.Read(*request, KeyIn(FindMetadata(context->client_metadata(),
                                                  kAuthorizationMetadata)));
-    if (piece.ok()) *response = *std::move(piece);
+    if (piece.ok()) *response = std::move(*piece);
     return ToGrpc(piece.status());
   }
 
