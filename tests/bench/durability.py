@@ -1,4 +1,4 @@
-"""Measures the figures of docs/performance.md that concern durability. It judges nothing."""
+"""Measures the figures of docs/performance.md on durability. It judges nothing."""
 
 import signal
 import time
