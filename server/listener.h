@@ -19,8 +19,9 @@ namespace jobtracker {
 class Listener {
  public:
   // Port 0 picks one.
-  static absl::StatusOr<std::unique_ptr<Listener>> Start(
-      const Backend& backend, const TlsIdentity& tls, const HostPort& at);
+  static absl::StatusOr<std::unique_ptr<Listener>> Start(const Backend& backend,
+                                                         const TlsIdentity& tls,
+                                                         const HostPort& at);
 
   // The tracker must have stopped, so that no call is parked.
   ~Listener();

@@ -26,7 +26,8 @@ constexpr Duration kLongestStall = std::chrono::seconds(30);
 class Drivers {
  public:
   static Drivers& Get() {
-    static auto* const kDrivers = new Drivers; return *kDrivers;
+    static auto* const kDrivers = new Drivers;
+    return *kDrivers;
   }
 
   CURLM* Borrow() {
