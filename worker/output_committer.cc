@@ -164,9 +164,10 @@ absl::Status OutputCommitter::CreateOutput() {
         draft + run_directory_.substr(target_.output.size()));
     if (absl::IsPermissionDenied(made)) {
       return absl::PermissionDeniedError(
-          absl::StrCat(target_.output,
-                       ": Permission denied; the user that tasks run as must "
-                       "be allowed to write in its parent"));
+          absl::StrCat("to make ", target_.output,
+                       ", the user that tasks run as must be allowed to write "
+                       "in its parent: ",
+                       made.message()));
     }
     RETURN_IF_ERROR(made);
     const absl::Status renamed = fs_.Rename(draft, target_.output);
