@@ -12,7 +12,7 @@ target_compile_options(metastore_thrift PRIVATE -w)
 target_link_libraries(metastore_thrift PUBLIC PkgConfig::THRIFT)
 
 add_library(catalog
-  charset.cc metastore.cc partition_filter.cc partition_name.cc publisher.cc
-  row_decoder.cc row_encoder.cc scalars.cc schema.cc table_format.cc
-  table_writer.cc text_format.cc)
+  text/charset.cc metastore.cc partitions/partition_filter.cc partitions/partition_name.cc publisher.cc
+  text/row_decoder.cc text/row_encoder.cc text/scalars.cc schema.cc table_format.cc
+  text/table_writer.cc text/text_format.cc)
 target_link_libraries(catalog PUBLIC metastore_thrift proto splitmeta storage)

@@ -10,9 +10,9 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/status.h"
-#include "catalog/partition_name.h"
+#include "catalog/partitions/partition_name.h"
 #include "catalog/table_format.h"
-#include "catalog/table_writer.h"
+#include "catalog/text/table_writer.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "splitmeta/split_planner.h"
 

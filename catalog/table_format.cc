@@ -7,8 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "catalog/partition_filter.h"
-#include "catalog/partition_name.h"
+#include "catalog/partitions/partition_filter.h"
+#include "catalog/partitions/partition_name.h"
 
 namespace jobtracker {
 namespace {

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "catalog/metastore.h"
-#include "catalog/text_format.h"
+#include "catalog/text/text_format.h"
 
 namespace jobtracker {
 

@@ -1,7 +1,7 @@
 add_executable(jobtracker
-  cluster_commands.cc credential_commands.cc daemon_commands.cc explain_command.cc follow.cc
-  job_commands.cc logs_command.cc main.cc output.cc progress.cc signals.cc sim_command.cc
-  splits_commands.cc submit_commands.cc table_commands.cc)
+  commands/cluster_commands.cc commands/credential_commands.cc commands/daemon_commands.cc commands/explain_command.cc terminal/follow.cc
+  commands/job_commands.cc commands/logs_command.cc main.cc terminal/output.cc terminal/progress.cc signals.cc commands/sim_command.cc
+  commands/splits_commands.cc commands/submit_commands.cc commands/table_commands.cc)
 target_link_libraries(jobtracker PRIVATE flags PkgConfig::GRPC)
 set_target_properties(jobtracker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

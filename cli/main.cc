@@ -5,8 +5,8 @@
 #include <new>
 #include <string_view>
 
-#include "cli/commands.h"
-#include "worker/keeper.h"
+#include "cli/commands/commands.h"
+#include "worker/process/keeper.h"
 
 // jemalloc reads this. Large buffers, as of a submission, go back to the system
 // at once.

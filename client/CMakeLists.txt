@@ -1,7 +1,7 @@
 add_library(client
-  access.cc channel.cc connection.cc credentials.cc hadoop_conf.cc
-  input_files.cc java_job.cc
-  job_request.cc manifest.cc read_store.cc staging.cc submit.cc tables.cc)
+  connection/access.cc connection/channel.cc connection/connection.cc connection/credentials.cc planning/hadoop_conf.cc
+  planning/input_files.cc planning/java_job.cc
+  planning/job_request.cc planning/manifest.cc connection/read_store.cc planning/staging.cc submit.cc planning/tables.cc)
 target_link_libraries(client
   PUBLIC catalog proto splitmeta storage absl::any_invocable
   PRIVATE proto_grpc)

@@ -2,8 +2,8 @@
 #define CLIENT_SUBMIT_H_
 
 #include "absl/status/statusor.h"
-#include "client/connection.h"
-#include "client/job_request.h"
+#include "client/connection/connection.h"
+#include "client/planning/job_request.h"
 
 namespace jobtracker {
 

@@ -1,11 +1,11 @@
 add_library(scheduler
-  blame.cc cluster.cc delay_policy.cc dispatcher.cc explain.cc greedy_policy.cc
-  invariants.cc job_in_progress.cc map_outputs.cc pending_maps.cc
-  placement_policy.cc planned_policy.cc preemption.cc queues.cc
-  reduce_dispatcher.cc rematch.cc reports.cc round.cc scheduler.cc
-  shared_output.cc speculation.cc step_dispatcher.cc
-  task_durations.cc topology.cc twins.cc wait_estimate.cc
-  worker_registry.cc)
+  cluster/blame.cc cluster/cluster.cc placement/delay_policy.cc sharing/dispatcher.cc explain.cc placement/greedy_policy.cc
+  sim/invariants.cc job/job_in_progress.cc job/map_outputs.cc job/pending_maps.cc
+  placement/placement_policy.cc placement/planned_policy.cc sharing/preemption.cc sharing/queues.cc
+  sharing/reduce_dispatcher.cc placement/rematch.cc cluster/reports.cc placement/round.cc scheduler.cc
+  job/shared_output.cc sharing/speculation.cc sharing/step_dispatcher.cc
+  job/task_durations.cc cluster/topology.cc cluster/twins.cc placement/wait_estimate.cc
+  cluster/worker_registry.cc)
 target_link_libraries(scheduler PUBLIC splitmeta)
 
 add_library(sim sim/scenario.cc sim/simulator.cc)

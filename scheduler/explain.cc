@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scheduler/round.h"
+#include "scheduler/placement/round.h"
 
 namespace jobtracker {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/cluster.h"
+#include "scheduler/cluster/cluster.h"
 
 namespace jobtracker {
 

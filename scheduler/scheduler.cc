@@ -5,7 +5,7 @@
 
 #include "base/status.h"
 #include "base/text.h"
-#include "scheduler/twins.h"
+#include "scheduler/cluster/twins.h"
 
 namespace jobtracker {
 namespace {

@@ -13,12 +13,12 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/time.h"
-#include "scheduler/cluster.h"
+#include "scheduler/cluster/cluster.h"
+#include "scheduler/cluster/reports.h"
 #include "scheduler/config.h"
-#include "scheduler/dispatcher.h"
-#include "scheduler/job_in_progress.h"
-#include "scheduler/map_outputs.h"
-#include "scheduler/reports.h"
+#include "scheduler/job/job_in_progress.h"
+#include "scheduler/job/map_outputs.h"
+#include "scheduler/sharing/dispatcher.h"
 
 namespace jobtracker {
 

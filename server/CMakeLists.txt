@@ -10,9 +10,9 @@ set_source_files_properties(${out}/server/store/records.pb.cc
 # The tracker's logic, with no gRPC. The fault simulation drives this part.
 add_library(tracker
   ${out}/server/store/records.pb.cc
-  store/job_files.cc store/memory_store.cc store/records.cc store/recovery.cc
+  store/job_files.cc store/backends/memory_store.cc store/records.cc store/recovery.cc
   store/store.cc
-  job_spec.cc reduce_calls.cc tracker.cc views.cc worker_messages.cc)
+  convert/job_spec.cc core/reduce_calls.cc core/tracker.cc convert/views.cc convert/worker_messages.cc)
 target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
 
 # The page's files, as string literals.
@@ -25,11 +25,11 @@ endforeach()
 file(CONFIGURE OUTPUT ${out}/server/web/assets.inc CONTENT "@assets@" @ONLY)
 
 add_library(server
-  store/job_deletion.cc store/job_sizes.cc store/leader_store.cc store/ledger.cc
-  store/postgres_store.cc store/sqlite_database.cc store/sqlite_store.cc
-  acceptor.cc access_file.cc admin_service.cc backup.cc config.cc credentials.cc daemon.cc
-  ended_job_cache.cc gate.cc history.cc job_queries.cc job_service.cc leadership.cc listener.cc
-  store_space.cc submission.cc tracker_loop.cc worker_service.cc
+  store/space/job_deletion.cc store/space/job_sizes.cc store/space/leader_store.cc store/space/ledger.cc
+  store/backends/postgres_store.cc store/backends/sqlite_database.cc store/backends/sqlite_store.cc
+  rpc/acceptor.cc auth/access_file.cc rpc/admin_service.cc store/backup.cc config.cc auth/credentials.cc daemon.cc
+  jobs/ended_job_cache.cc auth/gate.cc jobs/history.cc jobs/job_queries.cc rpc/job_service.cc leadership.cc rpc/listener.cc
+  store/space/store_space.cc jobs/submission.cc runtime/tracker_loop.cc rpc/worker_service.cc
   web/assets.cc web/bounded_server.cc web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server

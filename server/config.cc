@@ -11,9 +11,9 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "scheduler/placement_policy.h"
-#include "scheduler/topology.h"
-#include "server/credentials.h"
+#include "scheduler/cluster/topology.h"
+#include "scheduler/placement/placement_policy.h"
+#include "server/auth/credentials.h"
 
 namespace jobtracker {
 namespace {

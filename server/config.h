@@ -14,7 +14,7 @@
 #include "base/time.h"
 #include "scheduler/config.h"
 #include "server/limits.h"
-#include "storage/hdfs_settings.h"
+#include "storage/hdfs/hdfs_settings.h"
 
 namespace jobtracker {
 

@@ -12,8 +12,8 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "jobtracker/v1/access.pb.h"
-#include "proto/access_json.h"
-#include "server/listener.h"
+#include "proto/text/access_json.h"
+#include "server/rpc/listener.h"
 #include "server/store/records.h"
 #include "server/web/web_server.h"
 

@@ -13,11 +13,11 @@
 #include "base/mailbox.h"
 #include "base/mutex.h"
 #include "jobtracker/v1/leader_service.pb.h"
+#include "server/auth/credentials.h"
 #include "server/config.h"
-#include "server/credentials.h"
-#include "server/reply.h"
+#include "server/core/reply.h"
+#include "server/runtime/tracker_loop.h"
 #include "server/store/store.h"
-#include "server/tracker_loop.h"
 
 namespace jobtracker {
 

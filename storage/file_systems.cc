@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "storage/webhdfs.h"
+#include "storage/hdfs/webhdfs.h"
 
 namespace jobtracker {
 namespace {

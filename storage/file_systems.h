@@ -12,7 +12,7 @@
 #include "absl/strings/string_view.h"
 #include "base/mutex.h"
 #include "storage/file_system.h"
-#include "storage/hdfs_settings.h"
+#include "storage/hdfs/hdfs_settings.h"
 
 namespace jobtracker {
 

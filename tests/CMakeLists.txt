@@ -4,20 +4,20 @@ find_package(rapidcheck REQUIRED)
 # Tests are many and brief, so they are built quickly rather than well.
 add_executable(unit_tests
   base/files_test.cc base/text_test.cc
-  catalog/partitions_test.cc catalog/rows_test.cc
-  client/input_test.cc
+  catalog/partitions/partitions_test.cc catalog/text/rows_test.cc
+  client/planning/input_test.cc
   round_trip_test.cc
-  scheduler/adoption_test.cc scheduler/topology_test.cc
-  server/config_test.cc server/store_test.cc
+  scheduler/cluster/adoption_test.cc scheduler/cluster/topology_test.cc
+  server/config_test.cc server/store/store_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
-  storage/hdfs_settings_test.cc
-  worker/job_cache_test.cc
-  worker/session_test.cc worker/split_input_test.cc
-  worker/directory_committer_test.cc worker/lease_test.cc
-  worker/reporter_test.cc worker/sort_test.cc
-  worker/task_logs_test.cc)
+  storage/hdfs/hdfs_settings_test.cc
+  worker/cache/job_cache_test.cc
+  worker/session_test.cc worker/input/split_input_test.cc
+  worker/commit/directory_committer_test.cc worker/commit/lease_test.cc
+  worker/command/reporter_test.cc worker/shuffle/sort_test.cc
+  worker/attempt/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE
   faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)

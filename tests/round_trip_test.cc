@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "client/staging.h"
+#include "client/planning/staging.h"
 #include "splitmeta/ids.h"
 #include "splitmeta/split_planner.h"
 #include "splitmeta/writable.h"

@@ -10,9 +10,9 @@
 #include "base/log.h"
 #include "base/mailbox.h"
 #include "base/text.h"
-#include "client/access.h"
-#include "worker/attempt_pool.h"
-#include "worker/environment.h"
+#include "client/connection/access.h"
+#include "worker/attempt/attempt_pool.h"
+#include "worker/command/environment.h"
 
 namespace jobtracker {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "client/connection.h"
+#include "client/connection/connection.h"
 
 namespace jobtracker {
 

@@ -11,9 +11,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/flags/command_line.h"
-#include "client/access.h"
-#include "client/credentials.h"
-#include "scheduler/placement_policy.h"
+#include "client/connection/access.h"
+#include "client/connection/credentials.h"
+#include "scheduler/placement/placement_policy.h"
 #include "server/config.h"
 
 namespace jobtracker::cli {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 
 namespace jobtracker::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 
 namespace jobtracker::cli {
 

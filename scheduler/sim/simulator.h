@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "scheduler/cluster.h"
+#include "scheduler/cluster/cluster.h"
 #include "scheduler/sim/scenario.h"
 
 namespace jobtracker::sim {

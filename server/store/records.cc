@@ -4,8 +4,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "server/views.h"
-#include "server/worker_messages.h"
+#include "server/convert/views.h"
+#include "server/convert/worker_messages.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 

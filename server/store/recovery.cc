@@ -9,11 +9,11 @@
 #include "absl/time/time.h"
 #include "base/log.h"
 #include "proto/restore.h"
-#include "server/job_spec.h"
+#include "server/convert/job_spec.h"
+#include "server/convert/views.h"
+#include "server/convert/worker_messages.h"
 #include "server/store/job_files.h"
 #include "server/store/records.h"
-#include "server/views.h"
-#include "server/worker_messages.h"
 #include "splitmeta/job_files.h"
 
 namespace jobtracker {

@@ -10,7 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/time.h"
-#include "scheduler/job_in_progress.h"
+#include "scheduler/job/job_in_progress.h"
 #include "server/store/records.pb.h"
 #include "server/store/store.h"
 

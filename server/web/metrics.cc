@@ -8,8 +8,8 @@
 #include "base/status.h"
 #include "prometheus/metric_family.h"
 #include "prometheus/text_serializer.h"
-#include "proto/message_json.h"
-#include "server/views.h"
+#include "proto/text/message_json.h"
+#include "server/convert/views.h"
 
 namespace jobtracker {
 namespace {

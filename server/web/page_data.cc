@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "proto/message_json.h"
-#include "proto/reasons.h"
-#include "server/views.h"
+#include "proto/text/message_json.h"
+#include "proto/text/reasons.h"
+#include "server/convert/views.h"
 
 namespace jobtracker {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/json.h"
-#include "server/job_queries.h"
+#include "server/jobs/job_queries.h"
 
 namespace jobtracker {
 

@@ -12,7 +12,7 @@
 #include "base/clock.h"
 #include "base/mutex.h"
 #include "base/status.h"
-#include "server/acceptor.h"
+#include "server/rpc/acceptor.h"
 #include "server/web/assets.h"
 #include "server/web/bounded_server.h"
 #include "server/web/metrics.h"

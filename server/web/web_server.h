@@ -6,7 +6,7 @@
 #include "absl/status/statusor.h"
 #include "base/address.h"
 #include "base/certificates.h"
-#include "server/services.h"
+#include "server/rpc/services.h"
 
 namespace jobtracker {
 

@@ -18,11 +18,11 @@
 #include "absl/synchronization/mutex.h"
 #include "base/json.h"
 #include "base/time.h"
-#include "client/access.h"
-#include "client/channel.h"
-#include "client/staging.h"
+#include "client/connection/access.h"
+#include "client/connection/channel.h"
+#include "client/planning/staging.h"
 #include "jobtracker/v1/worker_service.grpc.pb.h"
-#include "proto/rpc.h"
+#include "proto/transport/rpc.h"
 #include "tests/bench/workload.h"
 
 namespace jobtracker::bench {

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "scheduler/invariants.h"
-#include "server/job_spec.h"
+#include "scheduler/sim/invariants.h"
+#include "server/convert/job_spec.h"
+#include "server/core/tracker.h"
 #include "server/store/job_files.h"
 #include "server/store/recovery.h"
-#include "server/tracker.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"
 #include "tests/fuzz/targets.h"

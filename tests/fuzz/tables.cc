@@ -3,10 +3,10 @@
 
 #include "absl/strings/str_split.h"
 #include "base/json.h"
-#include "catalog/partition_filter.h"
-#include "catalog/partition_name.h"
-#include "catalog/row_decoder.h"
-#include "catalog/row_encoder.h"
+#include "catalog/partitions/partition_filter.h"
+#include "catalog/partitions/partition_name.h"
+#include "catalog/text/row_decoder.h"
+#include "catalog/text/row_encoder.h"
 #include "tests/fuzz/targets.h"
 
 namespace jobtracker::fuzz {

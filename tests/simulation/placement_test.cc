@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "scheduler/invariants.h"
+#include "scheduler/sim/invariants.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/workloads.h"
 #include "tests/testing.h"

@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scheduler/round.h"
+#include "scheduler/placement/round.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/story.h"
 #include "tests/testing.h"

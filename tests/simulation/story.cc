@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "jobtracker/v1/job_service.pb.h"
 #include "scheduler/explain.h"
-#include "scheduler/invariants.h"
+#include "scheduler/sim/invariants.h"
 #include "server/config.h"
 #include "splitmeta/split_writer.h"
 #include "tests/testing.h"

@@ -7,8 +7,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/status.h"
+#include "worker/attempt/task_runner.h"
 #include "worker/hadoop/jvm_attempt.h"
-#include "worker/task_runner.h"
 
 namespace jobtracker {
 namespace {

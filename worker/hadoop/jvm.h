@@ -9,8 +9,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "jobtracker/jvm/jvm.pb.h"
-#include "worker/environment.h"
-#include "worker/process.h"
+#include "worker/command/environment.h"
+#include "worker/process/process.h"
 
 namespace jobtracker {
 

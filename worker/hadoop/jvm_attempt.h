@@ -7,8 +7,8 @@
 #include "absl/status/statusor.h"
 #include "base/time.h"
 #include "jobtracker/jvm/jvm.pb.h"
+#include "worker/attempt/task_runner.h"
 #include "worker/hadoop/jvm_pool.h"
-#include "worker/task_runner.h"
 
 namespace jobtracker {
 

@@ -13,7 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "worker/task_logs.h"
+#include "worker/attempt/task_logs.h"
 
 namespace jobtracker {
 namespace {

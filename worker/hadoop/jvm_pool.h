@@ -14,8 +14,8 @@
 #include "absl/status/statusor.h"
 #include "base/clock.h"
 #include "base/mutex.h"
+#include "worker/cache/job_cache.h"
 #include "worker/hadoop/jvm.h"
-#include "worker/job_cache.h"
 
 namespace jobtracker {
 

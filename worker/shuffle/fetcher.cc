@@ -22,7 +22,7 @@
 #include "base/mutex.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/connection.h"
+#include "client/connection/connection.h"
 #include "storage/file_system.h"
 #include "worker/shuffle/shuffle_client.h"
 

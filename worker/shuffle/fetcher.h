@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "worker/attempt/task_runner.h"
 #include "worker/shuffle/segment.h"
-#include "worker/task_runner.h"
 
 namespace jobtracker {
 

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "worker/input/task_input.h"
 #include "worker/shuffle/segment.h"
 #include "worker/shuffle/sort_order.h"
-#include "worker/task_input.h"
 
 namespace jobtracker {
 

@@ -9,9 +9,9 @@
 
 #include "base/mutex.h"
 #include "base/status.h"
-#include "client/channel.h"
+#include "client/connection/channel.h"
 #include "jobtracker/v1/shuffle_service.grpc.pb.h"
-#include "proto/rpc.h"
+#include "proto/transport/rpc.h"
 
 namespace jobtracker {
 namespace {

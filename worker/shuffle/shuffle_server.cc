@@ -14,7 +14,7 @@
 #include "base/certificates.h"
 #include "base/status.h"
 #include "jobtracker/v1/shuffle_service.grpc.pb.h"
-#include "proto/rpc_server.h"
+#include "proto/transport/rpc_server.h"
 
 namespace jobtracker {
 namespace {

@@ -1,6 +1,6 @@
 #include "tests/simulation/faults/model_tracker.h"
 
-#include "scheduler/invariants.h"
+#include "scheduler/sim/invariants.h"
 #include "server/store/records.h"
 
 namespace jobtracker::faults {

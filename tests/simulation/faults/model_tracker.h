@@ -6,8 +6,8 @@
 #include <memory>
 #include <set>
 
+#include "server/core/tracker.h"
 #include "server/store/store.h"
-#include "server/tracker.h"
 #include "tests/simulation/faults/world.h"
 
 namespace jobtracker::faults {

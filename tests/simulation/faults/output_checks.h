@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "scheduler/job_in_progress.h"
+#include "scheduler/job/job_in_progress.h"
 #include "tests/simulation/faults/model_job.h"
 #include "tests/simulation/faults/model_output.h"
 

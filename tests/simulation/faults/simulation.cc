@@ -6,7 +6,7 @@
 
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
-#include "server/job_spec.h"
+#include "server/convert/job_spec.h"
 #include "server/store/job_files.h"
 #include "server/store/records.h"
 #include "splitmeta/job_files.h"

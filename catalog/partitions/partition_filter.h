@@ -1,0 +1,27 @@
+#ifndef CATALOG_PARTITIONS_PARTITION_FILTER_H_
+#define CATALOG_PARTITIONS_PARTITION_FILTER_H_
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "catalog/schema.h"
+
+namespace jobtracker {
+
+// Takes a partition's values, one for each key.
+using PartitionFilter = std::function<bool(std::span<const std::string>)>;
+
+// Parses HCatalog's filter language; docs/tables.md has it. An empty filter
+// takes everything.
+//
+// The metastore is never given a filter. It drops what follows a valid start
+// without a word, and its versions differ in what they accept.
+absl::StatusOr<PartitionFilter> ParsePartitionFilter(
+    absl::string_view text, std::span<const Field> keys);
+
+}  // namespace jobtracker
+
+#endif  // CATALOG_PARTITIONS_PARTITION_FILTER_H_

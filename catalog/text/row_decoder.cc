@@ -1,0 +1,172 @@
+#include "catalog/text/row_decoder.h"
+
+#include <utility>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "catalog/partitions/partition_name.h"
+#include "catalog/text/scalars.h"
+
+namespace jobtracker {
+
+RowDecoder::RowDecoder(const TextFormat& format) : format_(format) {
+  // TextFormat::Parse has tried it.
+  if (!format.charset.empty())
+    to_utf8_ = *Transcoder::Open(format.charset, "UTF-8");
+}
+
+void RowDecoder::SetLine(absl::string_view line) {
+  if (to_utf8_) line = converted_ = to_utf8_->Convert(line, "\uFFFD");
+  Split(line, 0,
+        format_.columns.size() + (format_.last_column_takes_rest ? 0 : 1),
+        fields_);
+}
+
+void RowDecoder::AppendColumn(size_t column, const HiveType& type,
+                              std::string& json) const {
+  AppendValue(type,
+              column < fields_.size() ? fields_[column] : format_.null_marker,
+              1, json);
+}
+
+void RowDecoder::Split(absl::string_view text, size_t level, size_t most,
+                       std::vector<absl::string_view>& pieces) const {
+  pieces.clear();
+  size_t start = 0;
+  const char delimiter = format_.delimiters[level];
+  for (size_t i = 0; i < text.size() && pieces.size() + 1 < most; ++i) {
+    if (text[i] == delimiter) {
+      pieces.push_back(text.substr(start, i - start));
+      start = i + 1;
+    } else if (text[i] == format_.escape) {
+      ++i;
+    }
+  }
+  pieces.push_back(text.substr(start));
+}
+
+void RowDecoder::AppendValue(const HiveType& type, absl::string_view text,
+                             size_t level, std::string& json) const {
+  using enum HiveType::Kind;
+  // A table's type may be deeper than the delimiters of an older partition
+  // allow.
+  if (text == format_.null_marker ||
+      (!type.is_scalar() &&
+       level + (type.kind == kMap ? 1 : 0) >= format_.delimiters.size())) {
+    json += "null";
+    return;
+  }
+  if (type.is_scalar()) {
+    const bool is_escaped =
+        format_.escape && type.kind >= kString && type.kind <= kChar;
+    is_escaped ? AppendScalarJson(type, Unescape(text), json)
+               : AppendScalarJson(type, text, json);
+    return;
+  }
+  std::vector<absl::string_view> pieces;
+  if (!text.empty() || type.kind == kStruct)
+    Split(text, level, SIZE_MAX, pieces);
+  if (type.kind == kStruct)
+    pieces.resize(type.fields.size(), format_.null_marker);
+  json += type.kind == kStruct ? '{' : '[';
+  if (type.kind == kMap)
+    AppendEntries(type, std::exchange(pieces, {}), level + 1, json);
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const Field& field = type.fields[type.kind == kStruct ? i : 0];
+    if (i > 0) json += ',';
+    if (type.kind == kStruct) {
+      AppendJsonString(field.name, json);
+      json += ':';
+    }
+    AppendValue(field.type, pieces[i], level + 1, json);
+  }
+  json += type.kind == kStruct ? '}' : ']';
+}
+
+void RowDecoder::AppendEntries(const HiveType& map,
+                               std::span<const absl::string_view> entries,
+                               size_t level, std::string& json) const {
+  if (!entries.empty() && entries.back().empty())
+    entries = entries.first(entries.size() - 1);
+  absl::flat_hash_set<std::string> keys;
+  std::vector<absl::string_view> halves;
+  for (const absl::string_view entry : entries) {
+    Split(entry, level, 2, halves);
+    halves.resize(2, format_.null_marker);
+    std::string key;
+    AppendValue(map.fields[0].type, halves[0], level + 1, key);
+    if (key == "null" || !keys.insert(key).second) continue;
+    absl::StrAppend(&json, keys.size() > 1 ? ",[" : "[", key, ",");
+    AppendValue(map.fields[1].type, halves[1], level + 1, json);
+    json += ']';
+  }
+}
+
+std::string RowDecoder::Unescape(absl::string_view text) const {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != format_.escape || i + 1 == text.size()) {
+      plain += text[i];
+    } else {
+      const char escaped = text[++i];
+      plain += escaped == 'n' ? '\n' : escaped == 'r' ? '\r' : escaped;
+    }
+  }
+  return plain;
+}
+
+RecordStream::RecordStream(TextFormat format, std::vector<Field> columns,
+                           const Partition& partition)
+    : format_(std::move(format)) {
+  const auto label = [this](const std::string& name) {
+    std::string text = outputs_.empty() ? "{" : ",";
+    AppendJsonString(name, text);
+    return text + ":";
+  };
+  for (Field& column : columns) {
+    outputs_.push_back({std::move(column.type), label(column.name),
+                        FindField(format_.columns, column.name)});
+  }
+  for (size_t i = 0; i < partition.keys.size(); ++i) {
+    ending_ += label(partition.keys[i].name);
+    if (i >= partition.values.size() || partition.values[i] == kNullPartition) {
+      ending_ += "null";
+    } else {
+      AppendScalarJson(partition.keys[i].type, partition.values[i], ending_);
+    }
+  }
+  ending_ += "}\n";
+}
+
+absl::StatusOr<absl::string_view> RecordStream::Decode(absl::string_view text) {
+  json_.clear();
+  RETURN_IF_ERROR(joiner_.Add(text, [this](absl::string_view line) {
+    if (++lines_ <= format_.header_lines) return absl::OkStatus();
+    if (format_.footer_lines == 0) {
+      Append(line);
+    } else if (held_back_.emplace_back(line);
+               std::ssize(held_back_) > format_.footer_lines) {
+      Append(held_back_.front());
+      held_back_.pop_front();
+    }
+    return absl::OkStatus();
+  }));
+  return json_;
+}
+
+void RecordStream::Append(absl::string_view line) {
+  decoder_.SetLine(line);
+  for (const Output& output : outputs_) {
+    json_ += output.label;
+    if (output.in_file) {
+      decoder_.AppendColumn(*output.in_file, output.type, json_);
+    } else {
+      json_ += "null";
+    }
+  }
+  json_ += ending_;
+  ++records_;
+}
+
+}  // namespace jobtracker

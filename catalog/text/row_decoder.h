@@ -1,0 +1,91 @@
+#ifndef CATALOG_TEXT_ROW_DECODER_H_
+#define CATALOG_TEXT_ROW_DECODER_H_
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/line_joiner.h"
+#include "catalog/text/charset.h"
+#include "catalog/text/text_format.h"
+
+namespace jobtracker {
+
+// Reads the lines of a text table by LazySimpleSerDe's rules. No line is an
+// error: what cannot be parsed is null.
+class RowDecoder {
+ public:
+  // `format` must outlive this.
+  explicit RowDecoder(const TextFormat& format);
+
+  // Takes a line with no end, which must live until the next.
+  void SetLine(absl::string_view line);
+  // Appends the JSON for a column of that line, taking it to be of `type`.
+  void AppendColumn(size_t column, const HiveType& type,
+                    std::string& json) const;
+
+ private:
+  // Cuts at the delimiter of `level`, into at most `most` pieces.
+  void Split(absl::string_view text, size_t level, size_t most,
+             std::vector<absl::string_view>& pieces) const;
+  void AppendValue(const HiveType& type, absl::string_view text, size_t level,
+                   std::string& json) const;
+  void AppendEntries(const HiveType& map,
+                     std::span<const absl::string_view> entries, size_t level,
+                     std::string& json) const;
+  std::string Unescape(absl::string_view text) const;
+
+  const TextFormat& format_;
+  std::optional<Transcoder> to_utf8_;
+  std::string converted_;
+  std::vector<absl::string_view> fields_;
+};
+
+// Turns the text of one file of a partition, or of one split, into JSON Lines.
+class RecordStream {
+ public:
+  struct Partition {
+    std::span<const Field> keys;
+    std::vector<std::string> values;
+  };
+
+  // A record has `columns`, found in the file by name, and then the keys.
+  RecordStream(TextFormat format, std::vector<Field> columns,
+               const Partition& partition);
+  RecordStream(const RecordStream&) = delete;
+
+  // Takes lines that are each ended by LF, cut anywhere. The result holds until
+  // the next call, and may be empty.
+  absl::StatusOr<absl::string_view> Decode(absl::string_view text);
+
+  int64_t records() const { return records_; }
+
+ private:
+  struct Output {
+    HiveType type;
+    std::string label;  // Such as `,"name":`.
+    std::optional<size_t> in_file;
+  };
+
+  void Append(absl::string_view line);
+
+  const TextFormat format_;
+  RowDecoder decoder_{format_};
+  std::vector<Output> outputs_;
+  std::string ending_;
+  LineJoiner joiner_;
+  int64_t lines_ = 0;
+  int64_t records_ = 0;
+  // They may turn out to be the footer.
+  std::deque<std::string> held_back_;
+  std::string json_;
+};
+
+}  // namespace jobtracker
+
+#endif  // CATALOG_TEXT_ROW_DECODER_H_

@@ -1,0 +1,167 @@
+#include "catalog/text/row_encoder.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "base/status.h"
+#include "catalog/text/scalars.h"
+
+namespace jobtracker {
+
+RowEncoder::RowEncoder(const TextFormat& format)
+    : format_(format), decoder_(format) {
+  // TextFormat::Parse has tried it.
+  if (!format.charset.empty())
+    from_utf8_ = *Transcoder::Open("UTF-8", format.charset);
+}
+
+absl::StatusOr<std::string> RowEncoder::Encode(
+    std::span<const Json* const> values) {
+  const std::vector<Field>& columns = format_.columns;
+  line_.clear();
+  std::vector<std::string> expected;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const size_t start = line_.size();
+    if (i > 0) line_ += format_.delimiters[0];
+    absl::Status status = Append(columns[i].type, values[i], 1);
+    if (status.ok() &&
+        line_.find_first_of("\r\n", start) != std::string::npos) {
+      status = Invalid(
+          "this table cannot hold a line break; that needs escape.delim and "
+          "serialization.escape.crlf=true");
+    }
+    expected.push_back(std::exchange(expected_, {}));
+    if (!status.ok()) return Annotate("column " + columns[i].name, status);
+  }
+
+  std::string line = from_utf8_ ? from_utf8_->Convert(line_, "?") : line_;
+  decoder_.SetLine(line);
+  std::string found;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    found.clear();
+    decoder_.AppendColumn(i, columns[i].type, found);
+    if (found == expected[i]) continue;
+    constexpr size_t kMaxQuoted = 200;
+    return Invalid(
+        "column ", columns[i].name,
+        ": this table's delimiters, null marker or encoding cannot hold ",
+        expected[i].substr(0, kMaxQuoted), ", which would be read back as ",
+        found.substr(0, kMaxQuoted));
+  }
+  return line;
+}
+
+absl::Status RowEncoder::Append(const HiveType& type, const Json* value,
+                                size_t level) {
+  using enum HiveType::Kind;
+  if (value == nullptr || value->is_null()) {
+    line_ += format_.null_marker;
+    expected_ += "null";
+    return absl::OkStatus();
+  }
+  if (type.kind == kStruct) return AppendStruct(type, *value, level);
+  if (type.kind == kMap) return AppendMap(type, *value, level);
+  if (type.kind == kArray) {
+    if (!value->is_array()) return DoesNotFit(type, *value);
+    expected_ += '[';
+    for (size_t i = 0; i < value->size(); ++i) {
+      Separate(i, level);
+      RETURN_IF_ERROR(Append(type.fields[0].type, &(*value)[i], level + 1));
+    }
+    expected_ += ']';
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const std::string text, ScalarText(type, *value));
+  AppendScalarJson(type, text, expected_);
+  if (format_.escape && type.kind >= kString && type.kind <= kChar) {
+    AppendEscaped(text);
+  } else {
+    line_ += text;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RowEncoder::AppendStruct(const HiveType& type, const Json& value,
+                                      size_t level) {
+  if (!value.is_object()) return DoesNotFit(type, value);
+  ASSIGN_OR_RETURN(const std::vector<const Json*> members,
+                   MatchMembers(type.fields, value));
+  expected_ += '{';
+  for (size_t i = 0; i < members.size(); ++i) {
+    Separate(i, level);
+    AppendJsonString(type.fields[i].name, expected_);
+    expected_ += ':';
+    RETURN_IF_ERROR(Append(type.fields[i].type, members[i], level + 1));
+  }
+  expected_ += '}';
+  return absl::OkStatus();
+}
+
+absl::Status RowEncoder::AppendMap(const HiveType& type, const Json& value,
+                                   size_t level) {
+  constexpr absl::string_view kAdvice = "; write [[key, value], ...]";
+  if (!value.is_structured()) return DoesNotFit(type, value, kAdvice);
+  expected_ += '[';
+  size_t index = 0;
+  for (const auto& item : value.items()) {
+    // An object will do too, if the keys are strings.
+    const Json entry = value.is_object()
+                           ? Json::array({item.key(), item.value()})
+                           : item.value();
+    if (!entry.is_array() || entry.size() != 2)
+      return DoesNotFit(type, value, kAdvice);
+    Separate(index++, level);
+    expected_ += '[';
+    for (const size_t half : {0, 1}) {
+      Separate(half, level + 1);
+      RETURN_IF_ERROR(Append(type.fields[half].type, &entry[half], level + 2));
+    }
+    expected_ += ']';
+  }
+  expected_ += ']';
+  return absl::OkStatus();
+}
+
+void RowEncoder::AppendEscaped(absl::string_view text) {
+  for (const char c : text) {
+    const bool is_break =
+        format_.escapes_line_breaks && (c == '\n' || c == '\r');
+    if (is_break || c == format_.escape ||
+        absl::StrContains(format_.delimiters, c))
+      line_ += *format_.escape;
+    line_ += !is_break ? c : c == '\n' ? 'n' : 'r';
+  }
+}
+
+void RowEncoder::Separate(size_t index, size_t level) {
+  if (index == 0) return;
+  line_ += format_.delimiters[level];
+  expected_ += ',';
+}
+
+absl::StatusOr<std::vector<const Json*>> MatchMembers(
+    std::span<const Field> fields, const Json& object) {
+  std::vector<const Json*> members(fields.size());
+  size_t next = 0;
+  for (const auto& [name, value] : object.items()) {
+    // They mostly come in order.
+    const std::optional<size_t> index =
+        next < fields.size() && fields[next].name == name
+            ? next
+            : FindField(fields, name);
+    if (!index) {
+      return Invalid(
+          "column ", name, " is unknown; there are ",
+          absl::StrJoin(fields, ", ", [](std::string* out, const Field& field) {
+            *out += field.name;
+          }));
+    }
+    if (std::exchange(members[*index], &value) != nullptr)
+      return Invalid("column ", name, " comes twice");
+    next = *index + 1;
+  }
+  return members;
+}
+
+}  // namespace jobtracker

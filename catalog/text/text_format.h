@@ -1,0 +1,45 @@
+#ifndef CATALOG_TEXT_TEXT_FORMAT_H_
+#define CATALOG_TEXT_TEXT_FORMAT_H_
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "catalog/schema.h"
+
+namespace jobtracker {
+
+// The columns of a text file, and LazySimpleSerDe's settings for it.
+struct TextFormat {
+  // Refuses what would be misread.
+  static absl::StatusOr<TextFormat> Parse(const v1::TextLayout& layout);
+
+  // Whether a file can be read a part at a time.
+  bool is_splittable() const { return header_lines <= 1 && footer_lines == 0; }
+
+  std::vector<Field> columns;
+  // By level: the row's first. An array or a struct takes one, and a map two.
+  std::string delimiters;
+  std::string null_marker = "\\N";
+  std::optional<char> escape;
+  bool escapes_line_breaks = false;
+  bool last_column_takes_rest = false;
+  // Empty for UTF-8.
+  std::string charset;
+  int header_lines = 0;
+  int footer_lines = 0;
+};
+
+// Hive 2 knows only the misspelt one, and later versions only the other.
+inline constexpr std::array<const char*, 2> kCollectionDelimiterKeys = {
+    "collection.delim", "colelction.delim"};
+
+// Whether a property of a table bears on how its files are read.
+bool IsTextProperty(absl::string_view key);
+
+}  // namespace jobtracker
+
+#endif  // CATALOG_TEXT_TEXT_FORMAT_H_

@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "base/log.h"
+#include "cli/commands/commands.h"
+#include "cli/signals.h"
+#include "client/connection/access.h"
+
+namespace jobtracker::cli {
+namespace {
+
+// An attempt that is stuck on a disk or a network cannot be stopped. The
+// keepers see to the tasks' processes, and the next start to their files.
+void ExitSoonAtTheLatest() {
+  std::thread([] {
+    std::this_thread::sleep_for(std::chrono::seconds(15));
+    LogError("giving up on the tasks that do not stop");
+    _exit(1);
+  }).detach();
+}
+
+}  // namespace
+
+absl::Status Serve(const Flags& flags) {
+  PrepareToServe();
+  ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon,
+                   Daemon::Start(flags.daemon));
+  AwaitStopSignal();
+  LogInfo("stopping");
+  return absl::OkStatus();
+}
+
+absl::Status Work(const Flags& flags) {
+  PrepareToServe();
+  WorkerOptions options = flags.worker;
+  options.connection = flags.connection;
+  if (options.work_dir.empty()) {
+    // The task user cannot enter root's home.
+    options.work_dir = options.task_user.empty()
+                           ? DefaultStateDirectory() + "/work"
+                           : "/var/lib/jobtracker-worker";
+  }
+  const std::unique_ptr<WorkerDaemon> worker = WorkerDaemon::Create(options);
+  const StopSignalHandler handler(
+      [&worker, draining = false, stopping = false](int signal) mutable {
+        if (signal == SIGTERM && !std::exchange(draining, true)) {
+          LogInfo("finishing the running tasks; signal again to kill them");
+          worker->Drain();
+        } else if (!std::exchange(stopping, true)) {
+          worker->Stop();
+          ExitSoonAtTheLatest();
+        } else {
+          _exit(1);
+        }
+      });
+  return worker->Run();
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,202 @@
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/follow.h"
+#include "cli/terminal/output.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker::cli {
+namespace {
+
+std::string DescribeCounts(const v1::TaskCounts& counts) {
+  return absl::StrCat(counts.total(), " in all: ", counts.succeeded(),
+                      " succeeded, ", counts.running(), " running, ",
+                      counts.pending(), " pending, ", counts.failed(),
+                      " failed, ", counts.killed(), " killed");
+}
+
+void PrintStatus(const v1::JobStatus& job) {
+  Table table;
+  table.AddRow("job", job.job_id());
+  table.AddRow("name", job.name());
+  table.AddRow("user", job.user());
+  table.AddRow("state", ShortName(job.state()));
+  table.AddRow("progress", FormatPercent(job.progress()));
+  table.AddRow("queue", job.queue());
+  table.AddRow("priority", ShortName(job.priority()));
+  table.AddRow("input", FormatSize(job.input_length()));
+  table.AddRow("maps", DescribeCounts(job.maps()));
+  if (job.reduces().total() > 0)
+    table.AddRow("reduces", DescribeCounts(job.reduces()));
+  table.AddRow("submitted", FormatTime(job.submit_time_ms()));
+  table.AddRow("finished", FormatTime(job.finish_time_ms()));
+  table.Print();
+  if (!job.failure().empty()) PrintLine("\n" + job.failure());
+
+  Table counters;
+  const std::string* group = nullptr;
+  for (const v1::Counter& counter : job.counters()) {
+    if (group == nullptr || *group != counter.group()) {
+      counters.Print();
+      group = &counter.group();
+      PrintLine("\n" + PrintableLine(*group));
+    }
+    counters.AddRow("", counter.name(), counter.value());
+  }
+  counters.Print();
+}
+
+void AddRows(const v1::Task& task, Table& table) {
+  const std::string size = FormatSize(task.input_data_length());
+  const std::string hosts =
+      task.locations().empty() ? "-" : absl::StrJoin(task.locations(), ",");
+  if (task.attempts().empty()) {
+    table.AddRow(task.task_id(), "-", ShortName(task.state()), "-", "-", "-",
+                 size, hosts);
+  }
+  for (const v1::Attempt& attempt : task.attempts()) {
+    const std::string& id = attempt.attempt_id();
+    const Duration time(attempt.finish_time_ms() - attempt.start_time_ms());
+    table.AddRow(task.task_id(), id.substr(id.rfind('_') + 1),
+                 ShortName(attempt.state()), attempt.host(),
+                 ShortName(attempt.locality()),
+                 attempt.finish_time_ms() == 0 ? "-" : FormatDuration(time),
+                 size, hosts,
+                 attempt.message().substr(0, attempt.message().find('\n')));
+  }
+}
+
+absl::Status Report(const Flags& flags, const v1::JobStatus& job,
+                    absl::string_view news) {
+  flags.json ? PrintJson(job) : Tell(absl::StrCat(job.job_id(), " ", news));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
+  v1::ListTasksRequest request;
+  request.set_job_id(ToValidUtf8(flags.job_id));
+  if (flags.task.empty()) return request;
+  std::optional<TaskId> task = ParseTaskId(flags.task);
+  if (const auto attempt = ParseAttemptId(flags.task)) task = attempt->task;
+  absl::string_view number = flags.task;
+  const TaskType type =
+      absl::ConsumePrefix(&number, "r") ? TaskType::kReduce : TaskType::kMap;
+  if (int32_t index = 0; absl::SimpleAtoi(number, &index)) {
+    task = {ParseJobId(flags.job_id).value_or(JobId()), type, index};
+  }
+  if (!task) {
+    return Invalid("'", flags.task,
+                   "' is no task; give a map's number, such as 7, a reduce's, "
+                   "such as r7, or an ID");
+  }
+  request.set_task_id(ToString(*task));
+  return request;
+}
+
+absl::Status ListJobs(const Flags& flags, Connection& tracker) {
+  JsonListPrinter json("jobs");
+  Table table;
+  table.AddRow("JOB", "STATE", "MAPS", "REDUCES", "USER", "QUEUE", "PRIORITY",
+               "SUBMITTED", "NAME");
+  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListJobsResponse>(
+      v1::ListJobsRequest(), [&](const v1::ListJobsResponse& page) {
+        for (const v1::JobStatus& job : page.jobs()) {
+          if (flags.json) {
+            json.Add(ToText(ToJson(job)));
+            continue;
+          }
+          table.AddRow(
+              job.job_id(), ShortName(job.state()),
+              absl::StrCat(job.maps().succeeded(), "/", job.maps().total()),
+              absl::StrCat(job.reduces().succeeded(), "/",
+                           job.reduces().total()),
+              job.user(), job.queue(), ShortName(job.priority()),
+              FormatTime(job.submit_time_ms()), job.name());
+        }
+        return absl::OkStatus();
+      }));
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status ShowJob(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::JobStatus job, GetJob(tracker, flags.job_id));
+  flags.json ? PrintJson(job) : PrintStatus(job);
+  return absl::OkStatus();
+}
+
+absl::Status WaitForJob(const Flags& flags, Connection& tracker) {
+  v1::JobStatus job;
+  job.set_job_id(ToValidUtf8(flags.job_id));
+  ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
+  if (flags.json) PrintJson(job);
+  return ReportEnd(job);
+}
+
+absl::Status ListTasks(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
+  JsonListPrinter json("tasks");
+  Table table;
+  table.AddRow("TASK", "ATTEMPT", "STATE", "HOST", "LOCALITY", "TIME", "INPUT",
+               "DATA ON", "NOTE");
+  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListTasksResponse>(
+      request, [&](const v1::ListTasksResponse& page) {
+        for (const v1::Task& task : page.tasks()) {
+          flags.json ? json.Add(ToText(ToJson(task))) : AddRows(task, table);
+        }
+        return absl::OkStatus();
+      }));
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status KillJob(const Flags& flags, Connection& tracker) {
+  v1::KillJobRequest request;
+  request.set_job_id(ToValidUtf8(flags.job_id));
+  RETURN_IF_ERROR(tracker.Call<v1::JobStatus>(request).status());
+  ASSIGN_OR_RETURN(const v1::JobStatus job,
+                   GetJob(tracker, flags.job_id, std::chrono::seconds(5)));
+  return Report(flags, job,
+                HasEnded(job) ? "is killed"
+                              : "is killed, and ends once a worker has cleaned "
+                                "up its output");
+}
+
+absl::Status RetryJob(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
+  v1::RetryJobRequest request;
+  request.set_job_id(job.job_id());
+  request.set_run(job.run());
+  ASSIGN_OR_RETURN(job, tracker.Call<v1::JobStatus>(request));
+  Tell(
+      "retrying with the splits and files as submitted; if the input or a "
+      "script has changed, submit the job anew instead");
+  return AnnounceJob(flags, tracker, job);
+}
+
+absl::Status SetPriority(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::Priority priority,
+                   ParsePriority(flags.job.priority));
+  v1::SetJobPriorityRequest request;
+  request.set_job_id(ToValidUtf8(flags.job_id));
+  request.set_priority(priority);
+  ASSIGN_OR_RETURN(const v1::JobStatus job,
+                   tracker.Call<v1::JobStatus>(request));
+  return Report(flags, job, "now has priority " + ShortName(job.priority()));
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,195 @@
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/json.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/follow.h"
+#include "cli/terminal/output.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker::cli {
+namespace {
+
+constexpr Duration kFollowInterval = std::chrono::milliseconds(500);
+
+struct Log {
+  std::string text;
+  int64_t missing_bytes = 0;  // Before the end of the text.
+  int64_t end = 0;            // Its offset.
+};
+
+absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
+                            v1::LogStream stream, int64_t offset) {
+  v1::ReadLogRequest request;
+  request.set_offset(offset);
+  request.set_attempt_id(attempt.attempt_id());
+  request.set_stream(stream);
+  Log log;
+  while (true) {
+    ASSIGN_OR_RETURN(const v1::ReadLogResponse response,
+                     tracker.Call<v1::ReadLogResponse>(request));
+    const v1::LogChunk& chunk = response.chunk();
+    log.missing_bytes += chunk.offset() - request.offset();
+    log.text += chunk.data();
+    log.end = chunk.offset() + std::ssize(chunk.data());
+    // A task that keeps logging never gives an empty piece.
+    const size_t least = attempt.finish_time_ms() > 0 ? 1 : 64 << 10;
+    if (response.complete() || chunk.data().size() < least) return log;
+    request.set_offset(log.end);
+  }
+}
+
+class LogPrinter {
+ public:
+  LogPrinter(const Flags& flags, Connection& tracker)
+      : flags_(flags), tracker_(tracker) {}
+
+  // Given the same attempt again, it prints what is new.
+  absl::Status Print(const v1::Attempt& attempt) {
+    const bool is_named = ParseAttemptId(flags_.task).has_value();
+    if (is_named && attempt.attempt_id() != flags_.task)
+      return absl::OkStatus();
+    // A job's standard output is that of the attempts that count.
+    if (flags_.only_stdout && !is_named &&
+        (attempt.state() != v1::ATTEMPT_STATE_SUCCEEDED ||
+         attempt.output_lost())) {
+      return absl::OkStatus();
+    }
+    Cursor& cursor = cursors_[attempt.attempt_id()];
+    if (cursor.has_ended) return absl::OkStatus();
+    Json entry = {{"attempt_id", attempt.attempt_id()},
+                  {"host", attempt.host()},
+                  {"state", ShortName(attempt.state())}};
+    for (const v1::LogStream stream :
+         {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
+      const bool is_stdout = stream == v1::LOG_STREAM_STDOUT;
+      if (is_stdout ? flags_.only_stderr : flags_.only_stdout) continue;
+      ASSIGN_OR_RETURN(const Log log, ReadLog(tracker_, attempt, stream,
+                                              cursor.offsets[stream]));
+      cursor.offsets[stream] = log.end;
+      const char* name = is_stdout ? "stdout" : "stderr";
+      if (log.missing_bytes > 0) {
+        is_whole_ = false;
+        entry[absl::StrCat(name, "_missing_bytes")] = log.missing_bytes;
+        Tell(absl::StrCat("warning: ", log.missing_bytes, " bytes of the ",
+                          name, " of ", attempt.attempt_id(),
+                          " are missing: only its worker on ", attempt.host(),
+                          " had them"));
+      }
+      // A worker of release 0.1 lets such a task succeed.
+      if (is_stdout && log.end > kMaxStdoutBytes + int64_t{kLogEndBytes}) {
+        is_whole_ = false;
+        Tell(absl::StrCat("warning: the stdout of ", attempt.attempt_id(),
+                          " was cut at ", FormatSize(kMaxStdoutBytes)));
+      }
+      if (flags_.json) {
+        entry[name] = log.text;
+      } else if (!log.text.empty()) {
+        PrintText(attempt, name, log.text);
+      }
+    }
+    cursor.has_ended = attempt.finish_time_ms() > 0;
+    if (flags_.json) json_.Add(ToText(entry));
+    return absl::OkStatus();
+  }
+
+  absl::Status Finish() {
+    if (flags_.json) json_.Finish();
+    if (!flags_.json && !printed_) {
+      Tell(absl::StrCat("nothing has been logged",
+                        flags_.only_stdout
+                            ? "; a job with an --output writes its stdout there"
+                            : ""));
+    }
+    if (is_whole_ || !flags_.only_stdout) return absl::OkStatus();
+    return absl::DataLossError(
+        "the output is not whole; --output keeps it safe");
+  }
+
+ private:
+  void PrintText(const v1::Attempt& attempt, const char* name,
+                 const std::string& log) {
+    printed_ = true;
+    const bool bare = flags_.only_stdout || flags_.only_stderr;
+    if (const std::string source = attempt.attempt_id() + name;
+        !bare && std::exchange(last_source_, source) != source) {
+      PrintLine(absl::StrCat("==> ", attempt.attempt_id(), " ", name, " (",
+                             ShortName(attempt.state()), " on ", attempt.host(),
+                             ") <=="));
+    }
+    // Only a bare stream that goes to a file or a pipe stays byte for byte.
+    PrintBytes(bare && isatty(STDOUT_FILENO) == 0 ? log : PrintableText(log));
+    if (!bare && !log.ends_with('\n')) PrintBytes("\n");
+  }
+
+  struct Cursor {
+    std::array<int64_t, 2> offsets = {};  // By stream.
+    bool has_ended = false;
+  };
+
+  const Flags& flags_;
+  Connection& tracker_;
+  JsonListPrinter json_{"logs"};
+  std::map<std::string, Cursor> cursors_;
+  std::string last_source_;
+  bool printed_ = false;
+  bool is_whole_ = true;
+};
+
+}  // namespace
+
+absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
+  LogPrinter printer(flags, tracker);
+  ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
+  bool lacks_a_task = false;
+  // The last round begins after the end.
+  while (true) {
+    const Time start = Now();
+    bool is_over = true;
+    lacks_a_task = false;
+    const absl::Status printed = tracker.ForEachPage<v1::ListTasksResponse>(
+        request, [&](const v1::ListTasksResponse& page) -> absl::Status {
+          for (const v1::Task& task : page.tasks()) {
+            is_over &= task.state() >= v1::TASK_STATE_SUCCEEDED;
+            lacks_a_task |= task.state() != v1::TASK_STATE_SUCCEEDED;
+            for (const v1::Attempt& attempt : task.attempts())
+              RETURN_IF_ERROR(printer.Print(attempt));
+          }
+          return FinishPrinting();
+        });
+    if (!flags.follow || !IsTransient(printed)) {
+      RETURN_IF_ERROR(printed);
+      if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty()))
+        break;
+    }
+    // Listing a large job is work for the tracker.
+    job = GetJob(tracker, flags.job_id,
+                 std::max(kFollowInterval, 5 * (Now() - start)))
+              .value_or(job);
+  }
+  RETURN_IF_ERROR(printer.Finish());
+  if (!flags.only_stdout || !lacks_a_task || ParseAttemptId(flags.task))
+    return absl::OkStatus();
+  // A job can succeed without some tasks, if it was told that it may.
+  if (job.state() == v1::JOB_STATE_SUCCEEDED && flags.task.empty()) {
+    if (job.maps().failed() + job.reduces().failed() > 0)
+      Tell("warning: this lacks the output of the tasks that were given up");
+    return absl::OkStatus();
+  }
+  if (!HasEnded(job) && !flags.follow) {
+    Tell("warning: the job has not ended, so this is only its output so far");
+    return absl::OkStatus();
+  }
+  return absl::DataLossError(
+      "the output is not whole: not every task has succeeded");
+}
+
+}  // namespace jobtracker::cli

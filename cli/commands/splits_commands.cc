@@ -1,0 +1,94 @@
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/commands/commands.h"
+#include "cli/terminal/output.h"
+#include "client/planning/hadoop_conf.h"
+#include "client/planning/staging.h"
+
+namespace jobtracker::cli {
+namespace {
+
+Json SplitAsJson(const FileRange& range) {
+  return {
+      {"path", range.path}, {"start", range.start}, {"length", range.length}};
+}
+
+Json SplitAsJson(const TaskSplitMetaInfo& meta,
+                 const std::vector<std::string>& hosts, const InputSplit& split,
+                 bool decode_all) {
+  Json json = {{"start_offset", meta.split_index.start_offset},
+               {"input_data_length", meta.input_data_length},
+               {"locations", hosts}};
+  const bool is_plain = split.kind() == SplitKind::kFile && !split.tag;
+  if (is_plain || decode_all) json["class"] = split.class_name;
+  if (is_plain) json.update(SplitAsJson(split.ranges.front()));
+  if (is_plain || !decode_all) return json;
+
+  if (split.tag) {
+    json["tag"] = {{"input_format", split.tag->input_format},
+                   {"mapper", split.tag->mapper}};
+  }
+  for (const FileRange& range : split.ranges)
+    json["ranges"].push_back(SplitAsJson(range));
+  return json;
+}
+
+}  // namespace
+
+absl::Status PrintSplits(const SplitFiles& files, const Flags& flags) {
+  // Nothing is printed unless all of it is sound.
+  RETURN_IF_ERROR(ForEachSplit(files, flags.directory, [](auto&&...) {}));
+  JsonListPrinter json("splits");
+  Table table;
+  table.AddRow("SPLIT", "IN JOB.SPLIT", "LENGTH", "HOSTS", "INPUT");
+  int64_t number = 0;
+  RETURN_IF_ERROR(ForEachSplit(
+      files, flags.directory,
+      [&](const TaskSplitMetaInfo& meta, const std::vector<std::string>& names,
+          const InputSplit& split) {
+        std::vector<std::string> hosts;
+        for (const LocationIndex location : meta.locations)
+          hosts.push_back(names[location]);
+        if (flags.json) {
+          json.Add(ToText(SplitAsJson(meta, hosts, split, flags.decode_all)));
+          return;
+        }
+        table.AddRow(
+            number++, meta.split_index.start_offset, meta.input_data_length,
+            hosts.empty() ? "-" : absl::StrJoin(hosts, ","), Describe(split));
+      }));
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status ShowSplits(const Flags& flags) {
+  ASSIGN_OR_RETURN(
+      const SplitFiles files,
+      ReadStagingDirectory(*MakeFileSystems({}, nullptr), flags.directory));
+  return PrintSplits(files, flags);
+}
+
+absl::Status PlanSplitsInto(const Flags& flags) {
+  JobConf conf;
+  RETURN_IF_ERROR(Define(flags.job.definitions, conf));
+  const std::unique_ptr<FileSystems> file_systems =
+      MakeFileSystems(conf, nullptr);
+  ASSIGN_OR_RETURN(
+      const SplitFiles files,
+      flags.job.staging_dir.empty()
+          ? PlanInput(*file_systems, flags.job.input, conf)
+          : ReadStagingDirectory(*file_systems, flags.job.staging_dir));
+  int64_t count = 0;
+  RETURN_IF_ERROR(ForEachSplit(files, flags.job.staging_dir,
+                               [&count](auto&&...) { ++count; }));
+  RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.directory, files));
+  if (flags.json) return PrintSplits(files, flags);
+  Tell(absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.directory));
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

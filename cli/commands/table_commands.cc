@@ -1,0 +1,321 @@
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/string_view.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "catalog/publisher.h"
+#include "catalog/table_format.h"
+#include "catalog/text/row_decoder.h"
+#include "catalog/text/table_writer.h"
+#include "cli/commands/commands.h"
+#include "cli/signals.h"
+#include "cli/terminal/output.h"
+#include "client/planning/hadoop_conf.h"
+#include "worker/input/line_reader.h"
+#include "worker/input/table_input.h"
+
+namespace jobtracker::cli {
+namespace {
+
+using Properties = std::map<std::string, std::string>;
+
+struct OpenTable {
+  std::unique_ptr<Metastore> metastore;
+  hive::Table table;
+};
+
+absl::StatusOr<OpenTable> FindTable(const Flags& flags) {
+  OpenTable found;
+  ASSIGN_OR_RETURN(const TableName name, TableName::Parse(flags.table));
+  ASSIGN_OR_RETURN(found.metastore,
+                   Metastore::Open(flags.job.tables.metastore, HadoopUser()));
+  ASSIGN_OR_RETURN(found.table, found.metastore->GetTable(name));
+  return found;
+}
+
+absl::StatusOr<Properties> ParseProperties(
+    const std::vector<std::string>& pairs) {
+  Properties properties;
+  for (const std::string& pair : pairs) {
+    const size_t equals = pair.find('=');
+    if (equals == 0 || equals == std::string::npos || ToValidUtf8(pair) != pair)
+      return Invalid("'", pair, "' is not KEY=VALUE, in UTF-8");
+    const std::string key = pair.substr(0, equals);
+    std::string& value = properties[key] = pair.substr(equals + 1);
+    // Hive's SQL reads '\t' and '\001' so. The SerDe itself would take a
+    // backslash.
+    if (std::string byte; key.ends_with(".delim") && value.starts_with('\\') &&
+                          absl::CUnescape(value, &byte) && byte.size() == 1 &&
+                          absl::ascii_isascii(byte[0])) {
+      value = byte;
+    }
+  }
+  return properties;
+}
+
+absl::StatusOr<v1::TextLayout> LayoutFrom(const Flags& flags) {
+  v1::TextLayout layout;
+  ASSIGN_OR_RETURN(
+      *layout.mutable_columns(),
+      Annotate("--columns", ParseColumns(ToValidUtf8(flags.columns))));
+  ASSIGN_OR_RETURN(const Properties properties,
+                   ParseProperties(flags.serde_properties));
+  layout.mutable_properties()->insert(properties.begin(), properties.end());
+  return layout;
+}
+
+absl::StatusOr<std::unique_ptr<FileSystems>> FileSystemsFrom(
+    const Flags& flags) {
+  JobConf definitions;
+  RETURN_IF_ERROR(Define(flags.job.definitions, definitions));
+  return MakeFileSystems(definitions, nullptr);
+}
+
+Json ColumnsAsJson(const std::vector<hive::Column>& columns) {
+  Json list = Json::array();
+  for (const hive::Column& column : columns)
+    list.push_back({{"name", column.name}, {"type", column.type}});
+  return list;
+}
+
+class StandardInput final : public InputStream {
+ public:
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    return Annotate("standard input", ReadSome(STDIN_FILENO, buffer, size));
+  }
+};
+
+// Hands over standard input a block at a time, with each line ended by LF.
+absl::Status ForEachBlock(
+    absl::FunctionRef<absl::Status(absl::string_view)> take) {
+  std::array<char, 1 << 16> buffer;
+  LineReader reader(std::make_unique<StandardInput>(), {}, buffer);
+  while (true) {
+    ASSIGN_OR_RETURN(const absl::string_view block, reader.Next());
+    if (block.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(take(block));
+  }
+}
+
+// Returns how many records there were.
+absl::StatusOr<int64_t> WriteRows(const v1::TableOutput& output,
+                                  FileSystem& fs) {
+  RETURN_IF_ERROR(fs.MakeDirectories(ScratchOf(output)));
+  ASSIGN_OR_RETURN(const std::unique_ptr<RowStream> writer,
+                   MakeTableWriter(output, fs, ScratchOf(output), 0));
+  RETURN_IF_ERROR(ForEachBlock(
+      [&writer](absl::string_view block) { return writer->Write(block); }));
+  RETURN_IF_ERROR(writer->Close());
+  return writer->rows();
+}
+
+absl::Status PublishOrWithdraw(const v1::TableOutput& output,
+                               FileSystems& file_systems) {
+  ASSIGN_OR_RETURN(Publisher publisher, Publisher::Open(output, file_systems));
+  const absl::Status published = publisher.Publish();
+  if (published.ok() || publisher.Withdraw().ok()) return published;
+  return {published.code(),
+          absl::StrCat(published.message(), "; files named ",
+                       FilePrefixOf(output), "* may have stayed in the table")};
+}
+
+}  // namespace
+
+absl::Status CreateTable(const Flags& flags) {
+  ASSIGN_OR_RETURN(const TableName name, TableName::Parse(flags.table));
+  ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags));
+  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+  ASSIGN_OR_RETURN(
+      const Columns keys,
+      flags.partition_keys.empty()
+          ? Columns()
+          : Annotate("--partitioned-by",
+                     ParseColumns(ToValidUtf8(flags.partition_keys))));
+  for (const v1::TableColumn& key : keys) {
+    if (FindField(format.columns, key.name()))
+      return Invalid(key.name(),
+                     " is a partition key, so leave it out of --columns");
+  }
+  hive::Table table = NewTextTable(name, layout, keys);
+  RETURN_IF_ERROR(PartitionKeysOf(table).status());
+  table.owner = HadoopUser();
+  ASSIGN_OR_RETURN(const Properties properties,
+                   ParseProperties(flags.table_properties));
+  table.parameters.insert(properties.begin(), properties.end());
+  if (!flags.location.empty()) {
+    table.storage.__set_location(IsLocalPath(flags.location)
+                                     ? LocalFileSystem().Qualify(flags.location)
+                                     : flags.location);
+  }
+  ASSIGN_OR_RETURN(const auto metastore,
+                   Metastore::Open(flags.job.tables.metastore, HadoopUser()));
+  RETURN_IF_ERROR(metastore->CreateTable(table));
+  if (flags.json) return DescribeTable(flags);
+  Tell("created " + FullName(table));
+  return absl::OkStatus();
+}
+
+absl::Status DescribeTable(const Flags& flags) {
+  ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
+  const hive::Table& table = found.table;
+  const hive::Storage& storage = table.storage;
+  const Json json = {{"name", FullName(table)},
+                     {"type", table.type},
+                     {"location", storage.location},
+                     {"input_format", storage.input_format},
+                     {"serde", storage.serde.library},
+                     {"why_unreadable",
+                      std::string(LayoutOf(table, storage).status().message())},
+                     {"columns", ColumnsAsJson(storage.columns)},
+                     {"partition_keys", ColumnsAsJson(table.partition_keys)},
+                     {"serde_properties", storage.serde.parameters},
+                     {"properties", table.parameters}};
+  if (flags.json) {
+    PrintBytes(ToText(json) + "\n");
+    return absl::OkStatus();
+  }
+  Table facts;
+  for (const auto& [key, value] : json.items()) {
+    const std::string title = absl::StrReplaceAll(key, {{"_", " "}});
+    if (value.is_string() && value != "")
+      facts.AddRow(title, value.get<std::string>());
+    if (value.is_string() || value.empty()) continue;
+    facts.Print();
+    PrintLine("\n" + title);
+    Table entries;
+    for (const auto& [name, entry] : value.items()) {
+      entries.AddRow(
+          "", entry.is_object() ? entry["name"].get<std::string>() : name,
+          (entry.is_object() ? entry["type"] : entry).get<std::string>());
+    }
+    entries.Print();
+  }
+  facts.Print();
+  return absl::OkStatus();
+}
+
+absl::Status ListPartitions(const Flags& flags) {
+  ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
+  ASSIGN_OR_RETURN(
+      const auto partitions,
+      FindPartitions(*found.metastore, found.table, flags.job.tables.filter));
+  JsonListPrinter json("partitions");
+  Table table;
+  table.AddRow("PARTITION", "LOCATION");
+  for (const auto& [name, partition] : partitions) {
+    const std::string& location = partition.storage.location;
+    flags.json ? json.Add(ToText({{"name", name},
+                                  {"values", partition.values},
+                                  {"location", location}}))
+               : table.AddRow(name, location);
+  }
+  flags.json ? json.Finish() : table.Print();
+  return absl::OkStatus();
+}
+
+absl::Status DropTable(const Flags& flags) {
+  ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
+  const std::string& location = found.table.storage.location;
+  const bool deletes = flags.delete_data && !location.empty();
+  ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(deletes ? location : ""));
+  RETURN_IF_ERROR(found.metastore->DropTable(found.table));
+  if (deletes)
+    RETURN_IF_ERROR(Annotate("the table is dropped, but not its data",
+                             fs->RemoveTree(location)));
+  if (flags.json)
+    PrintBytes(ToText({{"name", FullName(found.table)},
+                       {"location", location},
+                       {"data_deleted", deletes}}) +
+               "\n");
+  if (!flags.json)
+    Tell(absl::StrCat("dropped ", FullName(found.table),
+                      location.empty() ? ""
+                      : deletes        ? ", and removed "
+                                       : "; its data stays in ",
+                      location));
+  return absl::OkStatus();
+}
+
+absl::Status ReadTable(const Flags& flags) {
+  TableRequest request = flags.job.tables;
+  request.input = flags.table;
+  ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
+  ASSIGN_OR_RETURN(
+      const TablePlan plan,
+      PlanTableInput(request, *file_systems, {INT64_MAX, INT64_MAX}));
+  for (int32_t split = 0; split < std::ssize(plan.splits); ++split) {
+    ASSIGN_OR_RETURN(const auto records,
+                     OpenTableSplit(*file_systems, plan.input, split,
+                                    {plan.splits[split].range}));
+    for (absl::string_view block = "-"; !block.empty();) {
+      ASSIGN_OR_RETURN(block, records->Next());
+      PrintBytes(block);
+    }
+    RETURN_IF_ERROR(FinishPrinting());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status WriteTable(const Flags& flags) {
+  TableRequest request = flags.job.tables;
+  request.output = flags.table;
+  ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
+  ASSIGN_OR_RETURN(const v1::TableOutput output,
+                   PlanTableOutput(request, *file_systems));
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(output.location()));
+  // For its limit on open files: each partition takes one.
+  PrepareToServe();
+  const auto clean_up = [&] {
+    fs->RemoveTree(ScratchOf(output)).IgnoreError();
+  };
+  // Whichever comes first, a signal or the commit, runs to its end.
+  std::atomic<bool> is_decided = false;
+  const StopSignalHandler handler([&](int) {
+    if (is_decided.exchange(true)) return;
+    clean_up();
+    _exit(1);
+  });
+  const absl::StatusOr<int64_t> rows = WriteRows(output, *fs);
+  const absl::Status status =
+      is_decided.exchange(true) ? absl::CancelledError("interrupted")
+      : rows.ok()               ? PublishOrWithdraw(output, *file_systems)
+                                : rows.status();
+  clean_up();
+  RETURN_IF_ERROR(status);
+  flags.json
+      ? PrintBytes(ToText({{"name", output.table()}, {"rows", *rows}}) + "\n")
+      : Tell(absl::StrCat("wrote ", Plural(*rows, "row"), " to ",
+                          output.table()));
+  return absl::OkStatus();
+}
+
+absl::Status DecodeTable(const Flags& flags) {
+  ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags));
+  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+  RecordStream records(format, format.columns, {});
+  return ForEachBlock([&records](absl::string_view block) -> absl::Status {
+    ASSIGN_OR_RETURN(const absl::string_view json, records.Decode(block));
+    PrintBytes(json);
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace jobtracker::cli

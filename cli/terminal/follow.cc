@@ -1,0 +1,121 @@
+#include "cli/terminal/follow.h"
+
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "cli/terminal/output.h"
+#include "cli/terminal/progress.h"
+
+namespace jobtracker::cli {
+namespace {
+
+constexpr Duration kReportInterval = std::chrono::seconds(1);
+
+int64_t JobCounter(const v1::JobStatus& job, absl::string_view name) {
+  for (const v1::Counter& counter : job.counters()) {
+    if (counter.group() == "org.apache.hadoop.mapreduce.JobCounter" &&
+        counter.name() == name) {
+      return counter.value();
+    }
+  }
+  return 0;
+}
+
+// Empty while its maps run.
+std::string WhyStalled(Connection& tracker, const v1::JobStatus& job) {
+  if (job.maps().running() > 0) return "";
+  const auto explanation = GetExplanation(tracker, job.job_id());
+  return explanation.ok() ? DescribeWait(*explanation) : "";
+}
+
+}  // namespace
+
+std::string DescribeTasks(const v1::JobStatus& job) {
+  const auto describe = [](const v1::TaskCounts& tasks,
+                           absl::string_view noun) {
+    return absl::StrCat(tasks.succeeded(), " of ", Plural(tasks.total(), noun),
+                        " done, ", tasks.running(), " running");
+  };
+  if (job.reduces().total() == 0) return describe(job.maps(), "map");
+  return absl::StrCat(describe(job.maps(), "map"), "; ",
+                      describe(job.reduces(), "reduce"));
+}
+
+absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
+                                     Duration wait) {
+  v1::GetJobRequest request;
+  request.set_job_id(ToValidUtf8(id));
+  request.set_wait_ms(wait.count());
+  return tracker.Call<v1::JobStatus>(request, {.wait = wait});
+}
+
+absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
+                                        v1::JobStatus job) {
+  ProgressDisplay display;
+  while (!HasEnded(job)) {
+    absl::StatusOr<v1::JobStatus> latest =
+        GetJob(tracker, job.job_id(), kReportInterval);
+    if (!latest.ok() && !IsTransient(latest.status())) return latest;
+    if (latest.ok() && HasEnded(*latest)) return latest;
+    if (latest.ok()) job = *latest;
+    display.Show(job.progress(), DescribeTasks(job),
+                 latest.ok() ? WhyStalled(tracker, job)
+                             : absl::StrCat(latest.status().message(),
+                                            " (still waiting)"));
+  }
+  return job;
+}
+
+absl::Status ReportEnd(const v1::JobStatus& job) {
+  if (job.state() == v1::JOB_STATE_KILLED) {
+    return absl::AbortedError(absl::StrCat(job.job_id(), " was killed"));
+  }
+  if (job.state() != v1::JOB_STATE_SUCCEEDED) {
+    return absl::AbortedError(
+        absl::StrCat(job.job_id(), " failed: ", job.failure()));
+  }
+  if (job.maps().total() == 0)
+    Tell("warning: the input was empty, so no map ran");
+  std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
+  // Locality is counted by attempt.
+  if (const int64_t launched = JobCounter(job, "TOTAL_LAUNCHED_MAPS");
+      launched > job.maps().total())
+    facts[0] += " in " + Plural(launched, "attempt");
+  for (const auto& [counter, words] :
+       {std::pair("DATA_LOCAL_MAPS", "node-local"),
+        {"RACK_LOCAL_MAPS", "rack-local"},
+        {"OFF_RACK_MAPS", "off-rack"}}) {
+    if (const int64_t count = JobCounter(job, counter); count > 0) {
+      facts.push_back(absl::StrCat(count, " ", words));
+    }
+  }
+  for (const auto& [counter, noun, end] :
+       {std::tuple("NUM_FAILED_MAPS", "attempt", " failed"),
+        {"NUM_KILLED_MAPS", "attempt", " killed"},
+        {"NUM_FAILED_REDUCES", "reduce attempt", " failed"},
+        {"NUM_KILLED_REDUCES", "reduce attempt", " killed"}}) {
+    if (const int64_t count = JobCounter(job, counter); count > 0)
+      facts.push_back(Plural(count, noun) + end);
+  }
+  if (job.reduces().total() > 0)
+    facts.push_back(Plural(job.reduces().total(), "reduce"));
+  if (job.maps().failed() > 0) {
+    facts.push_back(
+        absl::StrCat(Plural(job.maps().failed(), "map"), " given up"));
+  }
+  for (const v1::Counter& counter : job.counters()) {
+    if (counter.group().starts_with("org.apache.hadoop.")) continue;
+    Tell(absl::StrCat("counter ", counter.group(), ",", counter.name(), ": ",
+                      counter.value()));
+  }
+  Tell(absl::StrCat(
+      job.job_id(), " succeeded in ",
+      FormatDuration(Duration(job.finish_time_ms() - job.submit_time_ms())),
+      ": ", absl::StrJoin(facts, ", ")));
+  return absl::OkStatus();
+}
+
+}  // namespace jobtracker::cli

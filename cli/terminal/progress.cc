@@ -1,0 +1,75 @@
+#include "cli/terminal/progress.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/terminal/output.h"
+
+namespace jobtracker::cli {
+namespace {
+
+constexpr const char* kClearLine = "\r\x1b[K";
+constexpr int kBarWidth = 20;
+constexpr Duration kPaceWindow = std::chrono::minutes(5);
+
+bool CanRedraw() {
+  const char* kind = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 &&
+         (kind == nullptr || absl::string_view(kind) != "dumb");
+}
+
+size_t TerminalWidth() {
+  winsize size = {};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0
+             ? size.ws_col
+             : 80;
+}
+
+}  // namespace
+
+ProgressDisplay::ProgressDisplay() : is_terminal_(CanRedraw()) {}
+
+ProgressDisplay::~ProgressDisplay() {
+  if (is_terminal_) std::fputs(kClearLine, stderr);
+}
+
+void ProgressDisplay::Show(double share, const std::string& tasks,
+                           const std::string& remark) {
+  if (is_terminal_) std::fputs(kClearLine, stderr);
+  const std::string line = is_terminal_     ? remark
+                           : remark.empty() ? tasks
+                                            : absl::StrCat(tasks, ". ", remark);
+  if (!line.empty() && std::exchange(last_told_, line) != line) Tell(line);
+  if (!is_terminal_) return;
+  share = std::clamp(share, 0.0, 1.0);
+  const auto filled = static_cast<size_t>(share * kBarWidth);
+  const std::string bar = absl::StrFormat(
+      "[%-*s] %3d%% %s%s", kBarWidth, std::string(filled, '#'),
+      static_cast<int>(share * 100), EstimateRest(share), tasks);
+  // A line that wraps could not be drawn over.
+  const size_t room = TerminalWidth() - 1;
+  const size_t end = bar.size() > room ? bar.find_last_of(",;", room) : room;
+  std::fputs(bar.substr(0, std::min(end, room)).c_str(), stderr);
+}
+
+std::string ProgressDisplay::EstimateRest(double share) {
+  const Time now = Now();
+  history_.emplace_back(now, share);
+  while (now - history_.front().first > kPaceWindow) history_.pop_front();
+  const auto [then, share_then] = history_.front();
+  if (share - share_then < 1e-6 || share >= 1) return "";
+  const Duration rest = Scale(now - then, (1 - share) / (share - share_then));
+  return absl::StrCat(
+      "about ", FormatDuration(std::chrono::ceil<std::chrono::seconds>(rest)),
+      " left; ");
+}
+
+}  // namespace jobtracker::cli

@@ -1,0 +1,303 @@
+#include "client/planning/job_request.h"
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "catalog/publisher.h"
+#include "client/planning/hadoop_conf.h"
+#include "client/planning/input_files.h"
+#include "client/planning/java_job.h"
+#include "proto/runners.h"
+#include "splitmeta/hadoop_keys.h"
+#include "splitmeta/job_files.h"
+#include "storage/file_system.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kDefaultNameBytes = 60;
+
+// A command job takes only these from a job.xml, which describes another job.
+constexpr std::array kKeysFromJobXml = {
+    keys::kJobName,           keys::kQueue,
+    keys::kPriority,          keys::kMaxMapAttempts,
+    keys::kTaskTimeout,       keys::kMaxFailedMapsPercent,
+    keys::kSpeculateMaps,     keys::kMaxFailuresPerHost,
+    keys::kMaxSplitLocations, keys::kMaxReduceAttempts};
+
+bool IsJava(const JobRequest& request) {
+  return request.command.mapper().empty();
+}
+
+absl::StatusOr<JobConf> GatherConf(const JobRequest& request,
+                                   FileSystems& file_systems) {
+  JobConf conf;
+  if (!request.staging_dir.empty()) {
+    ASSIGN_OR_RETURN(const JobConf staged,
+                     ReadStagedConf(file_systems, request.staging_dir));
+    for (const keys::Key key : kKeysFromJobXml) {
+      RETURN_IF_ERROR(conf.Import(staged, key));
+    }
+    if (IsJava(request)) conf = staged;
+  }
+  RETURN_IF_ERROR(Define(request.definitions, conf));
+  const auto set = [&conf](keys::Key key, const std::string& value) {
+    if (!value.empty()) conf.Set(key, {value, "a flag"});
+  };
+  set(keys::kQueue, request.queue);
+  set(keys::kPriority, request.priority);
+  if (request.reducers) set(keys::kReduces, absl::StrCat(*request.reducers));
+  return conf;
+}
+
+absl::Status ReadLimits(const JobConf& conf, v1::JobSpec& spec) {
+  struct Setting {
+    keys::Key key;
+    void (v1::JobSpec::*set)(int32_t);
+    int min;
+    int max;
+  };
+  for (const Setting& setting : std::initializer_list<Setting>{
+           {keys::kMaxMapAttempts, &v1::JobSpec::set_max_map_attempts, 1, 1000},
+           {keys::kMaxReduceAttempts, &v1::JobSpec::set_max_reduce_attempts, 1,
+            1000},
+           {keys::kMaxFailedMapsPercent,
+            &v1::JobSpec::set_max_failed_maps_percent, 0, 100},
+           {keys::kMaxFailuresPerHost, &v1::JobSpec::set_max_failures_per_host,
+            1, INT32_MAX},
+           {keys::kMaxSplitLocations, &v1::JobSpec::set_max_split_locations, 1,
+            INT32_MAX}}) {
+    ASSIGN_OR_RETURN(const int64_t value,
+                     conf.GetInt(setting.key, 0, setting.min, setting.max));
+    (spec.*setting.set)(static_cast<int32_t>(value));
+  }
+  ASSIGN_OR_RETURN(const int64_t timeout,
+                   conf.GetInt(keys::kTaskTimeout, -1, 0, int64_t{1} << 50));
+  if (timeout >= 0) spec.set_task_timeout_ms(timeout);
+  ASSIGN_OR_RETURN(const bool speculate,
+                   conf.GetBool(keys::kSpeculateMaps, true));
+  spec.set_speculate_maps(speculate);
+  ASSIGN_OR_RETURN(const std::string share, conf.Get(keys::kSlowStart));
+  if (share.empty()) return absl::OkStatus();
+  double slow_start = 0;
+  if (!absl::SimpleAtod(absl::StripSuffix(share, "f"), &slow_start) ||
+      !(slow_start >= 0 && slow_start <= 1)) {
+    return conf.Reject(keys::kSlowStart, "must be a number from 0 to 1");
+  }
+  spec.set_slow_start(slow_start);
+  return absl::OkStatus();
+}
+
+absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
+                          v1::JobSpec& spec) {
+  ASSIGN_OR_RETURN(const std::string name,
+                   conf.Get(keys::kJobName, request.command.mapper().substr(
+                                                0, kDefaultNameBytes)));
+  spec.set_name(ToValidUtf8(request.name.empty() ? name : request.name));
+  ASSIGN_OR_RETURN(const std::string queue, conf.Get(keys::kQueue));
+  spec.set_queue(ToValidUtf8(absl::StripAsciiWhitespace(queue)));
+  ASSIGN_OR_RETURN(const std::string level,
+                   conf.Get(keys::kPriority, "normal"));
+  const absl::StatusOr<v1::Priority> priority = ParsePriority(level);
+  if (!priority.ok()) {
+    return conf.Reject(keys::kPriority, priority.status().message());
+  }
+  spec.set_priority(*priority);
+  spec.set_slots_per_map(request.slots_per_map);
+
+  const bool may_reduce = IsJava(request) || !request.command.reducer().empty();
+  ASSIGN_OR_RETURN(
+      const int64_t reduces,
+      conf.GetInt(keys::kReduces, may_reduce ? 1 : 0, 0, kMaxReduces));
+  if (reduces > 0 && !may_reduce)
+    return conf.Reject(keys::kReduces,
+                       "needs --reducer; to only sort, use cat");
+  spec.set_reduce_count(static_cast<int32_t>(reduces));
+  return ReadLimits(conf, spec);
+}
+
+absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
+  RETURN_IF_ERROR(conf.GetBool(keys::kNonZeroExitFails, true).status());
+  if (spec.reduce_count() == 0) return absl::OkStatus();
+  spec.set_runner(kStreamingRunner);
+  v1::CommandJob& command = *spec.mutable_command();
+  ASSIGN_OR_RETURN(*command.mutable_key_separator(),
+                   conf.Get(keys::kKeySeparator));
+  ASSIGN_OR_RETURN(const int64_t fields, conf.GetInt(keys::kKeyFields, 0, 1));
+  ASSIGN_OR_RETURN(const int64_t megabytes,
+                   conf.GetInt(keys::kSortMegabytes, 0, 1, kMaxSortMegabytes));
+  ASSIGN_OR_RETURN(const int64_t factor,
+                   conf.GetInt(keys::kMergeFactor, 0, 2, kMaxMergeFactor));
+  command.set_key_fields(static_cast<int32_t>(fields));
+  command.set_sort_bytes(megabytes << 20);
+  command.set_merge_factor(static_cast<int32_t>(factor));
+  return absl::OkStatus();
+}
+
+std::string WarnOfIdleKeys(const JobConf& conf) {
+  for (const keys::Key key :
+       {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
+        keys::kPartitionerOptions}) {
+    if (const std::string value = conf.Get(key).value_or("");
+        value.empty() || value == "false")
+      continue;
+    return absl::StrCat(key,
+                        " has no effect on a command job; for that, run "
+                        "Hadoop's Streaming jar through the adapter");
+  }
+  return "";
+}
+
+absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
+  for (const std::string& key : conf.Keys()) {
+    ASSIGN_OR_RETURN((*spec.mutable_properties())[ToValidUtf8(key)],
+                     conf.Get(key));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
+                                        const std::string& output) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output));
+  ASSIGN_OR_RETURN(const bool exists, fs->Exists(output));
+  if (!exists) return fs->Qualify(output);
+  return absl::AlreadyExistsError(absl::StrCat(
+      "the output ", output, " already exists; remove it, or choose another"));
+}
+
+absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
+  if (!IsLocalPath(path))
+    return Invalid(path, ": --file takes only files of this machine");
+  ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
+  if (status.kind != FileStatus::Kind::kFile) {
+    return Invalid(path, " is not a regular file, so it cannot be shipped");
+  }
+  const std::string name = std::filesystem::path(path).filename();
+  if (ToValidUtf8(name) != name)
+    return Invalid(path, ": its name is not UTF-8");
+  RETURN_IF_ERROR(CheckShippedName(name));
+  job.spec.add_files()->set_name(name);
+  job.shipped_paths.push_back(path);
+  return absl::OkStatus();
+}
+
+absl::Status GatherTableSplits(const JobRequest& request, const JobConf& conf,
+                               PreparedJob& job) {
+  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(request.input, conf));
+  ASSIGN_OR_RETURN(const TablePlan plan,
+                   PlanTableInput(request.tables, *job.file_systems, sizes));
+  ASSIGN_OR_RETURN(job.splits, EncodeSplits(plan.splits, conf));
+  job.table_input = plan.input.SerializeAsString();
+  job.spec.add_files()->set_name(kTableInputFile);
+  job.spec.mutable_command()->set_reads_table(true);
+  job.spec.set_runner(kTableRunner);
+  return absl::OkStatus();
+}
+
+absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
+                          PreparedJob& job) {
+  if (!request.tables.input.empty())
+    return GatherTableSplits(request, conf, job);
+  InputRequest input = request.input;
+  input.will_be_read = !IsJava(request) && request.command.stdin_mode() ==
+                                               v1::CommandJob::STDIN_LINES;
+  ASSIGN_OR_RETURN(job.splits, request.staging_dir.empty()
+                                   ? PlanInput(*job.file_systems, input, conf)
+                                   : ReadStagingDirectory(*job.file_systems,
+                                                          request.staging_dir));
+  // The tracker does not look into job.split, and a task would find a fault
+  // late.
+  return ForEachSplit(
+      job.splits, request.staging_dir,
+      [&](const auto&, const auto&, const InputSplit& split) {
+        for (const FileRange& range : split.ranges) {
+          // The workers get the settings for HDFS only if they were looked up
+          // here.
+          if (input.will_be_read)
+            job.file_systems->For(range.path).IgnoreError();
+          if (!input.will_be_read || !job.warning.empty() ||
+              !LooksPacked(range.path))
+            continue;
+          job.warning =
+              range.path +
+              " is read as lines of text, which it probably is not; with "
+              "--stdin none the command can open it itself";
+        }
+      });
+}
+
+}  // namespace
+
+absl::StatusOr<PreparedJob> PrepareJob(
+    const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
+  JobConf definitions;
+  RETURN_IF_ERROR(Define(request.definitions, definitions));
+  PreparedJob job = {.file_systems =
+                         MakeFileSystems(definitions, std::move(ask_tracker))};
+  ASSIGN_OR_RETURN(const JobConf conf, GatherConf(request, *job.file_systems));
+  RETURN_IF_ERROR(ReadSettings(request, conf, job.spec));
+  // A Java job has its job.xml, with a thousand keys, beside these.
+  RETURN_IF_ERROR(
+      AddProperties(IsJava(request) ? definitions : conf, job.spec));
+  if (!IsJava(request)) {
+    *job.spec.mutable_command() = request.command;
+    RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
+    job.warning = WarnOfIdleKeys(conf);
+  }
+  if (!request.output.empty()) {
+    ASSIGN_OR_RETURN(*job.spec.mutable_output(),
+                     CheckOutput(*job.file_systems, request.output));
+  }
+  if (!request.tables.output.empty()) {
+    v1::TableOutput& table =
+        *job.spec.mutable_command()->mutable_output_table();
+    ASSIGN_OR_RETURN(table, PlanTableOutput(request.tables, *job.file_systems));
+    job.spec.set_output(ScratchOf(table));
+    job.spec.set_runner(kTableRunner);
+  }
+  for (const std::string& path : request.files) {
+    RETURN_IF_ERROR(AddShippedFile(path, job));
+  }
+  RETURN_IF_ERROR(GatherSplits(request, conf, job));
+  if (IsJava(request))
+    RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
+  for (const auto& [key, value] : job.file_systems->settings_used()) {
+    (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);
+  }
+  return job;
+}
+
+absl::Status Define(std::span<const std::string> definitions, JobConf& conf) {
+  for (const std::string& definition : definitions) {
+    const size_t equals = definition.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      return Invalid("'", definition, "' is not KEY=VALUE");
+    }
+    conf.Set(definition.substr(0, equals),
+             {definition.substr(equals + 1), "-D"});
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Priority> ParsePriority(absl::string_view text) {
+  const std::string name = absl::StrReplaceAll(
+      absl::AsciiStrToUpper(absl::StripAsciiWhitespace(text)), {{"-", "_"}});
+  if (name == "DEFAULT") return v1::PRIORITY_NORMAL;
+  v1::Priority priority = v1::PRIORITY_UNSPECIFIED;
+  v1::Priority_Parse("PRIORITY_" + name, &priority);
+  if (priority != v1::PRIORITY_UNSPECIFIED) return priority;
+  return Invalid("must be VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW, not '",
+                 text, "'");
+}
+
+}  // namespace jobtracker

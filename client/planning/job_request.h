@@ -1,0 +1,66 @@
+// From what a user asks for to what the tracker is sent.
+
+#ifndef CLIENT_PLANNING_JOB_REQUEST_H_
+#define CLIENT_PLANNING_JOB_REQUEST_H_
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "client/planning/staging.h"
+#include "client/planning/tables.h"
+#include "jobtracker/v1/job.pb.h"
+#include "splitmeta/job_conf.h"
+
+namespace jobtracker {
+
+// Empty fields were not given.
+struct JobRequest {
+  // The input is one of these two, or a table.
+  InputRequest input;
+  std::string staging_dir;
+  TableRequest tables;
+
+  // With no mapper, the job is the Java job in `staging_dir`.
+  v1::CommandJob command;
+  std::optional<int> reducers;
+  std::string output;
+  std::string name;
+  std::string queue;
+  std::string priority;
+  int slots_per_map = 1;
+  std::vector<std::string> files;
+  std::vector<std::string> definitions;  // KEY=VALUE
+};
+
+struct PreparedJob {
+  v1::JobSpec spec;
+  SplitFiles splits;
+  // The path of each of `spec.files` but the one that holds `table_input`.
+  std::vector<std::string> shipped_paths;
+  std::string table_input;
+  std::unique_ptr<FileSystems> file_systems;
+  // About input that is probably not read as the user means it to be.
+  std::string warning;
+};
+
+// Plans or reads the splits, and checks all that can be without a tracker,
+// which is asked only how to reach HDFS. Flags go before -D, and -D before
+// job.xml.
+absl::StatusOr<PreparedJob> PrepareJob(
+    const JobRequest& request,
+    FileSystems::SettingsLoader ask_tracker = nullptr);
+
+absl::Status Define(std::span<const std::string> definitions, JobConf& conf);
+
+// In any case, with `-` or `_`.
+absl::StatusOr<v1::Priority> ParsePriority(absl::string_view text);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_PLANNING_JOB_REQUEST_H_

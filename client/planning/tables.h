@@ -1,0 +1,44 @@
+// From the name of a table to what a job, or a command, needs to read or write
+// it.
+
+#ifndef CLIENT_PLANNING_TABLES_H_
+#define CLIENT_PLANNING_TABLES_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/table.pb.h"
+#include "splitmeta/split_planner.h"
+#include "storage/file_systems.h"
+
+namespace jobtracker {
+
+// The shipped file that holds a job's TableInput.
+inline constexpr const char* kTableInputFile = ".table";
+
+struct TableRequest {
+  std::string metastore;
+  // DB.TABLE, or empty for none.
+  std::string input;
+  std::string filter;
+  std::string output;
+  std::vector<std::string> partition;  // KEY=VALUE
+};
+
+struct TablePlan {
+  v1::TableInput input;
+  std::vector<PlannedSplit> splits;
+};
+
+// Lists the files of the partitions that match, and of no others.
+absl::StatusOr<TablePlan> PlanTableInput(const TableRequest& request,
+                                         FileSystems& file_systems,
+                                         SplitSizes sizes);
+
+absl::StatusOr<v1::TableOutput> PlanTableOutput(const TableRequest& request,
+                                                FileSystems& file_systems);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_PLANNING_TABLES_H_

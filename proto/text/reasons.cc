@@ -1,0 +1,139 @@
+#include "proto/text/reasons.h"
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "proto/runners.h"
+
+namespace jobtracker {
+namespace {
+
+std::string ListHostsWithoutWorker(const v1::JobExplanation& explanation) {
+  const auto& examples = explanation.example_hosts_without_worker();
+  const int more = explanation.hosts_without_worker() - examples.size();
+  return absl::StrCat(absl::StrJoin(examples, ", "),
+                      more > 0 ? absl::StrCat(" and ", more, " more") : "");
+}
+
+}  // namespace
+
+std::string DescribePlacement(const v1::Attempt& attempt) {
+  if (attempt.placement_reason() == v1::PLACEMENT_REASON_NO_LOCATIONS &&
+      absl::StrContains(attempt.attempt_id(), "_r_")) {
+    return "on any free reduce slot";
+  }
+  std::string where;
+  if (attempt.locality() == v1::LOCALITY_NODE_LOCAL) where = "on its data";
+  if (attempt.locality() == v1::LOCALITY_RACK_LOCAL)
+    where = "in its data's rack";
+  if (attempt.locality() == v1::LOCALITY_OFF_RACK) where = "away from its data";
+  if (where.empty()) where = "on any free slot";
+  switch (attempt.placement_reason()) {
+    case v1::PLACEMENT_REASON_DATA_HERE:
+      return where + ": that host holds the split and had a free slot";
+    case v1::PLACEMENT_REASON_NO_LOCATIONS:
+      return where + ": its split names no host";
+    case v1::PLACEMENT_REASON_HOSTS_UNAVAILABLE:
+      return where + ": none of its hosts had a worker that could take it";
+    case v1::PLACEMENT_REASON_WAITING_COST_MORE:
+      return where + ": waiting for its own hosts would have taken longer";
+    case v1::PLACEMENT_REASON_WAITED_LONG_ENOUGH:
+      return where + ": it had waited long enough for its own hosts";
+    case v1::PLACEMENT_REASON_CLOSEST_FREE_SLOT:
+      return where + ": that was the closest free slot";
+    case v1::PLACEMENT_REASON_RETRY:
+      return where +
+             ": a retry, on a host where it had not failed if there was one";
+    case v1::PLACEMENT_REASON_SPECULATION:
+      return where + ": a second attempt, because the first was slow";
+    case v1::PLACEMENT_REASON_RESERVED_WORKER:
+      return where + ": that worker had been reserved to make room for it";
+    case v1::PLACEMENT_REASON_STARVED_QUEUE:
+      return where +
+             ": its queue was below its minimum share and could not wait";
+    case v1::PLACEMENT_REASON_ADOPTED:
+      return where + ": it was placed before the tracker restarted";
+    default:
+      return where;
+  }
+}
+
+std::string DescribeWait(const v1::JobExplanation& explanation) {
+  using E = v1::JobExplanation;
+  switch (explanation.wait_reason()) {
+    case E::WAIT_REASON_NO_WORKERS:
+      return "No worker is taking tasks. Start one with `jobtracker worker`, "
+             "resume a drained host, or see what `jobtracker cluster workers` "
+             "says is wrong.";
+    case E::WAIT_REASON_NO_REDUCE_SLOTS:
+      return "No worker that could run its reduces has a reduce slot. Start "
+             "one with --reduce-slots.";
+    case E::WAIT_REASON_NO_RUNNER:
+      if (explanation.runner() == kHadoopRunner)
+        return "No worker can run Java jobs. Start one with "
+               "--hadoop-classpath.";
+      return absl::StrCat("No worker can run jobs of the kind '",
+                          explanation.runner(), "'.");
+    case E::WAIT_REASON_TOO_FEW_SLOTS:
+      return absl::StrCat("Each map needs ",
+                          Plural(explanation.slots_per_map(), "slot"),
+                          ", and no worker can ever fit that: the largest "
+                          "worker, or the queue's limit, allows ",
+                          explanation.slots_available(), ".");
+    case E::WAIT_REASON_RECOVERING:
+      return "The tracker has restarted, and waits for its workers to say what "
+             "they still run.";
+    case E::WAIT_REASON_OUTPUT:
+      return "A worker is setting up, committing or cleaning up its output.";
+    case E::WAIT_REASON_QUEUE_LIMIT:
+      return absl::StrCat("Queue ", explanation.status().queue(),
+                          " is at its limit of ",
+                          Plural(explanation.slots_available(), "slot"), ".");
+    case E::WAIT_REASON_RESERVED:
+      return absl::StrCat(
+          "Each map needs ", explanation.slots_per_map(),
+          " slots. A worker is reserved for it, and is emptying.");
+    case E::WAIT_REASON_CLUSTER_BUSY:
+      return "All slots are busy. Its tasks start as slots come free, in turn "
+             "with other jobs.";
+    case E::WAIT_REASON_LOCALITY:
+      return "Slots are free, but not on its data, and waiting for one there "
+             "should be quicker than reading remotely.";
+    case E::WAIT_REASON_FAILED_HOSTS:
+      return "Slots are free only on hosts where its tasks have failed.";
+    default:
+      return "";
+  }
+}
+
+std::string DescribeMissingHosts(const v1::JobExplanation& explanation) {
+  if (explanation.hosts() == 0 ||
+      explanation.hosts_without_worker() < explanation.hosts()) {
+    return "";
+  }
+  return absl::StrCat("warning: the splits' hosts (",
+                      ListHostsWithoutWorker(explanation),
+                      ") match no worker, so no task can run on its data; "
+                      "compare `jobtracker cluster workers`");
+}
+
+std::vector<std::string> DescribeObstacles(
+    const v1::JobExplanation& explanation) {
+  std::vector<std::string> lines;
+  if (const std::string why = DescribeWait(explanation); !why.empty())
+    lines.push_back(why);
+  if (explanation.hosts_without_worker() > 0) {
+    lines.push_back(absl::StrCat(
+        "These hosts hold its data, and no worker takes tasks on them: ",
+        ListHostsWithoutWorker(explanation), "."));
+  }
+  if (!explanation.avoided_hosts().empty()) {
+    lines.push_back(
+        absl::StrCat("It avoids these hosts, where tasks keep failing: ",
+                     absl::StrJoin(explanation.avoided_hosts(), ", "), "."));
+  }
+  return lines;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,119 @@
+#include "server/convert/job_spec.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "splitmeta/input_split.h"
+#include "splitmeta/job_files.h"
+#include "splitmeta/split_writer.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr int kMaxSplitLocations = 512;
+
+absl::Status CheckRange(absl::string_view what, int64_t value, int64_t max) {
+  if (value < 0) return Invalid(what, " cannot be negative");
+  if (value <= max) return absl::OkStatus();
+  return Invalid(what, " is ", value, ", over the limit of ", max);
+}
+
+template <typename T>
+void SetIfGiven(T& setting, const T& value) {
+  if (value != T()) setting = value;
+}
+
+JobSettings SettingsOf(const v1::JobSpec& spec) {
+  JobSettings settings = {
+      .name = spec.name(),
+      .max_failed_maps_percent = spec.max_failed_maps_percent(),
+      .speculate_maps = !spec.has_speculate_maps() || spec.speculate_maps(),
+      .has_output = !spec.output().empty() || spec.own_committer(),
+      .user = spec.user(),
+      .reduces = spec.reduce_count(),
+      .own_committer = spec.own_committer(),
+      .uuid = spec.uuid()};
+  SetIfGiven(settings.queue, spec.queue());
+  SetIfGiven(settings.runner, spec.runner());
+  SetIfGiven(settings.priority, static_cast<Priority>(spec.priority()));
+  SetIfGiven(settings.slots_per_map, spec.slots_per_map());
+  SetIfGiven(settings.max_map_attempts, spec.max_map_attempts());
+  SetIfGiven(settings.max_failures_per_host, spec.max_failures_per_host());
+  SetIfGiven(settings.max_reduce_attempts, spec.max_reduce_attempts());
+  if (spec.has_slow_start()) settings.slow_start = spec.slow_start();
+  if (spec.has_task_timeout_ms()) {
+    settings.task_timeout = Duration(spec.task_timeout_ms());
+  }
+  return settings;
+}
+
+}  // namespace
+
+absl::Status CheckJobSpec(const v1::JobSpec& spec) {
+  struct Bound {
+    absl::string_view what;
+    int64_t value;
+    int64_t max;
+  };
+  for (const Bound& bound : std::initializer_list<Bound>{
+           {"the job's name in bytes", std::ssize(spec.name()), 4096},
+           {"the queue's name in bytes", std::ssize(spec.queue()), 255},
+           {"the runner's name in bytes", std::ssize(spec.runner()), 255},
+           {"the size of the job's command and properties in bytes",
+            static_cast<int64_t>(spec.ByteSizeLong()), 1 << 20},
+           {"the priority", spec.priority(), v1::Priority_MAX},
+           {"the number of slots per map", spec.slots_per_map(), kMaxSlots},
+           {"the number of attempts per map", spec.max_map_attempts(),
+            kAttemptsPerEpoch},
+           {"the number of reduces", spec.reduce_count(), kMaxReduces},
+           {"the number of attempts per reduce", spec.max_reduce_attempts(),
+            kAttemptsPerEpoch},
+           {"the percentage of maps that may fail",
+            spec.max_failed_maps_percent(), 100},
+           {"the number of failures per host", spec.max_failures_per_host(),
+            INT32_MAX},
+           {"the task timeout in milliseconds", spec.task_timeout_ms(),
+            int64_t{1} << 50},
+           {"the number of hosts per split", spec.max_split_locations(),
+            INT32_MAX},
+           {"the number of shipped files", spec.files_size(), 1000}}) {
+    RETURN_IF_ERROR(CheckRange(bound.what, bound.value, bound.max));
+  }
+  if (!(spec.slow_start() >= 0 && spec.slow_start() <= 1))
+    return Invalid("the slow start must be from 0 to 1");
+  if (spec.reduce_count() > 0 &&
+      SettingsOf(spec).runner == JobSettings().runner) {
+    return Invalid("the runner 'command' has no reduces; use 'streaming'");
+  }
+  std::set<std::string> names;
+  for (const v1::ShippedFile& file : spec.files()) {
+    RETURN_IF_ERROR(CheckShippedName(file.name()));
+    if (!names.insert(file.name()).second) {
+      return Invalid("two shipped files are named '", file.name(), "'");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
+    const JobId& id, const v1::JobSpec& spec, absl::string_view meta_info,
+    JobProgress progress) {
+  int max_locations = kDefaultMaxSplitLocations;
+  SetIfGiven(max_locations, spec.max_split_locations());
+  const MetaInfoLimits limits = {.max_locations = static_cast<size_t>(std::min(
+                                     max_locations, kMaxSplitLocations))};
+  ASSIGN_OR_RETURN(
+      JobSplitMetaInfo splits,
+      Annotate(kMetaInfoFileName,
+               ReadSplitMetaInfo(meta_info, JobFileUri(id, kSplitFileName),
+                                 limits)));
+  return std::make_unique<JobInProgress>(id, JobFileUri(id, kJobFileName),
+                                         SettingsOf(spec), std::move(splits),
+                                         std::move(progress));
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,337 @@
+#include "server/convert/views.h"
+
+#include <algorithm>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
+#include "base/status.h"
+#include "scheduler/explain.h"
+#include "scheduler/placement/placement_policy.h"
+
+namespace jobtracker {
+namespace {
+
+template <typename Enum>
+constexpr bool Same(Enum ours, int theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(Same(Priority::kVeryHigh, v1::Priority_MAX));
+static_assert(Same(JobState::kKilled, v1::JobState_MAX));
+static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
+static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
+static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
+static_assert(Same(PlacementReason::kAdopted, v1::PlacementReason_MAX));
+static_assert(Same(WaitReason::kNoReduceSlots,
+                   v1::JobExplanation::WaitReason_MAX));
+
+// A page ends early once it is this large.
+constexpr size_t kPageBytes = 1 << 20;
+
+void Describe(const Attempt& attempt, v1::Attempt& out) {
+  out.set_attempt_id(ToString(attempt.id));
+  out.set_state(ToProto(attempt.state));
+  out.set_host(attempt.worker->host);
+  out.set_locality(ToProto(attempt.locality));
+  out.set_placement_reason(ToProto(attempt.reason));
+  out.set_start_time_ms(ToMillis(attempt.start));
+  out.set_finish_time_ms(ToMillis(attempt.finish));
+  out.set_progress(attempt.progress);
+  out.set_message(attempt.message);
+  out.set_output_lost(attempt.output_lost);
+}
+
+void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
+  const TaskInProgress& task = *job.FindTask(id);
+  out.set_task_id(ToString(id));
+  out.set_state(static_cast<v1::TaskState>(job.StateOf(task)));
+  out.set_input_data_length(task.split.input_data_length);
+  for (const LocationIndex location : task.split.locations) {
+    out.add_locations(job.location_names()[location]);
+  }
+  out.mutable_split_index()->set_split_location(
+      std::string(task.split.split_index.split_location));
+  out.mutable_split_index()->set_start_offset(
+      task.split.split_index.start_offset);
+  std::vector<const Attempt*> attempts;
+  for (const Attempt* attempt = task.last_attempt; attempt != nullptr;
+       attempt = attempt->previous) {
+    attempts.push_back(attempt);
+  }
+  std::ranges::sort(attempts, {}, &Attempt::id);
+  for (const Attempt* attempt : attempts) {
+    Describe(*attempt, *out.add_attempts());
+  }
+}
+
+// Attempts that are running add nothing to the progress here.
+void Count(const JobInProgress& job, TaskType type, size_t total,
+           v1::TaskCounts& out) {
+  out.set_total(static_cast<int32_t>(total));
+  out.set_pending(job.Count(type, TaskState::kPending));
+  out.set_running(job.Count(type, TaskState::kRunning));
+  out.set_succeeded(job.Count(type, TaskState::kSucceeded));
+  out.set_failed(job.Count(type, TaskState::kFailed));
+  out.set_killed(job.Count(type, TaskState::kKilled));
+  out.set_progress(job.progress().state == JobState::kSucceeded
+                       ? 1
+                       : out.succeeded() / std::max(1.0, 1.0 * out.total()));
+}
+
+void SumUpProgress(v1::JobStatus& status) {
+  const double maps = status.maps().progress();
+  status.set_progress(status.reduces().total() == 0
+                          ? maps
+                          : (maps + status.reduces().progress()) / 2);
+}
+
+int64_t CountTasks(const JobInProgress& job, TaskState state) {
+  return job.CountMaps(state) + job.Count(TaskType::kReduce, state);
+}
+
+v1::WorkerStatus::State StateOf(const Worker& worker) {
+  if (!worker.reachable) return v1::WorkerStatus::STATE_UNREACHABLE;
+  if (!worker.problem.empty()) return v1::WorkerStatus::STATE_UNHEALTHY;
+  if (worker.accepting) return v1::WorkerStatus::STATE_ACTIVE;
+  return worker.attempts.empty() ? v1::WorkerStatus::STATE_DRAINED
+                                 : v1::WorkerStatus::STATE_DRAINING;
+}
+
+}  // namespace
+
+CounterList ToProto(const Counters& counters) {
+  CounterList list;
+  for (const auto& [key, value] : counters) {
+    v1::Counter& counter = *list.Add();
+    counter.set_group(key.first);
+    counter.set_name(key.second);
+    counter.set_value(value);
+  }
+  return list;
+}
+
+Counters FromProto(const CounterList& counters) {
+  Counters result;
+  for (const v1::Counter& counter : counters) {
+    result[{counter.group(), counter.name()}] = counter.value();
+  }
+  return result;
+}
+
+int PageSize(int requested) {
+  constexpr int kLargest = 1000;
+  return requested > 0 ? std::min(requested, kLargest) : kLargest;
+}
+
+v1::JobStatus StatusOf(const JobInProgress& job) {
+  const JobProgress& progress = job.progress();
+  v1::JobStatus status;
+  status.set_job_id(ToString(job.id()));
+  status.set_name(job.settings().name);
+  status.set_state(ToProto(progress.state));
+  status.set_queue(job.settings().queue);
+  status.set_priority(ToProto(job.settings().priority));
+  status.set_input_length(job.input_length());
+  status.set_failure(progress.failure);
+  Count(job, TaskType::kMap, job.maps().size(), *status.mutable_maps());
+  Count(job, TaskType::kReduce, job.reduces().size(),
+        *status.mutable_reduces());
+  SumUpProgress(status);
+  *status.mutable_counters() = ToProto(job.AllCounters());
+  status.set_submit_time_ms(ToMillis(progress.submit_time));
+  status.set_finish_time_ms(ToMillis(progress.finish_time));
+  status.set_run(progress.run);
+  status.set_user(job.settings().user);
+  return status;
+}
+
+v1::JobStatus LiveStatusOf(const JobInProgress& job) {
+  v1::JobStatus status = StatusOf(job);
+  status.mutable_maps()->set_progress(job.FractionDone(TaskType::kMap));
+  if (!job.reduces().empty())
+    status.mutable_reduces()->set_progress(job.FractionDone(TaskType::kReduce));
+  SumUpProgress(status);
+  if (job.ended()) {
+    status.set_state(v1::JOB_STATE_RUNNING);
+    status.clear_finish_time_ms();
+  }
+  return status;
+}
+
+absl::StatusOr<v1::ListTasksResponse> TasksOf(
+    const JobInProgress& job, const v1::ListTasksRequest& request) {
+  v1::ListTasksResponse page;
+  if (!request.task_id().empty()) {
+    const std::optional<TaskId> id = ParseTaskId(request.task_id());
+    if (!id || !IsMapOrReduce(id->type) || job.FindTask(*id) == nullptr) {
+      return absl::NotFoundError(
+          absl::StrCat(ToString(job.id()), " has no task ", request.task_id()));
+    }
+    Describe(job, *id, *page.add_tasks());
+    return page;
+  }
+  uint32_t next = 0;
+  if (!request.page_token().empty() &&
+      !absl::SimpleAtoi(request.page_token(), &next)) {
+    return Invalid("bad page token");
+  }
+  for (size_t bytes = 0; next < job.size() && bytes < kPageBytes &&
+                         page.tasks_size() < PageSize(request.page_size());
+       ++next) {
+    v1::Task& task = *page.add_tasks();
+    const auto index = static_cast<int32_t>(next);
+    const auto maps = static_cast<int32_t>(job.maps().size());
+    Describe(job,
+             index < maps ? job.MapId(index)
+                          : TaskId{job.id(), TaskType::kReduce, index - maps},
+             task);
+    bytes += task.ByteSizeLong();
+  }
+  if (next < job.size()) page.set_next_page_token(absl::StrCat(next));
+  return page;
+}
+
+RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
+  constexpr size_t kLatest = 2000;
+  constexpr size_t kFailed = 20;
+  absl::flat_hash_set<const Attempt*> shown;
+  RecentAttempts recent;
+  const auto show = [&](const Attempt& attempt) {
+    if (IsMapOrReduce(attempt.id.task.type) && shown.insert(&attempt).second)
+      Describe(attempt, recent.latest.emplace_back());
+  };
+  const std::deque<Attempt>& all = job.attempts();
+  recent.are_all = all.size() <= kLatest;
+  for (size_t i = all.size() - std::min(all.size(), kLatest); i < all.size();
+       ++i)
+    show(all[i]);
+  for (const Attempt* attempt : job.live_attempts()) {
+    if (shown.size() == 2 * kLatest) break;
+    show(*attempt);
+  }
+  recent.failures = job.failed_attempts().size();
+  for (const Attempt* attempt : std::span(job.failed_attempts())
+                                    .last(std::min(recent.failures, kFailed))) {
+    Describe(*attempt, recent.failed.emplace_back());
+  }
+  return recent;
+}
+
+v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
+  constexpr int kExamples = 10;
+  v1::JobExplanation out;
+  absl::flat_hash_set<HostId> seen;
+  for (const std::string& name : job.location_names()) {
+    const HostId host = cluster.topology.Find(name).value_or(kNoHost);
+    if (host != kNoHost && !seen.insert(host).second) continue;
+    out.set_hosts(out.hosts() + 1);
+    if (cluster.workers.SlotsOn(host) > 0) continue;
+    out.set_hosts_without_worker(out.hosts_without_worker() + 1);
+    if (out.hosts_without_worker() <= kExamples)
+      out.add_example_hosts_without_worker(name);
+  }
+  return out;
+}
+
+v1::JobExplanation ExplanationOf(const Cluster& cluster,
+                                 const JobInProgress& job) {
+  const Explanation explanation = Explain(cluster, job);
+  v1::JobExplanation out = HostsOf(cluster, job);
+  *out.mutable_status() = LiveStatusOf(job);
+  out.set_wait_reason(
+      static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
+  out.set_slots_per_map(job.settings().slots_per_map);
+  out.set_slots_available(explanation.slots_available);
+  out.set_runner(job.settings().runner);
+  for (const std::string& host : explanation.avoided_hosts) {
+    out.add_avoided_hosts(host);
+  }
+  return out;
+}
+
+v1::ClusterStatus StatusOf(const Cluster& cluster) {
+  v1::ClusterStatus status;
+  status.set_epoch(cluster.epoch);
+  status.set_policy(std::string(PolicyName(cluster.config.policy)));
+  for (const Worker& worker : cluster.workers.all()) {
+    if (!worker.reachable) continue;
+    status.set_workers(status.workers() + 1);
+    status.set_map_slots(status.map_slots() + worker.info->map_slots);
+    status.set_used_map_slots(status.used_map_slots() + worker.used_slots);
+    status.set_reduce_slots(status.reduce_slots() + worker.info->reduce_slots);
+    status.set_used_reduce_slots(status.used_reduce_slots() +
+                                 worker.used_reduce_slots);
+  }
+  status.set_active_jobs(static_cast<int32_t>(cluster.jobs.size()));
+  for (const auto& [id, job] : cluster.jobs) {
+    status.set_pending_tasks(status.pending_tasks() +
+                             CountTasks(*job, TaskState::kPending));
+    status.set_running_tasks(status.running_tasks() +
+                             CountTasks(*job, TaskState::kRunning));
+  }
+  for (const Host& host : cluster.workers.hosts()) {
+    if (!host.drained_as.empty()) status.add_drained_hosts(host.drained_as);
+  }
+  return status;
+}
+
+v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
+                                  const v1::ListWorkersRequest& request) {
+  // Names hold no control character, so a line feed keeps these two apart.
+  std::vector<std::pair<std::string, const Worker*>> rest;
+  for (const Worker& worker : cluster.workers.all()) {
+    // One that has only just registered cannot be given work yet.
+    if (worker.sequence == 0 && !worker.awaited) continue;
+    std::string key =
+        absl::StrCat(worker.info->host, "\n", worker.info->worker_id);
+    if (key > request.page_token()) rest.emplace_back(std::move(key), &worker);
+  }
+  const size_t size =
+      std::min<size_t>(rest.size(), PageSize(request.page_size()));
+  std::ranges::partial_sort(rest, rest.begin() + static_cast<ptrdiff_t>(size));
+
+  v1::ListWorkersResponse page;
+  if (size < rest.size()) page.set_next_page_token(rest[size - 1].first);
+  rest.resize(size);
+  for (const auto& [key, worker] : rest) {
+    v1::WorkerStatus& out = *page.add_workers();
+    out.set_host(worker->info->host);
+    out.set_rack(cluster.topology.rack_name(worker->rack));
+    out.set_state(StateOf(*worker));
+    out.set_problem(worker->problem);
+    out.set_map_slots(worker->info->map_slots);
+    out.set_reduce_slots(worker->info->reduce_slots);
+    out.set_used_map_slots(worker->used_slots);
+    out.set_used_reduce_slots(worker->used_reduce_slots);
+    out.set_worker_id(worker->info->worker_id);
+    out.set_credential(worker->info->credential);
+    out.set_last_heard_time_ms(ToMillis(worker->last_heard));
+  }
+  return page;
+}
+
+v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
+  std::map<const Queue*, int64_t> pending;
+  for (const auto& [id, job] : cluster.jobs) {
+    pending[job->scheduling().queue] += CountTasks(*job, TaskState::kPending);
+  }
+  v1::ListQueuesResponse response;
+  for (const Queue& queue : cluster.queues.all()) {
+    v1::QueueStatus& out = *response.add_queues();
+    out.set_name(queue.name);
+    out.set_weight(queue.settings.weight);
+    out.set_min_slots(queue.settings.min_slots);
+    out.set_max_slots(queue.settings.max_slots);
+    out.set_order(queue.settings.order == JobOrder::kFair ? "fair" : "fifo");
+    if (queue.settings.preempt_after) {
+      out.set_preempt_after_ms(queue.settings.preempt_after->count());
+    }
+    out.set_jobs(queue.jobs);
+    out.set_used_slots(queue.running_slots);
+    out.set_pending_tasks(pending[&queue]);
+  }
+  return response;
+}
+
+}  // namespace jobtracker

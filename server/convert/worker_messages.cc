@@ -1,0 +1,275 @@
+#include "server/convert/worker_messages.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/address.h"
+#include "base/limits.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "server/convert/views.h"
+#include "server/store/records.pb.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kMaxNameBytes = 255;
+constexpr int kMaxRunners = 16;
+constexpr size_t kMaxEndpointBytes = 2048;
+constexpr size_t kMaxOrderBytes = 8 << 20;
+constexpr int kMaxReports = 4 * kMaxSlots;
+constexpr int64_t kLongestMillis = int64_t{1} << 40;
+
+absl::Status CheckName(absl::string_view what, const std::string& name) {
+  if (name.size() > kMaxNameBytes) {
+    return Invalid("the ", what, " is over the limit of ", kMaxNameBytes,
+                   " bytes");
+  }
+  if (name.empty() || PrintableLine(name) != name) {
+    return Invalid("the ", what, " is empty or holds a control character");
+  }
+  return absl::OkStatus();
+}
+
+std::string Shorten(absl::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  return ToValidUtf8(text.substr(0, max_bytes));
+}
+
+Duration ToDuration(int64_t millis) {
+  return Duration(std::clamp<int64_t>(millis, 0, kLongestMillis));
+}
+
+absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
+  const std::optional<AttemptId> id = ParseAttemptId(report.attempt_id());
+  if (!id) return Invalid("'", report.attempt_id(), "' is no attempt ID");
+  if (report.state() <= 0 || report.state() > v1::AttemptState_MAX) {
+    return Invalid(report.attempt_id(), " has no state");
+  }
+  AttemptReport parsed = {
+      .id = *id,
+      .state = static_cast<AttemptState>(report.state()),
+      .slots = std::clamp(report.slots(), 0, kMaxSlots),
+      // Not a number counts as none.
+      .progress = static_cast<float>(
+          report.progress() > 0 ? std::min(report.progress(), 1.0) : 0),
+      .elapsed = ToDuration(report.elapsed_ms()),
+      .idle = ToDuration(report.idle_ms()),
+      .message = Shorten(report.message(), kMaxMessageTextBytes),
+      .worker_at_fault = report.worker_at_fault(),
+      .output_missing = report.output_missing(),
+      .job_committed = report.job_committed(),
+      .failure_is_permanent = report.failure_is_permanent()};
+  for (const v1::Counter& counter : report.counters()) {
+    if (parsed.counters.size() > kMaxCounters) break;
+    parsed.counters[{Shorten(counter.group(), kMaxCounterNameBytes),
+                     Shorten(counter.name(), kMaxCounterNameBytes)}] =
+        counter.value();
+  }
+  return parsed;
+}
+
+v1::LogChunk TailOf(const v1::LogChunk& chunk) {
+  const size_t size = chunk.data().size();
+  const size_t cut = size - std::min(size, kLogTailBytes);
+  v1::LogChunk tail;
+  tail.set_offset(std::clamp<int64_t>(chunk.offset(), 0, INT64_MAX / 2) +
+                  static_cast<int64_t>(cut));
+  tail.set_data(chunk.data().substr(cut));
+  return tail;
+}
+
+void Describe(const ShuffleEndpoint& endpoint, v1::ShuffleEndpoint& out) {
+  out.set_address(endpoint.address);
+  out.set_authority(endpoint.authority);
+  out.set_server_name(endpoint.server_name);
+}
+
+void Describe(const Orders::Launch& launch, v1::Launch& out) {
+  const JobInProgress& job = *launch.job;
+  const TaskId& task = launch.id.task;
+  out.set_attempt_id(ToString(launch.id));
+  out.set_job_file(job.job_file());
+  out.set_job_uuid(job.settings().uuid);
+  out.set_run(job.progress().run);
+  if (task.type == TaskType::kMap) {
+    const TaskInProgress& map = job.map(task.index);
+    const TaskSplitIndex& index = map.split.split_index;
+    out.set_kind(v1::Launch::KIND_MAP);
+    out.set_partition(task.index);
+    out.set_slots(map.slots);
+    out.mutable_split_index()->set_split_location(index.split_location.data(),
+                                                  index.split_location.size());
+    out.mutable_split_index()->set_start_offset(index.start_offset);
+    return;
+  }
+  if (task.type == TaskType::kReduce) {
+    out.set_kind(v1::Launch::KIND_REDUCE);
+    out.set_partition(task.index);
+    out.set_slots(1);
+    return;
+  }
+  out.set_step_needs_grant(job.FindAttempt(launch.id)->worker->fences_steps);
+  out.set_succeeded_tasks(job.Count(job.last_phase(), TaskState::kSucceeded));
+  for (const AttemptId& revoked : job.RevokedGrants()) {
+    out.add_revoked(ToString(revoked));
+  }
+  if (task.type == TaskType::kJobSetup) {
+    out.set_kind(v1::Launch::KIND_JOB_SETUP);
+    return;
+  }
+  out.set_kind(task.index == kCommitTask ? v1::Launch::KIND_JOB_COMMIT
+                                         : v1::Launch::KIND_JOB_ABORT);
+  out.set_job_killed(job.progress().outcome == JobState::kKilled);
+}
+
+}  // namespace
+
+absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
+                                           SessionId session) {
+  RETURN_IF_ERROR(CheckName("worker ID", info.worker_id()));
+  RETURN_IF_ERROR(CheckName("host name", info.host()));
+  if (!Topology::IsHostName(info.host())) {
+    return Invalid("'", info.host(), "' is no host name");
+  }
+  if (!info.rack().empty()) RETURN_IF_ERROR(CheckName("rack", info.rack()));
+  for (const int slots : {info.map_slots(), info.reduce_slots()}) {
+    if (slots < 0 || slots > kMaxSlots) {
+      return Invalid("a worker's slots must be from 0 to the limit of ",
+                     kMaxSlots);
+    }
+  }
+  if (info.runners().empty() || info.runners_size() > kMaxRunners) {
+    return Invalid("a worker must name from 1 to ", kMaxRunners, " runners");
+  }
+  for (const std::string& runner : info.runners()) {
+    RETURN_IF_ERROR(CheckName("runner", runner));
+  }
+  const v1::ShuffleEndpoint& shuffle = info.shuffle();
+  if (shuffle.ByteSizeLong() > kMaxEndpointBytes) {
+    return Invalid("the shuffle endpoint is over the limit of ",
+                   kMaxEndpointBytes, " bytes");
+  }
+  if (!shuffle.address().empty())
+    RETURN_IF_ERROR(ParseHostPort(shuffle.address()).status());
+  return WorkerInfo{.session = session,
+                    .worker_id = info.worker_id(),
+                    .host = info.host(),
+                    .rack = info.rack(),
+                    .map_slots = info.map_slots(),
+                    .reduce_slots = info.reduce_slots(),
+                    .runners = {info.runners().begin(), info.runners().end()},
+                    .shuffle = {shuffle.address(), shuffle.authority(),
+                                shuffle.server_name()},
+                    .fences_steps = info.fences_steps()};
+}
+
+v1::WorkerInfo ToProto(const WorkerInfo& info) {
+  v1::WorkerInfo out;
+  out.set_worker_id(info.worker_id);
+  out.set_host(info.host);
+  out.set_rack(info.rack);
+  out.set_map_slots(info.map_slots);
+  out.set_reduce_slots(info.reduce_slots);
+  out.mutable_runners()->Add(info.runners.begin(), info.runners.end());
+  Describe(info.shuffle, *out.mutable_shuffle());
+  out.set_fences_steps(info.fences_steps);
+  return out;
+}
+
+absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
+  if (request.attempts_size() > kMaxReports) {
+    return Invalid("over the limit of ", kMaxReports, " attempts a heartbeat");
+  }
+  WorkerCall call = {
+      .heartbeat = {request.session(), request.sequence(), request.draining()},
+      .epoch = request.epoch(),
+      .leaving = request.leaving(),
+      .log_answers = {request.log_answers().begin(),
+                      request.log_answers().end()}};
+  if (request.held_jobs_size() > kMaxHeldJobs)
+    return Invalid("over the limit of ", kMaxHeldJobs, " held jobs");
+  for (const std::string& text : request.held_jobs()) {
+    if (const std::optional<JobId> job = ParseJobId(text))
+      call.held_jobs.push_back(*job);
+  }
+  call.heartbeat.problem = Shorten(request.problem(), kMaxMessageTextBytes);
+  call.heartbeat.can_end_jobs = request.can_end_jobs();
+  call.heartbeat.reports.reserve(request.attempts_size());
+  for (const v1::AttemptReport& report : request.attempts()) {
+    ASSIGN_OR_RETURN(AttemptReport parsed, ParseReport(report));
+    if (IsFinal(parsed.state) && !(report.stderr_tail().data().empty() &&
+                                   report.stdout_tail().data().empty())) {
+      records::LogTailsRecord tails;
+      *tails.mutable_stderr_tail() = TailOf(report.stderr_tail());
+      *tails.mutable_stdout_tail() = TailOf(report.stdout_tail());
+      call.log_tails.emplace_back(parsed.id, tails.SerializeAsString());
+    }
+    call.heartbeat.reports.push_back(std::move(parsed));
+  }
+  return call;
+}
+
+v1::HeartbeatResponse ToProto(const Orders& orders) {
+  v1::HeartbeatResponse response;
+  size_t bytes = 0;
+  for (const Orders::Launch& launch : orders.launches) {
+    if (bytes > kMaxOrderBytes) break;
+    v1::Launch& out = *response.add_launches();
+    Describe(launch, out);
+    bytes += out.ByteSizeLong();
+  }
+  for (const AttemptId& id : orders.kills) response.add_kills(ToString(id));
+  for (const Orders::Commit& commit : orders.commits) {
+    if (bytes > kMaxOrderBytes) break;
+    v1::Commit& out = *response.add_commits();
+    out.set_attempt_id(ToString(commit.id));
+    for (const AttemptId& id : commit.revoked) out.add_revoked(ToString(id));
+    out.set_job_commit_was_tried(commit.job_commit_was_tried);
+    out.set_lease_ms(commit.lease.count());
+    bytes += out.ByteSizeLong();
+  }
+  for (const AttemptId& id : orders.acknowledged) {
+    response.add_acknowledged(ToString(id));
+  }
+  return response;
+}
+
+absl::StatusOr<ReduceCall> ParseReduceCall(
+    const v1::ListMapOutputsRequest& request) {
+  const std::optional<AttemptId> id = ParseAttemptId(request.attempt_id());
+  if (!id || id->task.type != TaskType::kReduce)
+    return Invalid("'", request.attempt_id(), "' is no attempt of a reduce");
+  if (request.failures_size() > kMaxReports)
+    return Invalid("over the limit of ", kMaxReports, " failures a call");
+  ReduceCall call = {request.session(), *id, request.epoch(),
+                     static_cast<size_t>(request.cursor()),
+                     ToDuration(request.wait_ms())};
+  for (const auto& failure : request.failures()) {
+    if (const std::optional<AttemptId> map =
+            ParseAttemptId(failure.attempt_id())) {
+      (failure.out_of_reach() ? call.out_of_reach : call.failures)
+          .emplace_back(*map, Shorten(failure.reason(), kMaxMessageTextBytes));
+    }
+  }
+  return call;
+}
+
+v1::ListMapOutputsResponse ToProto(const MapOutputPage& page) {
+  v1::ListMapOutputsResponse response;
+  response.set_cursor(static_cast<int64_t>(page.cursor));
+  absl::flat_hash_map<SessionId, int> sources;
+  for (const MapOutputPage::Output& output : page.outputs) {
+    v1::ListMapOutputsResponse::Output& out = *response.add_outputs();
+    out.set_map(output.map);
+    if (output.attempt == nullptr) continue;
+    out.set_attempt_id(ToString(output.attempt->id));
+    const auto [source, is_new] =
+        sources.try_emplace(output.worker->session, response.sources_size());
+    if (is_new) Describe(output.worker->shuffle, *response.add_sources());
+    out.set_source(source->second);
+  }
+  return response;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,211 @@
+#include "server/jobs/job_queries.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "base/status.h"
+#include "server/convert/views.h"
+#include "server/store/records.h"
+
+namespace jobtracker {
+namespace {
+
+// What `tail` has from `offset` on.
+v1::LogChunk From(int64_t offset, const v1::LogChunk& tail) {
+  const int64_t skipped =
+      std::clamp<int64_t>(offset - tail.offset(), 0, std::ssize(tail.data()));
+  v1::LogChunk chunk;
+  chunk.set_offset(std::max(offset, tail.offset()));
+  chunk.set_data(tail.data().substr(skipped));
+  return chunk;
+}
+
+}  // namespace
+
+absl::StatusOr<JobId> ReadJobId(const std::string& text) {
+  if (const std::optional<JobId> id = ParseJobId(text)) return *id;
+  return absl::NotFoundError(absl::StrCat(
+      "there is no job '", text, "'; IDs look like job_202601311200_0001"));
+}
+
+template <typename T, typename View>
+absl::StatusOr<std::optional<T>> JobQueries::IfLive(const JobId& id,
+                                                    View view) {
+  return loop_.Ask<std::optional<T>>(
+      [&](Tracker& tracker) -> absl::StatusOr<std::optional<T>> {
+        const JobInProgress* job = tracker.cluster().FindJob(id);
+        if (job == nullptr) return std::nullopt;
+        return view(tracker.cluster(), *job);
+      });
+}
+
+template <typename T, typename View>
+absl::StatusOr<T> JobQueries::Inspect(const JobId& id, View view) {
+  ASSIGN_OR_RETURN(
+      std::optional<T> live,
+      IfLive<T>(id, [&view](const Cluster&, const JobInProgress& job) {
+        return view(job);
+      }));
+  if (live) return *std::move(live);
+  ASSIGN_OR_RETURN(const auto job, history_.Load(id));
+  return view(*job);
+}
+
+// Even a job's status can quote its command and its logs.
+bool JobQueries::MayReach(const v1::JobStatus& job) const {
+  return caller_.role() == v1::ROLE_ADMIN || job.user() == caller_.name();
+}
+
+absl::StatusOr<JobId> JobQueries::Own(const std::string& job_id) {
+  ASSIGN_OR_RETURN(const JobId id, ReadJobId(job_id));
+  if (caller_.role() == v1::ROLE_ADMIN) return id;
+  ASSIGN_OR_RETURN(const v1::JobStatus job, Status(id));
+  if (MayReach(job)) return id;
+  return absl::PermissionDeniedError(
+      absl::StrCat(job.job_id(), " is not ", caller_.name(), "'s job"));
+}
+
+absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
+  ASSIGN_OR_RETURN(
+      std::optional<v1::JobStatus> live,
+      IfLive<v1::JobStatus>(id, [](const Cluster&, const JobInProgress& job) {
+        return LiveStatusOf(job);
+      }));
+  if (live) return *std::move(live);
+  ASSIGN_OR_RETURN(const records::JobRecord record, history_.Find(id));
+  return record.status();
+}
+
+absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
+    const v1::ListJobsRequest& request) {
+  ASSIGN_OR_RETURN(v1::ListJobsResponse page, history_.List(request));
+  auto& jobs = *page.mutable_jobs();
+  jobs.erase(std::remove_if(
+                 jobs.begin(), jobs.end(),
+                 [this](const v1::JobStatus& job) { return !MayReach(job); }),
+             jobs.end());
+  return Refresh(std::move(page));
+}
+
+absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
+  v1::ListJobsResponse found;
+  std::multimap<int64_t, v1::JobStatus, std::greater<>> ended;
+  RETURN_IF_ERROR(
+      history_.ForEach([&](const JobId&, const records::JobRecord& record) {
+        if (!MayReach(record.status())) return;
+        if (records::HasEnded(record)) {
+          ended.emplace(record.status().finish_time_ms(), record.status());
+          if (ended.size() > most) ended.erase(std::prev(ended.end()));
+        } else if (std::cmp_less(found.jobs_size(), most)) {
+          *found.add_jobs() = record.status();
+        }
+      }));
+  for (auto& [finish, status] : ended) *found.add_jobs() = std::move(status);
+  return Refresh(std::move(found));
+}
+
+absl::StatusOr<RecentAttempts> JobQueries::Attempts(const JobId& id) {
+  return Inspect<RecentAttempts>(id, RecentAttemptsOf);
+}
+
+absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
+    v1::ListJobsResponse stored) {
+  return loop_.Ask<v1::ListJobsResponse>([&stored](Tracker& tracker) {
+    for (v1::JobStatus& status : *stored.mutable_jobs()) {
+      const JobId id = ParseJobId(status.job_id()).value_or(JobId());
+      if (const JobInProgress* job = tracker.cluster().FindJob(id)) {
+        status = LiveStatusOf(*job);
+      }
+    }
+    return std::move(stored);
+  });
+}
+
+absl::StatusOr<v1::ListTasksResponse> JobQueries::Tasks(
+    const JobId& id, const v1::ListTasksRequest& request) {
+  return Inspect<v1::ListTasksResponse>(
+      id, [&](const JobInProgress& job) { return TasksOf(job, request); });
+}
+
+absl::StatusOr<v1::JobExplanation> JobQueries::Explanation(const JobId& id) {
+  ASSIGN_OR_RETURN(std::optional<v1::JobExplanation> live,
+                   IfLive<v1::JobExplanation>(id, ExplanationOf));
+  if (live) return *std::move(live);
+  v1::JobExplanation ended;
+  // A damaged job still has a status, which says so.
+  if (const auto job = history_.Load(id); job.ok()) {
+    ASSIGN_OR_RETURN(ended,
+                     loop_.Ask<v1::JobExplanation>([&job](Tracker& tracker) {
+                       return HostsOf(tracker.cluster(), **job);
+                     }));
+  }
+  ASSIGN_OR_RETURN(*ended.mutable_status(), Status(id));
+  return ended;
+}
+
+absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
+    const v1::ReadLogRequest& request) {
+  const std::optional<AttemptId> id = ParseAttemptId(request.attempt_id());
+  const absl::Status unknown = absl::NotFoundError(
+      absl::StrCat("there is no attempt '", request.attempt_id(), "'"));
+  if (!id) return unknown;
+  RETURN_IF_ERROR(Own(ToString(id->task.job)).status());
+  if (request.offset() < 0) return Invalid("the offset is negative");
+
+  struct Whereabouts {
+    std::shared_ptr<const WorkerInfo> worker;
+    AttemptState state;
+    bool is_stored;
+    std::string job_uuid;
+  };
+  ASSIGN_OR_RETURN(
+      const Whereabouts attempt,
+      Inspect<Whereabouts>(
+          id->task.job,
+          [&](const JobInProgress& job) -> absl::StatusOr<Whereabouts> {
+            const Attempt* found = job.FindAttempt(*id);
+            if (found == nullptr) return unknown;
+            return Whereabouts{found->worker, found->state,
+                               job.scheduling().queue == nullptr,
+                               job.settings().uuid};
+          }));
+  ASSIGN_OR_RETURN(const auto tails, records::Get<records::LogTailsRecord>(
+                                         store_, records::LogTailsKey(*id)));
+  // The job may be on its way out of the store, and its logs gone already.
+  if (!tails && attempt.is_stored) {
+    RETURN_IF_ERROR(history_.Find(id->task.job).status());
+  }
+  v1::LogChunk tail;
+  if (tails) {
+    tail = request.stream() == v1::LOG_STREAM_STDOUT ? tails->stdout_tail()
+                                                     : tails->stderr_tail();
+  }
+  // A success stores no tails if it logged nothing.
+  const bool know_the_end =
+      tails || (attempt.is_stored && attempt.state == AttemptState::kSucceeded);
+
+  v1::ReadLogResponse response;
+  if (!know_the_end || request.offset() < tail.offset()) {
+    v1::LogRequest fetch;
+    fetch.set_attempt_id(ToString(*id));
+    fetch.set_job_uuid(attempt.job_uuid);
+    fetch.set_stream(request.stream());
+    fetch.set_offset(request.offset());
+    using Chunk = std::optional<v1::LogChunk>;
+    ASSIGN_OR_RETURN(Chunk chunk, loop_.Await<Chunk>([&](Tracker& tracker,
+                                                         Reply<Chunk> reply) {
+      tracker.FetchLog(*attempt.worker, fetch, std::move(reply));
+    }));
+    if (chunk && !chunk->data().empty()) {
+      *response.mutable_chunk() = *std::move(chunk);
+      return response;
+    }
+  }
+  *response.mutable_chunk() = From(request.offset(), tail);
+  response.set_complete(IsFinal(attempt.state));
+  return response;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,59 @@
+#ifndef SERVER_JOBS_JOB_QUERIES_H_
+#define SERVER_JOBS_JOB_QUERIES_H_
+
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/job_service.pb.h"
+#include "server/convert/views.h"
+#include "server/jobs/history.h"
+#include "server/runtime/tracker_loop.h"
+#include "server/store/store.h"
+
+namespace jobtracker {
+
+absl::StatusOr<JobId> ReadJobId(const std::string& text);
+
+// Answers questions about a job, whether it is in the scheduler or in history.
+class JobQueries {
+ public:
+  JobQueries(TrackerLoop& loop, Store& store, History& history,
+             const v1::Credential& caller)
+      : loop_(loop), store_(store), history_(history), caller_(caller) {}
+
+  // The ID, if that is one of the caller's jobs. Calls that take a JobId rely
+  // on this.
+  absl::StatusOr<JobId> Own(const std::string& job_id);
+
+  absl::StatusOr<v1::JobStatus> Status(const JobId& id);
+  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
+  // Up to `most` of the oldest jobs that have not ended, and as many
+  // that ended last.
+  absl::StatusOr<v1::ListJobsResponse> Current(size_t most);
+  absl::StatusOr<RecentAttempts> Attempts(const JobId& id);
+  absl::StatusOr<v1::ListTasksResponse> Tasks(
+      const JobId& id, const v1::ListTasksRequest& request);
+  absl::StatusOr<v1::JobExplanation> Explanation(const JobId& id);
+  absl::StatusOr<v1::ReadLogResponse> Log(const v1::ReadLogRequest& request);
+
+ private:
+  bool MayReach(const v1::JobStatus& job) const;
+  absl::StatusOr<v1::ListJobsResponse> Refresh(v1::ListJobsResponse stored);
+
+  // `view(Cluster, JobInProgress)`, or nothing if the job is not in the
+  // scheduler.
+  template <typename T, typename View>
+  absl::StatusOr<std::optional<T>> IfLive(const JobId& id, View view);
+  // `view(JobInProgress)`, wherever the job is.
+  template <typename T, typename View>
+  absl::StatusOr<T> Inspect(const JobId& id, View view);
+
+  TrackerLoop& loop_;
+  Store& store_;
+  History& history_;
+  const v1::Credential& caller_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SERVER_JOBS_JOB_QUERIES_H_

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <utility>
+
+#include "base/secrets.h"
+#include "base/status.h"
+#include "jobtracker/v1/job_service.grpc.pb.h"
+#include "server/convert/views.h"
+#include "server/jobs/job_queries.h"
+#include "server/jobs/submission.h"
+#include "server/rpc/services.h"
+
+namespace jobtracker {
+namespace {
+
+using grpc::ServerContext;
+using grpc::Status;
+using StatusOrJob = absl::StatusOr<v1::JobStatus>;
+
+class JobService final : public v1::JobService::Service {
+ public:
+  explicit JobService(const Backend& backend) : backend_(backend) {}
+
+  Status NewJobId(ServerContext* context,
+                  const v1::NewJobIdRequest* /*request*/,
+                  v1::NewJobIdResponse* response) override {
+    return backend_.gate.Serve(
+        context, response,
+        [this](TrackerLoop& loop,
+               const Caller& caller) -> absl::StatusOr<v1::NewJobIdResponse> {
+          ASSIGN_OR_RETURN(const JobId id,
+                           loop.Ask<JobId>([](Tracker& tracker) {
+                             return tracker.NewJobId();
+                           }));
+          v1::NewJobIdResponse issued;
+          issued.set_job_id(ToString(id));
+          issued.set_ticket(Ticket(id, caller));
+          return issued;
+        });
+  }
+
+  Status SubmitJob(ServerContext* context,
+                   grpc::ServerReader<v1::SubmitJobRequest>* stream,
+                   v1::JobStatus* response) override {
+    const auto read = [&](v1::SubmitJobRequest& next) -> absl::StatusOr<bool> {
+      if (!stream->Read(&next)) {
+        return absl::UnavailableError(
+            "the submission broke off before its end");
+      }
+      // An upload may take long enough for its credentials to be revoked.
+      RETURN_IF_ERROR(backend_.gate.Identify(*context).status());
+      return !next.end();
+    };
+    return backend_.gate.Serve(
+        context, response,
+        [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
+          v1::SubmitJobRequest first;
+          RETURN_IF_ERROR(read(first).status());
+          ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
+          if (first.ticket() != Ticket(id, caller)) {
+            return Invalid(
+                "the job ID and its ticket must come from the caller's own "
+                "NewJobId");
+          }
+          RETURN_IF_ERROR(CheckQueue(caller, first.spec().queue()));
+          first.mutable_spec()->set_user(caller.name());
+          RETURN_IF_ERROR(submissions_.Accept(
+              loop, backend_.config.Get()->limits, id, first.spec(),
+              {.read = read,
+               .cancel = [context] { context->TryCancel(); },
+               .split_metainfo_size = first.split_metainfo_size(),
+               .job_files_size = first.job_files_size()}));
+          return Queries(loop, caller).Status(id);
+        });
+  }
+
+  Status GetJob(ServerContext* context, const v1::GetJobRequest* request,
+                v1::JobStatus* response) override {
+    constexpr int64_t kLongestWaitMillis = 10'000;
+    const Duration wait(std::min(request->wait_ms(), kLongestWaitMillis));
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          if (wait > Duration::zero()) {
+            loop.Await<Done>([&](Tracker& tracker, Reply<Done> reply) {
+                  tracker.AwaitJobEnd(id, wait, std::move(reply));
+                })
+                .IgnoreError();
+          }
+          return Queries(loop, caller).Status(id);
+        });
+  }
+
+  Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
+                  v1::ListJobsResponse* response) override {
+    return backend_.gate.Serve(context, response,
+                               [&](TrackerLoop& loop, const Caller& caller) {
+                                 return Queries(loop, caller).List(*request);
+                               });
+  }
+
+  Status ListTasks(ServerContext* context, const v1::ListTasksRequest* request,
+                   v1::ListTasksResponse* response) override {
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          return Queries(loop, caller).Tasks(id, *request);
+        });
+  }
+
+  Status ReadLog(ServerContext* context, const v1::ReadLogRequest* request,
+                 v1::ReadLogResponse* response) override {
+    return backend_.gate.Serve(
+        context, response,
+        [&](TrackerLoop& loop,
+            const Caller& caller) -> absl::StatusOr<v1::ReadLogResponse> {
+          return Queries(loop, caller).Log(*request);
+        });
+  }
+
+  Status ExplainJob(ServerContext* context,
+                    const v1::ExplainJobRequest* request,
+                    v1::JobExplanation* response) override {
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          return Queries(loop, caller).Explanation(id);
+        });
+  }
+
+  Status KillJob(ServerContext* context, const v1::KillJobRequest* request,
+                 v1::JobStatus* response) override {
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
+          const absl::Status killed = loop.Change([&id](Tracker& tracker) {
+            return tracker.scheduler().KillJob(id, "killed on request");
+          });
+          return AfterChange(loop, caller, id, killed, v1::JOB_STATE_KILLED);
+        });
+  }
+
+  Status RetryJob(ServerContext* context, const v1::RetryJobRequest* request,
+                  v1::JobStatus* response) override {
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller,
+            const JobId& id) -> StatusOrJob {
+          ASSIGN_OR_RETURN(const v1::JobStatus before,
+                           Queries(loop, caller).Status(id));
+          RETURN_IF_ERROR(CheckQueue(caller, before.queue()));
+          RETURN_IF_ERROR(backend_.history.Retry(
+              loop, backend_.config.Get()->limits, id, request->run()));
+          return Queries(loop, caller).Status(id);
+        });
+  }
+
+  Status SetJobPriority(ServerContext* context,
+                        const v1::SetJobPriorityRequest* request,
+                        v1::JobStatus* response) override {
+    return ServeJob(context, *request, response,
+                    [&](TrackerLoop& loop, const Caller& caller,
+                        const JobId& id) -> StatusOrJob {
+                      if (!IsSet(request->priority()))
+                        return Invalid("no such priority");
+                      return AfterChange(
+                          loop, caller, id, loop.Change([&](Tracker& tracker) {
+                            return tracker.scheduler().SetPriority(
+                                id, static_cast<Priority>(request->priority()));
+                          }));
+                    });
+  }
+
+  Status GetHdfsSettings(ServerContext* context,
+                         const v1::GetHdfsSettingsRequest* /*request*/,
+                         v1::GetHdfsSettingsResponse* response) override {
+    return backend_.gate.Serve(context, response,
+                               [this](TrackerLoop&, const Caller&) {
+                                 const auto config = backend_.config.Get();
+                                 v1::GetHdfsSettingsResponse found;
+                                 found.mutable_settings()->insert(
+                                     config->hdfs.begin(), config->hdfs.end());
+                                 return found;
+                               });
+  }
+
+ private:
+  uint64_t Ticket(const JobId& id, const Caller& caller) const {
+    return Sign(backend_.credentials.secrets().ticket_key(),
+                absl::StrCat(ToString(id), "/", caller.name()));
+  }
+
+  JobQueries Queries(TrackerLoop& loop, const Caller& caller) const {
+    return {loop, backend_.store, backend_.history, caller};
+  }
+
+  absl::Status CheckQueue(const Caller& caller, const std::string& name) const {
+    const std::string queue = name.empty() ? JobSettings().queue : name;
+    const auto config = backend_.config.Get();
+    const auto users = config->users_of_queue.find(queue);
+    if (caller.role() == v1::ROLE_ADMIN ||
+        users == config->users_of_queue.end() ||
+        users->second.contains(caller.name())) {
+      return absl::OkStatus();
+    }
+    return absl::PermissionDeniedError(
+        absl::StrCat("the queue ", queue, " is not open to ", caller.name(),
+                     "; choose another with --queue"));
+  }
+
+  // For a request with the `job_id` of one of the caller's jobs: calls
+  // `handle(TrackerLoop&, Caller, JobId)`.
+  template <typename Request, typename Response, typename Handler>
+  Status ServeJob(ServerContext* context, const Request& request,
+                  Response* response, Handler handle) {
+    return backend_.gate.Serve(
+        context, response,
+        [&](TrackerLoop& loop,
+            const Caller& caller) -> absl::StatusOr<Response> {
+          ASSIGN_OR_RETURN(const JobId id,
+                           Queries(loop, caller).Own(request.job_id()));
+          return handle(loop, caller, id);
+        });
+  }
+
+  // The scheduler does not know a job that has ended. That is an error, unless
+  // the job ended in the state that the change was to bring about.
+  StatusOrJob AfterChange(TrackerLoop& loop, const Caller& caller,
+                          const JobId& id, const absl::Status& change,
+                          v1::JobState goal = v1::JOB_STATE_UNSPECIFIED) const {
+    if (!absl::IsNotFound(change)) RETURN_IF_ERROR(change);
+    ASSIGN_OR_RETURN(v1::JobStatus status, Queries(loop, caller).Status(id));
+    if (change.ok() || status.state() == goal) return status;
+    return absl::FailedPreconditionError(
+        absl::StrCat("too late: ", ToString(id), " has ended"));
+  }
+
+  const Backend backend_;
+  Submissions submissions_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend) {
+  return std::make_unique<JobService>(backend);
+}
+
+}  // namespace jobtracker

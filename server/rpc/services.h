@@ -1,0 +1,43 @@
+// The gRPC services. They translate and wait; the tracker decides.
+
+#ifndef SERVER_RPC_SERVICES_H_
+#define SERVER_RPC_SERVICES_H_
+
+#include <grpcpp/impl/service_type.h>
+
+#include <memory>
+
+#include "server/auth/access_file.h"
+#include "server/auth/gate.h"
+#include "server/config.h"
+#include "server/jobs/history.h"
+#include "server/leadership.h"
+#include "server/rpc/call_queue.h"
+#include "server/store/store.h"
+
+namespace jobtracker {
+
+// What the services work with. All of it outlives them.
+struct Backend {
+  Store& store;
+  LiveConfig& config;
+  Leadership& leadership;
+  History& history;
+  Gate& gate;
+  Credentials& credentials;
+  AccessFile& access_file;
+  // The web page's, as others reach it. Empty if there is none.
+  const std::string& web_url;
+};
+
+std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakeAdminService(const Backend& backend);
+// These two park calls, so they take them from `queue`.
+std::unique_ptr<grpc::Service> MakeWorkerService(const Backend& backend,
+                                                 CallQueue& queue);
+std::unique_ptr<grpc::Service> MakeLeaderService(const Backend& backend,
+                                                 CallQueue& queue);
+
+}  // namespace jobtracker
+
+#endif  // SERVER_RPC_SERVICES_H_

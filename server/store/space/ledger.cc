@@ -1,0 +1,107 @@
+#include "server/store/space/ledger.h"
+
+namespace jobtracker {
+
+std::unique_ptr<Ledger::Claim> Ledger::WaitForClaim(const JobId& job) {
+  const MutexLock lock(mutex_);
+  while (!claimed_.insert(job).second) released_.wait(mutex_);
+  return std::unique_ptr<Claim>(new Claim(*this, job));
+}
+
+std::unique_ptr<Ledger::Claim> Ledger::TryClaim(const JobId& job) {
+  const MutexLock lock(mutex_);
+  if (!claimed_.insert(job).second) return nullptr;
+  return std::unique_ptr<Claim>(new Claim(*this, job));
+}
+
+JobUsage Ledger::Find(const JobId& job) const {
+  const MutexLock lock(mutex_);
+  const auto found = jobs_.find(job);
+  return found == jobs_.end() ? JobUsage{.id = job} : found->second;
+}
+
+std::vector<JobUsage> Ledger::List(JobUsage::State state) const {
+  const MutexLock lock(mutex_);
+  std::vector<JobUsage> found;
+  for (const auto& [id, job] : jobs_) {
+    if (job.state == state && !claimed_.contains(id)) found.push_back(job);
+  }
+  return found;
+}
+
+Ledger::Totals Ledger::Total() const {
+  const MutexLock lock(mutex_);
+  return stored_;
+}
+
+void Ledger::Update(const JobId& job,
+                    absl::FunctionRef<void(JobUsage&)> change) {
+  const MutexLock lock(mutex_);
+  UpdateLocked(job, change);
+}
+
+void Ledger::Forget(const JobId& job) {
+  const MutexLock lock(mutex_);
+  if (const auto node = jobs_.extract(job)) Count(node.mapped(), -1);
+}
+
+PerBound Ledger::Overrun(const std::string& user, int64_t more,
+                         const PerBound& room) const {
+  const MutexLock lock(mutex_);
+  return OverrunLocked(user, more, room);
+}
+
+PerBound Ledger::Reserve(const JobId& job, const std::string& user,
+                         int64_t size, const PerBound& room) {
+  const MutexLock lock(mutex_);
+  const auto found = jobs_.find(job);
+  const int64_t more =
+      size - (found == jobs_.end() ? 0 : found->second.taken());
+  if (more <= 0) return {};
+  const PerBound overrun = OverrunLocked(user, more, room);
+  if (overrun.AnyPositive()) return overrun;
+  UpdateLocked(job, [&](JobUsage& usage) {
+    usage.user = user;
+    usage.reserved_bytes += more;
+  });
+  return {};
+}
+
+void Ledger::Release(const JobId& job) {
+  const MutexLock lock(mutex_);
+  claimed_.erase(job);
+  released_.notify_all();
+}
+
+void Ledger::UpdateLocked(const JobId& job,
+                          absl::FunctionRef<void(JobUsage&)> change) {
+  JobUsage& usage = jobs_[job];
+  usage.id = job;
+  Count(usage, -1);
+  change(usage);
+  Count(usage, 1);
+}
+
+PerBound Ledger::OverrunLocked(const std::string& user, int64_t more,
+                               const PerBound& room) const {
+  const auto found = taken_by_user_.find(user);
+  const int64_t of_user = found == taken_by_user_.end() ? 0 : found->second;
+  const int64_t in_all =
+      stored_.ended_bytes + stored_.unfinished_bytes + reserved_;
+  return {.of_user = of_user + more - room.of_user,
+          .in_all = in_all + more - room.in_all,
+          .on_disk = reserved_ + more - room.on_disk};
+}
+
+void Ledger::Count(const JobUsage& job, int sign) {
+  int64_t& stored = job.state == JobUsage::State::kEnded
+                        ? stored_.ended_bytes
+                        : stored_.unfinished_bytes;
+  stored += sign * job.stored();
+  reserved_ += sign * job.reserved_bytes;
+  int64_t& of_user = taken_by_user_[job.user];
+  of_user += sign * job.taken();
+  if (of_user == 0) taken_by_user_.erase(job.user);
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,41 @@
+#ifndef STORAGE_HDFS_HTTP_H_
+#define STORAGE_HDFS_HTTP_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "storage/file_system.h"
+
+namespace jobtracker {
+
+struct HttpRequest {
+  const char* method = "GET";
+  std::string url;
+  // A file to send, from its start.
+  int body = -1;
+  int64_t body_size = 0;
+};
+
+// One HTTP exchange, whose answer is read as it comes. Only a GET follows
+// redirects. A connection that fails, breaks or stalls is kUnavailable, or
+// kAborted if the address itself is at fault.
+class HttpCall : public InputStream {
+ public:
+  // Returns once the answer's header is there.
+  static absl::StatusOr<std::unique_ptr<HttpCall>> Start(
+      const HttpRequest& request);
+
+  virtual int status() const = 0;
+  // Where a redirect points, or empty.
+  virtual std::string location() const = 0;
+};
+
+// Leaves only letters, digits, `-._~` and `/` as they are.
+std::string PercentEncode(absl::string_view text);
+
+}  // namespace jobtracker
+
+#endif  // STORAGE_HDFS_HTTP_H_

@@ -1,0 +1,255 @@
+#include "storage/hdfs/webhdfs.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+#include "absl/strings/strip.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "storage/glob.h"
+#include "storage/hdfs/name_nodes.h"
+#include "storage/hdfs/webhdfs_answers.h"
+
+namespace jobtracker {
+namespace {
+
+// From the first "/" after the authority, in its plainest form.
+std::string InnerPath(absl::string_view path) {
+  path.remove_prefix(path.find(':') + 1);
+  if (absl::ConsumePrefix(&path, "//"))
+    path = absl::ClippedSubstr(path, path.find('/'));
+  std::string normal =
+      std::filesystem::path(absl::StrCat("/./", path)).lexically_normal();
+  if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
+  return normal;
+}
+
+absl::StatusOr<HdfsEntry> Describe(NameNodes& nodes, const std::string& inner) {
+  ASSIGN_OR_RETURN(const std::string body,
+                   nodes.Call("GET", inner, "GETFILESTATUS"));
+  return Annotate(nodes.root() + inner, DecodeHdfsEntry(body));
+}
+
+// Picks up where it was when a transfer breaks.
+class HdfsInput final : public InputStream {
+ public:
+  HdfsInput(NameNodes& nodes, std::string path, int64_t offset)
+      : nodes_(nodes), path_(std::move(path)), offset_(offset) {}
+
+  absl::Status Connect() {
+    call_.reset();
+    absl::StatusOr<std::unique_ptr<HttpCall>> call =
+        nodes_.Download(path_, offset_);
+    if (call.ok()) call_ = std::move(*call);
+    if (!absl::IsFailedPrecondition(call.status())) return call.status();
+    // To HDFS, reading at the very end is an error.
+    ASSIGN_OR_RETURN(const HdfsEntry file, Describe(nodes_, path_));
+    return offset_ >= file.status.length ? absl::OkStatus() : call.status();
+  }
+
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    while (call_ != nullptr) {
+      const absl::StatusOr<size_t> count = call_->Read(buffer, size);
+      if (count.ok()) {
+        offset_ += static_cast<int64_t>(*count);
+        return count;
+      }
+      // This ends: Connect fails unless it has got some bytes, or the end.
+      RETURN_IF_ERROR(Connect());
+    }
+    return 0;
+  }
+
+ private:
+  NameNodes& nodes_;
+  const std::string path_;
+  int64_t offset_;
+  std::unique_ptr<HttpCall> call_;
+};
+
+class HdfsOutput final : public OutputStream {
+ public:
+  HdfsOutput(NameNodes& nodes, std::string path, UniqueFd spool)
+      : nodes_(nodes), path_(std::move(path)), spool_(std::move(spool)) {}
+
+  absl::Status Write(absl::string_view bytes) override {
+    size_ += std::ssize(bytes);
+    return Annotate("the local copy of " + path_,
+                    jobtracker::WriteAll(spool_.get(), bytes));
+  }
+  absl::Status Close() override {
+    return nodes_.Upload(path_, spool_.get(), size_);
+  }
+
+ private:
+  NameNodes& nodes_;
+  const std::string path_;
+  const UniqueFd spool_;
+  int64_t size_ = 0;
+};
+
+class WebHdfs final : public FileSystem {
+ public:
+  WebHdfs(HdfsCluster cluster, std::string spool_directory)
+      : nodes_(std::move(cluster)),
+        spool_directory_(std::move(spool_directory)) {}
+
+  std::string Qualify(const std::string& path) override {
+    return nodes_.root() + InnerPath(path);
+  }
+  std::string NativePath(const std::string& path) override {
+    return Qualify(path);
+  }
+
+  absl::StatusOr<FileStatus> Stat(const std::string& path) override {
+    ASSIGN_OR_RETURN(const HdfsEntry entry, Describe(nodes_, InnerPath(path)));
+    return entry.status;
+  }
+
+  absl::StatusOr<std::vector<std::string>> List(
+      const std::string& path) override {
+    std::vector<std::string> names;
+    for (bool has_more = true; has_more;) {
+      const std::string after =
+          names.empty() ? "" : "&startAfter=" + PercentEncode(names.back());
+      ASSIGN_OR_RETURN(
+          const std::string body,
+          GetEither(path, "LISTSTATUS_BATCH" + after, "LISTSTATUS"));
+      ASSIGN_OR_RETURN(const HdfsListing page,
+                       Annotate(path, DecodeHdfsListing(body)));
+      if (!names.empty() && std::ranges::count(page.names, names.back()) > 0) {
+        return absl::FailedPreconditionError(
+            path + ": its listing starts over after " + names.back());
+      }
+      names.insert(names.end(), page.names.begin(), page.names.end());
+      has_more = page.has_more && !page.names.empty();
+    }
+    std::ranges::sort(names);
+    return names;
+  }
+
+  absl::StatusOr<std::vector<std::string>> Glob(
+      const std::string& pattern) override {
+    return GlobByListing(*this, nodes_.root(), InnerPath(pattern));
+  }
+
+  absl::StatusOr<std::vector<FileBlock>> Blocks(
+      const std::string& path) override {
+    ASSIGN_OR_RETURN(
+        const std::string body,
+        GetEither(path, "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS"));
+    return Annotate(path, DecodeHdfsBlocks(body));
+  }
+
+  absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
+                                                    int64_t offset) override {
+    auto input = std::make_unique<HdfsInput>(nodes_, InnerPath(path), offset);
+    RETURN_IF_ERROR(input->Connect());
+    return input;
+  }
+
+  absl::StatusOr<std::unique_ptr<OutputStream>> Create(
+      const std::string& path) override {
+    std::string name = JoinPath(spool_directory_, "upload-XXXXXX");
+    UniqueFd spool(mkostemp(name.data(), O_CLOEXEC));
+    if (!spool.is_open()) return ErrnoError(name);
+    unlink(name.c_str());
+    return std::make_unique<HdfsOutput>(nodes_, InnerPath(path),
+                                        std::move(spool));
+  }
+
+  // WebHDFS always makes missing parents. Should the parent go just before it
+  // does, what it made is taken back.
+  absl::Status MakeDirectory(const std::string& path) override {
+    const std::filesystem::path inner = InnerPath(path);
+    ASSIGN_OR_RETURN(const HdfsEntry parent,
+                     Describe(nodes_, inner.parent_path()));
+    ASSIGN_OR_RETURN(const bool exists, Exists(path));
+    if (exists) return absl::AlreadyExistsError(path + " already exists");
+    RETURN_IF_ERROR(MakeDirectories(path));
+    ASSIGN_OR_RETURN(const HdfsEntry parent_now,
+                     Describe(nodes_, inner.parent_path()));
+    if (parent_now.id == parent.id) return absl::OkStatus();
+    for (std::filesystem::path made = inner;
+         made != made.root_path() &&
+         Describe(nodes_, made).value_or(parent).id > parent.id;
+         made = made.parent_path()) {
+      RemoveIfEmpty(nodes_.root() + made.string());
+    }
+    return absl::NotFoundError(path + ": its parent was removed");
+  }
+
+  absl::Status Rename(const std::string& from, const std::string& to) override {
+    return Change(from, "RENAME&renameoptions=OVERWRITE&destination=" +
+                            PercentEncode(InnerPath(to)));
+  }
+
+  absl::Status RenameWithoutReplacing(const std::string& from,
+                                      const std::string& to) override {
+    return Change(from, "RENAME&renameoptions=NONE&destination=" +
+                            PercentEncode(InnerPath(to)));
+  }
+
+  absl::Status MakeDirectories(const std::string& path) override {
+    return Change(path, "MKDIRS");
+  }
+
+  absl::Status RemoveTree(const std::string& path) override {
+    return nodes_.Call("DELETE", InnerPath(path), "DELETE&recursive=true")
+        .status();
+  }
+
+  void RemoveIfEmpty(const std::string& directory) override {
+    nodes_.Call("DELETE", InnerPath(directory), "DELETE&recursive=false")
+        .IgnoreError();
+  }
+
+  // The NameNode has journalled a change by the time that it answers.
+  absl::Status Sync(const std::string& /*path*/) override {
+    return absl::OkStatus();
+  }
+
+ private:
+  // Hadoop 2 knows only the older operation.
+  absl::StatusOr<std::string> GetEither(const std::string& path,
+                                        const std::string& newer,
+                                        const std::string& older) {
+    absl::StatusOr<std::string> body =
+        nodes_.Call("GET", InnerPath(path), newer);
+    return absl::IsInvalidArgument(body.status())
+               ? nodes_.Call("GET", InnerPath(path), older)
+               : body;
+  }
+
+  absl::Status Change(const std::string& path, const std::string& operation) {
+    ASSIGN_OR_RETURN(const std::string body,
+                     nodes_.Call("PUT", InnerPath(path), operation));
+    if (!IsHdfsRefusal(body)) return absl::OkStatus();
+    RETURN_IF_ERROR(Stat(path).status());
+    return absl::FailedPreconditionError(
+        absl::StrCat(path, ": HDFS refuses ", operation));
+  }
+
+  NameNodes nodes_;
+  const std::string spool_directory_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSystem> MakeWebHdfs(HdfsCluster cluster,
+                                        std::string spool_directory) {
+  return std::make_unique<WebHdfs>(std::move(cluster),
+                                   std::move(spool_directory));
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,134 @@
+#include "storage/hdfs/webhdfs_answers.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/json.h"
+#include "base/text.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kMaxQuotedBytes = 400;
+
+// `read` may take any shape for granted: the library throws where it is wrong.
+template <typename T, typename Read>
+absl::StatusOr<T> Decode(absl::string_view body, Read read) {
+  try {
+    if (const absl::StatusOr<Json> json = ParseJson(body); json.ok())
+      return read(*json);
+  } catch (const Json::exception&) {
+  }
+  return absl::FailedPreconditionError(
+      "the answer is not WebHDFS's: " +
+      PrintableLine(body.substr(0, kMaxQuotedBytes)));
+}
+
+// The library would cast a fraction or a huge number, and throws for a null.
+int64_t CountIn(const Json& number) {
+  return std::max<int64_t>(
+      0, (number.is_number_integer() ? number : Json()).get<int64_t>());
+}
+
+absl::StatusCode CodeOf(const std::string& exception, int http_status) {
+  using Code = absl::StatusCode;
+  static const std::map<std::string, Code> kCodes = {
+      {"AccessControlException", Code::kPermissionDenied},
+      {"FileAlreadyExistsException", Code::kAlreadyExists},
+      {"FileNotFoundException", Code::kNotFound},
+      {"IllegalArgumentException", Code::kInvalidArgument},
+      {"ObserverRetryOnActiveException", Code::kUnavailable},
+      {"RetriableException", Code::kUnavailable},
+      {"SafeModeException", Code::kUnavailable},
+      {"StandbyException", Code::kUnavailable},
+      {"UnsupportedOperationException", Code::kInvalidArgument}};
+  if (kCodes.contains(exception)) return kCodes.at(exception);
+  return http_status >= 500 ? Code::kUnavailable : Code::kFailedPrecondition;
+}
+
+}  // namespace
+
+absl::Status DecodeHdfsError(int http_status, absl::string_view body) {
+  if (http_status == 401) {
+    return absl::UnimplementedError(
+        "this HDFS asks for a login, as with Kerberos, which is not supported");
+  }
+  const auto remote =
+      Decode<std::pair<std::string, std::string>>(body, [](const Json& json) {
+        const Json& error = json.at("RemoteException");
+        const Json& message = error.at("message");
+        return std::pair(error.at("exception").get<std::string>(),
+                         message.is_null() ? "" : message.get<std::string>());
+      });
+  if (!remote.ok()) {
+    return {CodeOf("", http_status),
+            absl::StrCat("HTTP status ", http_status, "; ",
+                         remote.status().message())};
+  }
+  // The rest of the message is a stack trace.
+  const auto& [exception, message] = *remote;
+  return {CodeOf(exception, http_status),
+          absl::StrCat(exception, ": ", message.substr(0, message.find('\n')))
+              .substr(0, kMaxQuotedBytes)};
+}
+
+absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body) {
+  return Decode<HdfsEntry>(body, [](const Json& json) {
+    const Json& file = json.at("FileStatus");
+    HdfsEntry entry = {{FileStatus::Kind::kOther, CountIn(file.at("length")),
+                        CountIn(file.value("blockSize", Json(0)))},
+                       CountIn(file.value("fileId", Json(0)))};
+    if (file.at("type") == "FILE") entry.status.kind = FileStatus::Kind::kFile;
+    if (file.at("type") == "DIRECTORY")
+      entry.status.kind = FileStatus::Kind::kDirectory;
+    return entry;
+  });
+}
+
+absl::StatusOr<HdfsListing> DecodeHdfsListing(absl::string_view body) {
+  return Decode<HdfsListing>(body, [](const Json& json) {
+    const bool is_page = json.contains("DirectoryListing");
+    const Json& page =
+        is_page ? json.at("DirectoryListing").at("partialListing") : json;
+    HdfsListing listing = {
+        .has_more =
+            is_page && json.at("DirectoryListing").at("remainingEntries") > 0};
+    for (const Json& file : page.at("FileStatuses").at("FileStatus")) {
+      // A file lists itself, with no name.
+      if (auto name = file.at("pathSuffix").get<std::string>(); !name.empty())
+        listing.names.push_back(std::move(name));
+    }
+    return listing;
+  });
+}
+
+absl::StatusOr<std::vector<FileBlock>> DecodeHdfsBlocks(
+    absl::string_view body) {
+  return Decode<std::vector<FileBlock>>(body, [](const Json& json) {
+    std::vector<FileBlock> blocks;
+    if (json.contains("BlockLocations")) {
+      for (const Json& block : json.at("BlockLocations").at("BlockLocation")) {
+        blocks.push_back({CountIn(block.at("offset")),
+                          block.at("hosts").get<std::vector<std::string>>()});
+      }
+    } else {
+      for (const Json& block : json.at("LocatedBlocks").at("locatedBlocks")) {
+        blocks.push_back({CountIn(block.at("startOffset"))});
+        for (const Json& node : block.at("locations"))
+          blocks.back().hosts.push_back(node.at("hostName"));
+      }
+    }
+    std::ranges::sort(blocks, {}, &FileBlock::offset);
+    return blocks;
+  });
+}
+
+bool IsHdfsRefusal(absl::string_view body) {
+  return Decode<bool>(
+             body, [](const Json& json) { return json.at("boolean") == false; })
+      .value_or(false);
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,43 @@
+// What the bodies of WebHDFS answers mean.
+
+#ifndef STORAGE_HDFS_WEBHDFS_ANSWERS_H_
+#define STORAGE_HDFS_WEBHDFS_ANSWERS_H_
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "storage/file_system.h"
+
+namespace jobtracker {
+
+// The error that an HTTP status of 400 or more stands for. kUnavailable means
+// that another NameNode, or this one later, may do better.
+absl::Status DecodeHdfsError(int http_status, absl::string_view body);
+
+struct HdfsEntry {
+  FileStatus status;
+  // A file or directory that is made later has a higher one.
+  int64_t id = 0;
+};
+
+struct HdfsListing {
+  std::vector<std::string> names;
+  bool has_more = false;
+};
+
+// GETFILESTATUS.
+absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body);
+// LISTSTATUS or LISTSTATUS_BATCH.
+absl::StatusOr<HdfsListing> DecodeHdfsListing(absl::string_view body);
+// GETFILEBLOCKLOCATIONS or GET_BLOCK_LOCATIONS.
+absl::StatusOr<std::vector<FileBlock>> DecodeHdfsBlocks(absl::string_view body);
+// Some refusals come as a success with {"boolean": false}.
+bool IsHdfsRefusal(absl::string_view body);
+
+}  // namespace jobtracker
+
+#endif  // STORAGE_HDFS_WEBHDFS_ANSWERS_H_

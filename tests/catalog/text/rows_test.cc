@@ -1,0 +1,116 @@
+#include <map>
+#include <string>
+
+#include "absl/strings/escaping.h"
+#include "base/json.h"
+#include "catalog/text/row_decoder.h"
+#include "catalog/text/row_encoder.h"
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+using ::testing::HasSubstr;
+using Properties = std::map<std::string, std::string>;
+
+absl::StatusOr<TextFormat> FormatOf(const std::string& columns,
+                                    const Properties& properties = {}) {
+  v1::TextLayout layout;
+  *layout.mutable_columns() = Must(ParseColumns(columns));
+  layout.mutable_properties()->insert(properties.begin(), properties.end());
+  return TextFormat::Parse(layout);
+}
+
+TextFormat FormatOfCase(const Json& example) {
+  std::string columns;
+  for (const Json& column : example["columns"]) {
+    absl::StrAppend(&columns, columns.empty() ? "" : ",",
+                    column["name"].get<std::string>(), ":",
+                    column["type"].get<std::string>());
+  }
+  return Must(FormatOf(columns, example["serde_properties"].get<Properties>()));
+}
+
+std::string FromBase64(const Json& text) {
+  std::string bytes;
+  EXPECT_TRUE(absl::Base64Unescape(text.get<std::string>(), &bytes));
+  return bytes;
+}
+
+absl::StatusOr<std::string> Encode(const TextFormat& format,
+                                   const Json& record) {
+  const auto members = MatchMembers(format.columns, record);
+  return members.ok() ? RowEncoder(format).Encode(*members) : members.status();
+}
+
+TEST(RowsTest, AreReadAsHiveReadsThem) {
+  for (const Json& example :
+       Must(ParseJson(Fixture("lazy-simple-serde.json")))) {
+    const TextFormat format = FormatOfCase(example);
+    RecordStream records(format, format.columns, {});
+    EXPECT_EQ(Must(ParseJson(Must(
+                  records.Decode(FromBase64(example["line_base64"]) + "\n")))),
+              example["record"])
+        << example["name"];
+  }
+}
+
+TEST(RowsTest, AreWrittenAsHiveWritesThemUnlessThatBreaksTheLine) {
+  for (const Json& example :
+       Must(ParseJson(Fixture("lazy-simple-serde.json")))) {
+    const absl::StatusOr<std::string> line =
+        Encode(FormatOfCase(example), example["record"]);
+    const std::string hives = FromBase64(example["reserialized_base64"]);
+    if (hives.find_first_of("\r\n") == std::string::npos) {
+      EXPECT_EQ(line.value_or(ErrorOf(line)), hives) << example["name"];
+    } else {
+      EXPECT_THAT(ErrorOf(line), HasSubstr("cannot hold a line break"));
+    }
+  }
+}
+
+TEST(RowsTest, WhatWouldComeBackChangedIsRefused) {
+  for (const auto& [type, value] :
+       std::initializer_list<std::pair<std::string, std::string>>{
+           {"string", R"("a,b")"},
+           {"string", R"("\\N")"},
+           {"string", R"("a\nb")"},
+           {"string", "[]"},
+           {"tinyint", "128"},
+           {"int", "1.5"},
+           {"int", "true"},
+           {"bigint", "9223372036854775808"},
+           {"float", "1e39"},
+           {"decimal(9,2)", "1.005"},
+           {"decimal(3,1)", R"("100")"},
+           {"varchar(2)", R"("abc")"},
+           {"date", R"("2014-02-30")"},
+           {"timestamp", R"("2014-03-09T10:30:00Z")"},
+           {"binary", R"("!")"},
+           {"array<string>", R"([""])"},
+           {"array<string>", "[null]"},
+           {"map<int,int>", "[[1,1],[1,2]]"},
+           {"map<int,int>", "[[null,1]]"},
+           {"struct<x:int>", R"({"y":1})"}}) {
+    const TextFormat format =
+        Must(FormatOf("c:" + type + ",d:int", {{"field.delim", ","}}));
+    EXPECT_THAT(ErrorOf(Encode(
+                    format, Must(ParseJson(R"({"d":1,"c":)" + value + "}")))),
+                ::testing::StartsWith("column c"))
+        << type << " " << value;
+  }
+}
+
+TEST(RowsTest, EitherSpellingSetsTheCollectionDelimiter) {
+  for (const char* key : {"collection.delim", "colelction.delim"}) {
+    EXPECT_EQ(Must(Encode(Must(FormatOf("c:array<int>", {{key, "|"}})),
+                          {{"c", {1, 2}}})),
+              "1|2");
+  }
+  EXPECT_THAT(ErrorOf(FormatOf("c:int", {{"collection.delim", "|"},
+                                         {"colelction.delim", ";"}})),
+              HasSubstr("disagree"));
+}
+
+}  // namespace
+}  // namespace jobtracker

@@ -1,0 +1,109 @@
+#include "absl/strings/str_cat.h"
+#include "client/planning/input_files.h"
+#include "client/planning/job_request.h"
+#include "client/planning/manifest.h"
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class InputTest : public ::testing::Test {
+ protected:
+  // The names of the files that `inputs` stand for.
+  absl::StatusOr<std::vector<std::string>> List(std::vector<std::string> inputs,
+                                                bool recursive = false) {
+    for (std::string& input : inputs) input = scratch.Path(input);
+    const auto files = ListInputFiles(file_systems, inputs, recursive);
+    if (!files.ok()) return files.status();
+    std::vector<std::string> names;
+    for (const InputFile& file : *files) {
+      names.push_back(file.path.substr(("file:" + scratch.Path("")).size()));
+    }
+    return names;
+  }
+
+  Scratch scratch;
+  FileSystems file_systems;
+};
+
+TEST_F(InputTest, ListsInTheOrderGivenAndByName) {
+  for (const char* name :
+       {"d/b", "d/a", "d/_SUCCESS", "d/.a.crc", "e/x.log", "e/y.txt", "[1]"}) {
+    scratch.Write(name, "x");
+  }
+  EXPECT_THAT(Must(List({"e/*.{txt,log}", "d/", "[1]"})),
+              ElementsAre("e/x.log", "e/y.txt", "d/a", "d/b", "[1]"));
+}
+
+TEST_F(InputTest, PassesOverNothingInSilence) {
+  scratch.Write("d/sub/a", "x");
+  scratch.Write("_hidden", "x");
+  EXPECT_THAT(ErrorOf(List({"d"})), HasSubstr("sub is a subdirectory"));
+  EXPECT_THAT(Must(List({"d"}, true)), ElementsAre("d/sub/a"));
+  EXPECT_THAT(ErrorOf(List({"_hidden"})), HasSubstr("hidden from jobs"));
+  EXPECT_THAT(ErrorOf(List({"*.csv"})), HasSubstr("nothing matches"));
+  EXPECT_THAT(ErrorOf(List({"gone"})), HasSubstr("No such file"));
+}
+
+TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
+  const std::string path = scratch.Write("data", "0123456789");
+  const std::string first =
+      absl::StrCat(R"({"path": ")", path, R"(", "start": 4})");
+  const std::string second =
+      R"({"path": "hdfs://nn/x", "length": 1e3, "hosts": ["a"], "start": null})";
+  for (const std::string& text :
+       {absl::StrCat(first, "\n", second, "\n"),
+        absl::StrCat(first, "\r", second),
+        absl::StrCat("\xEF\xBB\xBF", first, "\r\n \r\n", second, "\r\n\r\n")}) {
+    const std::vector<PlannedSplit> splits =
+        Must(ParseManifest(file_systems, text, "m", true));
+    ASSERT_EQ(splits.size(), 2);
+    EXPECT_EQ(splits[0].range, (FileRange{"file:" + path, 4, 6}));
+    EXPECT_EQ(splits[1].range, (FileRange{"hdfs://nn/x", 0, 1000}));
+    EXPECT_THAT(splits[1].hosts, ElementsAre("a"));
+  }
+}
+
+TEST_F(InputTest, ManifestErrorsNameTheLineAndTheCause) {
+  const auto error = [this](const std::string& line) {
+    return ErrorOf(ParseManifest(file_systems, "\r\n" + line, "m.jsonl", true));
+  };
+  EXPECT_THAT(error(R"({"path": "/a",})"),
+              HasSubstr("m.jsonl:2: not valid JSON: column 15"));
+  EXPECT_EQ(error("[]"), "m.jsonl:2: expected a JSON object, found array");
+  EXPECT_EQ(error("{}"), "m.jsonl:2: \"path\" is missing");
+  EXPECT_THAT(error(R"({"path": "/a", "host": []})"),
+              HasSubstr("unknown field \"host\""));
+  EXPECT_THAT(error(R"({"path": "/a", "start": -1})"),
+              HasSubstr("\"start\" must be a whole"));
+  EXPECT_THAT(error(R"({"path": "/a", "hosts": "n1"})"),
+              HasSubstr("\"hosts\" must be a list"));
+  EXPECT_THAT(error(R"({"path": "/no/such"})"),
+              HasSubstr("m.jsonl:2: /no/such: No such file"));
+  EXPECT_THAT(error(std::string(1000, '[') + std::string(1000, ']')),
+              HasSubstr("limit of 64"));
+}
+
+TEST_F(InputTest, FlagsGoBeforeDefinitionsBeforeJobXml) {
+  JobRequest request = {.staging_dir = "tests/data/splits/seed-yellow"};
+  request.command.set_mapper("cat");
+  v1::JobSpec spec = Must(PrepareJob(request)).spec;
+  EXPECT_EQ(spec.name(), "word count");
+  EXPECT_EQ(spec.max_map_attempts(), 4);
+  EXPECT_EQ(spec.output(), "");
+  EXPECT_FALSE(spec.properties().contains("fs.defaultFS"));
+
+  request.definitions = {"mapred.job.name=defined", "mapred.map.max.attempts=2",
+                         "mapred.job.priority=LOW"};
+  request.priority = "very-high";
+  spec = Must(PrepareJob(request)).spec;
+  EXPECT_EQ(spec.name(), "defined");
+  EXPECT_EQ(spec.max_map_attempts(), 2);
+  EXPECT_EQ(spec.priority(), v1::PRIORITY_VERY_HIGH);
+}
+
+}  // namespace
+}  // namespace jobtracker

@@ -1,0 +1,78 @@
+#include "worker/cache/job_cache.h"
+
+#include <functional>
+
+#include "tests/testing.h"
+
+namespace jobtracker {
+namespace {
+
+// Serves a job that ships the file "tool". It is told to stop if it has to
+// wait.
+class ImpatientAttempt final : public JobFileSource {
+ public:
+  absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
+                                                int64_t /*offset*/) override {
+    v1::JobSpec spec;
+    spec.add_files()->set_name("tool");
+    const bool is_tool = file.ends_with("tool");
+    if (is_tool) during_download();
+    v1::ReadJobFileResponse piece;
+    piece.set_data(is_tool ? "content" : spec.SerializeAsString());
+    piece.set_end_of_file(true);
+    return piece;
+  }
+  absl::Status Await(absl::FunctionRef<bool()> is_over) override {
+    return is_over() ? absl::OkStatus() : absl::CancelledError("stopped");
+  }
+
+  std::function<void()> during_download = [] {};
+};
+
+v1::Launch LaunchOfJob(const std::string& uuid) {
+  v1::Launch launch;
+  launch.set_job_file("jobtracker:/job_1_0001/job.pb");
+  launch.set_job_uuid(uuid);
+  return launch;
+}
+
+TEST(JobCache, TellsApartJobsWithOneId) {
+  const Scratch scratch;
+  JobCache cache(scratch.Path("jobs"));
+  const auto first = cache.Get(LaunchOfJob("a"), {});
+  EXPECT_EQ(cache.Get(LaunchOfJob("a"), {}), first);
+  EXPECT_NE(cache.Get(LaunchOfJob("b"), {})->directory(), first->directory());
+  cache.Invalidate();
+  EXPECT_NE(cache.Get(LaunchOfJob("a"), {})->directory(), first->directory());
+}
+
+TEST(JobCache, AnAttemptThatWaitsForAnothersDownloadCanBeStopped) {
+  const Scratch scratch;
+  CachedJob job("jobtracker:/job_1_0001/job.pb", scratch.Path("job"));
+  ImpatientAttempt first;
+  ImpatientAttempt second;
+  absl::Status waited;
+  first.during_download = [&] {
+    EXPECT_OK(job.Spec(second).status());
+    waited = job.LinkShippedFiles(scratch.Path("second"), second);
+  };
+  ASSERT_OK(job.Spec(first).status());
+  EXPECT_OK(job.LinkShippedFiles(scratch.Path(""), first));
+  EXPECT_EQ(waited, absl::CancelledError("stopped"));
+}
+
+TEST(JobCache, FetchesAgainAFileThatWasRemoved) {
+  const Scratch scratch;
+  CachedJob job("jobtracker:/job_1_0001/job.pb", scratch.Path("job"));
+  ImpatientAttempt attempt;
+  ASSERT_OK(job.Spec(attempt).status());
+  for (const std::string directory : {"first", "second"}) {
+    ASSERT_OK(MakeDirectories(scratch.Path(directory)));
+    ASSERT_OK(job.LinkShippedFiles(scratch.Path(directory), attempt));
+    EXPECT_EQ(Must(ReadFile(scratch.Path(directory + "/tool"))), "content");
+    ASSERT_OK(RemoveTree(job.directory()));
+  }
+}
+
+}  // namespace
+}  // namespace jobtracker

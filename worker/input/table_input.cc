@@ -1,0 +1,67 @@
+#include "worker/input/table_input.h"
+
+#include <utility>
+
+#include "absl/strings/string_view.h"
+#include "base/status.h"
+#include "catalog/text/row_decoder.h"
+#include "worker/input/split_input.h"
+
+namespace jobtracker {
+namespace {
+
+class TableSplit final : public TaskInput {
+ public:
+  TableSplit(std::unique_ptr<TaskInput> text,
+             std::unique_ptr<RecordStream> records)
+      : text_(std::move(text)), records_(std::move(records)) {}
+
+  absl::StatusOr<absl::string_view> Next() override {
+    while (true) {
+      ASSIGN_OR_RETURN(const absl::string_view text, text_->Next());
+      ASSIGN_OR_RETURN(const absl::string_view json, records_->Decode(text));
+      if (!json.empty() || text.empty()) return json;
+    }
+  }
+  double progress() const override { return text_->progress(); }
+  int64_t lines() const override { return records_->records(); }
+
+ private:
+  const std::unique_ptr<TaskInput> text_;
+  const std::unique_ptr<RecordStream> records_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
+    FileSystems& file_systems, const v1::TableInput& table, int32_t split,
+    const std::vector<FileRange>& ranges) {
+  auto partition = std::upper_bound(
+      table.partitions().begin(), table.partitions().end(), split,
+      [](int32_t number, const v1::TableInput::Partition& next) {
+        return number < next.first_split();
+      });
+  if (partition == table.partitions().begin() || (--partition)->layout() < 0 ||
+      partition->layout() >= table.layouts_size()) {
+    return Invalid("the split is of no partition");
+  }
+  ASSIGN_OR_RETURN(TextFormat format,
+                   TextFormat::Parse(table.layouts(partition->layout())));
+  ASSIGN_OR_RETURN(std::vector<Field> columns, ParseTypes(table.columns()));
+  ASSIGN_OR_RETURN(const std::vector<Field> keys,
+                   ParseTypes(table.partition_keys()));
+  // Only the split that starts the file has its header, and SplitInput knows
+  // which.
+  const bool skips_line =
+      format.is_splittable() && std::exchange(format.header_lines, 0) == 1;
+  return std::make_unique<TableSplit>(
+      std::make_unique<SplitInput>(file_systems, ranges,
+                                   skips_line ? v1::CommandJob::HEADER_SKIP
+                                              : v1::CommandJob::HEADER_NONE),
+      std::make_unique<RecordStream>(
+          std::move(format), std::move(columns),
+          RecordStream::Partition{
+              keys, {partition->values().begin(), partition->values().end()}}));
+}
+
+}  // namespace jobtracker

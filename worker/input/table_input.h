@@ -1,0 +1,23 @@
+#ifndef WORKER_INPUT_TABLE_INPUT_H_
+#define WORKER_INPUT_TABLE_INPUT_H_
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/table.pb.h"
+#include "splitmeta/input_split.h"
+#include "storage/file_systems.h"
+#include "worker/input/task_input.h"
+
+namespace jobtracker {
+
+// The records of a table's split number `split`, as JSON Lines.
+absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
+    FileSystems& file_systems, const v1::TableInput& table, int32_t split,
+    const std::vector<FileRange>& ranges);
+
+}  // namespace jobtracker
+
+#endif  // WORKER_INPUT_TABLE_INPUT_H_

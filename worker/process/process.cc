@@ -1,0 +1,184 @@
+#include "worker/process/process.h"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "worker/process/keeper.h"
+
+namespace jobtracker {
+namespace {
+
+// Returns the command's end of a new pipe, and leaves ours in `ours`.
+absl::StatusOr<UniqueFd> MakePipe(UniqueFd& ours, bool we_write) {
+  std::array<int, 2> ends = {};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    return ErrnoError("cannot make a pipe");
+  ours = UniqueFd(ends[we_write ? 1 : 0]);
+  fcntl(ours.get(), F_SETFL, O_NONBLOCK);
+  return UniqueFd(ends[we_write ? 0 : 1]);
+}
+
+absl::Status Send(int socket, const ShellCommand& command,
+                  const KeeperHeader::Streams& streams) {
+  std::string text;
+  bool has_nul = false;
+  const auto add = [&](const std::string& field) {
+    has_nul |= absl::StrContains(field, '\0');
+    text.append(field).push_back('\0');
+  };
+  add(command.output_directory);
+  add(command.directory);
+  add(command.command);
+  for (const std::string& variable : command.environment) add(variable);
+  if (has_nul)
+    return Invalid("the command or its environment holds a NUL byte");
+
+  KeeperHeader header;
+  header.size = static_cast<uint32_t>(text.size());
+  cmsghdr* attached = CMSG_FIRSTHDR(&header.message);
+  attached->cmsg_level = SOL_SOCKET;
+  attached->cmsg_type = SCM_RIGHTS;
+  attached->cmsg_len = CMSG_LEN(sizeof(streams));
+  std::memcpy(CMSG_DATA(attached), streams.data(), sizeof(streams));
+  if (sendmsg(socket, &header.message, MSG_NOSIGNAL) < 0) {
+    return ErrnoError("cannot reach the task keeper");
+  }
+  return WriteAll(socket, text);
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Keeper>> Keeper::Start() {
+  std::array<int, 2> ends = {};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return ErrnoError("cannot make a socket");
+  }
+  UniqueFd ours(ends[0]);
+  const UniqueFd theirs(ends[1]);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDIN_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null",
+                                   O_WRONLY, 0);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  // In its own session, it survives a signal to the worker's whole group.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+
+  std::string name = kKeeperName;
+  const auto arguments = std::to_array<char*>({name.data(), nullptr});
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
+                                arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  RETURN_IF_ERROR(absl::ErrnoToStatus(error, "cannot start a task keeper"));
+  return std::make_unique<Keeper>(pid, std::move(ours));
+}
+
+Keeper::~Keeper() {
+  shutdown(socket_.get(), SHUT_RDWR);
+  Wake();
+  waitpid(pid_, nullptr, 0);
+}
+
+void Keeper::Wake() const { kill(pid_, SIGCONT); }
+
+absl::StatusOr<std::unique_ptr<Keeper>> KeeperPool::Take() {
+  for (const MutexLock lock(mutex_); !idle_.empty(); idle_.pop_back()) {
+    // An idle keeper has nothing to say, unless it has died.
+    pollfd probe = {idle_.back()->socket(), POLLIN};
+    if (poll(&probe, 1, 0) != 0) continue;
+    std::unique_ptr<Keeper> keeper = std::move(idle_.back());
+    idle_.pop_back();
+    return keeper;
+  }
+  return Keeper::Start();
+}
+
+void KeeperPool::Return(std::unique_ptr<Keeper> keeper) {
+  const MutexLock lock(mutex_);
+  idle_.push_back(std::move(keeper));
+}
+
+std::string DescribeExit(int wait_status) {
+  if (!WIFSIGNALED(wait_status))
+    return absl::StrCat("ended with exit status ", WEXITSTATUS(wait_status));
+  const char* name = sigdescr_np(WTERMSIG(wait_status));
+  return absl::StrCat("was killed by signal ", WTERMSIG(wait_status), " (",
+                      name == nullptr ? "unnamed" : name, ")");
+}
+
+absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer) {
+  const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());
+  if (count > 0) return {buffer.data(), static_cast<size_t>(count)};
+  if (count == 0 || errno != EAGAIN) pipe.Close();
+  return {};
+}
+
+Process::~Process() {
+  if (finished_) pool_.Return(std::move(keeper_));
+}
+
+absl::Status Process::Start(const ShellCommand& command) {
+  ASSIGN_OR_RETURN(keeper_, pool_.Take());
+  ASSIGN_OR_RETURN(const UniqueFd in, MakePipe(input_, true));
+  ASSIGN_OR_RETURN(const UniqueFd out, MakePipe(output_, false));
+  ASSIGN_OR_RETURN(const UniqueFd err, MakePipe(errors_, false));
+  RETURN_IF_ERROR(Send(keeper_->socket(), command,
+                       {in.get(), out.get(), err.get(), output_.get()}));
+  ASSIGN_OR_RETURN(const int answer, ReadAnswer());
+  if (answer < 0)
+    return absl::ErrnoToStatus(-answer, "cannot start the command");
+  pid_ = answer;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> Process::Wait() {
+  absl::StatusOr<int> status = ReadAnswer();
+  const absl::StatusOr<int> was_cut = status.ok() ? ReadAnswer() : status;
+  finished_ = was_cut.ok();
+  // With no keeper, the command's group is all that can still be found.
+  if (!finished_) {
+    kill(-pid_, SIGKILL);
+    return was_cut.status();
+  }
+  was_output_cut_ = *was_cut != 0;
+  return status;
+}
+
+void Process::Kill() {
+  const uint32_t size = 0;
+  send(keeper_->socket(), &size, sizeof(size), MSG_NOSIGNAL);
+  keeper_->Wake();
+}
+
+absl::StatusOr<int> Process::ReadAnswer() {
+  // The command can stop its keeper even before that has told of it.
+  constexpr int kPatienceMillis = 100;
+  for (pollfd wait = {keeper_->socket(), POLLIN};
+       poll(&wait, 1, kPatienceMillis) == 0;)
+    keeper_->Wake();
+
+  int32_t answer = 0;
+  if (TEMP_FAILURE_RETRY(recv(keeper_->socket(), &answer, sizeof(answer),
+                              MSG_WAITALL)) != sizeof(answer)) {
+    return absl::InternalError("the command's keeper process was killed");
+  }
+  return answer;
+}
+
+}  // namespace jobtracker

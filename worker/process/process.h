@@ -1,0 +1,106 @@
+#ifndef WORKER_PROCESS_PROCESS_H_
+#define WORKER_PROCESS_PROCESS_H_
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "base/files.h"
+#include "base/mutex.h"
+
+namespace jobtracker {
+
+// The worker's end of a keeper. Destroying it ends the keeper and its command.
+class Keeper {
+ public:
+  static absl::StatusOr<std::unique_ptr<Keeper>> Start();
+  Keeper(pid_t pid, UniqueFd socket) : pid_(pid), socket_(std::move(socket)) {}
+  ~Keeper();
+
+  int socket() const { return socket_.get(); }
+  // Its command can have stopped it.
+  void Wake() const;
+
+ private:
+  const pid_t pid_;
+  UniqueFd socket_;
+};
+
+// Keepers that are between commands. Starting one costs far more than starting
+// a command. Thread-safe.
+class KeeperPool {
+ public:
+  absl::StatusOr<std::unique_ptr<Keeper>> Take();
+  void Return(std::unique_ptr<Keeper> keeper);
+
+ private:
+  Mutex mutex_;
+  std::vector<std::unique_ptr<Keeper>> idle_ ABSL_GUARDED_BY(mutex_);
+};
+
+struct ShellCommand {
+  std::string directory;
+  std::string command;
+  std::vector<std::string> environment;  // NAME=VALUE
+  // Files here are output too. May be empty.
+  std::string output_directory;
+};
+
+// Such as "ended with exit status 3".
+std::string DescribeExit(int wait_status);
+
+// What is there to read in a pipe that does not block, in `buffer`. Closes the
+// pipe at its end.
+absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer);
+
+// A shell command and all that it starts. None of that outlives this object.
+class Process {
+ public:
+  explicit Process(KeeperPool& pool) : pool_(pool) {}
+  ~Process();
+
+  absl::Status Start(const ShellCommand& command);
+
+  // It is also the ID of its process group.
+  pid_t pid() const { return pid_; }
+
+  // Our ends of its standard streams, which do not block.
+  UniqueFd& input() { return input_; }
+  UniqueFd& output() { return output_; }
+  UniqueFd& errors() { return errors_; }
+
+  // Becomes readable once all of its processes are gone.
+  int exit_fd() const { return keeper_->socket(); }
+  // Blocks until then, and returns the command's wait status.
+  absl::StatusOr<int> Wait();
+  // After Wait: whether a process that the command left running was killed
+  // while it held the standard output, or a file in the output directory.
+  bool was_output_cut() const { return was_output_cut_; }
+
+  // May be called from any thread, between Start and the destructor.
+  void Kill();
+
+ private:
+  absl::StatusOr<int> ReadAnswer();
+
+  KeeperPool& pool_;
+  std::unique_ptr<Keeper> keeper_;
+  pid_t pid_ = 0;
+  bool finished_ = false;
+  bool was_output_cut_ = false;
+  UniqueFd input_;
+  UniqueFd output_;
+  UniqueFd errors_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_PROCESS_PROCESS_H_
