@@ -85,6 +85,15 @@ void Describe(const ShuffleEndpoint& endpoint, v1::ShuffleEndpoint& out) {
   out.set_server_name(endpoint.server_name);
 }
 
+// Records in job.split do not overlap, so each ends before any that starts
+// later. Returns 0 if the next map's record is not such a one.
+int64_t SplitRecordSize(std::span<const TaskInProgress> maps, size_t map) {
+  if (map + 1 == maps.size()) return 0;
+  const int64_t start = maps[map].split.split_index.start_offset;
+  const int64_t next = maps[map + 1].split.split_index.start_offset;
+  return start >= 0 && next > start ? next - start : 0;
+}
+
 void Describe(const Orders::Launch& launch, v1::Launch& out) {
   const JobInProgress& job = *launch.job;
   const TaskId& task = launch.id.task;
@@ -101,6 +110,7 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
     out.mutable_split_index()->set_split_location(index.split_location.data(),
                                                   index.split_location.size());
     out.mutable_split_index()->set_start_offset(index.start_offset);
+    out.set_split_size(SplitRecordSize(job.maps(), task.index));
     return;
   }
   if (task.type == TaskType::kReduce) {
