@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "catalog/text/table_writer.h"
+#include "splitmeta/task_progress.h"
 #include "worker/attempt/task_runner.h"
 #include "worker/command/command_run.h"
 #include "worker/commit/directory_committer.h"
@@ -128,7 +129,7 @@ class CommandRunner final : public TaskRunner {
     RETURN_IF_ERROR(
         RunIntoOutput(run, {.command = task_.spec.command().reducer(),
                             .input = input.get(),
-                            .progress = kFetchProgress}));
+                            .progress = kFetchShareOfProgress}));
     run.Count("SHUFFLED_MAPS", std::ssize(outputs));
     run.Count("REDUCE_SHUFFLE_BYTES", bytes);
     run.Count("REDUCE_INPUT_RECORDS", input->lines());

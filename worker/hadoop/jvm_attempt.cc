@@ -10,6 +10,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "splitmeta/job_files.h"
+#include "splitmeta/task_progress.h"
 #include "worker/shuffle/fetcher.h"
 
 namespace jobtracker {
@@ -84,7 +85,7 @@ absl::StatusOr<jvm::Event> JvmAttempt::Begin() {
       added.set_size(segment.size);
       added.set_raw_size(segment.raw_size);
     }
-    least_progress_ = kFetchProgress;
+    least_progress_ = kFetchShareOfProgress;
   }
   ASSIGN_OR_RETURN(
       jvm_, pool_.Take(task_.job, *localized_,

@@ -23,6 +23,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "client/connection/connection.h"
+#include "splitmeta/task_progress.h"
 #include "storage/file_system.h"
 #include "worker/shuffle/shuffle_client.h"
 
@@ -168,7 +169,7 @@ class Fetcher {
         continue;
       }
       fetched_[map] = {attempt_id, std::move(segment)};
-      task_.channel.NoteProgress(kFetchProgress *
+      task_.channel.NoteProgress(kFetchShareOfProgress *
                                  static_cast<double>(fetched_.size()) /
                                  task_.spec.map_count());
     }

@@ -10,9 +10,6 @@
 
 namespace jobtracker {
 
-// The share of a reduce's progress that is fetching.
-inline constexpr double kFetchProgress = 1.0 / 3;
-
 struct FetchedOutput {
   std::string attempt_id;
   Segment segment;
