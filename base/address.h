@@ -15,7 +15,7 @@ struct HostPort {
 
 absl::StatusOr<HostPort> ParseHostPort(absl::string_view text);
 
-// Goes by the spelling alone: "localhost", 127.x.x.x or [::1].
+// Does no name lookup. True for "localhost", 127.x.x.x or [::1].
 bool IsLoopback(const std::string& host);
 
 // Whether `host` stands for all of this machine's addresses: 0.0.0.0 or [::].

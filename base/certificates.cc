@@ -53,7 +53,7 @@ std::string ToPem(const Key& key) {
 
 using Extensions = std::vector<std::pair<int, std::string>>;
 
-// Null if it fails. With no `issuer`, it is its own.
+// Null if it fails. With no `issuer`, the certificate is self-signed.
 Certificate Issue(const std::string& name, const Key& key,
                   const Extensions& extensions, X509* issuer,
                   const Key& issuer_key) {
@@ -89,8 +89,8 @@ absl::StatusOr<Bio> OpenPem(const std::string& path) {
   return in;
 }
 
-// Takes only the certificates: the file may hold a key too, and what is read
-// here is handed out.
+// Appends only the certificates to `pem`, which is sent to clients: the file
+// may hold a private key too.
 absl::StatusOr<std::vector<Certificate>> ReadCertificates(
     const std::string& path, std::string& pem) {
   ASSIGN_OR_RETURN(const Bio in, OpenPem(path));

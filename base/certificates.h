@@ -15,8 +15,8 @@ struct TlsIdentity {
   std::string key;
 };
 
-// A new authority, and the only certificate that it will ever sign: its own key
-// is thrown away. Neither expires.
+// Makes a certificate authority and one server certificate, and discards the
+// authority's key, so that it can sign no other. Neither expires.
 absl::StatusOr<TlsIdentity> MakeTlsIdentity();
 
 struct TlsFiles {
@@ -25,7 +25,7 @@ struct TlsFiles {
   std::string authority;
 };
 
-// Refuses files that clients would. The name is the certificate's first.
+// Fails if clients would reject the files. Uses the first DNS name in them.
 absl::StatusOr<TlsIdentity> LoadTlsIdentity(const TlsFiles& files);
 
 }  // namespace jobtracker

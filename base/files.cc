@@ -27,17 +27,17 @@ bool IsSameFile(const struct stat& a, const struct stat& b) {
 // depth, so it builds no path, does not recurse, and holds one directory open.
 class TreeWalk {
  public:
-  // Gets each entry after all that is below it.
+  // Is called for each entry, and for a directory after its contents.
   using Visit = absl::FunctionRef<void(int directory, const char* name,
                                        const struct stat& info)>;
 
-  // If `unlocks`, it gives itself full access to each directory. Otherwise it
-  // stays out of those that are closed to it.
+  // If `unlocks`, it gives the owner full access to each directory. Otherwise
+  // it skips those that it may not read.
   TreeWalk(Visit visit, bool unlocks) : visit_(visit), unlocks_(unlocks) {}
 
   void Run(const std::string& root) {
     levels_ = {{}};
-    Note(root.c_str());
+    AddEntry(root.c_str());
     while (levels_.size() > 1 || !levels_.back().unvisited.empty()) {
       if (!levels_.back().unvisited.empty()) {
         Descend();
@@ -59,7 +59,7 @@ class TreeWalk {
 
   int here() const { return open_.is_open() ? open_.get() : AT_FDCWD; }
 
-  void Note(const char* name) {
+  void AddEntry(const char* name) {
     struct stat info = {};
     if (fstatat(here(), name, &info, AT_SYMLINK_NOFOLLOW) != 0) return;
     if (S_ISDIR(info.st_mode)) {
@@ -88,7 +88,7 @@ class TreeWalk {
     levels_.push_back({std::move(next)});
     while (const dirent* entry = readdir(entries)) {
       const absl::string_view found = entry->d_name;
-      if (found != "." && found != "..") Note(entry->d_name);
+      if (found != "." && found != "..") AddEntry(entry->d_name);
     }
     closedir(entries);
   }

@@ -56,13 +56,13 @@ absl::Status MakeDirectories(const std::string& path, mode_t mode = 0777);
 // A path that does not exist is no error.
 absl::Status RemoveTree(const std::string& path);
 
-// An amount of a disk, which limits both its bytes and its number of files.
+// An amount of disk space. A disk limits both bytes and the number of files.
 struct DiskSpace {
   int64_t bytes = 0;
   int64_t files = 0;
 };
 
-// What a file or a tree takes up, as far as it can be read.
+// The disk usage of a file or a tree, without directories that are unreadable.
 DiskSpace MeasureTree(const std::string& path);
 
 // Whether `path` still leads to this open file or directory.

@@ -36,7 +36,8 @@ absl::StatusOr<Json> ParseJson(absl::string_view text) {
     if (!too_deep) return json;
     return Invalid("nested deeper than the limit of ", kMaxDepth);
   } catch (const Json::exception& error) {
-    // Its start is "[json.exception...] parse error at line 1, column 2: ".
+    // The library's message starts with "[json.exception...] parse error at
+    // line 1, column 2: ".
     absl::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
     if (const size_t column = cause.find("column ");

@@ -23,9 +23,9 @@ absl::StatusOr<Json> ParseJson(absl::string_view text);
 // On one line. Bytes that are not UTF-8 become U+FFFD.
 std::string ToText(const Json& json);
 
-// Takes the fields of an object one by one. A field with no fallback must be
-// there; null counts as absent; numbers must not be negative. The first error
-// is kept for Finish, which also refuses fields that no one asked for.
+// Reads the fields of an object one by one. A field with no fallback is
+// required; null counts as absent; numbers must not be negative. Finish returns
+// the first error, or an error for a field that was never read.
 class JsonObject {
  public:
   explicit JsonObject(const Json& json);

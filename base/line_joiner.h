@@ -23,7 +23,7 @@ class LineCutter {
   // line that `bytes` holds.
   template <typename Take>
   absl::Status Add(absl::string_view bytes, Take take) {
-    // The next of each. Looking for one byte is far quicker than for either.
+    // Two searches for one byte are far quicker than one for either byte.
     size_t lf = bytes.find('\n');
     size_t cr = bytes.find('\r');
     for (size_t start = 0; start < bytes.size();) {
@@ -57,7 +57,7 @@ class LineCutter {
   bool after_cr_ = false;
 };
 
-// Makes whole lines of such text.
+// Joins text that comes in pieces into whole lines.
 class LineJoiner {
  public:
   static constexpr size_t kMaxLineBytes = LineCutter::kMaxLineBytes;
@@ -75,7 +75,7 @@ class LineJoiner {
     });
   }
 
-  // The same for a last line with no end.
+  // Calls `take` with the last line, if that has no line ending.
   template <typename Take>
   absl::Status Finish(Take take) {
     cutter_ = {};
