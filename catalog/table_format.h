@@ -14,7 +14,10 @@
 
 namespace jobtracker {
 
-// DB.TABLE
+// The shipped file that holds a job's TableInput.
+inline constexpr const char* kTableInputFile = ".table";
+
+// Returns DB.TABLE.
 std::string FullName(const hive::Table& table);
 
 Columns ColumnsOf(const std::vector<hive::Column>& columns);

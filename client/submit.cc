@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "catalog/table_format.h"
 #include "splitmeta/job_files.h"
 
 namespace jobtracker {

@@ -20,7 +20,7 @@ add_executable(unit_tests
   worker/attempt/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE
-  faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)
+  client faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)
 
 add_library(workloads simulation/workloads.cc)
 target_link_libraries(workloads PUBLIC sim)
@@ -38,7 +38,7 @@ target_link_libraries(fault_simulation PRIVATE faults)
 
 if(JOBTRACKER_SANITIZE MATCHES fuzzer)
   add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc fuzz/tables.cc)
-  target_link_libraries(fuzzer PRIVATE server sim worker ZLIB::ZLIB)
+  target_link_libraries(fuzzer PRIVATE client server sim worker ZLIB::ZLIB)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 

@@ -10,4 +10,4 @@ add_library(worker
   attempt/running_attempt.cc session.cc input/split_input.cc input/table_input.cc
   attempt/task_logs.cc process/task_user.cc
   disk/work_directory.cc worker.cc)
-target_link_libraries(worker PUBLIC client PRIVATE proto_grpc ZLIB::ZLIB)
+target_link_libraries(worker PUBLIC catalog client_connection hadoop_conf PRIVATE proto_grpc ZLIB::ZLIB)

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/commands/commands.h"
 #include "cli/terminal/output.h"
-#include "client/planning/hadoop_conf.h"
+#include "client/hadoop_conf.h"
 #include "client/planning/staging.h"
 
 namespace jobtracker::cli {

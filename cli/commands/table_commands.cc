@@ -27,7 +27,7 @@
 #include "cli/commands/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal/output.h"
-#include "client/planning/hadoop_conf.h"
+#include "client/hadoop_conf.h"
 #include "worker/input/line_reader.h"
 #include "worker/input/table_input.h"
 

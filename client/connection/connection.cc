@@ -28,9 +28,9 @@ namespace {
 
 using Channel = std::shared_ptr<grpc::Channel>;
 
-constexpr Duration kRetryPause = std::chrono::milliseconds(100);
-constexpr Duration kLongestTry = std::chrono::seconds(15);
-constexpr Duration kLongestWatch = std::chrono::seconds(30);
+constexpr Duration kRetryDelay = std::chrono::milliseconds(100);
+constexpr Duration kMaxTryTime = std::chrono::seconds(15);
+constexpr Duration kMaxWatchTime = std::chrono::seconds(30);
 constexpr size_t kMaxTrackers = 32;
 
 // Each request type belongs to one method, declared in the same file.
@@ -48,7 +48,7 @@ class GrpcConnection final : public Connection {
   GrpcConnection(ConnectionOptions options, const v1::Access& access)
       : options_(std::move(options)) {
     const MutexLock lock(mutex_);
-    Adopt(access);
+    UseAccess(access);
     completer_ = std::thread([this] { CompleteCalls(); });
   }
 
@@ -107,9 +107,10 @@ class GrpcConnection final : public Connection {
       const absl::Status status = End(attempt, stream->Finish());
       return produced.ok() ? status : produced;
     };
-    // Patience counts from the first failure, however long the upload took.
+    // The timeout starts at the first failure, however long the upload took.
     absl::Status status = try_once({});
-    if (IsTransient(status)) status = Retry(CallOptions().patience, try_once);
+    if (IsTransient(status))
+      status = Retry(CallOptions().retry_timeout, try_once);
     RETURN_IF_ERROR(status);
     return response;
   }
@@ -128,11 +129,11 @@ class GrpcConnection final : public Connection {
 
   absl::Status CallInto(const Message& request, Message& response,
                         const CallOptions& options) override {
-    return Retry(options.patience, [&](Duration time_left) {
+    return Retry(options.retry_timeout, [&](Duration time_left) {
       std::promise<absl::Status> promise;
       std::future<absl::Status> status = promise.get_future();
       StartCall(request, &response,
-                options.wait + std::min(time_left, kLongestTry),
+                options.wait + std::min(time_left, kMaxTryTime),
                 [promise = std::move(promise)](absl::Status result) mutable {
                   promise.set_value(std::move(result));
                 });
@@ -141,18 +142,20 @@ class GrpcConnection final : public Connection {
   }
 
   static absl::Status Retry(
-      Duration patience, absl::FunctionRef<absl::Status(Duration)> try_once) {
-    constexpr Duration kShortestTry = std::chrono::seconds(1);
+      Duration retry_timeout,
+      absl::FunctionRef<absl::Status(Duration)> try_once) {
+    constexpr Duration kMinTryTime = std::chrono::seconds(1);
     const Time start = Now();
     while (true) {
       absl::Status status =
-          try_once(std::max(patience - (Now() - start), kShortestTry));
-      if (!IsTransient(status) || Now() - start >= patience) return status;
-      std::this_thread::sleep_for(kRetryPause);
+          try_once(std::max(retry_timeout - (Now() - start), kMinTryTime));
+      if (!IsTransient(status) || Now() - start >= retry_timeout) return status;
+      std::this_thread::sleep_for(kRetryDelay);
     }
   }
 
-  // A try goes to the present leader, unless it has an address already.
+  // Registers a try, and returns its channel: to the current leader, unless the
+  // try has an address already.
   Channel Begin(Try& attempt, std::optional<Duration> timeout) {
     const MutexLock lock(mutex_);
     if (attempt.address.empty()) attempt.address = leader_;
@@ -180,22 +183,24 @@ class GrpcConnection final : public Connection {
       AddTracker(std::string(address));
     }
     absl::Status status = FromGrpc(result);
-    has_been_served_ |= status.ok();
+    any_call_succeeded_ |= status.ok();
     if (!IsTransient(status) || attempt.is_watch) return status;
 
-    // A restarted tracker may have moved, and a restored one has an old epoch.
+    // A restarted tracker may have a new address, and one that was restored
+    // from a backup has an older epoch.
     leader_epoch_ = 0;
     const v1::Access before = access_;
     if (const auto access = ReadAccessFile(options_.access_file);
         access.ok() && !options_.reads_file_once) {
-      Adopt(*access);
+      UseAccess(*access);
     }
     if (access_.authority() != before.authority() ||
         access_.server_name() != before.server_name()) {
       channels_.clear();
-    } else if (IsWrongCertificate(status) && !has_been_served_ &&
+    } else if (IsWrongCertificate(status) && !any_call_succeeded_ &&
                watchers_.empty()) {
-      // Otherwise the right tracker may yet answer, here or at another address.
+      // No retry would help. After a successful call, or with several trackers,
+      // the right tracker may yet answer, here or at another address.
       return absl::UnauthenticatedError(
           Explain(attempt.address, status).message());
     }
@@ -219,9 +224,10 @@ class GrpcConnection final : public Connection {
         absl::StrCat("cannot use the tracker at ", address, ": ", cause));
   }
 
-  void Adopt(const v1::Access& access) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+  void UseAccess(const v1::Access& access)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const bool overridden = !options_.tracker.empty();
-    // Among several trackers, only a tracker's own word says who leads.
+    // With several trackers, the watchers find the leader, not the file.
     if (access.address() != access_.address() && watchers_.empty()) {
       leader_ = overridden ? options_.tracker : access.address();
     }
@@ -240,7 +246,7 @@ class GrpcConnection final : public Connection {
     AddTracker(leader_);
   }
 
-  void Follow(const std::string& address, int epoch)
+  void SetLeader(const std::string& address, int epoch)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     if (epoch <= leader_epoch_) return;
     leader_epoch_ = epoch;
@@ -251,7 +257,8 @@ class GrpcConnection final : public Connection {
     }
   }
 
-  // Keeps a call parked at one tracker, which answers it on taking over.
+  // Keeps a long poll open to one tracker, which answers it when it becomes the
+  // leader.
   void Watch(const std::string& address) {
     mutex_.lock();
     while (!closed_) {
@@ -261,18 +268,19 @@ class GrpcConnection final : public Connection {
       Try attempt = {.address = address, .is_watch = true};
       v1::AwaitLeadershipResponse response;
       const auto stub =
-          v1::LeaderService::NewStub(Begin(attempt, kLongestWatch));
+          v1::LeaderService::NewStub(Begin(attempt, kMaxWatchTime));
       const absl::Status status = End(
           attempt, stub->AwaitLeadership(&attempt.context, request, &response));
       mutex_.lock();
       if (status.ok()) {
-        Follow(address, response.epoch());
+        SetLeader(address, response.epoch());
       } else {
-        // Callers should hear that, rather than that the old leader is gone.
+        // Callers should get this error, not one about the old leader being
+        // unreachable.
         if (absl::IsUnauthenticated(status) && leader_epoch_ == 0)
           leader_ = address;
 
-        if (!closed_) changed_.wait_for(mutex_, 2 * kRetryPause);
+        if (!closed_) changed_.wait_for(mutex_, 2 * kRetryDelay);
       }
     }
     mutex_.unlock();
@@ -300,7 +308,7 @@ class GrpcConnection final : public Connection {
   // Empty unless the cluster has several trackers.
   std::map<std::string, std::thread> watchers_ ABSL_GUARDED_BY(mutex_);
   std::set<Try*> tries_ ABSL_GUARDED_BY(mutex_);
-  bool has_been_served_ ABSL_GUARDED_BY(mutex_) = false;
+  bool any_call_succeeded_ ABSL_GUARDED_BY(mutex_) = false;
   bool closed_ ABSL_GUARDED_BY(mutex_) = false;
 };
 

@@ -16,48 +16,48 @@
 namespace jobtracker {
 
 struct ConnectionOptions {
-  std::string access_file;  // If empty, the usual places.
+  std::string access_file;  // If empty, see AccessFilePath.
   std::string tracker;      // If set, replaces the file's addresses.
-  // Otherwise it is read again whenever a tracker cannot be reached.
+  // If false, the file is read again whenever a tracker cannot be reached.
   bool reads_file_once = false;
 };
 
 struct CallOptions {
   // How long to keep trying while no tracker can serve the call.
-  Duration patience = std::chrono::seconds(15);
-  // How long the tracker is meant to hold the call.
+  Duration retry_timeout = std::chrono::seconds(15);
+  // For a long poll: how long the tracker may hold the call before it answers.
   Duration wait{};
 };
 
 // Whether the same call may succeed later.
 bool IsTransient(const absl::Status& status);
 
-// The way to a cluster's leader. It follows the leader across restarts and
-// takeovers, and keeps gRPC out of its callers' sight: a request's type says
-// which method it is for. Thread-safe.
+// A connection to a cluster's leader, which it follows across restarts and
+// failovers. Callers need no gRPC headers: the type of a request selects the
+// method to call. Thread-safe.
 class Connection {
  public:
   using Message = google::protobuf::Message;
   // Sends one message. False means that the call is over, and sending can stop.
   using Send = absl::FunctionRef<bool(const v1::SubmitJobRequest&)>;
 
-  // Reads the access file. The first call does the connecting.
+  // Reads the access file. Does not connect until the first call.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(
       const ConnectionOptions& options);
 
   // Cancels the calls under way, and waits for their callbacks.
   virtual ~Connection() = default;
 
-  // The access file, with any trackers that it has since heard of.
+  // The access file's content, plus any trackers discovered since.
   virtual v1::Access access() = 0;
 
-  // Makes one try. `done` runs on the connection's thread, and must not block.
+  // No retries. `done` runs on the connection's thread, and must not block.
   // `response` must live until then.
   virtual void StartCall(const Message& request, Message* response,
                          Duration timeout,
                          absl::AnyInvocable<void(absl::Status)> done) = 0;
 
-  // Tries until the call gets through or the patience runs out.
+  // Retries transient errors until `options.retry_timeout` has passed.
   template <typename Response>
   absl::StatusOr<Response> Call(const Message& request,
                                 const CallOptions& options = {}) {
@@ -66,7 +66,7 @@ class Connection {
     return response;
   }
 
-  // The same for SubmitJob. `produce` sends the whole job, once for each try.
+  // Calls SubmitJob, with retries. `produce` sends the whole job on each try.
   virtual absl::StatusOr<v1::JobStatus> Submit(
       absl::FunctionRef<absl::Status(Send)> produce) = 0;
 

@@ -15,7 +15,7 @@
 #include "catalog/partitions/partition_name.h"
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
-#include "client/planning/hadoop_conf.h"
+#include "client/hadoop_conf.h"
 #include "client/planning/input_files.h"
 #include "google/protobuf/util/message_differencer.h"
 

@@ -14,9 +14,6 @@
 
 namespace jobtracker {
 
-// The shipped file that holds a job's TableInput.
-inline constexpr const char* kTableInputFile = ".table";
-
 struct TableRequest {
   std::string metastore;
   // DB.TABLE, or empty for none.

@@ -90,7 +90,7 @@ absl::StatusOr<Response> RunningAttempt::AskTracker(Request request) {
   absl::StatusOr<Response> answer;
   RETURN_IF_ERROR(Await([&] {
     answer = surroundings_.connection.Call<Response>(
-        request, {.patience = std::chrono::milliseconds(500),
+        request, {.retry_timeout = std::chrono::milliseconds(500),
                   .wait = std::chrono::seconds(5)});
     return !IsTransient(answer.status());
   }));

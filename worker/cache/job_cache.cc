@@ -8,8 +8,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/files.h"
 #include "base/status.h"
-#include "client/planning/hadoop_conf.h"
-#include "client/planning/tables.h"
+#include "catalog/table_format.h"
+#include "client/hadoop_conf.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"
 

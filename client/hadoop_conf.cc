@@ -1,4 +1,4 @@
-#include "client/planning/hadoop_conf.h"
+#include "client/hadoop_conf.h"
 
 #include <pwd.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
-#ifndef CLIENT_PLANNING_HADOOP_CONF_H_
-#define CLIENT_PLANNING_HADOOP_CONF_H_
+#ifndef CLIENT_HADOOP_CONF_H_
+#define CLIENT_HADOOP_CONF_H_
 
 #include <memory>
 
@@ -23,4 +23,4 @@ std::unique_ptr<FileSystems> MakeFileSystems(
 
 }  // namespace jobtracker
 
-#endif  // CLIENT_PLANNING_HADOOP_CONF_H_
+#endif  // CLIENT_HADOOP_CONF_H_
