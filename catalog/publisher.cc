@@ -245,15 +245,11 @@ absl::Status Publisher::Check(const std::string& name,
     if (!is_static())
       return absl::AlreadyExistsError(
           what + " already exists; to add to it, name it with --partition");
-    // Files get there by being renamed.
-    const auto root = [](const std::string& path) {
-      return IsLocalPath(path)
-                 ? ""
-                 : path.substr(0, path.find('/', path.find("//") + 2));
-    };
+    // Files are moved in by renaming, which cannot cross file systems.
     if (IsSameLayout(WritableLayoutOf(table_, destination.registered->storage),
                      output_.layout()) &&
-        root(destination.directory) == root(output_.location())) {
+        Path(destination.directory)
+            .IsOnSameFileSystem(Path(output_.location()))) {
       return absl::OkStatus();
     }
     return absl::AlreadyExistsError(

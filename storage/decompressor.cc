@@ -14,8 +14,8 @@
 namespace jobtracker {
 namespace {
 
-// A codec's `Step` takes from `in` and fills `out`, shortening both.
-enum class Outcome : uint8_t { kGoesOn, kMemberEnded, kDamaged };
+// A codec's `Step` consumes from `in` and writes to `out`, and advances both.
+enum class Outcome : uint8_t { kContinues, kMemberEnded, kDamaged };
 
 class ZlibCodec {
  public:
@@ -31,7 +31,7 @@ class ZlibCodec {
     const int result = inflate(&stream_, Z_NO_FLUSH);
     in = in.last(stream_.avail_in);
     out = out.last(stream_.avail_out);
-    if (result == Z_OK || result == Z_BUF_ERROR) return Outcome::kGoesOn;
+    if (result == Z_OK || result == Z_BUF_ERROR) return Outcome::kContinues;
     if (result != Z_STREAM_END) return Outcome::kDamaged;
     inflateReset(&stream_);
     return Outcome::kMemberEnded;
@@ -56,7 +56,7 @@ class Bzip2Codec {
     const int result = BZ2_bzDecompress(&stream_);
     in = in.last(stream_.avail_in);
     out = out.last(stream_.avail_out);
-    if (result == BZ_OK) return Outcome::kGoesOn;
+    if (result == BZ_OK) return Outcome::kContinues;
     if (result != BZ_STREAM_END) return Outcome::kDamaged;
     BZ2_bzDecompressEnd(&stream_);
     BZ2_bzDecompressInit(&stream_, 0, 0);
@@ -77,7 +77,7 @@ class ZstdCodec {
     in = in.subspan(source.pos);
     out = out.subspan(target.pos);
     if (ZSTD_isError(result) != 0) return Outcome::kDamaged;
-    return result == 0 ? Outcome::kMemberEnded : Outcome::kGoesOn;
+    return result == 0 ? Outcome::kMemberEnded : Outcome::kContinues;
   }
 
  private:
@@ -113,8 +113,8 @@ class Decompressor final : public InputStream {
         return absl::DataLossError(absl::StrCat(
             name_, ": damaged, or not compressed as its name says"));
       }
-      place_ =
-          outcome == Outcome::kGoesOn ? Place::kInMember : Place::kAfterMember;
+      place_ = outcome == Outcome::kContinues ? Place::kInMember
+                                              : Place::kAfterMember;
       if (place_ == Place::kInMember && source_ended_ && out.size() == size) {
         return absl::DataLossError(
             absl::StrCat(name_, ": the compressed data is cut off"));

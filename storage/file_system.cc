@@ -1,11 +1,7 @@
 #include "storage/file_system.h"
 
-#include <algorithm>
 #include <array>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
 
@@ -53,7 +49,7 @@ absl::Status FileSystem::MakeDirectoriesVia(const std::string& fence,
   if (exists) return absl::OkStatus();
   RETURN_IF_ERROR(MakeDirectoriesVia(fence, ParentOf(path)));
   const std::string made = JoinPath(fence, "_temporary-directory");
-  // An attempt that broke off between these two steps has left it behind.
+  // It exists if an earlier call was interrupted before the rename.
   const absl::Status created = MakeDirectory(made);
   if (!absl::IsAlreadyExists(created)) RETURN_IF_ERROR(created);
   const absl::Status renamed = RenameWithoutReplacing(made, path);
@@ -61,16 +57,6 @@ absl::Status FileSystem::MakeDirectoriesVia(const std::string& fence,
   RemoveIfEmpty(made);
   // Someone else has made it meanwhile.
   return absl::IsAlreadyExists(renamed) ? absl::OkStatus() : renamed;
-}
-
-std::string ParentOf(const std::string& path) {
-  const std::string parent = path.substr(0, path.rfind('/'));
-  // The root, "/" or one such as "file:/", keeps its slash.
-  return absl::StrContains(parent, '/') ? parent : parent + "/";
-}
-
-std::string JoinPath(absl::string_view directory, absl::string_view name) {
-  return absl::StrCat(absl::StripSuffix(directory, "/"), "/", name);
 }
 
 }  // namespace jobtracker

@@ -1,7 +1,7 @@
-// Where jobs' input and output live.
+// The interface to the storage that holds jobs' input and output.
 //
-// Paths are Hadoop's: "file:/data/in", never percent-encoded. One with no
-// scheme is local. Errors name the path, and are kNotFound if it is missing.
+// Paths have the form that storage/path.h describes. Errors name the path, and
+// are kNotFound if it is missing.
 
 #ifndef STORAGE_FILE_SYSTEM_H_
 #define STORAGE_FILE_SYSTEM_H_
@@ -15,6 +15,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "storage/path.h"
 
 namespace jobtracker {
 
@@ -41,7 +42,7 @@ struct FileStatus {
   Kind kind = Kind::kFile;
   int64_t length = 0;
   int64_t block_size = 0;
-  bool is_link = false;  // The rest then describes what it points to.
+  bool is_link = false;  // If so, the other fields describe its target.
 };
 
 struct FileBlock {
@@ -56,7 +57,7 @@ class FileSystem {
 
   // The absolute path, with its scheme, that means the same on every machine.
   virtual std::string Qualify(const std::string& path) = 0;
-  // The path as other programs spell it.
+  // The path as other programs expect it: a local one has no "file:".
   virtual std::string NativePath(const std::string& path) = 0;
 
   virtual absl::StatusOr<FileStatus> Stat(const std::string& path) = 0;
@@ -79,7 +80,7 @@ class FileSystem {
   // These four never make a missing parent. Committing output relies on that.
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) = 0;
-  // kAlreadyExists if it does.
+  // kAlreadyExists if there is anything at `path`.
   virtual absl::Status MakeDirectory(const std::string& path) = 0;
   // Atomic. Replaces a file, or an empty directory, at `to`.
   virtual absl::Status Rename(const std::string& from,
@@ -99,17 +100,14 @@ class FileSystem {
   absl::StatusOr<bool> Exists(const std::string& path);
   absl::StatusOr<std::string> ReadAll(const std::string& path, size_t max_size);
   absl::Status WriteAll(const std::string& path, absl::string_view content);
-  // As MakeDirectories, but each is made in `fence` and renamed into place. So
-  // once `fence` is gone, this changes nothing.
+  // Like MakeDirectories, but makes each directory inside the directory `fence`
+  // and renames it into place. Removing `fence` therefore stops the caller from
+  // making any more.
   absl::Status MakeDirectoriesVia(const std::string& fence,
                                   const std::string& path);
 };
 
 FileSystem& LocalFileSystem();
-
-std::string JoinPath(absl::string_view directory, absl::string_view name);
-// `path` must be absolute, and not end with a slash.
-std::string ParentOf(const std::string& path);
 
 }  // namespace jobtracker
 

@@ -1,10 +1,8 @@
 #ifndef STORAGE_FILE_SYSTEMS_H_
 #define STORAGE_FILE_SYSTEMS_H_
 
-#include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -13,37 +11,39 @@
 #include "base/mutex.h"
 #include "storage/file_system.h"
 #include "storage/hdfs/hdfs_settings.h"
+#include "storage/schemes.h"
 
 namespace jobtracker {
 
-// Finds the file system of a path, for one job. Thread-safe.
+// The file systems of one job, each made when a path first needs it.
+// Thread-safe.
 class FileSystems {
  public:
-  using SettingsLoader = std::function<absl::StatusOr<HdfsSettings>()>;
+  using SettingsLoader = FileSystemContext::SettingsLoader;
 
-  // Only the local one.
+  // Without settings, so it refuses paths in HDFS.
   FileSystems();
-  // `load` is not called until a path in HDFS is met.
+  // `load` is called at most once, for the first path in HDFS.
   FileSystems(SettingsLoader load, std::string spool_directory)
-      : load_(std::move(load)), spool_directory_(std::move(spool_directory)) {}
+      : context_(std::move(load), std::move(spool_directory)) {}
 
   // The result lives as long as this object. No connection is made yet.
   absl::StatusOr<FileSystem*> For(absl::string_view path);
 
-  // Empty if they were never needed.
-  HdfsSettings settings_used();
+  // Adds to loaded_settings() what is needed to open `path`, if anything. An
+  // error is left for whoever opens the path.
+  void LoadSettingsFor(absl::string_view path);
+  // The settings that the paths so far have needed. A client sends them with
+  // its job, so that workers reach the same file systems.
+  HdfsSettings loaded_settings();
 
  private:
-  const SettingsLoader load_;
-  const std::string spool_directory_;
   Mutex mutex_;
-  std::optional<absl::StatusOr<HdfsSettings>> settings_ ABSL_GUARDED_BY(mutex_);
+  FileSystemContext context_ ABSL_GUARDED_BY(mutex_);
   // By scheme and authority.
   std::map<std::pair<std::string, std::string>, std::unique_ptr<FileSystem>>
       remote_ ABSL_GUARDED_BY(mutex_);
 };
-
-bool IsLocalPath(absl::string_view path);
 
 }  // namespace jobtracker
 

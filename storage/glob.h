@@ -10,7 +10,7 @@
 namespace jobtracker {
 
 // FileSystem::Glob, for a file system with no globbing of its own. `pattern`
-// starts with "/", and `root` goes before it.
+// starts with "/", and is relative to `root`, such as "hdfs://prod".
 absl::StatusOr<std::vector<std::string>> GlobByListing(
     FileSystem& fs, const std::string& root, const std::string& pattern);
 

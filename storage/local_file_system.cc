@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status.h"
@@ -65,9 +64,9 @@ class LocalOutput final : public OutputStream {
 int RenameIfAbsent(const char* from, const char* to) {
   if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
   if (errno != EINVAL) return errno;
-  // NFS does not know that flag, but a link never replaces either.
+  // NFS does not support that flag, but a hard link never replaces either.
   if (link(from, to) == 0) return unlink(from) == 0 ? 0 : errno;
-  // A directory has no links, and a rename replaces only an empty one.
+  // A directory cannot be hard-linked, but a rename replaces only an empty one.
   if (struct stat info = {}; lstat(to, &info) == 0) return EEXIST;
   if (std::rename(from, to) == 0) return 0;
   return errno == ENOTEMPTY ? EEXIST : errno;
@@ -87,13 +86,14 @@ class Local final : public FileSystem {
   }
 
   std::string NativePath(const std::string& path) override {
-    absl::string_view rest = path;
-    if (absl::StartsWith(rest, "file:///") ||
-        absl::StartsWith(rest, "file://localhost/")) {
-      return std::string(rest.substr(rest.find('/', sizeof("file:/"))));
+    const Path parsed(path);
+    if (parsed.scheme() != "file") return path;
+    if (!parsed.path().empty() &&
+        (parsed.authority().empty() || parsed.authority() == "localhost")) {
+      return std::string(parsed.path());
     }
-    if (absl::StartsWith(rest, "file:/")) absl::ConsumePrefix(&rest, "file:");
-    return std::string(rest);
+    // "file://data/in" means /data/in, since no other host can be reached.
+    return absl::StrCat("//", parsed.authority(), parsed.path());
   }
 
   absl::StatusOr<FileStatus> Stat(const std::string& path) override {
@@ -127,7 +127,7 @@ class Local final : public FileSystem {
       const std::string& pattern) override {
     glob_t matches = {};
     const absl::Cleanup release = [&matches] { globfree(&matches); };
-    // A directory that cannot be read must not pass for an empty one.
+    // A directory that cannot be read must not be treated as empty.
     const auto stop_on = [](const char*, int error) {
       return error == ENOENT || error == ENOTDIR ? 0 : 1;
     };
@@ -145,9 +145,10 @@ class Local final : public FileSystem {
   absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
                                                     int64_t offset) override {
     std::string native = NativePath(path);
-    // A pipe would block where no kill reaches. This way the seek refuses it.
+    // Opening a named pipe would block, and a kill could not interrupt that.
+    // With O_NONBLOCK it opens, and the seek below rejects it.
     ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, O_RDONLY | O_NONBLOCK));
-    // There a job could read the worker itself.
+    // Through /proc, a job could read the worker's own memory and environment.
     if (struct statfs disk = {};
         fstatfs(fd.get(), &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC) {
       return absl::PermissionDeniedError(native +
@@ -207,7 +208,7 @@ class Local final : public FileSystem {
   absl::Status Sync(const std::string& path) override {
     const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, O_RDONLY));
-    // Some network file systems have no such step.
+    // Some network file systems do not support fsync here.
     if (fsync(fd.get()) != 0 && errno != EINVAL) return ErrnoError(native);
     return absl::OkStatus();
   }

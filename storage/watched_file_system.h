@@ -9,8 +9,9 @@
 
 namespace jobtracker {
 
-// `fs`, but `watcher` is called before each operation, and can fail it. So long
-// work that is made of such operations shows progress, and can be stopped.
+// Wraps `fs`, and calls `watcher` before each operation. An error from it fails
+// the operation. This lets a long run of operations report progress and be
+// cancelled.
 std::unique_ptr<FileSystem> Watch(FileSystem& fs,
                                   std::function<absl::Status()> watcher);
 

@@ -12,7 +12,7 @@ add_executable(unit_tests
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
-  storage/hdfs/hdfs_settings_test.cc
+  storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
   worker/cache/job_cache_test.cc
   worker/session_test.cc worker/input/split_input_test.cc
   worker/commit/directory_committer_test.cc worker/commit/lease_test.cc

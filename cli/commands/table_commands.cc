@@ -160,7 +160,7 @@ absl::Status CreateTable(const Flags& flags) {
                    ParseProperties(flags.table_properties));
   table.parameters.insert(properties.begin(), properties.end());
   if (!flags.location.empty()) {
-    table.storage.__set_location(IsLocalPath(flags.location)
+    table.storage.__set_location(Path(flags.location).is_local()
                                      ? LocalFileSystem().Qualify(flags.location)
                                      : flags.location);
   }

@@ -53,7 +53,8 @@ std::string Locate(const std::string& directory,
        {origin.parent_path().filename() / origin.filename(),
         origin.filename()}) {
     const std::string moved = JoinPath(directory, inside.string());
-    if (IsLocalPath(moved) && LocalFileSystem().Exists(moved).value_or(false))
+    if (Path(moved).is_local() &&
+        LocalFileSystem().Exists(moved).value_or(false))
       return moved;
   }
   return origin;
@@ -70,7 +71,7 @@ absl::Status ShipCache(const std::string& directory, const JobConf& conf,
          absl::StrSplit(entries, ',', absl::SkipWhitespace())) {
       const std::string path = PercentDecode(
           absl::StripSuffix(entry.substr(0, entry.find('#')), "/*"));
-      if (!IsLocalPath(path.starts_with('/') ? default_fs : path)) continue;
+      if (!Path(path.starts_with('/') ? default_fs : path).is_local()) continue;
       const std::string origin = LocalFileSystem().NativePath(path);
       RETURN_IF_ERROR(
           Annotate(key, ShipTree(Locate(directory, origin), origin, job)));

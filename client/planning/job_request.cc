@@ -177,7 +177,7 @@ absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
 }
 
 absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
-  if (!IsLocalPath(path))
+  if (!Path(path).is_local())
     return Invalid(path, ": --file takes only files of this machine");
   ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
   if (status.kind != FileStatus::Kind::kFile) {
@@ -272,7 +272,7 @@ absl::StatusOr<PreparedJob> PrepareJob(
   RETURN_IF_ERROR(GatherSplits(request, conf, job));
   if (IsJava(request))
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
-  for (const auto& [key, value] : job.file_systems->settings_used()) {
+  for (const auto& [key, value] : job.file_systems->loaded_settings()) {
     (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);
   }
   return job;

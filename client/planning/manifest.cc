@@ -53,7 +53,7 @@ absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
     range.path = (*fs)->Qualify(range.path);
   }
   // Input that is not to be read is worth no call to a server.
-  if (range.length < 0 && !will_be_read && !IsLocalPath(range.path))
+  if (range.length < 0 && !will_be_read && !Path(range.path).is_local())
     range.length = 0;
   if (range.length < 0) {
     const absl::StatusOr<int64_t> length = LengthToEnd(file_systems, range);

@@ -7,9 +7,9 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "base/address.h"
 #include "base/status.h"
+#include "storage/path.h"
 
 namespace jobtracker {
 namespace {
@@ -31,9 +31,8 @@ std::string Lookup(const HdfsSettings& settings, const std::string& key) {
 
 std::string DefaultAuthority(const HdfsSettings& settings) {
   const std::string value = Lookup(settings, kDefaultFs);
-  absl::string_view rest = value;
-  if (!absl::ConsumePrefix(&rest, "hdfs://")) return "";
-  return std::string(rest.substr(0, rest.find('/')));
+  const Path path(value);
+  return path.scheme() == "hdfs" ? std::string(path.authority()) : "";
 }
 
 std::string HostOf(const std::string& authority) {
@@ -41,18 +40,18 @@ std::string HostOf(const std::string& authority) {
 }
 
 // The keys of a NameNode end in "", ".SERVICE" or ".SERVICE.ID". Returns the
-// endings of those that serve `authority`: none if the settings are about
+// suffix of each NameNode that serves `authority`: none if the settings are for
 // another cluster.
-std::vector<std::string> KeyEndings(const HdfsSettings& settings,
-                                    const std::string& authority) {
-  std::vector<std::string> endings;
+std::vector<std::string> KeySuffixes(const HdfsSettings& settings,
+                                     const std::string& authority) {
+  std::vector<std::string> suffixes;
   for (const absl::string_view id :
        absl::StrSplit(Lookup(settings, kHaNameNodes + authority), ',',
                       absl::SkipWhitespace())) {
-    endings.push_back(
+    suffixes.push_back(
         absl::StrCat(".", authority, ".", absl::StripAsciiWhitespace(id)));
   }
-  if (!endings.empty()) return endings;
+  if (!suffixes.empty()) return suffixes;
   for (const char* key : {kHttpAddress, kHttpsAddress, kRpcAddress}) {
     if (settings.contains(absl::StrCat(key, ".", authority)))
       return {"." + authority};
@@ -62,8 +61,10 @@ std::vector<std::string> KeyEndings(const HdfsSettings& settings,
       return {key.substr(std::strlen(kRpcAddress))};
     }
   }
-  const std::string standard = DefaultAuthority(settings);
-  if (standard.empty() || HostOf(standard) == HostOf(authority)) return {""};
+  const std::string default_authority = DefaultAuthority(settings);
+  if (default_authority.empty() ||
+      HostOf(default_authority) == HostOf(authority))
+    return {""};
   return {};
 }
 
@@ -91,7 +92,7 @@ absl::StatusOr<HdfsCluster> FindHdfsCluster(const HdfsSettings& settings,
         "HADOOP_CONF_DIR, or write hdfs://HOST/PATH");
   }
   if (authority.find_first_of("@?# ") != std::string::npos)
-    return Invalid("'", authority, "' is no NameNode");
+    return Invalid("'", authority, "' is not a NameNode's address");
   HdfsCluster cluster = {.root = absl::StrCat(scheme, "://", authority),
                          .user = Lookup(settings, kHdfsUserKey)};
   if (scheme == "webhdfs") {
@@ -106,14 +107,15 @@ absl::StatusOr<HdfsCluster> FindHdfsCluster(const HdfsSettings& settings,
     cluster.urls.push_back(
         absl::StrCat(secure ? "https://" : "http://", host, ":", port));
   };
-  for (const std::string& ending : KeyEndings(settings, authority)) {
-    const std::string key = (secure ? kHttpsAddress : kHttpAddress) + ending;
+  for (const std::string& suffix : KeySuffixes(settings, authority)) {
+    const std::string key = (secure ? kHttpsAddress : kHttpAddress) + suffix;
     HostPort address = {"0.0.0.0", default_port};
     if (const std::string value = Lookup(settings, key); !value.empty()) {
       ASSIGN_OR_RETURN(address, Annotate(key, ParseHostPort(value)));
     }
-    // The settings say where the NameNode listens, which may be "everywhere".
-    const std::string rpc = Lookup(settings, kRpcAddress + ending);
+    // The settings say where the NameNode listens, which may be a wildcard
+    // address.
+    const std::string rpc = Lookup(settings, kRpcAddress + suffix);
     if (IsWildcard(address.host) && !rpc.empty()) address.host = HostOf(rpc);
     add(IsWildcard(address.host) ? HostOf(authority) : address.host,
         address.port);

@@ -13,12 +13,12 @@ namespace jobtracker {
 // Hadoop's keys that say how to reach HDFS, and their values.
 using HdfsSettings = std::map<std::string, std::string>;
 
-// Not Hadoop's own, which takes the name from HADOOP_USER_NAME.
+// The user to act as. Hadoop has no key for that, only HADOOP_USER_NAME.
 inline constexpr const char* kHdfsUserKey = "jobtracker.hdfs.user";
 
 bool IsHdfsKey(absl::string_view key);
 
-// The NameNodes behind the first part of a path.
+// The NameNodes that a path's scheme and authority refer to.
 struct HdfsCluster {
   std::string root;               // Such as "hdfs://prod".
   std::vector<std::string> urls;  // Such as "http://nn1:9870".

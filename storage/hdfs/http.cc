@@ -20,31 +20,31 @@ namespace jobtracker {
 namespace {
 
 constexpr Duration kConnectTimeout = std::chrono::seconds(10);
-constexpr Duration kLongestStall = std::chrono::seconds(30);
+constexpr Duration kStallTimeout = std::chrono::seconds(30);
 
-// Each driver keeps its connections open for the next call that borrows it.
-class Drivers {
+// Reuses curl's multi handles, since each keeps its connections open.
+class MultiHandlePool {
  public:
-  static Drivers& Get() {
-    static auto* const kDrivers = new Drivers;
-    return *kDrivers;
+  static MultiHandlePool& Get() {
+    static auto* const kPool = new MultiHandlePool;
+    return *kPool;
   }
 
   CURLM* Borrow() {
     const MutexLock lock(mutex_);
     if (idle_.empty()) return curl_multi_init();
-    CURLM* driver = idle_.back();
+    CURLM* multi = idle_.back();
     idle_.pop_back();
-    return driver;
+    return multi;
   }
 
-  void Return(CURLM* driver) {
+  void Return(CURLM* multi) {
     const MutexLock lock(mutex_);
-    idle_.push_back(driver);
+    idle_.push_back(multi);
   }
 
  private:
-  Drivers() { curl_global_init(CURL_GLOBAL_DEFAULT); }
+  MultiHandlePool() { curl_global_init(CURL_GLOBAL_DEFAULT); }
 
   Mutex mutex_;
   std::vector<CURLM*> idle_ ABSL_GUARDED_BY(mutex_);
@@ -74,41 +74,41 @@ class CurlCall final : public HttpCall {
       curl_easy_setopt(curl_, CURLOPT_READFUNCTION, Send);
       curl_easy_setopt(curl_, CURLOPT_READDATA, this);
     }
-    curl_multi_add_handle(driver_, curl_);
+    curl_multi_add_handle(multi_, curl_);
   }
 
   ~CurlCall() override {
-    curl_multi_remove_handle(driver_, curl_);
+    curl_multi_remove_handle(multi_, curl_);
     curl_easy_cleanup(curl_);
     curl_slist_free_all(headers_);
-    Drivers::Get().Return(driver_);
+    MultiHandlePool::Get().Return(multi_);
   }
 
-  // Runs the transfer until there is something to read, or it is over. It
-  // stands still in between, so a slow reader holds the sender back.
+  // Runs the transfer until there is something to read, or it is over. The
+  // transfer pauses between calls, so a slow reader slows the sender down.
   absl::Status Await() {
-    for (Time heard = Now(); taken_ == received_.size() && !result_;) {
+    for (Time last_activity = Now(); taken_ == received_.size() && !result_;) {
       received_.clear();
       taken_ = 0;
       int count = 0;
-      curl_multi_perform(driver_, &count);
-      if (const CURLMsg* end = curl_multi_info_read(driver_, &count))
+      curl_multi_perform(multi_, &count);
+      if (const CURLMsg* end = curl_multi_info_read(multi_, &count))
         result_ = end->data.result;
       if (result_ || !received_.empty()) break;
-      curl_multi_poll(driver_, nullptr, 0, 1000, &count);
-      if (count > 0) heard = Now();
-      if (Now() - heard > kLongestStall) {
+      curl_multi_poll(multi_, nullptr, 0, 1000, &count);
+      if (count > 0) last_activity = Now();
+      if (Now() - last_activity > kStallTimeout) {
         return absl::UnavailableError("no answer for " +
-                                      FormatDuration(kLongestStall));
+                                      FormatDuration(kStallTimeout));
       }
     }
     if (taken_ < received_.size() || result_ == CURLE_OK)
       return absl::OkStatus();
-    const bool is_lasting = result_ == CURLE_COULDNT_RESOLVE_HOST ||
-                            result_ == CURLE_URL_MALFORMAT ||
-                            result_ == CURLE_PEER_FAILED_VERIFICATION;
-    return {is_lasting ? absl::StatusCode::kAborted
-                       : absl::StatusCode::kUnavailable,
+    const bool is_permanent = result_ == CURLE_COULDNT_RESOLVE_HOST ||
+                              result_ == CURLE_URL_MALFORMAT ||
+                              result_ == CURLE_PEER_FAILED_VERIFICATION;
+    return {is_permanent ? absl::StatusCode::kAborted
+                         : absl::StatusCode::kUnavailable,
             error_[0] != '\0' ? error_.data() : curl_easy_strerror(*result_)};
   }
 
@@ -146,7 +146,7 @@ class CurlCall final : public HttpCall {
     return count;
   }
 
-  CURLM* const driver_ = Drivers::Get().Borrow();
+  CURLM* const multi_ = MultiHandlePool::Get().Borrow();
   CURL* const curl_ = curl_easy_init();
   curl_slist* const headers_ =
       curl_slist_append(curl_slist_append(nullptr, "Expect:"),

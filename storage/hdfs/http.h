@@ -14,17 +14,17 @@ namespace jobtracker {
 struct HttpRequest {
   const char* method = "GET";
   std::string url;
-  // A file to send, from its start.
+  // The descriptor of a file to send from its start, or -1.
   int body = -1;
   int64_t body_size = 0;
 };
 
-// One HTTP exchange, whose answer is read as it comes. Only a GET follows
+// One HTTP exchange, whose response is read as a stream. Only a GET follows
 // redirects. A connection that fails, breaks or stalls is kUnavailable, or
 // kAborted if the address itself is at fault.
 class HttpCall : public InputStream {
  public:
-  // Returns once the answer's header is there.
+  // Returns once the response's header has arrived.
   static absl::StatusOr<std::unique_ptr<HttpCall>> Start(
       const HttpRequest& request);
 

@@ -10,26 +10,26 @@
 #include "absl/strings/str_join.h"
 #include "base/clock.h"
 #include "base/status.h"
-#include "storage/hdfs/webhdfs_answers.h"
+#include "storage/hdfs/webhdfs_responses.h"
 
 namespace jobtracker {
 namespace {
 
 constexpr Duration kFailoverTime = std::chrono::seconds(15);
 constexpr Duration kFirstPause = std::chrono::milliseconds(50);
-constexpr Duration kLongestPause = std::chrono::seconds(2);
-constexpr size_t kMaxAnswerBytes = size_t{1} << 30;
+constexpr Duration kMaxPause = std::chrono::seconds(2);
+constexpr size_t kMaxResponseBytes = size_t{1} << 30;
 
 absl::StatusOr<std::unique_ptr<HttpCall>> Begin(const HttpRequest& request) {
   ASSIGN_OR_RETURN(std::unique_ptr<HttpCall> call, HttpCall::Start(request));
   if (call->status() < 400) return call;
   return DecodeHdfsError(call->status(),
-                         call->ReadRest(kMaxAnswerBytes).value_or(""));
+                         call->ReadRest(kMaxResponseBytes).value_or(""));
 }
 
 absl::StatusOr<std::string> Exchange(const HttpRequest& request) {
   ASSIGN_OR_RETURN(const std::unique_ptr<HttpCall> call, Begin(request));
-  return call->ReadRest(kMaxAnswerBytes);
+  return call->ReadRest(kMaxResponseBytes);
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ absl::StatusOr<std::string> NameNodes::Call(const char* method,
                                             const std::string& path,
                                             const std::string& operation) {
   std::string body;
-  RETURN_IF_ERROR(AtActive(path, [&](const std::string& url) -> absl::Status {
+  RETURN_IF_ERROR(CallActive(path, [&](const std::string& url) -> absl::Status {
     ASSIGN_OR_RETURN(body, Exchange({method, url + operation}));
     return absl::OkStatus();
   }));
@@ -48,7 +48,7 @@ absl::StatusOr<std::string> NameNodes::Call(const char* method,
 absl::StatusOr<std::unique_ptr<HttpCall>> NameNodes::Download(
     const std::string& path, int64_t offset) {
   std::unique_ptr<HttpCall> call;
-  RETURN_IF_ERROR(AtActive(path, [&](const std::string& url) -> absl::Status {
+  RETURN_IF_ERROR(CallActive(path, [&](const std::string& url) -> absl::Status {
     ASSIGN_OR_RETURN(call,
                      Begin({"GET", absl::StrCat(url, "OPEN&offset=", offset)}));
     return absl::OkStatus();
@@ -58,22 +58,23 @@ absl::StatusOr<std::unique_ptr<HttpCall>> NameNodes::Download(
 
 absl::Status NameNodes::Upload(const std::string& path, int file,
                                int64_t size) {
-  // A standby may refuse CREATE without saying that it is one.
+  // Find the active NameNode first: a standby may refuse CREATE without saying
+  // that it is a standby.
   Call("GET", "/", "GETFILESTATUS").IgnoreError();
-  return AtActive(path, [&](const std::string& url) -> absl::Status {
+  return CallActive(path, [&](const std::string& url) -> absl::Status {
     ASSIGN_OR_RETURN(
         const auto redirect,
         Begin(
             {"PUT",
              url + "CREATE&overwrite=true&createparent=false&permission=644"}));
-    RETURN_IF_ERROR(redirect->ReadRest(kMaxAnswerBytes).status());
+    RETURN_IF_ERROR(redirect->ReadRest(kMaxResponseBytes).status());
     if (redirect->location().empty())
       return absl::FailedPreconditionError(
           "the NameNode names no DataNode to write to");
     RETURN_IF_ERROR(
         Exchange({"PUT", redirect->location(), file, size}).status());
 
-    // An upload that broke off leaves a file that looks whole.
+    // An interrupted upload leaves a file that looks complete.
     ASSIGN_OR_RETURN(const std::string body,
                      Exchange({"GET", url + "GETFILESTATUS"}));
     ASSIGN_OR_RETURN(const HdfsEntry written, DecodeHdfsEntry(body));
@@ -83,7 +84,7 @@ absl::Status NameNodes::Upload(const std::string& path, int file,
   });
 }
 
-absl::Status NameNodes::AtActive(
+absl::Status NameNodes::CallActive(
     const std::string& path,
     absl::FunctionRef<absl::Status(const std::string&)> try_once) {
   const std::vector<std::string>& urls = cluster_.urls;
@@ -93,8 +94,7 @@ absl::Status NameNodes::AtActive(
                             : "user.name=" + PercentEncode(cluster_.user) + "&",
       "op=");
   std::optional<Time> deadline;
-  for (Duration pause = kFirstPause;;
-       pause = std::min(2 * pause, kLongestPause)) {
+  for (Duration pause = kFirstPause;; pause = std::min(2 * pause, kMaxPause)) {
     std::vector<std::string> causes;
     bool may_recover = false;
     for (size_t tried = 0, next = active_; tried < urls.size();
@@ -107,7 +107,8 @@ absl::Status NameNodes::AtActive(
       may_recover |= absl::IsUnavailable(status);
       causes.push_back(absl::StrCat(urls[next], ": ", status.message()));
     }
-    // An upload may have run for hours before it broke.
+    // The deadline counts from the first failure: an upload may have run for
+    // hours.
     if (!deadline) deadline = Now() + kFailoverTime;
     if (!may_recover || Now() + pause > *deadline) {
       return absl::UnavailableError(

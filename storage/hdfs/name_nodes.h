@@ -15,16 +15,17 @@
 
 namespace jobtracker {
 
-// The way to whichever of a cluster's NameNodes is active. Each call rides out
-// a failover, or a broken connection, for a while. Paths start with "/".
-// Thread-safe.
+// Sends requests to whichever of a cluster's NameNodes is active. Each call
+// retries for 15 seconds, to outlast a failover or a broken connection. Paths
+// start with "/". Thread-safe.
 class NameNodes {
  public:
   explicit NameNodes(HdfsCluster cluster) : cluster_(std::move(cluster)) {}
 
   const std::string& root() const { return cluster_.root; }
 
-  // `operation` is such as "DELETE&recursive=true". Returns the answer's body.
+  // `operation` is such as "DELETE&recursive=true". Returns the response's
+  // body.
   absl::StatusOr<std::string> Call(const char* method, const std::string& path,
                                    const std::string& operation);
 
@@ -34,9 +35,9 @@ class NameNodes {
   absl::Status Upload(const std::string& path, int file, int64_t size);
 
  private:
-  // Hands `try_once` the URL of `path`, up to its "op=", at one NameNode after
-  // another.
-  absl::Status AtActive(
+  // Calls `try_once` for one NameNode after another, until the active one
+  // answers. It gets the URL of `path`, up to and including "op=".
+  absl::Status CallActive(
       const std::string& path,
       absl::FunctionRef<absl::Status(const std::string&)> try_once);
 

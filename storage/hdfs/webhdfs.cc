@@ -1,4 +1,4 @@
-#include "storage/hdfs/webhdfs.h"
+// HDFS, through its REST API, WebHDFS.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -13,25 +13,19 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
-#include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "storage/glob.h"
 #include "storage/hdfs/name_nodes.h"
-#include "storage/hdfs/webhdfs_answers.h"
+#include "storage/hdfs/webhdfs_responses.h"
+#include "storage/schemes.h"
 
 namespace jobtracker {
 namespace {
 
-// From the first "/" after the authority, in its plainest form.
+// The path as WebHDFS takes it, with no scheme or authority.
 std::string InnerPath(absl::string_view path) {
-  path.remove_prefix(path.find(':') + 1);
-  if (absl::ConsumePrefix(&path, "//"))
-    path = absl::ClippedSubstr(path, path.find('/'));
-  std::string normal =
-      std::filesystem::path(absl::StrCat("/./", path)).lexically_normal();
-  if (normal.size() > 1 && normal.ends_with('/')) normal.pop_back();
-  return normal;
+  return Path(path).NormalizedPath();
 }
 
 absl::StatusOr<HdfsEntry> Describe(NameNodes& nodes, const std::string& inner) {
@@ -40,7 +34,7 @@ absl::StatusOr<HdfsEntry> Describe(NameNodes& nodes, const std::string& inner) {
   return Annotate(nodes.root() + inner, DecodeHdfsEntry(body));
 }
 
-// Picks up where it was when a transfer breaks.
+// Resumes at its current offset if a transfer fails.
 class HdfsInput final : public InputStream {
  public:
   HdfsInput(NameNodes& nodes, std::string path, int64_t offset)
@@ -64,7 +58,8 @@ class HdfsInput final : public InputStream {
         offset_ += static_cast<int64_t>(*count);
         return count;
       }
-      // This ends: Connect fails unless it has got some bytes, or the end.
+      // The loop ends: Connect fails unless it gets some bytes, or the end of
+      // the file.
       RETURN_IF_ERROR(Connect());
     }
     return 0;
@@ -77,6 +72,8 @@ class HdfsInput final : public InputStream {
   std::unique_ptr<HttpCall> call_;
 };
 
+// Writes to a local spool file and uploads that on Close, so that a failed
+// transfer can be repeated.
 class HdfsOutput final : public OutputStream {
  public:
   HdfsOutput(NameNodes& nodes, std::string path, UniqueFd spool)
@@ -124,7 +121,7 @@ class WebHdfs final : public FileSystem {
           names.empty() ? "" : "&startAfter=" + PercentEncode(names.back());
       ASSIGN_OR_RETURN(
           const std::string body,
-          GetEither(path, "LISTSTATUS_BATCH" + after, "LISTSTATUS"));
+          GetWithFallback(path, "LISTSTATUS_BATCH" + after, "LISTSTATUS"));
       ASSIGN_OR_RETURN(const HdfsListing page,
                        Annotate(path, DecodeHdfsListing(body)));
       if (!names.empty() && std::ranges::count(page.names, names.back()) > 0) {
@@ -147,7 +144,7 @@ class WebHdfs final : public FileSystem {
       const std::string& path) override {
     ASSIGN_OR_RETURN(
         const std::string body,
-        GetEither(path, "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS"));
+        GetWithFallback(path, "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS"));
     return Annotate(path, DecodeHdfsBlocks(body));
   }
 
@@ -168,8 +165,9 @@ class WebHdfs final : public FileSystem {
                                         std::move(spool));
   }
 
-  // WebHDFS always makes missing parents. Should the parent go just before it
-  // does, what it made is taken back.
+  // WebHDFS always makes missing parents, which this must not do. If the
+  // parent's ID has changed, it was removed and made again meanwhile, so the
+  // new directories are removed.
   absl::Status MakeDirectory(const std::string& path) override {
     const std::filesystem::path inner = InnerPath(path);
     ASSIGN_OR_RETURN(const HdfsEntry parent,
@@ -220,10 +218,10 @@ class WebHdfs final : public FileSystem {
   }
 
  private:
-  // Hadoop 2 knows only the older operation.
-  absl::StatusOr<std::string> GetEither(const std::string& path,
-                                        const std::string& newer,
-                                        const std::string& older) {
+  // Falls back to the `older` operation, the only one that Hadoop 2 supports.
+  absl::StatusOr<std::string> GetWithFallback(const std::string& path,
+                                              const std::string& newer,
+                                              const std::string& older) {
     absl::StatusOr<std::string> body =
         nodes_.Call("GET", InnerPath(path), newer);
     return absl::IsInvalidArgument(body.status())
@@ -246,10 +244,15 @@ class WebHdfs final : public FileSystem {
 
 }  // namespace
 
-std::unique_ptr<FileSystem> MakeWebHdfs(HdfsCluster cluster,
-                                        std::string spool_directory) {
+// The FileSystemFactory for hdfs:// and webhdfs://.
+absl::StatusOr<std::unique_ptr<FileSystem>> MakeWebHdfs(
+    const Path& path, FileSystemContext& context) {
+  ASSIGN_OR_RETURN(const HdfsSettings settings, context.LoadHdfsSettings());
+  ASSIGN_OR_RETURN(
+      HdfsCluster cluster,
+      FindHdfsCluster(settings, path.scheme(), std::string(path.authority())));
   return std::make_unique<WebHdfs>(std::move(cluster),
-                                   std::move(spool_directory));
+                                   context.spool_directory());
 }
 
 }  // namespace jobtracker

@@ -19,7 +19,7 @@
 #include "splitmeta/job_xml.h"
 #include "splitmeta/writable.h"
 #include "storage/decompressor.h"
-#include "storage/hdfs/webhdfs_answers.h"
+#include "storage/hdfs/webhdfs_responses.h"
 #include "tests/bytes_stream.h"
 #include "tests/fuzz/targets.h"
 #include "worker/command/reporter.h"

@@ -1,7 +1,7 @@
-// What the bodies of WebHDFS answers mean.
+// Decodes the bodies of WebHDFS responses.
 
-#ifndef STORAGE_HDFS_WEBHDFS_ANSWERS_H_
-#define STORAGE_HDFS_WEBHDFS_ANSWERS_H_
+#ifndef STORAGE_HDFS_WEBHDFS_RESPONSES_H_
+#define STORAGE_HDFS_WEBHDFS_RESPONSES_H_
 
 #include <cstdint>
 #include <string>
@@ -15,12 +15,12 @@
 namespace jobtracker {
 
 // The error that an HTTP status of 400 or more stands for. kUnavailable means
-// that another NameNode, or this one later, may do better.
+// that another NameNode, or this one later, may succeed.
 absl::Status DecodeHdfsError(int http_status, absl::string_view body);
 
 struct HdfsEntry {
   FileStatus status;
-  // A file or directory that is made later has a higher one.
+  // The inode ID. A file or directory that is made later has a higher one.
   int64_t id = 0;
 };
 
@@ -40,4 +40,4 @@ bool IsHdfsRefusal(absl::string_view body);
 
 }  // namespace jobtracker
 
-#endif  // STORAGE_HDFS_WEBHDFS_ANSWERS_H_
+#endif  // STORAGE_HDFS_WEBHDFS_RESPONSES_H_

@@ -1,4 +1,4 @@
-#include "storage/hdfs/webhdfs_answers.h"
+#include "storage/hdfs/webhdfs_responses.h"
 
 #include <algorithm>
 #include <map>
@@ -13,7 +13,8 @@ namespace {
 
 constexpr size_t kMaxQuotedBytes = 400;
 
-// `read` may take any shape for granted: the library throws where it is wrong.
+// `read` need not check the JSON's structure: the library throws if it is
+// wrong.
 template <typename T, typename Read>
 absl::StatusOr<T> Decode(absl::string_view body, Read read) {
   try {
@@ -26,7 +27,9 @@ absl::StatusOr<T> Decode(absl::string_view body, Read read) {
       PrintableLine(body.substr(0, kMaxQuotedBytes)));
 }
 
-// The library would cast a fraction or a huge number, and throws for a null.
+// Throws unless `number` is an integer. The library would silently cast a
+// fraction or a huge number, so those are replaced by null, for which it
+// throws.
 int64_t CountIn(const Json& number) {
   return std::max<int64_t>(
       0, (number.is_number_integer() ? number : Json()).get<int64_t>());
