@@ -30,9 +30,10 @@ add_library(server
   rpc/acceptor.cc auth/access_file.cc rpc/admin_service.cc store/backup.cc config.cc auth/credentials.cc daemon.cc
   jobs/ended_job_cache.cc auth/gate.cc jobs/history.cc jobs/job_queries.cc rpc/job_service.cc leadership.cc rpc/listener.cc
   store/space/store_space.cc jobs/submission.cc runtime/tracker_loop.cc rpc/worker_service.cc
-  web/assets.cc web/bounded_server.cc web/metrics.cc web/page_data.cc web/web_server.cc)
+  web/assets.cc web/http_connection.cc web/http_server.cc
+  web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
   PUBLIC proto_text storage tracker absl::synchronization prometheus-cpp::core
-  PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::SSL PkgConfig::HTTPLIB
+  PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::SSL Boost::headers
           PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)

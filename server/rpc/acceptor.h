@@ -16,9 +16,8 @@ namespace jobtracker {
 
 // Listens on a TCP port, and hands each connection on.
 //
-// The libraries' own loops will not do: gRPC 1.51 never accepts again once it
-// has run out of descriptors, httplib gives up on other passing errors, and
-// either lets callers take the descriptors that the store needs.
+// gRPC's own loop is not used: version 1.51 never accepts again once it has run
+// out of descriptors, and it lets callers take those that the store needs.
 class Acceptor {
  public:
   // Runs on the acceptor's thread, and must not block. It has to close the

@@ -23,7 +23,7 @@ absl::string_view FindAsset(absl::string_view name) {
 }
 
 std::string TimelinePage(const std::string& title, const Json& attempts) {
-  // No name can end the script that it stands in.
+  // Escaping "<" keeps a name such as "</script>" from ending the script.
   const std::string data = absl::StrReplaceAll(
       ToText({{"title", title}, {"attempts", attempts}}), {{"<", "\\u003c"}});
   return absl::StrReplaceAll(FindAsset("timeline.html"),

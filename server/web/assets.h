@@ -12,7 +12,8 @@ namespace jobtracker {
 // is none.
 absl::string_view FindAsset(absl::string_view name);
 
-// A page that needs no tracker. `attempts` is as timeline.js takes them.
+// A self-contained HTML page that draws `attempts`, which are in the form that
+// timeline.js takes.
 std::string TimelinePage(const std::string& title, const Json& attempts);
 
 }  // namespace jobtracker

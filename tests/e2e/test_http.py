@@ -2,10 +2,12 @@
 
 import json
 import socket
+import ssl
+import time
 from urllib.parse import urlsplit
 
 import pytest
-from harness import jobtracker, listening_on
+from harness import PATIENCE, ROOT, jobtracker, listening_on
 from web import Page
 
 
@@ -80,6 +82,68 @@ def test_an_endless_request_is_hung_up_on(cluster):
     ):
         connection.sendall(b"GET /" + b"x" * (64 << 20))
     assert page.get("healthz")[0] == 200
+
+
+@pytest.fixture(params=["http", "https"])
+def connect(request, bare_cluster):
+    """Opens a connection to the HTTP port."""
+    # The tracker does not recognize this spelling of loopback, so it speaks TLS there.
+    bare_cluster.serve("--http", "127.1:0" if request.param == "https" else "127.0.0.1:0")
+    root = urlsplit(Page(bare_cluster).root)
+    assert root.scheme == request.param
+    access = json.loads(bare_cluster.access.read_text())
+    context = ssl.create_default_context(cadata=access["authority"])
+
+    def open_connection():
+        plain = socket.create_connection(("127.0.0.1", root.port), PATIENCE)
+        if root.scheme == "http":
+            return plain
+        return context.wrap_socket(plain, server_hostname=access["server_name"])
+
+    return open_connection
+
+
+def exchange(connect, request):
+    """Returns the response's header and body."""
+    with connect() as connection:
+        connection.sendall(request.encode() + b"\r\n\r\n")
+        header, _, body = connection.makefile("rb").read().partition(b"\r\n\r\n")
+    return header.decode(), body
+
+
+def test_only_plain_reads_are_served(connect):
+    for status, request in (
+        (200, "GET /health%7A?x HTTP/1.0"),
+        (404, "GET /page/timeline.html HTTP/1.1"),
+        (404, "GET /page/../page/page.js HTTP/1.1"),
+        (401, "GET /page/job?id=x HTTP/1.1"),
+        (405, "POST /healthz HTTP/1.1\r\nContent-Length: 1000000000"),
+        (416, "GET /healthz HTTP/1.1\r\nRange: bytes=0-1"),
+        (414, f"GET /{'x' * 9000} HTTP/1.1"),
+        (400, f"GET /healthz HTTP/1.1\r\nLong: {'x' * 9000}"),
+        (400, "FETCH /healthz HTTP/1.1"),
+        (400, "nonsense"),
+    ):
+        header, _ = exchange(connect, request)
+        assert header.startswith(f"HTTP/1.1 {status} "), request[:50]
+        assert "Content-Security-Policy: default-src 'self'" in header
+        assert "X-Content-Type-Options: nosniff" in header and "Cache-Control: no-store" in header
+    script = (ROOT / "server/web/assets/page.js").read_bytes()
+    header, body = exchange(connect, "GET /page/page.js HTTP/1.1")
+    assert body == script and "Content-Type: text/javascript" in header
+    header, body = exchange(connect, "HEAD /page/page.js HTTP/1.1")
+    assert body == b"" and f"Content-Length: {len(script)}" in header
+
+
+@pytest.mark.parametrize(("lines", "pause"), [(1000, 0), (1, 0.1)])
+def test_a_header_that_never_ends_is_hung_up_on(connect, lines, pause):
+    deadline = time.monotonic() + PATIENCE
+    with connect() as connection, pytest.raises((ConnectionError, ssl.SSLError)):
+        connection.sendall(b"GET /healthz HTTP/1.1\r\n")
+        while time.monotonic() < deadline:
+            connection.sendall(b"More: x\r\n" * lines)
+            time.sleep(pause)
+    assert exchange(connect, "GET /healthz HTTP/1.1")[1] == b"ok: leader\n"
 
 
 def test_a_large_job_gives_a_small_answer(cluster):

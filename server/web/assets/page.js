@@ -6,8 +6,8 @@ const main = document.querySelector('main');
 const trouble = document.getElementById('trouble');
 const dialog = document.querySelector('dialog');
 
-// The pass comes in the link's fragment, which no server sees. It is no cookie,
-// since those also go to every other port of the host.
+// The sign-in token (`pass`) comes in the link's fragment, which no server sees.
+// It is not kept in a cookie, since those go to every other port of the host too.
 function takePass() {
   if (!location.hash.startsWith('#pass=')) return;
   localStorage.setItem('pass', decodeURIComponent(location.hash.slice('#pass='.length)));
@@ -165,8 +165,8 @@ function jobPage(data) {
   ];
 }
 
-// Makes `old` like `fresh`, and keeps the nodes that it can. So a refresh takes
-// away no selection, focus, tooltip or click.
+// Updates `old` in place to match `fresh`, reusing its nodes where possible, so that a
+// refresh does not lose a selection, the focus, a tooltip or a click.
 function update(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   const attributesOf = node => [...node.attributes].map(({name}) => name).join();
