@@ -10,9 +10,13 @@ set_source_files_properties(${out}/server/store/records.pb.cc
 # The tracker's logic, with no gRPC. The fault simulation drives this part.
 add_library(tracker
   ${out}/server/store/records.pb.cc
-  store/job_files.cc store/backends/memory_store.cc store/records.cc store/recovery.cc
-  store/store.cc
-  convert/job_spec.cc core/reduce_calls.cc core/tracker.cc convert/views.cc convert/worker_messages.cc)
+  auth/tickets.cc
+  convert/job_spec.cc convert/views.cc convert/worker_messages.cc
+  core/calls/log_proxy.cc core/calls/parked_heartbeats.cc core/calls/reduce_calls.cc
+  core/launch_finisher.cc core/session_table.cc core/totals.cc core/tracker.cc
+  core/user_quotas.cc core/write_batcher.cc
+  store/backends/memory_store.cc store/job_file_cache.cc store/job_files.cc
+  store/records.cc store/recovery.cc store/store.cc)
 target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
 
 # The page's files, as string literals.
@@ -29,7 +33,7 @@ add_library(server
   store/backends/postgres_store.cc store/backends/sqlite_database.cc store/backends/sqlite_store.cc
   rpc/acceptor.cc auth/access_file.cc rpc/admin_service.cc store/backup.cc config.cc auth/credentials.cc daemon.cc
   jobs/ended_job_cache.cc auth/gate.cc jobs/history.cc jobs/job_queries.cc rpc/job_service.cc leadership.cc rpc/listener.cc
-  store/space/store_space.cc jobs/submission.cc runtime/tracker_loop.cc rpc/worker_service.cc
+  store/space/store_space.cc jobs/submission.cc runtime/store_writer.cc runtime/tracker_loop.cc rpc/worker_service.cc
   web/assets.cc web/http_connection.cc web/http_server.cc
   web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")

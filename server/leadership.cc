@@ -100,8 +100,9 @@ absl::Status Leadership::TakeOver() {
         LogInfo("leading in epoch ", state.epoch, ", with ",
                 Plural(std::ssize(state.jobs), "job"), " and ",
                 Plural(std::ssize(state.workers), "worker"), " recovered");
-        return std::make_unique<Tracker>(config_.Get()->scheduler,
-                                         std::move(state), Now());
+        return std::make_unique<Tracker>(
+            config_.Get()->scheduler, std::move(state),
+            credentials_.secrets().ticket_key(), Now());
       });
   Time asked;
   for (bool done = false; !done;) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
@@ -13,6 +12,7 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/status.h"
+#include "server/auth/tickets.h"
 #include "server/convert/views.h"
 #include "server/store/records.h"
 
@@ -40,6 +40,11 @@ CredentialRecord MakeRecord(const std::string& name, v1::Role role,
   record.mutable_credential()->set_issue_time_ms(time_ms);
   record.set_token_sha256(digest);
   return record;
+}
+
+// A pass is this, followed by its signature.
+std::string ClaimOfPass(const std::string& name, int64_t expiry_ms) {
+  return absl::StrCat(name, ":", expiry_ms, ":");
 }
 
 }  // namespace
@@ -130,26 +135,27 @@ absl::StatusOr<v1::Credential> Credentials::Issue(
 std::string Credentials::MakePass(const std::string& name, Time expiry) const {
   const std::optional<CredentialRecord> record = Find(name);
   if (!record) return "";
-  const std::string claim = absl::StrCat(name, ":", ToMillis(expiry), ":");
-  // As in Sign, the digest is cut short.
-  return claim + absl::BytesToHexString(
-                     Sha256(absl::StrCat(secrets().ticket_key(),
-                                         record->token_sha256(), claim))
-                         .substr(0, 16));
+  const std::string claim = ClaimOfPass(name, ToMillis(expiry));
+  return claim + Tickets(secrets().ticket_key())
+                     .SignPass(record->token_sha256(), claim);
 }
 
 std::optional<v1::Credential> Credentials::CheckPass(absl::string_view pass,
                                                      Time now) const {
   const std::vector<std::string> parts = absl::StrSplit(pass, ':');
-  int64_t expiry = 0;
-  // Comparing digests tells nothing by the time that it takes.
-  if (parts.size() != 3 || !absl::SimpleAtoi(parts[1], &expiry) ||
-      FromMillis(expiry) < now ||
-      Sha256(MakePass(parts[0], FromMillis(expiry))) != Sha256(pass)) {
+  int64_t expiry_ms = 0;
+  if (parts.size() != 3 || !absl::SimpleAtoi(parts[1], &expiry_ms) ||
+      FromMillis(expiry_ms) < now) {
     return std::nullopt;
   }
+  const std::string claim = ClaimOfPass(parts[0], expiry_ms);
   const std::optional<CredentialRecord> record = Find(parts[0]);
-  return record ? std::optional(record->credential()) : std::nullopt;
+  if (!record || !absl::StartsWith(pass, claim) ||
+      !Tickets(secrets().ticket_key())
+           .IsPassSignature(parts[2], record->token_sha256(), claim)) {
+    return std::nullopt;
+  }
+  return record->credential();
 }
 
 absl::StatusOr<v1::Credential> Credentials::Revoke(Store& leader_store,

@@ -220,13 +220,16 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
   return call;
 }
 
-v1::HeartbeatResponse ToProto(const Orders& orders) {
+v1::HeartbeatResponse ToProto(
+    const Orders& orders,
+    absl::FunctionRef<void(const JobId&, v1::Launch&)> finish) {
   v1::HeartbeatResponse response;
   size_t bytes = 0;
   for (const Orders::Launch& launch : orders.launches) {
     if (bytes > kMaxOrderBytes) break;
     v1::Launch& out = *response.add_launches();
     Describe(launch, out);
+    finish(launch.id.task.job, out);
     bytes += out.ByteSizeLong();
   }
   for (const AttemptId& id : orders.kills) response.add_kills(ToString(id));

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "scheduler/scheduler.h"
@@ -34,7 +35,10 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request);
 
 // Leaves out the launches and commits that would make it too large. The orders
 // for the next heartbeat have them again.
-v1::HeartbeatResponse ToProto(const Orders& orders);
+// `finish` completes each launch, before its size is counted.
+v1::HeartbeatResponse ToProto(
+    const Orders& orders,
+    absl::FunctionRef<void(const JobId&, v1::Launch&)> finish);
 
 // A reduce's question about map output.
 struct ReduceCall {

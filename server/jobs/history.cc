@@ -102,7 +102,7 @@ absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
         "tracker's store; submit it anew"));
   }
   job->Reopen(tracker.epoch());
-  RETURN_IF_ERROR(tracker.CheckLoad(usage.user, job->size(), limits));
+  RETURN_IF_ERROR(tracker.CheckQuota(usage.user, job->size(), limits));
   absl::Status status = tracker.space().Reserve(
       {.job = id,
        .user = usage.user,

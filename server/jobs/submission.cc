@@ -1,6 +1,7 @@
 #include "server/jobs/submission.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <string>
 #include <utility>
@@ -58,7 +59,7 @@ class JobReceiver {
         writer_(tracker.store(), id) {}
 
   absl::StatusOr<std::unique_ptr<JobInProgress>> Receive() {
-    RETURN_IF_ERROR(tracker_.CheckLoad(spec_.user(), /*tasks=*/0, limits_));
+    RETURN_IF_ERROR(tracker_.CheckQuota(spec_.user(), /*tasks=*/0, limits_));
     RETURN_IF_ERROR(Admit(upload_.split_metainfo_size, upload_.job_files_size,
                           /*is_whole_size=*/upload_.split_metainfo_size > 0));
     ASSIGN_OR_RETURN(const std::string meta_info, ReceiveFiles());
@@ -68,7 +69,7 @@ class JobReceiver {
         BuildJob(
             id_, spec_, meta_info,
             {.submit_epoch = epoch, .run_epoch = epoch, .submit_time = Now()}));
-    RETURN_IF_ERROR(tracker_.CheckLoad(spec_.user(), job->size(), limits_));
+    RETURN_IF_ERROR(tracker_.CheckQuota(spec_.user(), job->size(), limits_));
     spec_.set_map_count(static_cast<int32_t>(job->maps().size()));
     RETURN_IF_ERROR(writer_.Append(kJobFileName, spec_.SerializeAsString()));
     writer_.EndFile(kJobFileName);
@@ -153,7 +154,8 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
 
   ASSIGN_OR_RETURN(const bool is_active, tracker.IsActive(id));
   if (is_active) {
-    return tracker.Change([](Tracker&) { return absl::OkStatus(); });
+    // An earlier call added it, but it may not be stored yet.
+    return tracker.Await<Done>(std::mem_fn(&Tracker::AwaitStored)).status();
   }
   ASSIGN_OR_RETURN(const auto head, tracker.store().Get(records::HeadKey(id)));
   if (head) return absl::OkStatus();

@@ -150,20 +150,13 @@ class AdminService final : public v1::AdminService::Service {
 
   static absl::StatusOr<v1::SetHostDrainedResponse> Drain(
       TrackerLoop& loop, const v1::SetHostDrainedRequest& request) {
-    v1::SetHostDrainedResponse response;
-    RETURN_IF_ERROR(loop.Change([&](Tracker& tracker) -> absl::Status {
-      ASSIGN_OR_RETURN(
-          const HostId host,
-          tracker.scheduler().SetDrained(request.host(), request.drained()));
-      for (const Worker* worker :
-           tracker.cluster().workers.host(host).workers) {
-        response.set_workers(response.workers() + 1);
-        response.set_running_attempts(
-            response.running_attempts() +
-            static_cast<int>(worker->attempts.size()));
-      }
-      return absl::OkStatus();
-    }));
+    using Response = v1::SetHostDrainedResponse;
+    ASSIGN_OR_RETURN(
+        Response response,
+        loop.Await<Response>([&](Tracker& tracker, Reply<Response> reply) {
+          tracker.SetDrained(request.host(), request.drained(),
+                             std::move(reply));
+        }));
     LogInfo(request.host(), request.drained() ? " is drained" : " is resumed");
     return response;
   }
@@ -177,10 +170,7 @@ class AdminService final : public v1::AdminService::Service {
     RETURN_IF_ERROR(config.Load());
     LogInfo("reloaded ", config.path());
     return loop.Ask<v1::ReloadConfigResponse>([&config](Tracker& tracker) {
-      tracker.scheduler().Reconfigure(config.Get()->scheduler);
-      // A shorter expiry must not catch workers whose calls are parked.
-      tracker.scheduler().ExcuseSilence();
-      tracker.ReleaseHeartbeats();
+      tracker.Reconfigure(config.Get()->scheduler);
       v1::ReloadConfigResponse response;
       response.set_config_file(config.path());
       return response;
@@ -193,7 +183,7 @@ class AdminService final : public v1::AdminService::Service {
                      backend_.credentials.Revoke(loop.store(), name));
     LogInfo(caller.name(), " revokes the credentials of ", name);
     RETURN_IF_ERROR(loop.Ask<Done>([&name](Tracker& tracker) {
-                          tracker.DismissWorkersOf(name);
+                          tracker.RemoveWorkersOf(name);
                           return Done();
                         })
                         .status());

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/secrets.h"
 #include "base/status.h"
 #include "jobtracker/v1/job_service.grpc.pb.h"
+#include "server/auth/tickets.h"
 #include "server/convert/views.h"
 #include "server/jobs/job_queries.h"
 #include "server/jobs/submission.h"
@@ -18,7 +18,9 @@ using StatusOrJob = absl::StatusOr<v1::JobStatus>;
 
 class JobService final : public v1::JobService::Service {
  public:
-  explicit JobService(const Backend& backend) : backend_(backend) {}
+  explicit JobService(const Backend& backend)
+      : backend_(backend),
+        tickets_(backend.credentials.secrets().ticket_key()) {}
 
   Status NewJobId(ServerContext* context,
                   const v1::NewJobIdRequest* /*request*/,
@@ -33,7 +35,7 @@ class JobService final : public v1::JobService::Service {
                            }));
           v1::NewJobIdResponse issued;
           issued.set_job_id(ToString(id));
-          issued.set_ticket(Ticket(id, caller));
+          issued.set_ticket(tickets_.ForJobId(ToString(id), caller.name()));
           return issued;
         });
   }
@@ -56,7 +58,8 @@ class JobService final : public v1::JobService::Service {
           v1::SubmitJobRequest first;
           RETURN_IF_ERROR(read(first).status());
           ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
-          if (first.ticket() != Ticket(id, caller)) {
+          if (!tickets_.IsForJobId(first.ticket(), ToString(id),
+                                   caller.name())) {
             return Invalid(
                 "the job ID and its ticket must come from the caller's own "
                 "NewJobId");
@@ -132,10 +135,12 @@ class JobService final : public v1::JobService::Service {
     return ServeJob(
         context, *request, response,
         [&](TrackerLoop& loop, const Caller& caller, const JobId& id) {
-          const absl::Status killed = loop.Change([&id](Tracker& tracker) {
-            return tracker.scheduler().KillJob(id, "killed on request");
-          });
-          return AfterChange(loop, caller, id, killed, v1::JOB_STATE_KILLED);
+          const auto killed =
+              loop.Await<Done>([&id](Tracker& tracker, Reply<Done> reply) {
+                tracker.KillJob(id, std::move(reply));
+              });
+          return AfterChange(loop, caller, id, killed.status(),
+                             v1::JOB_STATE_KILLED);
         });
   }
 
@@ -157,17 +162,20 @@ class JobService final : public v1::JobService::Service {
   Status SetJobPriority(ServerContext* context,
                         const v1::SetJobPriorityRequest* request,
                         v1::JobStatus* response) override {
-    return ServeJob(context, *request, response,
-                    [&](TrackerLoop& loop, const Caller& caller,
-                        const JobId& id) -> StatusOrJob {
-                      if (!IsSet(request->priority()))
-                        return Invalid("no such priority");
-                      return AfterChange(
-                          loop, caller, id, loop.Change([&](Tracker& tracker) {
-                            return tracker.scheduler().SetPriority(
-                                id, static_cast<Priority>(request->priority()));
-                          }));
-                    });
+    return ServeJob(
+        context, *request, response,
+        [&](TrackerLoop& loop, const Caller& caller,
+            const JobId& id) -> StatusOrJob {
+          if (!IsSet(request->priority())) {
+            return Invalid("no such priority");
+          }
+          const auto priority = static_cast<Priority>(request->priority());
+          const auto changed =
+              loop.Await<Done>([&](Tracker& tracker, Reply<Done> reply) {
+                tracker.SetPriority(id, priority, std::move(reply));
+              });
+          return AfterChange(loop, caller, id, changed.status());
+        });
   }
 
   Status GetHdfsSettings(ServerContext* context,
@@ -184,11 +192,6 @@ class JobService final : public v1::JobService::Service {
   }
 
  private:
-  uint64_t Ticket(const JobId& id, const Caller& caller) const {
-    return Sign(backend_.credentials.secrets().ticket_key(),
-                absl::StrCat(ToString(id), "/", caller.name()));
-  }
-
   JobQueries Queries(TrackerLoop& loop, const Caller& caller) const {
     return {loop, backend_.store, backend_.history, caller};
   }
@@ -235,6 +238,7 @@ class JobService final : public v1::JobService::Service {
   }
 
   const Backend backend_;
+  const Tickets tickets_;
   Submissions submissions_;
 };
 

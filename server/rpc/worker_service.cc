@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "jobtracker/v1/leader_service.grpc.pb.h"
 #include "jobtracker/v1/worker_service.grpc.pb.h"
+#include "server/auth/tickets.h"
 #include "server/convert/worker_messages.h"
 #include "server/rpc/services.h"
 #include "server/store/job_files.h"
@@ -15,6 +16,8 @@
 
 namespace jobtracker {
 namespace {
+
+constexpr int64_t kMaxJobFileReadBytes = 1 << 20;
 
 using WorkerServiceBase = v1::WorkerService::WithAsyncMethod_Register<
     v1::WorkerService::WithAsyncMethod_Heartbeat<
@@ -25,7 +28,7 @@ class WorkerService final : public WorkerServiceBase {
  public:
   WorkerService(const Backend& backend, CallQueue& queue)
       : backend_(backend),
-        ticket_key_(backend.credentials.secrets().ticket_key()) {
+        tickets_(backend.credentials.secrets().ticket_key()) {
     queue.Serve<v1::RegisterRequest, v1::RegisterResponse>(
         this, &WorkerService::RequestRegister,
         std::bind_front(&WorkerService::OnRegister, this));
@@ -81,8 +84,7 @@ class WorkerService final : public WorkerServiceBase {
       return nullptr;
     }
     call->credential = entry->caller.name();
-    entry->loop->PostHeartbeat(
-        *std::move(call), WithTickets(request.session(), std::move(reply)));
+    entry->loop->PostHeartbeat(*std::move(call), std::move(reply));
     return [loop = entry->loop, session = request.session(),
             sequence = request.sequence()] {
       loop->Post([=](Tracker& tracker) { tracker.HangUp(session, sequence); });
@@ -107,37 +109,9 @@ class WorkerService final : public WorkerServiceBase {
     return nullptr;
   }
 
-  // Launches are not stored, so only this keeps a worker from telling a
-  // restarted tracker that another's attempt was its own.
-  uint64_t Ticket(SessionId session, const std::string& attempt_id) const {
-    return Sign(ticket_key_, absl::StrCat(session, attempt_id));
-  }
-
-  Reply<v1::HeartbeatResponse> WithTickets(
-      SessionId session, Reply<v1::HeartbeatResponse> reply) const {
-    return Reply<v1::HeartbeatResponse>(
-        [this, session, reply = std::move(reply)](
-            absl::StatusOr<v1::HeartbeatResponse> response) mutable {
-          for (int i = 0; response.ok() && i < response->launches_size(); ++i) {
-            v1::Launch& launch = *response->mutable_launches(i);
-            launch.set_ticket(Ticket(session, launch.attempt_id()));
-            launch.set_shuffle_key(absl::StrCat(absl::Hex(
-                Sign(ticket_key_, launch.job_file() + launch.job_uuid()))));
-          }
-          reply.Send(std::move(response));
-        });
-  }
-
   absl::StatusOr<WorkerCall> Check(const v1::HeartbeatRequest& request) const {
     ASSIGN_OR_RETURN(WorkerCall call, ParseHeartbeat(request));
-    for (const v1::AttemptReport& report : request.attempts()) {
-      if (report.ticket() == Ticket(request.session(), report.attempt_id()))
-        continue;
-      return absl::PermissionDeniedError(
-          absl::StrCat(report.attempt_id(),
-                       " was not launched in this session, or its report lacks "
-                       "the launch's ticket"));
-    }
+    RETURN_IF_ERROR(tickets_.CheckReports(request));
     return call;
   }
 
@@ -152,16 +126,14 @@ class WorkerService final : public WorkerServiceBase {
     if (!is_ours || !job) {
       return Invalid("'", request.file(), "' is not the file of a job");
     }
+    if (request.length() < 0) return Invalid("the length is negative");
     RETURN_IF_ERROR(
-        loop.Ask<Done>([&](Tracker& tracker) -> absl::StatusOr<Done> {
-              RETURN_IF_ERROR(
-                  tracker.CheckRuns(request.session(), caller.name(), *job));
-              return Done();
-            })
-            .status());
-    ASSIGN_OR_RETURN(FilePiece piece,
-                     ReadJobFilePiece(backend_.store, *job, job_and_name.second,
-                                      request.offset()));
+        loop.sessions().CheckHolds(request.session(), caller.name(), *job));
+    ASSIGN_OR_RETURN(
+        FilePiece piece,
+        loop.job_files().Read(
+            backend_.store, *job, job_and_name.second, request.offset(),
+            std::min(request.length(), kMaxJobFileReadBytes)));
     v1::ReadJobFileResponse response;
     response.set_data(std::move(piece.data));
     response.set_end_of_file(piece.end_of_file);
@@ -169,7 +141,7 @@ class WorkerService final : public WorkerServiceBase {
   }
 
   const Backend backend_;
-  const std::string ticket_key_;
+  const Tickets tickets_;
 };
 
 // A user's waiting calls count like their others. Any number of workers may

@@ -12,22 +12,22 @@
 #include "absl/functional/any_invocable.h"
 #include "base/clock.h"
 #include "base/mailbox.h"
-#include "base/mutex.h"
 #include "server/core/reply.h"
 #include "server/core/tracker.h"
 #include "server/runtime/latency.h"
+#include "server/runtime/store_writer.h"
 #include "server/store/space/leader_store.h"
 #include "server/store/space/store_space.h"
 
 namespace jobtracker {
 
-// Runs a Tracker for one epoch: one thread owns it, and a second does its
-// writing. Thread-safe.
+// The event loop, which runs a Tracker for one epoch on a thread of its own.
+// Other threads reach the Tracker by posting tasks to it. Thread-safe.
 class TrackerLoop {
  public:
   using Task = absl::AnyInvocable<void(Tracker&)>;
 
-  // The tracker acts only until `lease_end`, which its owner keeps moving.
+  // The tracker acts only until `lease_end`, which ExtendLease moves.
   TrackerLoop(std::unique_ptr<Tracker> tracker,
               std::unique_ptr<LeaderStore> store, Time lease_end);
   ~TrackerLoop() { Stop(); }
@@ -40,12 +40,15 @@ class TrackerLoop {
   // For whatever is written on behalf of this epoch.
   LeaderStore& store() { return *store_; }
   StoreSpace& space() { return space_; }
+  // For serving job files on the caller's thread.
+  const SessionTable& sessions() const { return *sessions_; }
+  JobFileCache& job_files() { return *job_files_; }
 
   void ExtendLease(Time end) { lease_end_ = end; }
   bool HasLease() const { return Now() < lease_end_.load(); }
 
-  // Runs `task` on the tracker's thread. It must not block. It is dropped if
-  // the tracker has stopped or has no lease.
+  // Runs `task` on the loop's thread. It must not block. It is dropped if the
+  // loop has stopped or has no lease.
   void Post(Task task) { tasks_.Push(std::move(task)); }
 
   // Posts a call to Tracker::Heartbeat.
@@ -53,9 +56,9 @@ class TrackerLoop {
 
   // From a heartbeat's arrival until the tracker has scheduled on it.
   const Latency& heartbeat_latency() const { return heartbeat_latency_; }
-  const Latency& write_latency() const { return write_latency_; }
+  const Latency& write_latency() const { return writer_.latency(); }
 
-  // Runs `call(Tracker&, Reply<T>)` there and waits for the reply.
+  // Runs `call(Tracker&, Reply<T>)` on the loop and waits for the reply.
   template <typename T, typename Call>
   absl::StatusOr<T> Await(Call call) {
     std::promise<absl::StatusOr<T>> promise;
@@ -70,7 +73,7 @@ class TrackerLoop {
     return result.get();
   }
 
-  // Runs `query(Tracker&)` there and returns its result.
+  // Runs `query(Tracker&)` on the loop and returns its result.
   template <typename T, typename Query>
   absl::StatusOr<T> Ask(Query query) {
     return Await<T>([&query](Tracker& tracker, Reply<T> reply) {
@@ -78,52 +81,41 @@ class TrackerLoop {
     });
   }
 
-  // Runs `change(Tracker&)` there and waits until its effect is stored.
-  template <typename Function>
-  absl::Status Change(Function change) {
-    return Await<Done>([&change](Tracker& tracker, Reply<Done> reply) {
-             tracker.Change([&] { return change(tracker); }, std::move(reply));
-           })
-        .status();
-  }
-
   // Whether the scheduler has the job.
   absl::StatusOr<bool> IsActive(const JobId& id);
 
-  // Ask before making room for a job, so that no history is deleted for one
-  // that AddJob would refuse.
-  absl::Status CheckLoad(const std::string& user, int64_t tasks,
-                         const Limits& limits);
+  // Whether the user may have one more job, of this many tasks. Ask before
+  // making room in the store, so that no history is deleted for a job that
+  // AddJob would refuse.
+  absl::Status CheckQuota(const std::string& user, int64_t tasks,
+                          const Limits& limits);
 
   // Indexes a job on this thread, then gives it to the scheduler and waits
   // until it is stored.
   absl::Status AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits);
 
  private:
-  void RunTurns();
-  void RunChores();
-  // Returns whether there was one to start.
-  bool StartWrite();
-  std::optional<absl::Status> TakeWritten();
+  void Run();
+  // Returns when the next iteration is due if no task comes first.
+  Time RunIteration(std::vector<Task>& tasks);
 
+  // Only the loop's thread uses it, until Stop.
   std::unique_ptr<Tracker> tracker_;
+  const std::shared_ptr<const SessionTable> sessions_;
+  const std::shared_ptr<JobFileCache> job_files_;
   const std::unique_ptr<LeaderStore> store_;
   StoreSpace space_;
   const int epoch_;
   std::atomic<Time> lease_end_;
 
   Latency heartbeat_latency_;
-  Latency write_latency_;
-  // Of the heartbeats in this turn.
+  // Of the heartbeats in this iteration.
   std::vector<Latency::Clock::time_point> arrivals_;
+  // Until then, changes that hold nothing up are left to gather.
+  Time next_write_ = Now();
   Mailbox<Task> tasks_;
-  // What would hold up the tracker's thread: writing, and freeing large jobs.
-  Mailbox<absl::AnyInvocable<void()>> chores_;
-  // The outcome of a write. Unlike a task, it is never dropped.
-  Mutex written_mutex_;
-  std::optional<absl::Status> written_ ABSL_GUARDED_BY(written_mutex_);
-  std::thread turn_thread_;
-  std::thread chore_thread_;
+  StoreWriter writer_;
+  std::thread thread_;
 };
 
 }  // namespace jobtracker

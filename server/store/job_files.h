@@ -5,8 +5,10 @@
 #define SERVER_STORE_JOB_FILES_H_
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "server/store/store.h"
@@ -15,12 +17,12 @@
 namespace jobtracker {
 
 // Writes the files of a job that is not yet accepted. They are marked as an
-// upload, and are deleted in time unless the job's head is stored.
+// upload, and are eventually deleted unless the job is accepted.
 class JobFilesWriter {
  public:
   JobFilesWriter(Store& store, const JobId& job);
 
-  // Each file's bytes come in one run, ended by EndFile.
+  // Append all of one file and call EndFile before starting the next.
   absl::Status Append(absl::string_view name, absl::string_view data);
   void EndFile(absl::string_view name);
   absl::Status Flush();
@@ -33,12 +35,29 @@ class JobFilesWriter {
   WriteBatch batch_;
 };
 
+// Part of the store's format. A file's last chunk is shorter, if need be empty.
+inline constexpr int64_t kFileChunkBytes = 64 << 10;
+
+// Null for a chunk that does not exist.
+using FileChunk = std::shared_ptr<const std::string>;
+
+absl::StatusOr<FileChunk> ReadJobFileChunk(Store& store, const JobId& job,
+                                           absl::string_view name,
+                                           int64_t index);
+
 struct FilePiece {
   std::string data;
   bool end_of_file = false;
 };
 
-// Some of the file from `offset` on. kNotFound if there is no such part.
+// Returns `length` bytes from `offset` on, or all that the file has left. A
+// `length` of 0 means up to the end of a chunk. `read_chunk` gives the file's
+// chunks by index. kNotFound if the file has no such part.
+absl::StatusOr<FilePiece> JoinJobFileChunks(
+    const JobId& job, absl::string_view name, int64_t offset, int64_t length,
+    absl::FunctionRef<absl::StatusOr<FileChunk>(int64_t)> read_chunk);
+
+// The same for a `length` of 0, straight from the store.
 absl::StatusOr<FilePiece> ReadJobFilePiece(Store& store, const JobId& job,
                                            absl::string_view name,
                                            int64_t offset);

@@ -96,18 +96,18 @@ void AddQueues(const Cluster& cluster, Families& out) {
       &v1::QueueStatus::pending_tasks);
 }
 
-void AddTotals(Tracker::Totals totals, Families& out) {
+void AddTotals(const Totals& totals, Families& out) {
   out.Begin("jobs_ended_total", "Jobs that have ended.");
   for (const JobState state :
        {JobState::kSucceeded, JobState::kFailed, JobState::kKilled})
-    out.Add(totals.jobs[state], {{"state", LabelOf(state)}});
+    out.Add(totals.Jobs(state), {{"state", LabelOf(state)}});
   out.Begin("attempts_ended_total", "Attempts that have ended.");
   for (const auto& [type, kind] :
        {std::pair(TaskType::kMap, "map"), {TaskType::kReduce, "reduce"}}) {
     for (const AttemptState state :
          {AttemptState::kSucceeded, AttemptState::kFailed,
           AttemptState::kKilled}) {
-      out.Add(totals.attempts[{type, state}],
+      out.Add(totals.Attempts(type, state),
               {{"kind", kind}, {"state", LabelOf(state)}});
     }
   }
@@ -115,7 +115,7 @@ void AddTotals(Tracker::Totals totals, Families& out) {
             "Maps that succeeded, by how near their data they ran.");
   for (const Locality locality : {Locality::kNodeLocal, Locality::kRackLocal,
                                   Locality::kOffRack, Locality::kNone}) {
-    out.Add(totals.succeeded_maps[locality], {{"locality", LabelOf(locality)}});
+    out.Add(totals.SucceededMaps(locality), {{"locality", LabelOf(locality)}});
   }
 }
 

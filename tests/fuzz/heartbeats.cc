@@ -27,14 +27,14 @@ class Mischief {
   void Run() {
     Restart();
     while (choices_.remaining_bytes() > 0) {
-      tracker_->BeginTurn(now_);
+      tracker_->BeginIteration(now_);
       const auto step = choices_.PickValueInArray(
           {&Mischief::Register, &Mischief::Submit, &Mischief::Report,
            &Mischief::Report, &Mischief::Report, &Mischief::Write,
            &Mischief::Write, &Mischief::Wait, &Mischief::Kill,
            &Mischief::Restart, &Mischief::Fetch});
       (this->*step)();
-      tracker_->EndTurn();
+      tracker_->EndIteration();
       const absl::Status consistent =
           CheckInvariantsDespiteLies(tracker_->cluster());
       Require(consistent.ok(), consistent.message());
@@ -84,7 +84,7 @@ class Mischief {
     auto job = BuildJob(id, spec, meta_info,
                         {.submit_epoch = epoch, .run_epoch = epoch})
                    .value();
-    job->IndexHosts(tracker_->scheduler().ResolveHosts(job->location_names()));
+    job->IndexHosts(tracker_->ResolveHosts(job->location_names()));
     tracker_->AddJob(std::move(job), {}, Reply<Done>([](const auto&) {}));
   }
 
@@ -153,10 +153,9 @@ class Mischief {
   void Wait() { now_ += Duration(Below(1500)); }
 
   void Kill() {
-    if (!jobs_.empty())
-      tracker_->scheduler()
-          .KillJob(jobs_[Below(jobs_.size())], "")
-          .IgnoreError();
+    if (jobs_.empty()) return;
+    tracker_->KillJob(jobs_[Below(jobs_.size())],
+                      Reply<Done>([](const auto&) {}));
   }
 
   void Restart() {
@@ -164,7 +163,7 @@ class Mischief {
     tracker_ = std::make_unique<Tracker>(
         SchedulerConfig{.worker_expiry = Duration(5000),
                         .recovery_grace = Duration(1000)},
-        Recover(*store_, now_).value(), now_);
+        Recover(*store_, now_).value(), "secret", now_);
   }
 
   FuzzedDataProvider choices_;

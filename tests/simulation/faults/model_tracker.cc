@@ -32,19 +32,20 @@ void ModelTracker::TakeOver() {
   RecoveredState state = Recover(disk_.store(), world_.now()).value();
   if (world_.sabotage == Sabotage::kEpoch) state.epoch = 1;
   world_.Trace("a tracker leads in epoch ", state.epoch);
-  tracker_ = std::make_unique<Tracker>(config_, std::move(state), world_.now());
-  Turn([](Tracker&) {});
+  tracker_ = std::make_unique<Tracker>(config_, std::move(state),
+                                       kClusterSecret, world_.now());
+  RunIteration([](Tracker&) {});
 }
 
 void ModelTracker::Crash() {
   EndLife();
   tracker_.reset();
-  came_too_late_.clear();
-  next_turn_ = kNever;
+  late_attempts_.clear();
+  next_iteration_ = kNever;
 }
 
 void ModelTracker::Deliver(const std::function<void(Tracker&)>& call) {
-  if (tracker_ != nullptr) InThisLife([this, call] { Turn(call); })();
+  if (tracker_ != nullptr) InThisLife([this, call] { RunIteration(call); })();
 }
 
 void ModelTracker::Register(const v1::RegisterRequest& request,
@@ -62,12 +63,20 @@ void ModelTracker::Register(const v1::RegisterRequest& request,
 void ModelTracker::Heartbeat(const v1::HeartbeatRequest& request,
                              const Callback<v1::HeartbeatResponse>& done) {
   Deliver([=, this](Tracker& tracker) {
-    tracker.Heartbeat(ParseHeartbeat(request).value(),
-                      Reply<v1::HeartbeatResponse>([this, done](auto response) {
-                        if (response.ok()) CheckIsStored(*response);
-                        world_.Send([=] { done(response); });
-                      }));
-    NoteLatecomers(request);
+    // Any tracker must accept the tickets of any other.
+    const absl::Status tickets = tickets_.CheckReports(request);
+    world_.Require(tickets.ok(), "tickets: ", tickets.message());
+    tracker.Heartbeat(
+        ParseHeartbeat(request).value(),
+        Reply<v1::HeartbeatResponse>(
+            [this, done, session = request.session()](auto response) {
+              if (response.ok()) {
+                CheckIsStored(*response);
+                CheckMayReadJobFiles(session, *response);
+              }
+              world_.Send([=] { done(response); });
+            }));
+    RecordLateAttempts(request);
   });
 }
 
@@ -86,32 +95,34 @@ void ModelTracker::ListMapOutputs(
   });
 }
 
-void ModelTracker::Turn(const std::function<void(Tracker&)>& call) {
-  tracker_->BeginTurn(world_.now());
+void ModelTracker::RunIteration(const std::function<void(Tracker&)>& call) {
+  tracker_->BeginIteration(world_.now());
   call(*tracker_);
-  const Time next = tracker_->EndTurn();
+  const Time next = tracker_->EndIteration();
   tracker_->TakeRetiredJobs();
   const absl::Status consistent = CheckInvariants(tracker_->cluster());
   world_.Require(consistent.ok(), "scheduler: ", consistent.message());
   if (const std::shared_ptr<const WriteBatch> batch = tracker_->TakeWrite())
     Write(batch);
 
-  if (next >= next_turn_) return;
-  next_turn_ = next;
+  if (next >= next_iteration_) return;
+  next_iteration_ = next;
   world_.At(next, InThisLife([this, next] {
-              if (next_turn_ != next) return;
-              next_turn_ = kNever;
-              Turn([](Tracker&) {});
+              if (next_iteration_ != next) return;
+              next_iteration_ = kNever;
+              RunIteration([](Tracker&) {});
             }));
 }
 
-// A crash before the sync loses the write. One just after it loses the news.
+// A crash before the sync loses the write. After a crash just after it, the
+// write is stored but no one has been told so.
 void ModelTracker::Write(const std::shared_ptr<const WriteBatch>& batch) {
   const auto report = [this](int delay, const absl::Status& status) {
-    world_.After(
-        delay, InThisLife([this, status] {
-          Turn([&status](Tracker& tracker) { tracker.OnWritten(status); });
-        }));
+    world_.After(delay, InThisLife([this, status] {
+                   RunIteration([&status](Tracker& tracker) {
+                     tracker.OnWritten(status);
+                   });
+                 }));
   };
   const bool lies = world_.sabotage == Sabotage::kAcknowledgement;
   if (lies) report(0, absl::OkStatus());
@@ -128,24 +139,35 @@ void ModelTracker::Write(const std::shared_ptr<const WriteBatch>& batch) {
       }));
 }
 
-void ModelTracker::NoteLatecomers(const v1::HeartbeatRequest& request) {
+void ModelTracker::RecordLateAttempts(const v1::HeartbeatRequest& request) {
   for (const v1::AttemptReport& report : request.attempts()) {
     const AttemptId id = *ParseAttemptId(report.attempt_id());
     const JobInProgress* job = tracker_->cluster().FindJob(id.task.job);
     if (job != nullptr && job->FindAttempt(id) == nullptr &&
         job->FindTask(id.task)->winner() != nullptr)
-      came_too_late_.insert(id);
+      late_attempts_.insert(id);
+  }
+}
+
+void ModelTracker::CheckMayReadJobFiles(SessionId session,
+                                        const v1::HeartbeatResponse& response) {
+  for (const v1::Launch& launch : response.launches()) {
+    const absl::Status allowed = tracker_->sessions()->CheckHolds(
+        session, /*credential=*/"",
+        ParseAttemptId(launch.attempt_id())->task.job);
+    world_.Require(allowed.ok(), "job files: ", launch.attempt_id(),
+                   " is launched, but ", allowed.message());
   }
 }
 
 void ModelTracker::CheckIsStored(const JobId& id,
                                  const v1::ListMapOutputsResponse& response) {
   for (const v1::ListMapOutputsResponse::Output& output : response.outputs()) {
-    // A replaced tracker may tell of a run that is over.
+    // A replaced tracker may still answer for a run of the job that has ended.
     if (!output.attempt_id().empty() || !leads()) continue;
     world_.Require(
         disk_.Job(id)->map(output.map()).state == TaskState::kFailed,
-        "stored first: a reduce does without a map that has not failed");
+        "stored first: a reduce is told to skip a map that has not failed");
   }
 }
 
@@ -162,10 +184,10 @@ void ModelTracker::CheckIsStored(const v1::HeartbeatResponse& response) {
     const AttemptId id = *ParseAttemptId(text);
     const JobInProgress* job = disk_.Job(id.task.job);
     const Attempt* attempt = job == nullptr ? nullptr : job->FindAttempt(id);
-    // The output that made a latecomer needless may have been lost since.
+    // The output that made a late attempt needless may have been lost since.
     const bool is_of_no_use =
         job != nullptr &&
-        (!job->Needs(id.task) || came_too_late_.contains(id) ||
+        (!job->Needs(id.task) || late_attempts_.contains(id) ||
          job->EpochOf(id) < job->progress().run_epoch);
     world_.Require(attempt != nullptr ? IsFinal(attempt->state) : is_of_no_use,
                    "stored first: ", text,

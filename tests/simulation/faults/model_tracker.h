@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "server/auth/tickets.h"
 #include "server/core/tracker.h"
 #include "server/store/store.h"
 #include "tests/simulation/faults/world.h"
@@ -49,7 +50,7 @@ class ModelTracker : public Node {
   void TakeOver();
   void Crash();
 
-  // Runs `call` in a turn of the tracker, if it is up.
+  // Runs `call` in an iteration of the tracker's event loop, if it is up.
   void Deliver(const std::function<void(Tracker&)>& call);
 
   // These come over the network, and answer over it.
@@ -62,9 +63,13 @@ class ModelTracker : public Node {
                       const Callback<v1::ListMapOutputsResponse>& done);
 
  private:
-  void Turn(const std::function<void(Tracker&)>& call);
+  static constexpr absl::string_view kClusterSecret = "secret";
+
+  void RunIteration(const std::function<void(Tracker&)>& call);
   void Write(const std::shared_ptr<const WriteBatch>& batch);
-  void NoteLatecomers(const v1::HeartbeatRequest& request);
+  void RecordLateAttempts(const v1::HeartbeatRequest& request);
+  void CheckMayReadJobFiles(SessionId session,
+                            const v1::HeartbeatResponse& response);
   void CheckIsStored(const v1::HeartbeatResponse& response);
   void CheckIsStored(const JobId& id,
                      const v1::ListMapOutputsResponse& response);
@@ -72,11 +77,12 @@ class ModelTracker : public Node {
   World& world_;
   Disk& disk_;
   const SchedulerConfig config_;
+  const Tickets tickets_{kClusterSecret};
   int term_ = 0;
-  Time next_turn_ = kNever;
+  Time next_iteration_ = kNever;
   std::unique_ptr<Tracker> tracker_;
-  // Attempts that were reported when another had done their task.
-  std::set<AttemptId> came_too_late_;
+  // Attempts that were first reported after another had done their task.
+  std::set<AttemptId> late_attempts_;
 };
 
 }  // namespace jobtracker::faults

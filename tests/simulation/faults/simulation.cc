@@ -253,7 +253,7 @@ class Simulation {
     });
     if (tracker.cluster().FindJob(*job.id) != nullptr ||
         disk_.Job(*job.id) != nullptr) {
-      tracker.Change([] { return absl::OkStatus(); }, std::move(reply));
+      tracker.AwaitStored(std::move(reply));
       return;
     }
     JobFilesWriter files(disk_.store(), *job.id);
@@ -288,7 +288,7 @@ class Simulation {
 
   static void Add(std::unique_ptr<JobInProgress> job, Tracker& tracker,
                   Reply<Done> reply) {
-    job->IndexHosts(tracker.scheduler().ResolveHosts(job->location_names()));
+    job->IndexHosts(tracker.ResolveHosts(job->location_names()));
     tracker.AddJob(std::move(job), {}, std::move(reply));
   }
 
@@ -297,9 +297,8 @@ class Simulation {
     FindTracker().Deliver([this, id = *job.id](Tracker& tracker) {
       const JobInProgress* live = tracker.cluster().FindJob(id);
       const int run = live == nullptr ? 0 : live->progress().run;
-      tracker.Change(
-          [&] { return tracker.scheduler().KillJob(id, ""); },
-          Reply<Done>([this, id, run](const absl::StatusOr<Done>& done) {
+      tracker.KillJob(
+          id, Reply<Done>([this, id, run](const absl::StatusOr<Done>& done) {
             if (!done.ok()) return;
             const JobProgress& stored = disk_.Job(id)->progress();
             world_.Require(

@@ -1,5 +1,5 @@
-#ifndef SERVER_CORE_WAITING_CALLS_H_
-#define SERVER_CORE_WAITING_CALLS_H_
+#ifndef SERVER_CORE_CALLS_WAITING_CALLS_H_
+#define SERVER_CORE_CALLS_WAITING_CALLS_H_
 
 #include <map>
 #include <optional>
@@ -10,7 +10,7 @@
 
 namespace jobtracker {
 
-// Calls that wait for something, each until its deadline.
+// Calls that wait for their answers, indexed by key and by deadline.
 template <typename Key, typename Call>
 class WaitingCalls {
  public:
@@ -37,7 +37,8 @@ class WaitingCalls {
     return std::move(node.mapped().call);
   }
 
-  // Hands over, and forgets, each call whose deadline is not after `now`.
+  // Removes each call whose deadline is not after `now`, and passes its key and
+  // the call to `handle`.
   template <typename Handler>
   void Expire(Time now, Handler handle) {
     while (!deadlines_.empty() && next_deadline() <= now) {
@@ -50,7 +51,8 @@ class WaitingCalls {
   Time next_deadline() const {
     return deadlines_.empty() ? kNever : deadlines_.begin()->first;
   }
-  // For looking through. Only the calls may be changed.
+  const std::map<Key, Entry>& entries() const { return entries_; }
+  // The calls may be changed through this, but not the keys or deadlines.
   std::map<Key, Entry>& entries() { return entries_; }
 
  private:
@@ -60,4 +62,4 @@ class WaitingCalls {
 
 }  // namespace jobtracker
 
-#endif  // SERVER_CORE_WAITING_CALLS_H_
+#endif  // SERVER_CORE_CALLS_WAITING_CALLS_H_

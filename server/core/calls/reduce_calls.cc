@@ -1,4 +1,4 @@
-#include "server/core/reduce_calls.h"
+#include "server/core/calls/reduce_calls.h"
 
 #include <algorithm>
 #include <chrono>
@@ -9,14 +9,14 @@
 
 namespace jobtracker {
 
-void ReduceCalls::Take(const Worker& worker, ReduceCall call,
-                       Reply<v1::ListMapOutputsResponse> reply) {
+void ReduceCalls::Add(const Worker& worker, ReduceCall call,
+                      Reply<v1::ListMapOutputsResponse> reply) {
   constexpr Duration kLongestWait = std::chrono::seconds(10);
   const auto held =
       std::ranges::find(worker.attempts, call.reduce, &HeldAttempt::id);
   if (held == worker.attempts.end() || held->job == nullptr) {
-    // A restarted tracker may not have heard of it yet, and a kill is on its
-    // way to one that is of no use.
+    // The reduce should try again: either a restarted tracker has not yet heard
+    // of it, or it is no longer needed and is about to be killed.
     reply.Send(absl::UnavailableError(ToString(call.reduce) +
                                       " is not running on this worker"));
     return;

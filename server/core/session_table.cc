@@ -1,0 +1,50 @@
+#include "server/core/session_table.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace jobtracker {
+
+void SessionTable::Update(const Worker& worker) {
+  const MutexLock lock(mutex_);
+  const auto [position, is_new] = sessions_.try_emplace(worker.info->session);
+  Entry& entry = position->second;
+  if (is_new) entry.credential = worker.info->credential;
+  entry.has_reported = worker.sequence > 0;
+  entry.jobs.clear();
+  for (const HeldAttempt& held : worker.attempts) {
+    entry.jobs.push_back(held.id.task.job);
+  }
+}
+
+void SessionTable::RemoveEnded(const Cluster& cluster) {
+  const MutexLock lock(mutex_);
+  // Every live session is here, so equal sizes mean that none has ended.
+  if (sessions_.size() == cluster.workers.all().size()) return;
+  absl::erase_if(sessions_, [&cluster](const auto& session) {
+    return cluster.workers.Find(session.first) == nullptr;
+  });
+}
+
+absl::Status SessionTable::CheckHolds(SessionId session,
+                                      const std::string& credential,
+                                      const JobId& job) const {
+  const MutexLock lock(mutex_);
+  const auto found = sessions_.find(session);
+  if (found == sessions_.end() || found->second.credential != credential) {
+    return SessionIsOver();
+  }
+  const Entry& entry = found->second;
+  if (std::ranges::find(entry.jobs, job) != entry.jobs.end()) {
+    return absl::OkStatus();
+  }
+  if (!entry.has_reported) {
+    return absl::UnavailableError(
+        "this tracker has not yet heard what the worker runs");
+  }
+  return absl::PermissionDeniedError(
+      absl::StrCat("this worker runs nothing of ", ToString(job)));
+}
+
+}  // namespace jobtracker
