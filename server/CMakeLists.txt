@@ -29,11 +29,16 @@ endforeach()
 file(CONFIGURE OUTPUT ${out}/server/web/assets.inc CONTENT "@assets@" @ONLY)
 
 add_library(server
-  store/space/job_deletion.cc store/space/job_sizes.cc store/space/leader_store.cc store/space/ledger.cc
-  store/backends/postgres_store.cc store/backends/sqlite_database.cc store/backends/sqlite_store.cc
-  rpc/acceptor.cc auth/access_file.cc rpc/admin_service.cc store/backup.cc config.cc auth/credentials.cc daemon.cc
-  jobs/ended_job_cache.cc auth/gate.cc jobs/history.cc jobs/job_queries.cc rpc/job_service.cc leadership.cc rpc/listener.cc
-  store/space/store_space.cc jobs/submission.cc runtime/store_writer.cc runtime/tracker_loop.cc rpc/worker_service.cc
+  config.cc daemon.cc leadership.cc
+  auth/access_file.cc auth/authorizer.cc auth/credentials.cc
+  jobs/ended_job_cache.cc jobs/history.cc jobs/job_queries.cc jobs/submission.cc
+  rpc/acceptor.cc rpc/admin_service.cc rpc/call_limiter.cc rpc/job_service.cc
+  rpc/leader_service.cc rpc/listener.cc rpc/worker_service.cc
+  runtime/store_writer.cc runtime/tracker_loop.cc
+  store/backends/postgres_store.cc store/backends/sqlite_database.cc
+  store/backends/sqlite_store.cc store/backup.cc
+  store/space/job_deletion.cc store/space/job_sizes.cc store/space/leader_store.cc
+  store/space/ledger.cc store/space/store_space.cc
   web/assets.cc web/http_connection.cc web/http_server.cc
   web/metrics.cc web/page_data.cc web/web_server.cc)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")

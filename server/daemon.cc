@@ -54,7 +54,7 @@ class RunningDaemon final : public Daemon {
 
   ~RunningDaemon() override {
     stop_.Raise();
-    // This comes first, since it breaks off a long deletion.
+    // This comes first, so that a long deletion on one of the threads stops.
     if (leadership_) leadership_->Stop();
     for (std::thread& thread : threads_) thread.join();
     listener_.reset();
@@ -75,7 +75,8 @@ class RunningDaemon final : public Daemon {
     access_file_.emplace(access_file(), tls, *credentials_);
     history_.emplace(*store_);
     leadership_.emplace(*store_, config_, *credentials_);
-    gate_.emplace(*credentials_, *leadership_);
+    authorizer_.emplace(*credentials_, *leadership_);
+    router_.emplace(*authorizer_, trackers_, *leadership_, limiter_);
     RETURN_IF_ERROR(Listen(listen, tls));
     RETURN_IF_ERROR(leadership_->Start());
     if (store_->is_shared()) RETURN_IF_ERROR(Announce());
@@ -130,13 +131,23 @@ class RunningDaemon final : public Daemon {
   }
 
   absl::Status Listen(const HostPort& listen, const TlsIdentity& tls) {
-    const Backend backend = {*store_, config_,       *leadership_,  *history_,
-                             *gate_,  *credentials_, *access_file_, web_url_};
+    const Backend backend = {.store = *store_,
+                             .config = config_,
+                             .leadership = *leadership_,
+                             .history = *history_,
+                             .authorizer = *authorizer_,
+                             .limiter = limiter_,
+                             .trackers = trackers_,
+                             .router = *router_,
+                             .credentials = *credentials_,
+                             .access_file = *access_file_,
+                             .web_url = web_url_};
     if (!options_.http.empty()) {
       ASSIGN_OR_RETURN(const HostPort http, ParseHostPort(options_.http));
       ASSIGN_OR_RETURN(web_,
                        KeepPort<WebServer>("http-port", backend, tls, http));
-      // Where it listens on every address, the tracker's own name leads to it.
+      // If it listens on every address, the tracker's advertised host reaches
+      // it.
       const std::string name =
           IsWildcard(http.host) && !options_.advertise.empty()
               ? ParseHostPort(options_.advertise)->host + ":0"
@@ -152,8 +163,8 @@ class RunningDaemon final : public Daemon {
     return absl::OkStatus();
   }
 
-  // Starts a server. Port 0 means the port that it meant last time, if that is
-  // still free.
+  // Starts a server. For port 0 it reuses the port that was picked last time,
+  // which is kept in `file_name`, if that is still free.
   template <typename Server>
   absl::StatusOr<std::unique_ptr<Server>> KeepPort(
       const char* file_name, const Backend& backend, const TlsIdentity& tls,
@@ -172,10 +183,11 @@ class RunningDaemon final : public Daemon {
     return server;
   }
 
-  // Failures are left to the next round; the store's own are logged elsewhere.
-  void Repeat(Duration interval, absl::Status (RunningDaemon::*chore)()) {
-    threads_.emplace_back([this, interval, chore] {
-      while (!stop_.WaitFor(interval)) (this->*chore)().IgnoreError();
+  // Runs a task periodically on a thread of its own. A failure is left for the
+  // next run to make up for. Failures of the store are logged elsewhere.
+  void Repeat(Duration interval, absl::Status (RunningDaemon::*task)()) {
+    threads_.emplace_back([this, interval, task] {
+      while (!stop_.WaitFor(interval)) (this->*task)().IgnoreError();
     });
   }
 
@@ -192,17 +204,20 @@ class RunningDaemon final : public Daemon {
 
   absl::Status ReloadCredentials() { return credentials_->Reload(); }
 
+  // Records this tracker's address in the store, for the others to find.
   absl::Status Announce() {
     records::TrackerRecord record;
     record.set_address(address_);
     record.set_seen_time_ms(ToMillis(Now()));
     return store_
-        ->Share({records::kTrackers + address_, record.SerializeAsString()},
-                true)
+        ->PutWithoutLease(
+            {records::kTrackers + address_, record.SerializeAsString()},
+            /*replace=*/true)
         .status();
   }
 
-  // Tells callers and the access file of every tracker on the store.
+  // Puts the address of every tracker on the store into replies and into the
+  // access file.
   absl::Status PublishTrackers() {
     std::vector<std::string> trackers = {address_};
     RETURN_IF_ERROR(store_->ForEach(
@@ -216,9 +231,10 @@ class RunningDaemon final : public Daemon {
           return absl::OkStatus();
         }));
     if (std::exchange(published_, trackers) != trackers) {
-      gate_->SetTrackers(trackers);
+      trackers_.Set(trackers);
       access_file_->SetTrackers(trackers);
       if (const auto leader = leadership_->Leader(); leader.ok()) {
+        // Workers learn the new list from the answers to their heartbeats.
         (*leader)->Post([](Tracker& tracker) { tracker.ReleaseHeartbeats(); });
       }
     }
@@ -233,7 +249,10 @@ class RunningDaemon final : public Daemon {
   std::optional<AccessFile> access_file_;
   std::optional<History> history_;
   std::optional<Leadership> leadership_;
-  std::optional<Gate> gate_;
+  std::optional<Authorizer> authorizer_;
+  CallLimiter limiter_;
+  TrackerList trackers_;
+  std::optional<CallRouter> router_;
   std::string web_url_;
   std::unique_ptr<WebServer> web_;
   std::unique_ptr<Listener> listener_;

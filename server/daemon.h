@@ -18,7 +18,7 @@ struct DaemonOptions {
   std::string advertise;
   // For the web page and the metrics. Empty for neither.
   std::string http = "127.0.0.1:0";
-  // If empty, the cluster's own certificate serves.
+  // If empty, the certificate that the cluster made for itself is used.
   TlsFiles tls;
   std::string config_file;
   std::optional<Duration> worker_expiry;

@@ -9,7 +9,7 @@ namespace jobtracker {
 namespace {
 
 constexpr Duration kLease = std::chrono::seconds(5);
-constexpr Duration kBidInterval = std::chrono::milliseconds(250);
+constexpr Duration kLeaseInterval = std::chrono::milliseconds(250);
 // The leader stops this long before the store would let another start, which
 // allows for the two clocks running at different rates.
 constexpr Duration kLeaseMargin = std::chrono::milliseconds(500);
@@ -17,16 +17,16 @@ constexpr Duration kLeaseMargin = std::chrono::milliseconds(500);
 }  // namespace
 
 absl::Status Leadership::Start() {
-  RETURN_IF_ERROR(Bid());
+  RETURN_IF_ERROR(TryToLead());
   if (!store_.is_shared()) return absl::OkStatus();
   if (RunningLoop() == nullptr) LogInfo("standing by: another tracker leads");
-  bidder_ = std::thread([this] { KeepBidding(); });
+  lease_thread_ = std::thread([this] { KeepTryingToLead(); });
   return absl::OkStatus();
 }
 
 void Leadership::Stop() {
   stop_.Raise();
-  if (bidder_.joinable()) bidder_.join();
+  if (lease_thread_.joinable()) lease_thread_.join();
   StepDown();
   store_.ReleaseLease();
   const MutexLock lock(mutex_);
@@ -36,15 +36,15 @@ void Leadership::Stop() {
 
 bool Leadership::ReachesStore() const {
   const MutexLock lock(mutex_);
-  return last_bid_.ok();
+  return lease_status_.ok();
 }
 
 absl::StatusOr<std::shared_ptr<TrackerLoop>> Leadership::Leader() const {
   const MutexLock lock(mutex_);
   if (leader_ != nullptr && leader_->HasLease()) return leader_;
-  if (!last_bid_.ok()) {
+  if (!lease_status_.ok()) {
     return absl::UnavailableError(absl::StrCat(
-        "the tracker cannot reach its store: ", last_bid_.message()));
+        "the tracker cannot reach its store: ", lease_status_.message()));
   }
   return absl::UnavailableError("this tracker is not the leader");
 }
@@ -62,7 +62,7 @@ void Leadership::Cancel(const void* key) {
   waiters_.erase(key);
 }
 
-absl::Status Leadership::Bid() {
+absl::Status Leadership::TryToLead() {
   const Time asked = Now();
   ASSIGN_OR_RETURN(const bool held, store_.HoldLease(kLease));
   const std::shared_ptr<TrackerLoop> leader = RunningLoop();
@@ -71,7 +71,7 @@ absl::Status Leadership::Bid() {
     StepDown();
   } else if (leader == nullptr) {
     const absl::Status status = TakeOver();
-    if (!status.ok()) store_.ReleaseLease();  // Another may do better.
+    if (!status.ok()) store_.ReleaseLease();  // Another tracker may succeed.
     RETURN_IF_ERROR(status);
   } else {
     leader->ExtendLease(asked + kLease - kLeaseMargin);
@@ -85,13 +85,14 @@ absl::Status Leadership::Bid() {
 }
 
 absl::Status Leadership::TakeOver() {
-  // The file may have been changed, and reloaded by the last leader alone.
+  // `cluster reload` reaches only the leader, so this copy may be out of date.
   if (const absl::Status status = config_.Load(); !status.ok()) {
     LogError("keeping the old configuration: ", status.message());
   }
   auto store = std::make_unique<LeaderStore>(
       store_, [&config = config_] { return config.Get()->limits; });
-  // Reading a large state can take longer than a lease lasts.
+  // Reading a large state can take longer than a lease lasts, so this thread
+  // keeps renewing the lease meanwhile.
   auto recovery = std::async(
       std::launch::async, [&]() -> absl::StatusOr<std::unique_ptr<Tracker>> {
         RETURN_IF_ERROR(credentials_.Reload());
@@ -106,7 +107,7 @@ absl::Status Leadership::TakeOver() {
       });
   Time asked;
   for (bool done = false; !done;) {
-    done = recovery.wait_for(kBidInterval) == std::future_status::ready;
+    done = recovery.wait_for(kLeaseInterval) == std::future_status::ready;
     asked = Now();
     ASSIGN_OR_RETURN(const bool held, store_.HoldLease(kLease));
     if (!held) return absl::OkStatus();
@@ -129,11 +130,11 @@ void Leadership::StepDown() {
   if (leader != nullptr) leader->Stop();
 }
 
-void Leadership::KeepBidding() {
-  while (!stop_.WaitFor(kBidInterval)) {
-    const absl::Status status = Bid();
+void Leadership::KeepTryingToLead() {
+  while (!stop_.WaitFor(kLeaseInterval)) {
+    const absl::Status status = TryToLead();
     const MutexLock lock(mutex_);
-    if (std::exchange(last_bid_, status).ok() == status.ok()) continue;
+    if (std::exchange(lease_status_, status).ok() == status.ok()) continue;
     if (status.ok()) {
       LogInfo("the store is back");
     } else {

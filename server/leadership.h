@@ -22,18 +22,20 @@
 namespace jobtracker {
 
 // Makes this process the leader whenever it can hold the store's lease, and a
-// standby otherwise. With a store of its own it simply leads. Thread-safe.
+// standby otherwise. With a store that is not shared, it always leads.
+// Thread-safe.
 class Leadership {
  public:
   Leadership(Store& store, LiveConfig& config, Credentials& credentials)
       : store_(store), config_(config), credentials_(credentials) {}
   ~Leadership() { Stop(); }
 
-  // Makes the first bid. Being a standby is no error.
+  // Makes the first try for the lease. Being a standby is no error.
   absl::Status Start();
   void Stop();
 
-  // The running tracker, or kUnavailable and why there is none.
+  // The event loop if this tracker leads. Otherwise kUnavailable, with the
+  // reason.
   absl::StatusOr<std::shared_ptr<TrackerLoop>> Leader() const;
 
   bool ReachesStore() const;
@@ -49,11 +51,14 @@ class Leadership {
     Reply<v1::AwaitLeadershipResponse> reply;
   };
 
-  absl::Status Bid();
+  // Takes or renews the lease, and takes over or steps down to match.
+  absl::Status TryToLead();
+  // Recovers the stored state, and starts an event loop for a new epoch.
   absl::Status TakeOver();
   void StepDown();
-  void KeepBidding();
-  // Null on a standby. Unlike Leader, it does not ask whether the lease lasts.
+  void KeepTryingToLead();
+  // Null on a standby. Unlike Leader, it does not check that the lease is
+  // still valid.
   std::shared_ptr<TrackerLoop> RunningLoop() const;
   bool TryAnswer(Waiter& waiter) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
@@ -61,12 +66,13 @@ class Leadership {
   LiveConfig& config_;
   Credentials& credentials_;
   StopSignal stop_;
-  std::thread bidder_;
+  std::thread lease_thread_;
 
   mutable Mutex mutex_;
-  // Only the bidding thread changes `leader_`.
+  // Only the lease thread changes `leader_`.
   std::shared_ptr<TrackerLoop> leader_ ABSL_GUARDED_BY(mutex_);
-  absl::Status last_bid_ ABSL_GUARDED_BY(mutex_);
+  // Of the last try for the lease.
+  absl::Status lease_status_ ABSL_GUARDED_BY(mutex_);
   std::map<const void*, Waiter> waiters_ ABSL_GUARDED_BY(mutex_);
   bool stopped_ ABSL_GUARDED_BY(mutex_) = false;
 };

@@ -15,7 +15,7 @@ struct Limits {
   int64_t max_split_metainfo_size = int64_t{2} << 30;
   // job.split and the shipped files together.
   int64_t max_job_files_size = int64_t{8} << 30;
-  // Of jobs that have not ended.
+  // These two count only jobs that have not ended.
   int64_t max_jobs_per_user = 20'000;
   int64_t max_tasks_per_user = 40'000'000;
   // What jobs may take of the store, whether they have ended or not.

@@ -31,7 +31,7 @@ inline absl::string_view FindMetadata(
   return {found->second.data(), found->second.size()};
 }
 
-// The two libraries number their codes alike.
+// gRPC and Abseil give their status codes the same numbers.
 inline grpc::Status ToGrpc(const absl::Status& status) {
   // The message travels percent-encoded in metadata, which holds 8 KiB.
   constexpr size_t kMaxErrorBytes = 2000;

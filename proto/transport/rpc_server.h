@@ -16,14 +16,15 @@
 
 namespace jobtracker {
 
-// Stands before every service, gRPC's own included, so that no message of a
-// stranger's is read.
-class Doorman final : public grpc::AuthMetadataProcessor {
+// Runs before every call to every service, gRPC's own included, so that no
+// message from an unauthorized caller is read.
+class AuthorizationCheck final : public grpc::AuthMetadataProcessor {
  public:
   using Authorize = std::function<absl::Status(
       absl::string_view method, absl::string_view authorization)>;
 
-  explicit Doorman(Authorize authorize) : authorize_(std::move(authorize)) {}
+  explicit AuthorizationCheck(Authorize authorize)
+      : authorize_(std::move(authorize)) {}
 
   bool IsBlocking() const override { return false; }
 
@@ -41,17 +42,18 @@ class Doorman final : public grpc::AuthMetadataProcessor {
 
 inline std::shared_ptr<grpc::ServerCredentials> SecureServerCredentials(
     const grpc::SslServerCredentialsOptions::PemKeyCertPair& identity,
-    Doorman::Authorize authorize) {
+    AuthorizationCheck::Authorize authorize) {
   grpc::SslServerCredentialsOptions options;
   options.pem_key_cert_pairs.push_back(identity);
   auto credentials = grpc::SslServerCredentials(options);
   credentials->SetAuthMetadataProcessor(
-      std::make_shared<Doorman>(std::move(authorize)));
+      std::make_shared<AuthorizationCheck>(std::move(authorize)));
   return credentials;
 }
 
 inline void ConfigureConnections(grpc::ServerBuilder& builder) {
-  // A caller that never says who it is must not keep a descriptor for long.
+  // A caller that never finishes its handshake must not hold a descriptor for
+  // long.
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
                              kKeepaliveMillis);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
@@ -66,7 +68,7 @@ inline void ConfigureConnections(grpc::ServerBuilder& builder) {
 inline void ListenSecurely(
     grpc::ServerBuilder& builder, const std::string& address,
     const grpc::SslServerCredentialsOptions::PemKeyCertPair& identity,
-    Doorman::Authorize authorize, int* port) {
+    AuthorizationCheck::Authorize authorize, int* port) {
   builder.AddListeningPort(
       address, SecureServerCredentials(identity, std::move(authorize)), port);
   // Without this, a second server could share the port and get half the calls.

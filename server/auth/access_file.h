@@ -17,9 +17,10 @@ class AccessFile {
   AccessFile(std::string path, const TlsIdentity& tls,
              const Credentials& credentials);
 
-  // This tracker comes first.
+  // This tracker's address must come first.
   void SetTrackers(const std::vector<std::string>& addresses);
-  // Writes it, if the trackers or the token have changed since the last time.
+  // Writes the file, if the trackers or the token have changed since the last
+  // time.
   absl::Status Update();
 
  private:

@@ -22,12 +22,12 @@ namespace {
 using records::CredentialRecord;
 using records::SecretsRecord;
 
-// The one in the trackers' own access files.
+// The credential in the trackers' own access files.
 constexpr const char* kOwnName = "admin";
 constexpr size_t kMaxCredentials = 20'000;
 constexpr size_t kMaxNameBytes = 64;
 
-void DrawToken(SecretsRecord& secrets) {
+void RenewToken(SecretsRecord& secrets) {
   secrets.set_token(RandomToken());
   secrets.set_token_time_ms(ToMillis(Now()));
 }
@@ -64,14 +64,16 @@ absl::Status CheckCredentialName(absl::string_view name) {
 absl::Status Credentials::Open() {
   ASSIGN_OR_RETURN(const TlsIdentity tls, MakeTlsIdentity());
   SecretsRecord fresh;
-  DrawToken(fresh);
+  RenewToken(fresh);
   fresh.set_ticket_key(RandomToken());
   fresh.set_authority(tls.authority);
   fresh.set_server_name(tls.server_name);
   fresh.set_certificate(tls.certificate);
   fresh.set_key(tls.key);
   RETURN_IF_ERROR(
-      store_.Share({records::kSecretsKey, fresh.SerializeAsString()}, false)
+      store_
+          .PutWithoutLease({records::kSecretsKey, fresh.SerializeAsString()},
+                           /*replace=*/false)
           .status());
   return Reload();
 }
@@ -171,7 +173,7 @@ absl::StatusOr<v1::Credential> Credentials::Revoke(Store& leader_store,
   WriteBatch batch;
   if (name == kOwnName) {
     SecretsRecord renewed = secrets();
-    DrawToken(renewed);
+    RenewToken(renewed);
     batch.puts.push_back({records::kSecretsKey, renewed.SerializeAsString()});
   } else {
     batch.deletions.push_back(KeyRange::Only(records::kCredentials + name));
@@ -191,7 +193,7 @@ absl::Status Credentials::Load() {
                             Sha256(secrets->token()))}};
   RETURN_IF_ERROR(store_.ForEach(
       KeyRange::Under(records::kCredentials), [&](const Row& row) {
-        // A damaged one lets no one in, and its name can be issued again.
+        // A damaged record lets no one in, and its name can be issued again.
         if (const auto record = records::Parse<CredentialRecord>(row);
             record.ok()) {
           by_name.emplace(record->credential().name(), *record);

@@ -15,15 +15,18 @@
 
 namespace jobtracker {
 
-// Who may call the cluster, as a copy in memory of what is in the store.
-// Thread-safe.
+// The credential that a call was made with.
+using Caller = v1::Credential;
+
+// The credentials that may call the cluster, and its secrets. They are kept in
+// the store, and this holds a copy in memory. Thread-safe.
 class Credentials {
  public:
   explicit Credentials(Store& store) : store_(store) {}
 
   // Makes the cluster's secrets if the store has none. Call it first.
   absl::Status Open();
-  // Takes in what another tracker has changed.
+  // Picks up the changes that another tracker has made.
   absl::Status Reload();
 
   records::SecretsRecord secrets() const;
@@ -31,13 +34,14 @@ class Credentials {
   std::optional<v1::Credential> Identify(absl::string_view token) const;
   v1::ListCredentialsResponse List() const;
 
-  // A pass for the web page. It dies with the credentials that it was made for.
+  // A pass signs its holder in to the web page, until it expires or their
+  // credentials are revoked.
   std::string MakePass(const std::string& name, Time expiry) const;
   std::optional<v1::Credential> CheckPass(absl::string_view pass,
                                           Time now) const;
 
-  // For the leader, with its LeaderStore. Each is stored and in force when it
-  // returns.
+  // Only the leader calls these, with its LeaderStore. The change is stored and
+  // in force when they return.
   absl::StatusOr<v1::Credential> Issue(
       Store& leader_store, const v1::IssueCredentialRequest& request);
   absl::StatusOr<v1::Credential> Revoke(Store& leader_store,

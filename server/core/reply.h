@@ -12,8 +12,8 @@ namespace jobtracker {
 // For a reply that says no more than its status.
 using Done = std::monostate;
 
-// The way back to a caller, who gets exactly one answer: a reply that is
-// dropped unsent, as when the tracker stops, tells the caller to try again.
+// Answers one call, exactly once. A reply that is destroyed unsent, as when the
+// tracker stops, tells the caller to try again.
 template <typename T>
 class Reply {
  public:
@@ -40,7 +40,8 @@ class Reply {
   Callback callback_;
 };
 
-// A reply that, if it is no error, sends `value` on to `next`.
+// Returns a reply that passes an error on to `next`, and otherwise sends it
+// `value`.
 template <typename T>
 Reply<Done> SendWhenDone(Reply<T> next, T value) {
   return Reply<Done>([next = std::move(next), value = std::move(value)](

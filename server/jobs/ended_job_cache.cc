@@ -11,7 +11,7 @@ namespace {
 // Each large build takes a core and much memory.
 constexpr int64_t kLargeJobTasks = 20'000;
 constexpr int kMaxLargeBuilds = 2;
-// Each holds a thread that could serve another call.
+// Each waiting caller holds a thread that could serve another call.
 constexpr int kMaxCallersWaiting = 100;
 constexpr size_t kMaxCachedJobs = 256;
 constexpr int64_t kMaxCachedTasks = 20'000'000;

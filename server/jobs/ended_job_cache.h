@@ -16,8 +16,8 @@
 namespace jobtracker {
 
 // Ended jobs that were built again from the store, kept for a while because a
-// job's pages and logs are asked for in a row. Building one holds up only those
-// who want the same job, or another large one. Thread-safe.
+// job's pages and logs tend to be asked for one after another. Building one
+// holds up only those who want the same job, or another large one. Thread-safe.
 class EndedJobCache {
  public:
   using Job = std::shared_ptr<const JobInProgress>;
@@ -40,9 +40,9 @@ class EndedJobCache {
     Time last_use;
   };
 
-  // Returns the job, or null if it has fallen to the caller to build it.
+  // Returns the job, or null if the caller must build it.
   absl::StatusOr<Job> FindOrBegin(const Key& key, int64_t tasks);
-  // `job` is null if building failed. Returns the jobs that had to give way,
+  // `job` is null if building failed. Returns the jobs that were evicted,
   // for the caller to free outside the lock.
   std::vector<Job> Finish(const Key& key, Job job);
 

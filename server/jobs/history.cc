@@ -25,7 +25,7 @@ absl::StatusOr<JobRecord> History::Find(const JobId& id) {
 absl::StatusOr<std::shared_ptr<const JobInProgress>> History::Load(
     const JobId& id) {
   ASSIGN_OR_RETURN(const JobRecord record, Find(id));
-  // It has just been retried, and will change.
+  // It has just been retried and will change, so it must not be cached.
   if (!records::HasEnded(record)) return Build(id, record);
   const v1::JobStatus& status = record.status();
   return cache_.Get({id, status.run()},
@@ -72,11 +72,11 @@ absl::Status History::ForEach(
       });
 }
 
-absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
+absl::Status History::Retry(TrackerLoop& loop, const Limits& limits,
                             const JobId& id, int run) {
-  Ledger& ledger = tracker.store().ledger();
+  Ledger& ledger = loop.store().ledger();
   // Keeps the job from being retried twice, or deleted while it is retried.
-  const auto claim = ledger.WaitForClaim(id);
+  const auto job_lock = ledger.LockJob(id);
   ASSIGN_OR_RETURN(const JobRecord record, Find(id));
   if (record.status().run() > run) return absl::OkStatus();
   const v1::JobState state = record.status().state();
@@ -101,14 +101,14 @@ absl::Status History::Retry(TrackerLoop& tracker, const Limits& limits,
         " cannot be retried, since its files were deleted to make room in the "
         "tracker's store; submit it anew"));
   }
-  job->Reopen(tracker.epoch());
-  RETURN_IF_ERROR(tracker.CheckQuota(usage.user, job->size(), limits));
-  absl::Status status = tracker.space().Reserve(
+  job->Reopen(loop.epoch());
+  RETURN_IF_ERROR(loop.CheckQuota(usage.user, job->size(), limits));
+  absl::Status status = loop.space().Reserve(
       {.job = id,
        .user = usage.user,
        .size = usage.stored() + job->size() * kBytesReservedPerTask,
        .is_whole_size = true});
-  if (status.ok()) status = tracker.AddJob(std::move(job), limits);
+  if (status.ok()) status = loop.AddJob(std::move(job), limits);
   // If the job did not start after all, it needs no room.
   ledger.Update(id, [](JobUsage& now) {
     if (now.state == JobUsage::State::kEnded) now.reserved_bytes = 0;

@@ -13,7 +13,8 @@
 
 namespace jobtracker {
 
-// Jobs that have ended, which live in the store alone. Thread-safe.
+// Reads jobs from the store, which is the only place that has the ended ones.
+// Thread-safe.
 class History {
  public:
   explicit History(Store& store) : store_(store) {}
@@ -22,16 +23,17 @@ class History {
   absl::StatusOr<records::JobRecord> Find(const JobId& id);
   absl::StatusOr<std::shared_ptr<const JobInProgress>> Load(const JobId& id);
 
-  // As last stored, jobs that have not ended included.
+  // Every job as it was last stored, including those that have not ended.
   absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
 
   // The same, oldest first, without the damaged ones.
   absl::Status ForEach(
       absl::FunctionRef<void(const JobId&, const records::JobRecord&)> visit);
 
-  // Hands a job back to the scheduler, unless it is past `run` already.
-  absl::Status Retry(TrackerLoop& tracker, const Limits& limits,
-                     const JobId& id, int run);
+  // Starts the next run of a failed or killed job. Does nothing if the job has
+  // been retried since `run`.
+  absl::Status Retry(TrackerLoop& loop, const Limits& limits, const JobId& id,
+                     int run);
 
   // Frees the memory of jobs that Load has not been asked for lately.
   void ForgetIdleJobs();

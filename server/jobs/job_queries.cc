@@ -53,18 +53,30 @@ absl::StatusOr<T> JobQueries::Inspect(const JobId& id, View view) {
   return view(*job);
 }
 
-// Even a job's status can quote its command and its logs.
-bool JobQueries::MayReach(const v1::JobStatus& job) const {
-  return caller_.role() == v1::ROLE_ADMIN || job.user() == caller_.name();
+// Users see nothing of others' jobs, since even a job's status can quote its
+// command and its logs.
+bool JobQueries::MaySeeJobsOf(const std::string& user) const {
+  return caller_.role() == v1::ROLE_ADMIN || user == caller_.name();
 }
 
-absl::StatusOr<JobId> JobQueries::Own(const std::string& job_id) {
+absl::StatusOr<std::string> JobQueries::OwnerOf(const JobId& id) {
+  ASSIGN_OR_RETURN(
+      std::optional<std::string> live,
+      IfLive<std::string>(id, [](const Cluster&, const JobInProgress& job) {
+        return job.settings().user;
+      }));
+  if (live) return *std::move(live);
+  ASSIGN_OR_RETURN(const records::JobRecord record, history_.Find(id));
+  return record.status().user();
+}
+
+absl::StatusOr<JobId> JobQueries::Authorize(const std::string& job_id) {
   ASSIGN_OR_RETURN(const JobId id, ReadJobId(job_id));
   if (caller_.role() == v1::ROLE_ADMIN) return id;
-  ASSIGN_OR_RETURN(const v1::JobStatus job, Status(id));
-  if (MayReach(job)) return id;
+  ASSIGN_OR_RETURN(const std::string owner, OwnerOf(id));
+  if (MaySeeJobsOf(owner)) return id;
   return absl::PermissionDeniedError(
-      absl::StrCat(job.job_id(), " is not ", caller_.name(), "'s job"));
+      absl::StrCat(ToString(id), " is not ", caller_.name(), "'s job"));
 }
 
 absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
@@ -82,9 +94,10 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
     const v1::ListJobsRequest& request) {
   ASSIGN_OR_RETURN(v1::ListJobsResponse page, history_.List(request));
   auto& jobs = *page.mutable_jobs();
-  jobs.erase(std::remove_if(
-                 jobs.begin(), jobs.end(),
-                 [this](const v1::JobStatus& job) { return !MayReach(job); }),
+  jobs.erase(std::remove_if(jobs.begin(), jobs.end(),
+                            [this](const v1::JobStatus& job) {
+                              return !MaySeeJobsOf(job.user());
+                            }),
              jobs.end());
   return Refresh(std::move(page));
 }
@@ -94,7 +107,7 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
   std::multimap<int64_t, v1::JobStatus, std::greater<>> ended;
   RETURN_IF_ERROR(
       history_.ForEach([&](const JobId&, const records::JobRecord& record) {
-        if (!MayReach(record.status())) return;
+        if (!MaySeeJobsOf(record.status().user())) return;
         if (records::HasEnded(record)) {
           ended.emplace(record.status().finish_time_ms(), record.status());
           if (ended.size() > most) ended.erase(std::prev(ended.end()));
@@ -151,29 +164,29 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
   const absl::Status unknown = absl::NotFoundError(
       absl::StrCat("there is no attempt '", request.attempt_id(), "'"));
   if (!id) return unknown;
-  RETURN_IF_ERROR(Own(ToString(id->task.job)).status());
+  RETURN_IF_ERROR(Authorize(ToString(id->task.job)).status());
   if (request.offset() < 0) return Invalid("the offset is negative");
 
-  struct Whereabouts {
+  struct AttemptInfo {
     std::shared_ptr<const WorkerInfo> worker;
     AttemptState state;
     bool is_stored;
     std::string job_uuid;
   };
   ASSIGN_OR_RETURN(
-      const Whereabouts attempt,
-      Inspect<Whereabouts>(
+      const AttemptInfo attempt,
+      Inspect<AttemptInfo>(
           id->task.job,
-          [&](const JobInProgress& job) -> absl::StatusOr<Whereabouts> {
+          [&](const JobInProgress& job) -> absl::StatusOr<AttemptInfo> {
             const Attempt* found = job.FindAttempt(*id);
             if (found == nullptr) return unknown;
-            return Whereabouts{found->worker, found->state,
+            return AttemptInfo{found->worker, found->state,
                                job.scheduling().queue == nullptr,
                                job.settings().uuid};
           }));
   ASSIGN_OR_RETURN(const auto tails, records::Get<records::LogTailsRecord>(
                                          store_, records::LogTailsKey(*id)));
-  // The job may be on its way out of the store, and its logs gone already.
+  // The job may be in the middle of being deleted, with its logs gone already.
   if (!tails && attempt.is_stored) {
     RETURN_IF_ERROR(history_.Find(id->task.job).status());
   }
@@ -183,11 +196,11 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
                                                      : tails->stderr_tail();
   }
   // A success stores no tails if it logged nothing.
-  const bool know_the_end =
+  const bool tail_is_known =
       tails || (attempt.is_stored && attempt.state == AttemptState::kSucceeded);
 
   v1::ReadLogResponse response;
-  if (!know_the_end || request.offset() < tail.offset()) {
+  if (!tail_is_known || request.offset() < tail.offset()) {
     v1::LogRequest fetch;
     fetch.set_attempt_id(ToString(*id));
     fetch.set_job_uuid(attempt.job_uuid);

@@ -2,6 +2,7 @@
 #define SERVER_JOBS_JOB_QUERIES_H_
 
 #include <optional>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/job_service.pb.h"
@@ -21,9 +22,9 @@ class JobQueries {
              const v1::Credential& caller)
       : loop_(loop), store_(store), history_(history), caller_(caller) {}
 
-  // The ID, if that is one of the caller's jobs. Calls that take a JobId rely
-  // on this.
-  absl::StatusOr<JobId> Own(const std::string& job_id);
+  // Parses the ID, and checks that the caller may see that job. The methods
+  // that take a JobId do not check again.
+  absl::StatusOr<JobId> Authorize(const std::string& job_id);
 
   absl::StatusOr<v1::JobStatus> Status(const JobId& id);
   absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
@@ -37,7 +38,9 @@ class JobQueries {
   absl::StatusOr<v1::ReadLogResponse> Log(const v1::ReadLogRequest& request);
 
  private:
-  bool MayReach(const v1::JobStatus& job) const;
+  bool MaySeeJobsOf(const std::string& user) const;
+  absl::StatusOr<std::string> OwnerOf(const JobId& id);
+  // Replaces the stored status of each job that is in the scheduler.
   absl::StatusOr<v1::ListJobsResponse> Refresh(v1::ListJobsResponse stored);
 
   // `view(Cluster, JobInProgress)`, or nothing if the job is not in the

@@ -21,11 +21,11 @@
 namespace jobtracker {
 namespace {
 
-// Each holds its job.splitmetainfo in memory.
+// Each submission holds its job.splitmetainfo in memory.
 constexpr size_t kMaxSubmissionsAtOnce = 32;
 constexpr int kMaxSubmissionsOfOneUser = 8;
-// A caller that is silent this long loses its place, or its room in the store,
-// to one that needs it.
+// An upload that is silent this long is cancelled if another submission needs
+// its place under those limits, or its room in the store.
 constexpr Duration kStalled = std::chrono::seconds(10);
 
 absl::Status CheckFileSizes(int64_t meta_info_bytes, int64_t other_bytes,
@@ -45,41 +45,41 @@ absl::Status CheckFileSizes(int64_t meta_info_bytes, int64_t other_bytes,
   return absl::OkStatus();
 }
 
-// Stores one job's files as they come, each byte only once it has room.
+// Stores one job's files as they arrive, reserving room before each write.
 class JobReceiver {
  public:
-  JobReceiver(TrackerLoop& tracker, const Limits& limits, const JobId& id,
+  JobReceiver(TrackerLoop& loop, const Limits& limits, const JobId& id,
               v1::JobSpec spec, const Submissions::Upload& upload)
-      : tracker_(tracker),
+      : loop_(loop),
         limits_(limits),
         id_(id),
         spec_(std::move(spec)),
         spec_bytes_(static_cast<int64_t>(spec_.ByteSizeLong())),
         upload_(upload),
-        writer_(tracker.store(), id) {}
+        writer_(loop.store(), id) {}
 
   absl::StatusOr<std::unique_ptr<JobInProgress>> Receive() {
-    RETURN_IF_ERROR(tracker_.CheckQuota(spec_.user(), /*tasks=*/0, limits_));
+    RETURN_IF_ERROR(loop_.CheckQuota(spec_.user(), /*tasks=*/0, limits_));
     RETURN_IF_ERROR(Admit(upload_.split_metainfo_size, upload_.job_files_size,
                           /*is_whole_size=*/upload_.split_metainfo_size > 0));
     ASSIGN_OR_RETURN(const std::string meta_info, ReceiveFiles());
-    const int epoch = tracker_.epoch();
+    const int epoch = loop_.epoch();
     ASSIGN_OR_RETURN(
         std::unique_ptr<JobInProgress> job,
         BuildJob(
             id_, spec_, meta_info,
             {.submit_epoch = epoch, .run_epoch = epoch, .submit_time = Now()}));
-    RETURN_IF_ERROR(tracker_.CheckQuota(spec_.user(), job->size(), limits_));
+    RETURN_IF_ERROR(loop_.CheckQuota(spec_.user(), job->size(), limits_));
     spec_.set_map_count(static_cast<int32_t>(job->maps().size()));
     RETURN_IF_ERROR(writer_.Append(kJobFileName, spec_.SerializeAsString()));
     writer_.EndFile(kJobFileName);
     RETURN_IF_ERROR(writer_.Flush());
-    const int64_t size = tracker_.store().ledger().Find(id_).stored() +
+    const int64_t size = loop_.store().ledger().Find(id_).stored() +
                          job->size() * kBytesReservedPerTask;
-    RETURN_IF_ERROR(tracker_.space().Reserve({.job = id_,
-                                              .user = spec_.user(),
-                                              .size = size,
-                                              .is_whole_size = true}));
+    RETURN_IF_ERROR(loop_.space().Reserve({.job = id_,
+                                           .user = spec_.user(),
+                                           .size = size,
+                                           .is_whole_size = true}));
     return job;
   }
 
@@ -88,7 +88,7 @@ class JobReceiver {
   absl::Status Admit(int64_t meta_info_bytes, int64_t other_bytes,
                      bool is_whole_size) {
     RETURN_IF_ERROR(CheckFileSizes(meta_info_bytes, other_bytes, limits_));
-    return tracker_.space().Reserve(
+    return loop_.space().Reserve(
         {.job = id_,
          .user = spec_.user(),
          .size = spec_bytes_ + meta_info_bytes + other_bytes,
@@ -131,7 +131,7 @@ class JobReceiver {
     return meta_info;
   }
 
-  TrackerLoop& tracker_;
+  TrackerLoop& loop_;
   const Limits& limits_;
   const JobId id_;
   v1::JobSpec spec_;
@@ -142,7 +142,7 @@ class JobReceiver {
 
 }  // namespace
 
-absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
+absl::Status Submissions::Accept(TrackerLoop& loop, const Limits& limits,
                                  const JobId& id, v1::JobSpec spec,
                                  const Upload& upload) {
   RETURN_IF_ERROR(CheckJobSpec(spec));
@@ -150,17 +150,17 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
   ASSIGN_OR_RETURN(Submission * submission, Begin(id, spec.user(), upload));
   const absl::Cleanup end = [&] { End(id); };
   // Nothing else deletes this job's files from here on.
-  const auto ledger_claim = tracker.store().ledger().WaitForClaim(id);
+  const auto job_lock = loop.store().ledger().LockJob(id);
 
-  ASSIGN_OR_RETURN(const bool is_active, tracker.IsActive(id));
+  ASSIGN_OR_RETURN(const bool is_active, loop.IsActive(id));
   if (is_active) {
     // An earlier call added it, but it may not be stored yet.
-    return tracker.Await<Done>(std::mem_fn(&Tracker::AwaitStored)).status();
+    return loop.Await<Done>(std::mem_fn(&Tracker::AwaitStored)).status();
   }
-  ASSIGN_OR_RETURN(const auto head, tracker.store().Get(records::HeadKey(id)));
+  ASSIGN_OR_RETURN(const auto head, loop.store().Get(records::HeadKey(id)));
   if (head) return absl::OkStatus();
   // An earlier try may have left some of its files.
-  RETURN_IF_ERROR(tracker.space().Discard(id));
+  RETURN_IF_ERROR(loop.space().Discard(id));
 
   const auto read_files = [&](v1::SubmitJobRequest& next) {
     submission->silent_since = Now();
@@ -171,20 +171,19 @@ absl::Status Submissions::Accept(TrackerLoop& tracker, const Limits& limits,
   const Upload watched = {.read = read_files,
                           .split_metainfo_size = upload.split_metainfo_size,
                           .job_files_size = upload.job_files_size};
-  auto job =
-      JobReceiver(tracker, limits, id, std::move(spec), watched).Receive();
+  auto job = JobReceiver(loop, limits, id, std::move(spec), watched).Receive();
   if (!job.ok()) {
-    tracker.space().Discard(id).IgnoreError();
+    loop.space().Discard(id).IgnoreError();
     return absl::IsResourceExhausted(job.status())
-               ? OfferStalledRoom(job.status())
+               ? ReclaimStalledRoom(job.status())
                : job.status();
   }
   const int64_t maps = std::ssize((*job)->maps());
-  const absl::Status added = tracker.AddJob(*std::move(job), limits);
+  const absl::Status added = loop.AddJob(*std::move(job), limits);
   if (added.ok()) LogInfo(ToString(id), " accepted with ", Plural(maps, "map"));
   // After kUnavailable the job may yet be stored, and then needs its files.
   if (!added.ok() && !absl::IsUnavailable(added)) {
-    tracker.space().Discard(id).IgnoreError();
+    loop.space().Discard(id).IgnoreError();
   }
   return added;
 }
@@ -224,7 +223,7 @@ bool Submissions::CancelStalled() {
   return found;
 }
 
-absl::Status Submissions::OfferStalledRoom(const absl::Status& refusal) {
+absl::Status Submissions::ReclaimStalledRoom(const absl::Status& refusal) {
   const MutexLock lock(mutex_);
   return CancelStalled() ? absl::UnavailableError(refusal.message()) : refusal;
 }

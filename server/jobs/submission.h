@@ -33,25 +33,27 @@ class Submissions {
   };
 
   // Returns once the job is stored, now or by an earlier call.
-  absl::Status Accept(TrackerLoop& tracker, const Limits& limits,
-                      const JobId& id, v1::JobSpec spec, const Upload& upload);
+  absl::Status Accept(TrackerLoop& loop, const Limits& limits, const JobId& id,
+                      v1::JobSpec spec, const Upload& upload);
 
  private:
   struct Submission {
     std::string user;
     const Upload* upload;
-    // Since when it has waited for its caller's next message, if it does.
+    // When it began to wait for the caller's next message. kNever if it is not
+    // waiting.
     std::atomic<Time> silent_since = kNever;
   };
 
   absl::StatusOr<Submission*> Begin(const JobId& id, const std::string& user,
                                     const Upload& upload);
   void End(const JobId& id);
-  // Breaks off the uploads whose callers have long been silent. Returns whether
+  // Cancels the uploads whose callers have long been silent. Returns whether
   // there were any.
   bool CancelStalled() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // A job that has no room may get that of stalled uploads, if it tries again.
-  absl::Status OfferStalledRoom(const absl::Status& refusal);
+  // For a job that was refused for lack of room. If there are stalled uploads
+  // to cancel, turns the refusal into kUnavailable, so that the caller retries.
+  absl::Status ReclaimStalledRoom(const absl::Status& refusal);
 
   Mutex mutex_;
   std::map<JobId, Submission> under_way_ ABSL_GUARDED_BY(mutex_);

@@ -87,7 +87,7 @@ absl::StatusOr<std::unique_ptr<Acceptor>> Acceptor::Listen(const HostPort& at) {
       continue;
     }
     absl::StatusOr<UniqueFd> socket = ListenOn(*next, acceptor->port_);
-    // Whoever has it would get some of the callers.
+    // The process that has the port would get some of the connections.
     if (absl::IsAlreadyExists(socket.status())) return socket.status();
     failure.Update(socket.status());
     if (socket.ok()) acceptor->sockets_.push_back(*std::move(socket));

@@ -14,7 +14,7 @@
 
 namespace jobtracker {
 
-// Listens on a TCP port, and hands each connection on.
+// Listens on a TCP port, and passes each connection to a handler.
 //
 // gRPC's own loop is not used: version 1.51 never accepts again once it has run
 // out of descriptors, and it lets callers take those that the store needs.

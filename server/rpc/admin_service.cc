@@ -21,7 +21,7 @@ class AdminService final : public v1::AdminService::Service {
   Status GetCluster(ServerContext* context,
                     const v1::GetClusterRequest* /*request*/,
                     v1::ClusterStatus* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [this](TrackerLoop& loop, const Caller&) { return Describe(loop); });
   }
@@ -43,7 +43,7 @@ class AdminService final : public v1::AdminService::Service {
 
   Status SignIn(ServerContext* context, const v1::SignInRequest* /*request*/,
                 v1::SignInResponse* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response, [this](TrackerLoop&, const Caller& caller) {
           const Time expiry = Now() + kPassLifetime;
           v1::SignInResponse link;
@@ -58,16 +58,16 @@ class AdminService final : public v1::AdminService::Service {
   Status SetHostDrained(ServerContext* context,
                         const v1::SetHostDrainedRequest* request,
                         v1::SetHostDrainedResponse* response) override {
-    return backend_.gate.Serve(context, response,
-                               [request](TrackerLoop& loop, const Caller&) {
-                                 return Drain(loop, *request);
-                               });
+    return backend_.router.Serve(context, response,
+                                 [request](TrackerLoop& loop, const Caller&) {
+                                   return Drain(loop, *request);
+                                 });
   }
 
   Status ReloadConfig(ServerContext* context,
                       const v1::ReloadConfigRequest* /*request*/,
                       v1::ReloadConfigResponse* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [this](TrackerLoop& loop, const Caller&) { return Reload(loop); });
   }
@@ -75,7 +75,7 @@ class AdminService final : public v1::AdminService::Service {
   Status IssueCredential(ServerContext* context,
                          const v1::IssueCredentialRequest* request,
                          v1::Credential* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response, [&](TrackerLoop& loop, const Caller& caller) {
           auto issued = backend_.credentials.Issue(loop.store(), *request);
           if (issued.ok())
@@ -88,19 +88,19 @@ class AdminService final : public v1::AdminService::Service {
   Status ListCredentials(ServerContext* context,
                          const v1::ListCredentialsRequest* /*request*/,
                          v1::ListCredentialsResponse* response) override {
-    return backend_.gate.Serve(context, response,
-                               [this](TrackerLoop&, const Caller&) {
-                                 return backend_.credentials.List();
-                               });
+    return backend_.router.Serve(context, response,
+                                 [this](TrackerLoop&, const Caller&) {
+                                   return backend_.credentials.List();
+                                 });
   }
 
   Status RevokeCredential(ServerContext* context,
                           const v1::RevokeCredentialRequest* request,
                           v1::Credential* response) override {
-    return backend_.gate.Serve(context, response,
-                               [&](TrackerLoop& loop, const Caller& caller) {
-                                 return Revoke(loop, caller, request->name());
-                               });
+    return backend_.router.Serve(context, response,
+                                 [&](TrackerLoop& loop, const Caller& caller) {
+                                   return Revoke(loop, caller, request->name());
+                                 });
   }
 
   Status ReadStore(ServerContext* context,
@@ -108,15 +108,15 @@ class AdminService final : public v1::AdminService::Service {
                    grpc::ServerWriter<v1::ReadStoreResponse>* stream) override {
     const auto send = [&](const v1::ReadStoreResponse& part) -> absl::Status {
       // A backup may take long enough for its credentials to be revoked.
-      RETURN_IF_ERROR(backend_.gate.Identify(*context).status());
+      RETURN_IF_ERROR(backend_.authorizer.Identify(*context).status());
       return stream->Write(part) ? absl::OkStatus()
                                  : absl::CancelledError("the caller is gone");
     };
-    const absl::StatusOr<Caller> caller = backend_.gate.Identify(*context);
+    const absl::StatusOr<Caller> caller =
+        backend_.authorizer.Identify(*context);
     if (!caller.ok()) return ToGrpc(caller.status());
-    const absl::Status counted = backend_.gate.CountIn(*caller);
-    if (!counted.ok()) return ToGrpc(counted);
-    const absl::Cleanup count_out = [&] { backend_.gate.CountOut(*caller); };
+    const auto permit = backend_.limiter.Admit(*caller);
+    if (!permit.ok()) return ToGrpc(permit.status());
     LogInfo(caller->name(), " takes a backup");
     return ToGrpc(
         SendStore(backend_.store, send, [context] { context->TryCancel(); }));
@@ -142,10 +142,10 @@ class AdminService final : public v1::AdminService::Service {
 
   template <typename Response, typename View>
   Status Show(ServerContext* context, Response* response, View view) const {
-    return backend_.gate.Serve(context, response,
-                               [&view](TrackerLoop& loop, const Caller&) {
-                                 return loop.Ask<Response>(view);
-                               });
+    return backend_.router.Serve(context, response,
+                                 [&view](TrackerLoop& loop, const Caller&) {
+                                   return loop.Ask<Response>(view);
+                                 });
   }
 
   static absl::StatusOr<v1::SetHostDrainedResponse> Drain(

@@ -19,7 +19,7 @@ namespace jobtracker {
 
 // Serves unary calls that may wait long for their answers, and holds no thread
 // for them. It uses a completion queue, because gRPC 1.51's callback API is
-// slower and naps for 100 ms whenever it has been idle.
+// slower and sleeps for 100 ms whenever it has been idle.
 class CallQueue {
  public:
   // Runs on the queue's thread if the caller goes away before its answer. The
@@ -98,7 +98,7 @@ class CallQueue {
       Expect<C>(method);
       call->on_hang_up =
           method->handle(call->context, call->request, ReplyTo(call));
-      // `ended` can overtake this event.
+      // The caller may have hung up already: `ended` can come before `arrived`.
       if (call->events_left < 3 && call->on_hang_up) call->on_hang_up();
       Release(call);
     };

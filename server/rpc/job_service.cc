@@ -25,7 +25,7 @@ class JobService final : public v1::JobService::Service {
   Status NewJobId(ServerContext* context,
                   const v1::NewJobIdRequest* /*request*/,
                   v1::NewJobIdResponse* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [this](TrackerLoop& loop,
                const Caller& caller) -> absl::StatusOr<v1::NewJobIdResponse> {
@@ -49,10 +49,10 @@ class JobService final : public v1::JobService::Service {
             "the submission broke off before its end");
       }
       // An upload may take long enough for its credentials to be revoked.
-      RETURN_IF_ERROR(backend_.gate.Identify(*context).status());
+      RETURN_IF_ERROR(backend_.authorizer.Identify(*context).status());
       return !next.end();
     };
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
           v1::SubmitJobRequest first;
@@ -95,10 +95,10 @@ class JobService final : public v1::JobService::Service {
 
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::ListJobsResponse* response) override {
-    return backend_.gate.Serve(context, response,
-                               [&](TrackerLoop& loop, const Caller& caller) {
-                                 return Queries(loop, caller).List(*request);
-                               });
+    return backend_.router.Serve(context, response,
+                                 [&](TrackerLoop& loop, const Caller& caller) {
+                                   return Queries(loop, caller).List(*request);
+                                 });
   }
 
   Status ListTasks(ServerContext* context, const v1::ListTasksRequest* request,
@@ -112,7 +112,7 @@ class JobService final : public v1::JobService::Service {
 
   Status ReadLog(ServerContext* context, const v1::ReadLogRequest* request,
                  v1::ReadLogResponse* response) override {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [&](TrackerLoop& loop,
             const Caller& caller) -> absl::StatusOr<v1::ReadLogResponse> {
@@ -181,14 +181,14 @@ class JobService final : public v1::JobService::Service {
   Status GetHdfsSettings(ServerContext* context,
                          const v1::GetHdfsSettingsRequest* /*request*/,
                          v1::GetHdfsSettingsResponse* response) override {
-    return backend_.gate.Serve(context, response,
-                               [this](TrackerLoop&, const Caller&) {
-                                 const auto config = backend_.config.Get();
-                                 v1::GetHdfsSettingsResponse found;
-                                 found.mutable_settings()->insert(
-                                     config->hdfs.begin(), config->hdfs.end());
-                                 return found;
-                               });
+    return backend_.router.Serve(
+        context, response, [this](TrackerLoop&, const Caller&) {
+          const auto config = backend_.config.Get();
+          v1::GetHdfsSettingsResponse found;
+          found.mutable_settings()->insert(config->hdfs.begin(),
+                                           config->hdfs.end());
+          return found;
+        });
   }
 
  private:
@@ -215,18 +215,19 @@ class JobService final : public v1::JobService::Service {
   template <typename Request, typename Response, typename Handler>
   Status ServeJob(ServerContext* context, const Request& request,
                   Response* response, Handler handle) {
-    return backend_.gate.Serve(
+    return backend_.router.Serve(
         context, response,
         [&](TrackerLoop& loop,
             const Caller& caller) -> absl::StatusOr<Response> {
           ASSIGN_OR_RETURN(const JobId id,
-                           Queries(loop, caller).Own(request.job_id()));
+                           Queries(loop, caller).Authorize(request.job_id()));
           return handle(loop, caller, id);
         });
   }
 
-  // The scheduler does not know a job that has ended. That is an error, unless
-  // the job ended in the state that the change was to bring about.
+  // Returns the job's status after a change, whose result is `change`. If the
+  // job had ended already, that is an error unless it ended in the `goal`
+  // state.
   StatusOrJob AfterChange(TrackerLoop& loop, const Caller& caller,
                           const JobId& id, const absl::Status& change,
                           v1::JobState goal = v1::JOB_STATE_UNSPECIFIED) const {

@@ -15,12 +15,13 @@
 namespace jobtracker {
 namespace {
 
-// Enough for the gate to refuse calls by name before gRPC runs out.
+// With these, CallLimiter can still refuse calls and say why. gRPC says little
+// when it runs out of threads.
 constexpr int kSpareThreads = 200;
-// Past this, gRPC drops calls. It checks a message's size only once it is
-// whole.
+// Past this, gRPC drops calls. The limit on a message's size does not bound
+// memory, since gRPC checks it only once the whole message has arrived.
 constexpr size_t kMaxBufferedBytes = size_t{4} << 30;
-// For the store, the configuration file and the health check.
+// Kept free for the store, the configuration file and the health check.
 constexpr int kDescriptorsSparedByCalls = 16;
 
 using GrpcAcceptor = grpc::experimental::ExternalConnectionAcceptor;
@@ -54,9 +55,10 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  builder.SetResourceQuota(grpc::ResourceQuota("calls")
-                               .Resize(kMaxBufferedBytes)
-                               .SetMaxThreads(Gate::kMaxCalls + kSpareThreads));
+  builder.SetResourceQuota(
+      grpc::ResourceQuota("calls")
+          .Resize(kMaxBufferedBytes)
+          .SetMaxThreads(CallLimiter::kMaxCalls + kSpareThreads));
 
   std::unique_ptr<Listener> listener(new Listener);
   listener->acceptor_ = *std::move(acceptor);
@@ -67,7 +69,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
               FROM_FD,
           SecureServerCredentials(
               {tls.key, tls.certificate},
-              std::bind_front(&Gate::Authorize, &backend.gate)));
+              std::bind_front(&Authorizer::Authorize, &backend.authorizer)));
   listener->queue_ = std::make_unique<CallQueue>(builder.AddCompletionQueue());
   auto& services = listener->services_;
   services.push_back(MakeJobService(backend));

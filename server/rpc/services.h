@@ -1,4 +1,5 @@
-// The gRPC services. They translate and wait; the tracker decides.
+// The gRPC services. They parse requests and wait for answers, but leave the
+// decisions to Tracker.
 
 #ifndef SERVER_RPC_SERVICES_H_
 #define SERVER_RPC_SERVICES_H_
@@ -8,11 +9,14 @@
 #include <memory>
 
 #include "server/auth/access_file.h"
-#include "server/auth/gate.h"
+#include "server/auth/authorizer.h"
 #include "server/config.h"
 #include "server/jobs/history.h"
 #include "server/leadership.h"
+#include "server/rpc/call_limiter.h"
 #include "server/rpc/call_queue.h"
+#include "server/rpc/call_router.h"
+#include "server/rpc/tracker_list.h"
 #include "server/store/store.h"
 
 namespace jobtracker {
@@ -23,10 +27,13 @@ struct Backend {
   LiveConfig& config;
   Leadership& leadership;
   History& history;
-  Gate& gate;
+  const Authorizer& authorizer;
+  CallLimiter& limiter;
+  const TrackerList& trackers;
+  const CallRouter& router;
   Credentials& credentials;
   AccessFile& access_file;
-  // The web page's, as others reach it. Empty if there is none.
+  // The web page's address, as others reach it. Empty if there is no page.
   const std::string& web_url;
 };
 

@@ -148,7 +148,7 @@ absl::StatusOr<int64_t> WriteBackup(
     const std::string& path,
     absl::FunctionRef<absl::Status(StorePartSink)> receive) {
   RETURN_IF_ERROR(CheckReplaceable(path));
-  // With a directory before it, SQLite takes no name for a URI.
+  // With a directory in front, SQLite cannot mistake the name for a URI.
   std::string draft =
       std::filesystem::absolute(path).string() + ".partial-XXXXXX";
   const UniqueFd file(mkostemp(draft.data(), O_CLOEXEC));  // Its mode is 0600.

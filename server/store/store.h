@@ -50,14 +50,14 @@ struct KeyRange {
 struct WriteBatch {
   std::vector<KeyRange> deletions;
   std::vector<Row> puts;
-  // Set for bulk work, such as uploads, which lets all other writes go first.
+  // Set for bulk work, such as uploads. All other writes then go first.
   bool can_wait = false;
 };
 
 // The disk that a store lies on, in bytes.
 struct StoreDisk {
   int64_t size = 0;
-  // With the unused room inside the store's own file.
+  // Includes the unused space inside the store's own file.
   int64_t free = 0;
 };
 
@@ -71,14 +71,17 @@ class Store {
   // not have been applied. A shared store refuses this, and takes only
   // WriteInTerm, so a tracker always writes through its LeaderStore.
   virtual absl::Status Write(const WriteBatch& batch) = 0;
-  // The same, but refused once any tracker, even this one, has a later term.
+  // The same, but fenced: it is refused once any tracker, even this one, has
+  // taken the lease in a later term.
   virtual absl::Status WriteInTerm(int64_t /*term*/, const WriteBatch& batch) {
     return Write(batch);
   }
 
-  // For the little that standbys write too. Returns the value now stored, which
+  // For the few rows that standbys write too: the cluster's secrets and each
+  // tracker's address. Returns the value now stored, which
   // is the old one if there was one and `replace` is false.
-  virtual absl::StatusOr<std::string> Share(const Row& row, bool replace) = 0;
+  virtual absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                                      bool replace) = 0;
 
   // The first `limit` rows of the range, in order.
   virtual absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
@@ -92,14 +95,15 @@ class Store {
 
   // Nothing, unless the store is a file on this machine.
   virtual std::optional<StoreDisk> Disk() { return std::nullopt; }
-  // Gives a little of the room that deleted rows took back to the disk. Returns
-  // whether there is more to give.
+  // Returns to the disk some of the space that deleted rows took. The result is
+  // whether there is more to return.
   virtual absl::StatusOr<bool> Shrink() { return false; }
 
-  // Takes or extends the right to lead, for `duration`. False means that
-  // another tracker has it, or has had it since the last call.
+  // Takes or extends the lease, which is the right to lead, for `duration`.
+  // False means that another tracker has it, or has had it since the last call.
   virtual absl::StatusOr<bool> HoldLease(Duration /*duration*/) { return true; }
-  // Numbers the lease that HoldLease last took or extended.
+  // The term of the lease that HoldLease last took or extended. It grows each
+  // time that any tracker takes the lease.
   virtual int64_t term() const { return 0; }
   // Lets a standby take over without waiting.
   virtual void ReleaseLease() {}

@@ -55,7 +55,7 @@ absl::StatusOr<Json> OverviewData(TrackerLoop& loop, JobQueries& jobs) {
 }
 
 absl::StatusOr<Json> JobData(JobQueries& jobs, const std::string& job_id) {
-  ASSIGN_OR_RETURN(const JobId id, jobs.Own(job_id));
+  ASSIGN_OR_RETURN(const JobId id, jobs.Authorize(job_id));
   ASSIGN_OR_RETURN(const v1::JobExplanation explanation, jobs.Explanation(id));
   ASSIGN_OR_RETURN(const RecentAttempts attempts, jobs.Attempts(id));
   return Json{{"now", ToMillis(Now())},

@@ -18,7 +18,8 @@ class MemoryStore final : public Store {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
+  absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                              bool replace) override {
     const MutexLock lock(mutex_);
     if (replace) rows_.erase(row.key);
     return rows_.emplace(row.key, row.value).first->second;

@@ -48,8 +48,8 @@ constexpr const char* kEvictExpiredLeader = R"sql(
 
 using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
-// libpq's own default falls back to clear text, which will do only on this
-// machine. Null leaves it to that, or to PGSSLMODE.
+// libpq's own default falls back to clear text, which is acceptable only for a
+// server on this machine. Null leaves the choice to that default or PGSSLMODE.
 const char* DefaultSslMode(const std::string& url) {
   if (std::getenv("PGSSLMODE") != nullptr) return nullptr;
   using Options = std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)>;
@@ -138,7 +138,8 @@ class Session {
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
 };
 
-// A session that threads take turns at, for statements outside a transaction.
+// A session that threads share, one at a time, for statements outside a
+// transaction.
 class SharedSession {
  public:
   explicit SharedSession(std::string url) : session_(std::move(url)) {}
@@ -184,7 +185,8 @@ class PostgresStore final : public Store {
     return status.ok() ? end : status;
   }
 
-  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
+  absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                              bool replace) override {
     ASSIGN_OR_RETURN(
         std::vector<Row> stored,
         reader_.ConnectAndQuery(
@@ -300,7 +302,7 @@ class PostgresStore final : public Store {
     return absl::OkStatus();
   }
 
-  // Four connections, so that nothing delays a renewal, and a walk through
+  // Four connections, so that nothing delays a renewal, and a scan of the job
   // history does not delay the single rows that workers wait for.
   Mutex writer_mutex_;
   Session writer_ ABSL_GUARDED_BY(writer_mutex_);

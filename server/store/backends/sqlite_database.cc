@@ -98,7 +98,7 @@ absl::Status SqliteDatabase::CreateStore(int format) {
 }
 
 absl::Status SqliteDatabase::Allocate(int64_t bytes) {
-  // SQLite takes no notice of the hint unless it has a chunk size.
+  // SQLite ignores the size hint unless it has a chunk size.
   int chunk_bytes = 64 << 10;
   sqlite3_file_control(db_, "main", SQLITE_FCNTL_CHUNK_SIZE, &chunk_bytes);
   sqlite3_int64 hint = bytes;

@@ -33,7 +33,7 @@ class SqliteDatabase {
   // The file must exist.
   absl::Status Open(const std::string& path, Mode mode);
 
-  // These give up to two columns of each row.
+  // A row's first column becomes Row::key, and its second, if any, Row::value.
   absl::Status ForEach(const std::string& sql, Arguments arguments,
                        absl::FunctionRef<absl::Status(Row)> visit);
   absl::StatusOr<std::vector<Row>> Query(const std::string& sql,

@@ -13,11 +13,11 @@ namespace {
 
 // The write-ahead log grows past this only while a backup is being read.
 constexpr int64_t kMaxIdleLogBytes = 16 << 20;
-// Fewer unused pages are not worth giving back.
+// It is not worth shrinking the file for fewer unused pages than this.
 constexpr int64_t kUnusedPagesKept = 64;
 constexpr int64_t kPagesPerShrink = 256;
 
-// A read-only connection that threads take turns at.
+// A read-only connection that threads share, one at a time.
 class SqliteReader {
  public:
   absl::Status Open(const std::string& path) {
@@ -87,7 +87,8 @@ class SqliteStore final : public Store {
     });
   }
 
-  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
+  absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                              bool replace) override {
     {
       const MutexLock lock(writer_mutex_);
       RETURN_IF_ERROR(Put(writer_, row, replace));
@@ -159,8 +160,8 @@ class SqliteStore final : public Store {
                         {row.key, row.value});
   }
 
-  // On a full disk the log cannot grow, but the room that it has can be used
-  // again.
+  // On a full disk the write-ahead log cannot grow, but restarting it lets the
+  // space that it already has be used again.
   absl::Status Transact(Change change)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(writer_mutex_) {
     absl::Status status = TransactOnce(change);
@@ -169,8 +170,9 @@ class SqliteStore final : public Store {
     return TransactOnce(change);
   }
 
-  // The main file gets its room before the commit. Otherwise a full disk could
-  // leave pages in the log that fit nowhere else, and then even deleting fails.
+  // Space for the main file is allocated before the commit. Otherwise a full
+  // disk could leave pages in the log that fit nowhere else, and then even
+  // deleting fails.
   absl::Status TransactOnce(Change change)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(writer_mutex_) {
     int64_t unused_pages = 0;
@@ -205,7 +207,7 @@ class SqliteStore final : public Store {
   // Closed last, which folds the journal into the file.
   SqliteDatabase writer_ ABSL_GUARDED_BY(writer_mutex_);
   bool has_shrunk_ ABSL_GUARDED_BY(writer_mutex_) = false;
-  // Single rows, which workers wait for, do not queue behind walks through
+  // Single rows, which workers wait for, do not queue behind scans of the job
   // history.
   SqliteReader reader_;
   SqliteReader scanner_;

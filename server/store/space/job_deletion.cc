@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kBytesPerDeletion = 8 << 20;
 constexpr int kRowsPerDeletion = 1000;
-// Jobs this small go whole, several to a transaction.
+// Jobs this small are deleted whole, several to a transaction.
 constexpr int64_t kSmallJobBytes = 256 << 10;
 constexpr size_t kSmallJobsPerDeletion = 32;
 
@@ -27,7 +27,7 @@ absl::Status DeleteInSlices(
     if (rows.empty()) return absl::OkStatus();
     WriteBatch batch = {.can_wait = true};
     int64_t bytes = 0;
-    // Neighbours go as one range, which spares PostgreSQL a statement each.
+    // Adjacent rows are deleted as one range, which saves a statement for each.
     bool follows_deleted_row = false;
     for (const RowSize& row : rows) {
       rest = rest.After(row.key);

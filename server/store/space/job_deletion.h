@@ -1,7 +1,8 @@
 // Deletes jobs in transactions so small that none holds up the scheduler's own
-// writes. What breaks off halfway, this leader or the next can finish.
+// writes. A deletion that is interrupted can be finished by this leader or the
+// next.
 //
-// The caller holds the ledger's claim on each job, and has made sure that the
+// The caller holds the ledger's lock on each job, and has made sure that the
 // scheduler does not have it.
 
 #ifndef SERVER_STORE_SPACE_JOB_DELETION_H_
@@ -15,7 +16,8 @@
 
 namespace jobtracker {
 
-// A job's head goes first, so a job that still has its head has all its rows.
+// A job's JobRecord is deleted first, so a job that still has one has all its
+// rows.
 absl::Status DeleteJobs(LeaderStore& store, std::span<const JobId> jobs);
 
 // Deletes job.split and the shipped files. The job's status, tasks and logs

@@ -1,4 +1,4 @@
-// The way between a job's rows and its entry in the ledger.
+// Converts between a job's rows in the store and its entry in the ledger.
 
 #ifndef SERVER_STORE_SPACE_JOB_SIZES_H_
 #define SERVER_STORE_SPACE_JOB_SIZES_H_
@@ -14,7 +14,8 @@ namespace jobtracker {
 // Set aside for the records of each task that has yet to finish.
 inline constexpr int64_t kBytesReservedPerTask = 128;
 
-// Counts a row that is being written: a new one, or a head in place of the old.
+// Counts a row that is being written: a new one, or a JobRecord that replaces
+// the old.
 void CountRow(const Row& row, JobUsage& job);
 
 // The job's SizeRecord.

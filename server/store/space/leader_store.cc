@@ -107,8 +107,9 @@ bool LeaderStore::HasRoomForLogs(const JobUsage& job, int64_t unwritten,
   if (IsNearlyFull(disk)) return false;
   const Limits bounds = limits();
   const int64_t kept = disk ? DiskKeptFree(*disk) : 0;
-  // New jobs are refused with `kept` free. A job that has logged much stops at
-  // twice that, so that its logs alone never lock them out.
+  // New jobs are refused once only `kept` bytes are free. The logs of a job
+  // that has logged much stop at twice that, so that they alone never lock new
+  // jobs out.
   const int64_t much_logged = kept / 16;
   const bool stops_early = disk && job.record_bytes > much_logged;
   const PerBound room = {

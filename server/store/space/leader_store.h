@@ -17,8 +17,8 @@ namespace jobtracker {
 
 // How much of its disk the store keeps free for running jobs.
 int64_t DiskKeptFree(const StoreDisk& disk);
-// Whether most of that is gone too, so that only what running jobs cannot do
-// without should still be written.
+// Whether most of that reserve is used up too. Only what running jobs need
+// should then be written.
 bool IsNearlyFull(const std::optional<StoreDisk>& disk);
 
 // The store as one leader uses it, from taking over until stepping down. All of
@@ -28,7 +28,7 @@ bool IsNearlyFull(const std::optional<StoreDisk>& disk);
 //   - bulk work never keeps the scheduler's writes waiting for long.
 class LeaderStore final : public Store {
  public:
-  // `store` has just been given the lease. `limits` gives those in force.
+  // `store` has just been given the lease. `limits` returns the current limits.
   LeaderStore(Store& store, std::function<Limits()> limits)
       : store_(store), term_(store.term()), limits_(std::move(limits)) {}
 
@@ -40,13 +40,14 @@ class LeaderStore final : public Store {
   Ledger& ledger() { return ledger_; }
   Limits limits() const { return limits_(); }
 
-  // The ledger learns of the puts. Whoever deletes a job's rows tells it of
-  // that. The ends of attempts' logs are left out if they have no room.
+  // Counts the puts in the ledger, but not the deletions: whoever deletes a
+  // job's rows must update it. Log tails are emptied if there is no room.
   absl::Status Write(const WriteBatch& batch) override;
   absl::StatusOr<bool> Shrink() override;
 
-  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
-    return store_.Share(row, replace);
+  absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                              bool replace) override {
+    return store_.PutWithoutLease(row, replace);
   }
   absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
                                         int limit) override {
@@ -62,7 +63,8 @@ class LeaderStore final : public Store {
   // One write runs at a time. Call EndWrite if this succeeds.
   absl::Status BeginWrite(bool can_wait);
   void EndWrite();
-  // `unwritten` is what the batch adds before these, and is not yet counted.
+  // `unwritten` is the size of the batch up to and including these logs, which
+  // the ledger does not count yet.
   bool HasRoomForLogs(const JobUsage& job, int64_t unwritten,
                       const std::optional<StoreDisk>& disk) const;
 

@@ -2,16 +2,16 @@
 
 namespace jobtracker {
 
-std::unique_ptr<Ledger::Claim> Ledger::WaitForClaim(const JobId& job) {
+std::unique_ptr<Ledger::JobLock> Ledger::LockJob(const JobId& job) {
   const MutexLock lock(mutex_);
-  while (!claimed_.insert(job).second) released_.wait(mutex_);
-  return std::unique_ptr<Claim>(new Claim(*this, job));
+  while (!locked_.insert(job).second) released_.wait(mutex_);
+  return std::unique_ptr<JobLock>(new JobLock(*this, job));
 }
 
-std::unique_ptr<Ledger::Claim> Ledger::TryClaim(const JobId& job) {
+std::unique_ptr<Ledger::JobLock> Ledger::TryLockJob(const JobId& job) {
   const MutexLock lock(mutex_);
-  if (!claimed_.insert(job).second) return nullptr;
-  return std::unique_ptr<Claim>(new Claim(*this, job));
+  if (!locked_.insert(job).second) return nullptr;
+  return std::unique_ptr<JobLock>(new JobLock(*this, job));
 }
 
 JobUsage Ledger::Find(const JobId& job) const {
@@ -24,7 +24,7 @@ std::vector<JobUsage> Ledger::List(JobUsage::State state) const {
   const MutexLock lock(mutex_);
   std::vector<JobUsage> found;
   for (const auto& [id, job] : jobs_) {
-    if (job.state == state && !claimed_.contains(id)) found.push_back(job);
+    if (job.state == state && !locked_.contains(id)) found.push_back(job);
   }
   return found;
 }
@@ -69,7 +69,7 @@ PerBound Ledger::Reserve(const JobId& job, const std::string& user,
 
 void Ledger::Release(const JobId& job) {
   const MutexLock lock(mutex_);
-  claimed_.erase(job);
+  locked_.erase(job);
   released_.notify_all();
 }
 

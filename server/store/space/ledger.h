@@ -15,10 +15,11 @@
 
 namespace jobtracker {
 
-// What one job takes of the store, in bytes of keys and values.
+// What one job takes of the store, in bytes of keys and values. Its "head" is
+// its JobRecord, the row whose presence makes it an accepted job.
 struct JobUsage {
   enum class State : uint8_t {
-    kNoHead,  // It is being uploaded or deleted, or that broke off.
+    kNoHead,  // It is being uploaded or deleted, or that was interrupted.
     kUnfinished,
     kEnded
   };
@@ -54,18 +55,18 @@ struct PerBound {
 // store. Thread-safe.
 class Ledger {
  public:
-  // While one lasts, no one else uploads, retries or deletes its job.
-  class Claim {
+  // While one exists, no one else uploads, retries or deletes its job.
+  class JobLock {
    public:
-    Claim(const Claim&) = delete;
-    Claim& operator=(const Claim&) = delete;
-    ~Claim() { ledger_.Release(job_); }
+    JobLock(const JobLock&) = delete;
+    JobLock& operator=(const JobLock&) = delete;
+    ~JobLock() { ledger_.Release(job_); }
 
     const JobId& job() const { return job_; }
 
    private:
     friend class Ledger;
-    Claim(Ledger& ledger, const JobId& job) : ledger_(ledger), job_(job) {}
+    JobLock(Ledger& ledger, const JobId& job) : ledger_(ledger), job_(job) {}
 
     Ledger& ledger_;
     const JobId job_;
@@ -73,26 +74,26 @@ class Ledger {
 
   struct Totals {
     int64_t ended_bytes = 0;
-    // With uploads.
+    // Includes uploads.
     int64_t unfinished_bytes = 0;
   };
 
-  std::unique_ptr<Claim> WaitForClaim(const JobId& job);
-  // Null if someone else has the job.
-  std::unique_ptr<Claim> TryClaim(const JobId& job);
+  std::unique_ptr<JobLock> LockJob(const JobId& job);
+  // Null if the job is locked already.
+  std::unique_ptr<JobLock> TryLockJob(const JobId& job);
 
   // An unknown job has no head and takes nothing.
   JobUsage Find(const JobId& job) const;
-  // Those in this state that no one has claimed.
+  // The jobs in this state that are not locked.
   std::vector<JobUsage> List(JobUsage::State state) const;
   Totals Total() const;
 
   void Update(const JobId& job, absl::FunctionRef<void(JobUsage&)> change);
   void Forget(const JobId& job);
 
-  // By how much `more` bytes for this user would overrun `room`. The user's
-  // and the whole store's room hold all that is taken. The disk's is what is
-  // free, and so has to hold only what is reserved.
+  // By how much `more` bytes for this user would exceed each bound in `room`.
+  // The user's bound and the store's apply to stored and reserved bytes alike.
+  // The disk's is its free space, so it applies only to reserved bytes.
   PerBound Overrun(const std::string& user, int64_t more,
                    const PerBound& room) const;
   // Sets room aside for the job to grow to `size`, unless that overruns `room`.
@@ -114,7 +115,7 @@ class Ledger {
   mutable Mutex mutex_;
   CondVar released_;
   std::map<JobId, JobUsage> jobs_ ABSL_GUARDED_BY(mutex_);
-  std::set<JobId> claimed_ ABSL_GUARDED_BY(mutex_);
+  std::set<JobId> locked_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, int64_t> taken_by_user_ ABSL_GUARDED_BY(mutex_);
   Totals stored_ ABSL_GUARDED_BY(mutex_);
   int64_t reserved_ ABSL_GUARDED_BY(mutex_) = 0;

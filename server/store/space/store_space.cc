@@ -25,15 +25,14 @@ std::vector<JobUsage> EndedOldestFirst(const Ledger& ledger) {
   return jobs;
 }
 
-// Once ended jobs are down to these sizes, they keep that part of what they
-// have.
+// Each kind of deletion stops once the ended jobs are down to this total size.
 struct Floors {
-  // The files that a failed or killed job needs for a retry.
+  // For deleting the files that a failed or killed job needs for a retry.
   int64_t retry_files = 0;
   int64_t whole_jobs = 0;
 };
 
-// Chooses what ended jobs give up, starting with what is missed least: the
+// Chooses what to delete of ended jobs, starting with what is missed least: the
 // files of jobs that succeeded, those of jobs that could be retried, and then
 // whole jobs.
 class DeletionPlan {
@@ -79,7 +78,7 @@ class DeletionPlan {
   int64_t freed() const { return freed_; }
 
  private:
-  // With what each would still take.
+  // With the sizes that they would have once the plan is carried out.
   std::vector<JobUsage> jobs_;
   const Time now_;
   std::vector<JobUsage> lose_files_;
@@ -168,7 +167,7 @@ absl::StatusOr<bool> StoreSpace::MakeRoom(const std::string& user,
   const auto floors_of_limit = [need](int64_t limit) {
     return Floors{.whole_jobs = need == Need::kWholeJob ? 0 : limit / 2};
   };
-  // History that takes under half of a full disk is not what has filled it.
+  // If history takes under half of a full disk, something else has filled it.
   const int64_t half_disk = store_.Disk().value_or(StoreDisk()).size / 2;
   const Floors floors_of_disk = {
       .retry_files = need == Need::kRunningJobs ? half_disk : 0,
@@ -188,8 +187,8 @@ absl::StatusOr<bool> StoreSpace::MakeRoom(const std::string& user,
           Plural(std::ssize(plan.lose_files()), "ended job"), ", and ",
           Plural(std::ssize(plan.go_whole()), "whole job"));
   for (const JobUsage& job : plan.lose_files()) {
-    ASSIGN_OR_RETURN(const auto claim, ClaimIfIdle(job));
-    if (claim != nullptr) RETURN_IF_ERROR(DeleteTaskFiles(store_, job.id));
+    ASSIGN_OR_RETURN(const auto job_lock, LockIfIdle(job));
+    if (job_lock != nullptr) RETURN_IF_ERROR(DeleteTaskFiles(store_, job.id));
   }
   RETURN_IF_ERROR(DeleteIfIdle(plan.go_whole()));
   return true;
@@ -234,10 +233,11 @@ absl::Status StoreSpace::Refusal(const Request& request,
       " to be kept for running jobs; free some space there, or ship less"));
 }
 
-absl::StatusOr<std::unique_ptr<Ledger::Claim>> StoreSpace::ClaimIfIdle(
+absl::StatusOr<std::unique_ptr<Ledger::JobLock>> StoreSpace::LockIfIdle(
     const JobUsage& job) {
-  std::unique_ptr<Ledger::Claim> claim = store_.ledger().TryClaim(job.id);
-  if (claim == nullptr) return nullptr;
+  std::unique_ptr<Ledger::JobLock> job_lock =
+      store_.ledger().TryLockJob(job.id);
+  if (job_lock == nullptr) return nullptr;
   // A job leaves the scheduler only once all of it is stored, so from here on
   // the ledger is right about it.
   ASSIGN_OR_RETURN(const bool is_active, is_active_(job.id));
@@ -246,21 +246,21 @@ absl::StatusOr<std::unique_ptr<Ledger::Claim>> StoreSpace::ClaimIfIdle(
       now.finish_time != job.finish_time) {
     return nullptr;
   }
-  return claim;
+  return job_lock;
 }
 
 absl::Status StoreSpace::DeleteIfIdle(std::span<const JobUsage> jobs) {
-  // A retry waits while its job is claimed, so only a few are at a time.
+  // A retry waits while its job is locked, so only a few are locked at a time.
   constexpr size_t kJobsAtOnce = 32;
   while (!jobs.empty()) {
     const size_t count = std::min(jobs.size(), kJobsAtOnce);
-    std::vector<std::unique_ptr<Ledger::Claim>> claims;
-    std::vector<JobId> claimed;
+    std::vector<std::unique_ptr<Ledger::JobLock>> job_locks;
+    std::vector<JobId> locked;
     for (const JobUsage& job : jobs.first(count)) {
-      ASSIGN_OR_RETURN(claims.emplace_back(), ClaimIfIdle(job));
-      if (claims.back() != nullptr) claimed.push_back(job.id);
+      ASSIGN_OR_RETURN(job_locks.emplace_back(), LockIfIdle(job));
+      if (job_locks.back() != nullptr) locked.push_back(job.id);
     }
-    RETURN_IF_ERROR(DeleteJobs(store_, claimed));
+    RETURN_IF_ERROR(DeleteJobs(store_, locked));
     jobs = jobs.subspan(count);
   }
   return absl::OkStatus();

@@ -22,10 +22,10 @@ class StoreSpace {
   struct Request {
     JobId job;
     std::string user;
-    // What the job is to take in all.
+    // The job's total size, including what it has stored already.
     int64_t size = 0;
-    // Otherwise more may come, and the job may yet be refused as too large.
-    // Less history is deleted for such a job.
+    // If false, more bytes may follow, and the job may yet be refused as too
+    // large. Less history is deleted for such a job.
     bool is_whole_size = false;
   };
 
@@ -35,16 +35,17 @@ class StoreSpace {
   StoreSpace(LeaderStore& store, IsActive is_active)
       : store_(store), is_active_(std::move(is_active)) {}
 
-  // Sets room aside for a job that the caller has claimed. Ended jobs give way,
-  // but only if that makes enough room. Otherwise it is kResourceExhausted.
+  // Sets room aside for a job that the caller has locked. Ended jobs are
+  // deleted for it, but only if that makes enough room. Otherwise it is
+  // kResourceExhausted.
   absl::Status Reserve(const Request& request);
-  // Deletes what there is of a claimed job that was not accepted. If this
-  // fails, Tidy does it later.
+  // Deletes the rows of a job that was not accepted. The caller has locked it.
+  // If this fails, Tidy does it later.
   absl::Status Discard(const JobId& job);
 
   // Deletes the jobs that ended longest ago, down to the settings.
   absl::Status Expire(const HistorySettings& settings, Time now);
-  // Call it often. Deletes broken-off uploads, makes room for running jobs to
+  // Call it often. Deletes abandoned uploads, makes room for running jobs to
   // grow, and gives unused room back to the disk.
   absl::Status Tidy();
 
@@ -64,7 +65,7 @@ class StoreSpace {
   absl::Status Refusal(const Request& request, const PerBound& overrun) const;
 
   // Null if the job is in use, or no longer in the state that it was listed in.
-  absl::StatusOr<std::unique_ptr<Ledger::Claim>> ClaimIfIdle(
+  absl::StatusOr<std::unique_ptr<Ledger::JobLock>> LockIfIdle(
       const JobUsage& job);
   absl::Status DeleteIfIdle(std::span<const JobUsage> jobs)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(deletion_mutex_);

@@ -47,8 +47,8 @@ TEST_P(StoreTest, IsAnOrderedMapOfBytes) {
 
   ASSERT_OK(store->Write({{KeyRange::Under("a/")}, {{"a/1", "again"}}}));
   EXPECT_THAT(Keys(), ElementsAre("a", "a/1", "a0"));
-  EXPECT_EQ(Must(store->Share({"a", "z"}, false)), "y");
-  EXPECT_EQ(Must(store->Share({"a", "z"}, true)), "z");
+  EXPECT_EQ(Must(store->PutWithoutLease({"a", "z"}, false)), "y");
+  EXPECT_EQ(Must(store->PutWithoutLease({"a", "z"}, true)), "z");
 }
 
 TEST_P(StoreTest, KeepsFilesOfAnyLength) {
@@ -119,8 +119,9 @@ class WatchedStore final : public Store {
     RETURN_IF_ERROR(before_write(batch));
     return rows_->Write(batch);
   }
-  absl::StatusOr<std::string> Share(const Row& row, bool replace) override {
-    return rows_->Share(row, replace);
+  absl::StatusOr<std::string> PutWithoutLease(const Row& row,
+                                              bool replace) override {
+    return rows_->PutWithoutLease(row, replace);
   }
   absl::StatusOr<std::vector<Row>> Scan(const KeyRange& range,
                                         int limit) override {
@@ -189,8 +190,8 @@ class StoreSpaceTest : public ::testing::Test {
 
   absl::Status Reserve(int64_t size, const std::string& user = "etl",
                        bool is_whole_size = true) {
-    const JobId id = {2, static_cast<int32_t>(100 + claims.size())};
-    claims.push_back(leader->ledger().WaitForClaim(id));
+    const JobId id = {2, static_cast<int32_t>(100 + job_locks.size())};
+    job_locks.push_back(leader->ledger().LockJob(id));
     return space->Reserve({id, user, size, is_whole_size});
   }
 
@@ -222,7 +223,7 @@ class StoreSpaceTest : public ::testing::Test {
   WatchedStore store;
   std::unique_ptr<LeaderStore> leader;
   std::unique_ptr<StoreSpace> space;
-  std::vector<std::unique_ptr<Ledger::Claim>> claims;
+  std::vector<std::unique_ptr<Ledger::JobLock>> job_locks;
 };
 
 TEST_F(StoreSpaceTest, HistoryExpiresByCountAndByAge) {
@@ -251,7 +252,7 @@ TEST_F(StoreSpaceTest, RoomThatIsSetAsideCountsForTheUserAndInAll) {
   EXPECT_OK(Reserve(8 * kMega, "reports"));
   EXPECT_THAT(ErrorOf(Reserve(3 * kMega, "third")),
               HasSubstr("limits.max_store_size "));
-  ASSERT_OK(space->Discard(claims.front()->job()));
+  ASSERT_OK(space->Discard(job_locks.front()->job()));
   EXPECT_OK(Reserve(3 * kMega, "third"));
 }
 

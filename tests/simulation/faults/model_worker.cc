@@ -94,7 +94,8 @@ void ModelWorker::Call() {
 template <typename Response>
 ModelTracker::Callback<Response> ModelWorker::IfLatest(
     std::function<void(const Response&)> handle) {
-  // The answer may come in a later life, so the life is taken now.
+  // The worker may restart before the answer comes, so the action is tied to
+  // the present process now.
   auto result = std::make_shared<absl::StatusOr<Response>>();
   const Action take = InThisLife([this, result, handle, call = calls_] {
     if (call != calls_) return;
