@@ -8,7 +8,9 @@ add_executable(unit_tests
   client/planning/input_test.cc
   round_trip_test.cc
   scheduler/cluster/adoption_test.cc scheduler/cluster/topology_test.cc
-  server/config_test.cc server/store/store_test.cc
+  server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
+  server/store/backup_test.cc server/store/job_file_cache_test.cc
+  server/store/space/store_space_test.cc server/store/store_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc

@@ -3,8 +3,10 @@
 import signal
 
 import pytest
+from caller import Caller
 from compat.releases import RELEASES
 from harness import BINARY, parts, trackers_in, wait_for
+from web import Page
 
 NO_SPECULATION = ("-D", "mapreduce.map.speculative=false")
 
@@ -116,6 +118,42 @@ def test_an_upgrade_in_the_middle_of_a_job(trackers, programs, phase, old_worker
         assert set((cluster.directory / "hosts").read_text().split()) == {"a", "b", "c"}
     for program in programs.values():
         assert cluster.json("job", "status", job, program=program)["state"] == "SUCCEEDED"
+
+
+def test_map_output_from_before_an_upgrade_is_fetched_after_restarts(bare_cluster, programs):
+    cluster, old = bare_cluster, programs["old"]
+    cluster.serve(program=old)
+    cluster.worker("maps", 2, "--reduce-slots", 0, program=old)
+    flags = *cluster.job_flags(cluster.gated(), 2), "--output", cluster.output, *NO_SPECULATION
+    reducer = f"[ -e {cluster.directory}/repaired ] && cat"
+    flags += "--reducers", 1, "--reducer", reducer, "-D", "mapreduce.reduce.maxattempts=1"
+    cluster.open_gate()
+    job = cluster.run("submit", *flags, program=old).out.strip()
+    wait_for(lambda: cluster.json("job", "status", job, program=old)["maps"]["succeeded"] == 2)
+
+    for _ in range(2):
+        cluster.restart_tracker(signal.SIGTERM)
+    cluster.worker("reduces", 0, "--reduce-slots", 1)
+    # The reducer starts, and so fails, only once both maps' output has been fetched.
+    assert "exit status 1" in cluster.wait(job, status=1).err
+    assert sorted(cluster.started()) == [0, 1]
+
+    (cluster.directory / "repaired").touch()
+    cluster.run("job", "retry", job, "--wait")
+    assert lines_of(cluster.output) == ["0", "1"]
+
+
+def test_job_ids_and_web_links_from_before_an_upgrade_stay_valid(api, bare_cluster, programs):
+    cluster = bare_cluster
+    cluster.serve(program=programs["old"])
+    page = Page(cluster)
+    job = Caller(api, cluster.access).new_job_id()
+    cluster.restart_tracker(signal.SIGTERM)
+
+    assert Caller(api, cluster.access).submit(job).job_id == job
+    status, text = page.get("page/overview")
+    assert status == 200
+    assert job in text
 
 
 class MixedCluster:
