@@ -41,10 +41,10 @@ constexpr int32_t kInsertOnlyCapability = 2;
 class ThriftMetastore final : public Metastore {
  public:
   ThriftMetastore(std::vector<HostPort> addresses, std::string user,
-                  Duration patience, CallWrapper wrapper)
+                  Duration retry_timeout, CallWrapper wrapper)
       : addresses_(std::move(addresses)),
         user_(std::move(user)),
-        patience_(patience),
+        retry_timeout_(retry_timeout),
         wrapper_(std::move(wrapper)) {}
 
   absl::StatusOr<hive::Table> GetTable(const TableName& name) override {
@@ -95,7 +95,8 @@ class ThriftMetastore final : public Metastore {
     const absl::Status made =
         Call(Effect::kChanges, [&] { client_->create_database(database); });
     if (absl::IsUnavailable(made)) return made;
-    // One who may not make databases may still make tables.
+    // A user who may not create databases may still be allowed to create
+    // tables.
     const absl::Status status =
         Call(Effect::kChanges, [&] { client_->create_table(table); });
     return status.ok() || made.ok() || absl::IsAlreadyExists(made) ? status
@@ -121,7 +122,7 @@ class ThriftMetastore final : public Metastore {
   }
 
   absl::Status CallPatiently(Effect effect, absl::FunctionRef<void()> call) {
-    const Time deadline = Now() + patience_;
+    const Time deadline = Now() + retry_timeout_;
     for (size_t tries = 1;; ++tries) {
       bool was_sent = false;
       const absl::Status status = Catch([&] {
@@ -195,7 +196,7 @@ class ThriftMetastore final : public Metastore {
 
   const std::vector<HostPort> addresses_;
   const std::string user_;
-  const Duration patience_;
+  const Duration retry_timeout_;
   const CallWrapper wrapper_;
   size_t current_ = 0;
   std::shared_ptr<transport::TSocket> socket_;
@@ -219,7 +220,7 @@ absl::StatusOr<TableName> TableName::Parse(absl::string_view text) {
 }
 
 absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
-    const std::string& address, std::string user, Duration patience,
+    const std::string& address, std::string user, Duration retry_timeout,
     CallWrapper wrapper) {
   if (address.empty())
     return Invalid(
@@ -234,13 +235,13 @@ absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
       return Invalid("the metastore '", one, "' is not thrift://HOST:PORT");
     addresses.push_back(*parsed);
   }
-  // Thrift would print what it also throws.
+  // Thrift would also print each error that it throws.
   static std::once_flag silenced;
   std::call_once(silenced, [] {
     apache::thrift::GlobalOutput.setOutputFunction([](const char*) {});
   });
   return std::make_unique<ThriftMetastore>(
-      std::move(addresses), std::move(user), patience, std::move(wrapper));
+      std::move(addresses), std::move(user), retry_timeout, std::move(wrapper));
 }
 
 }  // namespace jobtracker

@@ -16,8 +16,8 @@
 
 namespace jobtracker {
 
-// How long a call tries to get through, for a user who waits.
-inline constexpr Duration kMetastorePatience = std::chrono::seconds(3);
+// How long a call is retried by default. It is short, since a user is waiting.
+inline constexpr Duration kMetastoreRetryTimeout = std::chrono::seconds(3);
 
 struct TableName {
   // "DB.TABLE", or "TABLE" in the database "default".
@@ -27,25 +27,26 @@ struct TableName {
   std::string table;
 };
 
-// A Hive Metastore, over Thrift. A call that only reads is made again if its
-// connection fails; one that changes something never is. kUnavailable means
-// that it is not known whether it took effect. Not thread-safe.
+// A Hive Metastore, over Thrift. A call that only reads is retried if its
+// connection fails; one that changes something never is. After kUnavailable, a
+// change may or may not have taken effect. Not thread-safe.
 class Metastore {
  public:
-  // Is given each call, to make it.
+  // Wraps every call to the metastore, and must invoke the function that it
+  // gets.
   using CallWrapper =
       std::function<absl::Status(absl::FunctionRef<absl::Status()>)>;
 
-  // `address` is thrift://HOST:PORT, or several with commas. The first call
-  // does the connecting.
+  // `address` is thrift://HOST:PORT, or several with commas. Does not connect
+  // until the first call.
   static absl::StatusOr<std::unique_ptr<Metastore>> Open(
       const std::string& address, std::string user,
-      Duration patience = kMetastorePatience,
+      Duration retry_timeout = kMetastoreRetryTimeout,
       CallWrapper wrapper = [](auto call) { return call(); });
   virtual ~Metastore() = default;
 
   virtual absl::StatusOr<hive::Table> GetTable(const TableName& name) = 0;
-  // Sorted.
+  // The partitions' names, sorted.
   virtual absl::StatusOr<std::vector<std::string>> ListPartitions(
       const hive::Table& table) = 0;
   // In any order. Leaves out those that do not exist.
@@ -54,7 +55,7 @@ class Metastore {
 
   // Makes the database too, if it is missing.
   virtual absl::Status CreateTable(const hive::Table& table) = 0;
-  // All of them, or none.
+  // Atomic: adds all of them, or none.
   virtual absl::Status AddPartitions(
       const std::vector<hive::Partition>& partitions) = 0;
   // Leaves the files alone.

@@ -1,5 +1,5 @@
-// The part of the Hive Metastore's API that we use, alike from 2.3 to 4.x. Only
-// the methods' names and the fields' numbers and types go over the wire.
+// The part of the Hive Metastore's API that we use, the same from 2.3 to 4.x.
+// Only the methods' names and the fields' numbers and types go over the wire.
 
 namespace cpp jobtracker.hive
 
@@ -79,7 +79,7 @@ service Metastore {
 
   TableAnswer get_table_req(1: TableRequest request)
       throws (1: Failure failure, 2: NoSuchObject missing)
-  // Which of the two is which depends on the version.
+  // What each of the two exceptions means depends on Hive's version.
   list<string> get_partition_names(1: string database, 2: string table, 3: i16 max)
       throws (1: Failure first, 2: InvalidObject second)
   list<Partition> get_partitions_by_names(1: string database, 2: string table, 3: list<string> names)

@@ -59,9 +59,9 @@ absl::StatusOr<Publisher> Publisher::Open(const v1::TableOutput& output,
   return publisher;
 }
 
-absl::Status Publisher::CheckAhead() {
+absl::Status Publisher::CheckBeforeWriting() {
   if (!is_static()) return absl::OkStatus();
-  return InTurn([this]() -> absl::Status {
+  return RetryOnConflict([this]() -> absl::Status {
     ASSIGN_OR_RETURN(const Destinations destinations, Locate({StaticName()}));
     return Check(StaticName(), destinations.begin()->second);
   });
@@ -74,12 +74,13 @@ absl::Status Publisher::Publish() {
     return absl::FailedPreconditionError(
         output_.table() + " was altered while it was being written");
   }
-  return InTurn([this] { return TryToPublish(); });
+  return RetryOnConflict([this] { return TryToPublish(); });
 }
 
-absl::Status Publisher::InTurn(absl::FunctionRef<absl::Status()> step) {
-  constexpr Duration kLongestTurn = std::chrono::seconds(10);
-  const Time deadline = Now() + kLongestTurn;
+absl::Status Publisher::RetryOnConflict(
+    absl::FunctionRef<absl::Status()> step) {
+  constexpr Duration kRetryTimeout = std::chrono::seconds(10);
+  const Time deadline = Now() + kRetryTimeout;
   while (true) {
     absl::Status status = step();
     if (!absl::IsAborted(status) || Now() > deadline) return status;
@@ -99,7 +100,7 @@ absl::Status Publisher::TryToPublish() {
     RETURN_IF_ERROR(fs_.MakeDirectoriesVia(scratch_, destination.directory));
     RETURN_IF_ERROR(MoveFiles(JoinPath(scratch_, name), destination.directory));
     if (keys_.empty() || destination.registered) continue;
-    // An attempt that lost its grant can leave an empty directory.
+    // An attempt that lost its commit grant can leave an empty directory.
     ASSIGN_OR_RETURN(const std::vector<std::string> files,
                      FilesIn(destination.directory, true));
     if (files.empty() && !is_static()) continue;
@@ -111,7 +112,8 @@ absl::Status Publisher::TryToPublish() {
     partition.storage.__set_location(destination.directory);
     partition.parameters[kWriteIdParameter] = output_.write_id();
   }
-  // If it has been taken away, there only seemed to be no more files to move.
+  // If the scratch directory was removed to fence this attempt, the loop above
+  // may have missed files.
   RETURN_IF_ERROR(fs_.Stat(scratch_).status());
   const absl::Status registered =
       added.empty() ? absl::OkStatus() : metastore_->AddPartitions(added);
@@ -265,7 +267,8 @@ absl::Status Publisher::Check(const std::string& name,
     return absl::AlreadyExistsError(what +
                                     " already has data, and is immutable");
   if (others.front().starts_with(kRowFilePrefix)) {
-    // Two that have both moved their files in race to register it.
+    // If two writes have both moved their files in, they race to register the
+    // partition.
     ASSIGN_OR_RETURN(const std::vector<std::string> own,
                      FilesIn(destination.directory, true));
     if (!own.empty() && may_append()) return absl::OkStatus();

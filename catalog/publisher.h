@@ -16,38 +16,42 @@
 
 namespace jobtracker {
 
-// The hidden directory, in the table's, where a write gathers its files.
+// The hidden directory, in the table's, where a write puts its files until they
+// are published.
 std::string ScratchOf(const v1::TableOutput& output);
 
-// Makes a write part of its table.
+// Commits a write to a table: moves its files from the scratch directory into
+// the table, and registers its partitions in the metastore.
 //
-// A write with a value for every key adds to a partition that exists, as in
-// HCatalog; any other needs each of its partitions to be new. Its files and its
-// partitions carry its ID, so that a step that broke off can tell what it had
-// done, and no step touches anything else.
+// A static write, which has a value for every partition key, may add to a
+// partition that exists, as in HCatalog. Any other write needs each of its
+// partitions to be new. Files and partitions carry the write's ID, so a commit
+// that was interrupted can tell what it had done, and touches nothing else.
 class Publisher {
  public:
   static absl::StatusOr<Publisher> Open(const v1::TableOutput& output,
                                         FileSystems& file_systems);
   // For a write whose files have been moved from ScratchOf(output) to
-  // `scratch`. Whoever takes that directory away fences this publisher.
+  // `scratch`. Removing that directory fences this publisher: it can then move
+  // no more files.
   static absl::StatusOr<Publisher> Open(const v1::TableOutput& output,
                                         FileSystem& fs,
                                         std::unique_ptr<Metastore> metastore,
                                         std::string scratch);
 
-  // Refuses now what Publish would, as far as that is known before any record
-  // is.
-  absl::Status CheckAhead();
+  // Makes those of Publish's checks that do not depend on the records, so that
+  // a write can fail early.
+  absl::Status CheckBeforeWriting();
   // Checks every destination, moves the files there, and registers all
   // partitions at once.
   absl::Status Publish();
-  // For when the scratch directory is gone: whether Publish is why.
+  // Whether Publish has completed. For use when the scratch directory is gone.
   absl::StatusOr<bool> WasPublished();
-  // Whether Publish has got as far as registering, or could at any moment.
+  // If so, Publish may have registered the partitions, or may at any moment.
   absl::StatusOr<bool> HasMovedAllFiles();
-  // Takes back the files that Publish moved, unless it has registered them:
-  // others may have added to those partitions since.
+  // Moves the files back to the scratch directory, unless Publish has
+  // registered their partitions: others may have added to those partitions
+  // since.
   absl::Status Withdraw();
 
  private:
@@ -65,8 +69,9 @@ class Publisher {
     return output_.static_values().size() == keys_.size();
   }
   absl::Status TryToPublish();
-  // Repeats `step` for a while if it is kAborted: another write is in the way.
-  static absl::Status InTurn(absl::FunctionRef<absl::Status()> step);
+  // Retries `step` for a while if it returns kAborted, which means that another
+  // write conflicts with this one.
+  static absl::Status RetryOnConflict(absl::FunctionRef<absl::Status()> step);
   bool may_append() const;
   bool IsOurs(const Destination& destination) const;
   std::string StaticName() const;
@@ -76,7 +81,8 @@ class Publisher {
   absl::StatusOr<std::vector<std::string>> NamesUnder(const std::string& root);
   absl::StatusOr<Destinations> Locate(const std::vector<std::string>& names);
   absl::Status Check(const std::string& name, const Destination& destination);
-  // Of the write's own, or else of the others that readers see.
+  // The names of this write's files if `own`, and else of the other files that
+  // readers see.
   absl::StatusOr<std::vector<std::string>> FilesIn(const std::string& directory,
                                                    bool own);
   absl::Status MoveFiles(const std::string& from, const std::string& to);

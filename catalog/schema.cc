@@ -16,7 +16,7 @@
 namespace jobtracker {
 namespace {
 
-// By Kind.
+// Indexed by HiveType::Kind.
 constexpr auto kTypeNames = std::to_array<absl::string_view>(
     {"boolean", "tinyint", "smallint", "int", "bigint", "float", "double",
      "decimal", "string", "varchar", "char", "binary", "date", "timestamp",

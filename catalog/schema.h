@@ -41,7 +41,7 @@ struct HiveType {
   bool is_scalar() const { return kind < Kind::kArray; }
 
   Kind kind = Kind::kString;
-  // A decimal's precision, or the most characters.
+  // A decimal's precision, or the length of a char or varchar.
   int size = 0;
   int scale = 0;
   // An array's element, a map's key and value, or a struct's members.
@@ -63,7 +63,7 @@ absl::StatusOr<std::vector<Field>> ParseTypes(const Columns& columns);
 // "name:type,name:type". Names and types come out as the metastore spells them.
 absl::StatusOr<Columns> ParseColumns(absl::string_view text);
 
-// Hive's names have no case. Returns nothing if there is no such field.
+// Ignores case, as Hive does. Returns nothing if there is no such field.
 std::optional<size_t> FindField(std::span<const Field> fields,
                                 absl::string_view name);
 

@@ -32,12 +32,12 @@ absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
 absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,
                                                 const hive::Storage& storage);
 
-// A text table that is yet to be made. It is external, so that no version of
-// Hive makes it transactional, or drops its files with it.
+// Describes a text table, for Metastore::CreateTable. It is external, so that
+// no version of Hive makes it transactional, or drops its files with it.
 hive::Table NewTextTable(const TableName& name, const v1::TextLayout& layout,
                          const Columns& partition_keys);
 
-// Those that `filter` takes, by name. An unpartitioned table has none.
+// The partitions that match `filter`, by name. An unpartitioned table has none.
 absl::StatusOr<std::map<std::string, hive::Partition>> FindPartitions(
     Metastore& metastore, const hive::Table& table, absl::string_view filter);
 

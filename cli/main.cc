@@ -5,7 +5,7 @@
 #include <new>
 #include <string_view>
 
-#include "cli/commands/commands.h"
+#include "cli/flags/dispatch.h"
 #include "worker/process/keeper.h"
 
 // jemalloc reads this. Large buffers, as of a submission, go back to the system
@@ -22,9 +22,10 @@ int main(int argc, char** argv) {
     std::fputs("jobtracker: out of memory\n", stderr);
     std::_Exit(1);
   });
-  // gRPC's errors come back to us and are put in plainer words.
+  // Silence gRPC's log. Its errors also come back as statuses, which we
+  // explain.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) {
     gpr_set_log_function([](gpr_log_func_args*) {});
   }
-  return jobtracker::cli::Main(argc, argv);
+  return jobtracker::cli::ParseAndRun(argc, argv);
 }

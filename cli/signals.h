@@ -7,13 +7,13 @@
 
 namespace jobtracker::cli {
 
-// Readies the process for running a tracker or a worker: SIGINT, SIGTERM and
-// SIGHUP wait for a StopSignalHandler, a closed pipe or full file is an error
-// instead of the end, and it may open all the files that the system allows.
+// Prepares the process to run a tracker or a worker. Blocks SIGINT, SIGTERM and
+// SIGHUP, for the functions below. Ignores SIGPIPE and SIGXFSZ, so that such a
+// write fails instead of killing the process. Raises the limit on open files.
 // Call before any thread is started.
 void PrepareToServe();
 
-// Blocks until one of those signals comes, and returns it.
+// Blocks until SIGINT, SIGTERM or SIGHUP comes, and returns it.
 int AwaitStopSignal();
 
 // Calls `handle` with each of those signals, on a thread of its own.

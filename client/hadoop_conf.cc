@@ -18,7 +18,7 @@
 namespace jobtracker {
 namespace {
 
-absl::Status TakeHdfsKeys(const JobConf& conf, HdfsSettings& settings) {
+absl::Status CopyHdfsKeys(const JobConf& conf, HdfsSettings& settings) {
   for (const std::string& key : conf.Keys()) {
     if (!IsHdfsKey(key)) continue;
     ASSIGN_OR_RETURN(settings[key], conf.Get(key));
@@ -34,7 +34,7 @@ std::string LoginName() {
   return found == nullptr ? absl::StrCat(geteuid()) : found->pw_name;
 }
 
-std::string Variable(const char* name) {
+std::string GetEnv(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
@@ -42,7 +42,7 @@ std::string Variable(const char* name) {
 }  // namespace
 
 absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings) {
-  if (const std::string directory = Variable("HADOOP_CONF_DIR");
+  if (const std::string directory = GetEnv("HADOOP_CONF_DIR");
       !directory.empty()) {
     RETURN_IF_ERROR(Annotate("HADOOP_CONF_DIR",
                              LocalFileSystem().List(directory).status()));
@@ -53,16 +53,16 @@ absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings) {
                        ReadJobXml(path, [](const std::string& file) {
                          return ReadFile(file, kMaxJobXmlBytes);
                        }));
-      RETURN_IF_ERROR(TakeHdfsKeys(conf, settings));
+      RETURN_IF_ERROR(CopyHdfsKeys(conf, settings));
     }
   }
-  if (!Variable("HADOOP_USER_NAME").empty() || !settings.contains(kHdfsUserKey))
+  if (!GetEnv("HADOOP_USER_NAME").empty() || !settings.contains(kHdfsUserKey))
     settings[kHdfsUserKey] = HadoopUser();
   return settings;
 }
 
 std::string HadoopUser() {
-  const std::string user = Variable("HADOOP_USER_NAME");
+  const std::string user = GetEnv("HADOOP_USER_NAME");
   return user.empty() ? LoginName() : user;
 }
 
@@ -74,7 +74,7 @@ std::unique_ptr<FileSystems> MakeFileSystems(
     ASSIGN_OR_RETURN(HdfsSettings settings,
                      ask_tracker ? ask_tracker() : HdfsSettings());
     ASSIGN_OR_RETURN(settings, ReadHadoopConf(std::move(settings)));
-    RETURN_IF_ERROR(TakeHdfsKeys(definitions, settings));
+    RETURN_IF_ERROR(CopyHdfsKeys(definitions, settings));
     return settings;
   };
   std::error_code ignored;

@@ -9,15 +9,15 @@
 
 namespace jobtracker {
 
-// What core-site.xml and hdfs-site.xml in $HADOOP_CONF_DIR say about reaching
-// HDFS, on top of `settings`, and the user to act as.
+// Returns `settings`, overridden by the HDFS keys of core-site.xml and
+// hdfs-site.xml in $HADOOP_CONF_DIR, and with the user to act as.
 absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings);
 
 // $HADOOP_USER_NAME, or else the login name.
 std::string HadoopUser();
 
-// For a client. `definitions` go before $HADOOP_CONF_DIR, and that before what
-// `ask_tracker` gives, if it is not null.
+// A client's file systems. `definitions` override $HADOOP_CONF_DIR, which
+// overrides the result of `ask_tracker`. That may be null.
 std::unique_ptr<FileSystems> MakeFileSystems(
     JobConf definitions, FileSystems::SettingsLoader ask_tracker);
 

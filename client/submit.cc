@@ -38,7 +38,7 @@ absl::Status SendFile(FileSystems& file_systems, const std::string& name,
   }
 }
 
-// Of job.split and the shipped files together.
+// The total size of job.split and the shipped files.
 absl::StatusOr<int64_t> JobFilesSize(const PreparedJob& job) {
   int64_t size = std::ssize(job.splits.split) + std::ssize(job.table_input);
   for (const std::string& path : job.shipped_paths) {

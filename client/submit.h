@@ -7,8 +7,8 @@
 
 namespace jobtracker {
 
-// Returns once the job is accepted. However often the call has to be repeated,
-// it makes one job.
+// Returns once the job is accepted. The job's ID is issued first, so retries
+// cannot make a second job.
 absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
                                         const PreparedJob& job);
 

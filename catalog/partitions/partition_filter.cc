@@ -47,7 +47,8 @@ absl::StatusOr<std::vector<Token>> Tokenize(absl::string_view text) {
   return tokens;
 }
 
-// Both are in their normal form, so numbers have the same places.
+// Both values are normalized, so numbers have the same number of decimal
+// places.
 std::strong_ordering CompareValues(const HiveType& type, const std::string& a,
                                    const std::string& b) {
   using enum HiveType::Kind;
@@ -70,7 +71,7 @@ void SkipCharacter(absl::string_view& text) {
   while (!text.empty() && (text[0] & 0xC0) == 0x80);
 }
 
-// After a mismatch, the last .* takes one more character.
+// Backtracks: after a mismatch, the last .* matches one more character.
 bool IsLike(absl::string_view text, absl::string_view pattern) {
   std::optional<absl::string_view> after_star;
   absl::string_view untaken;

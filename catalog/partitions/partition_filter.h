@@ -11,14 +11,14 @@
 
 namespace jobtracker {
 
-// Takes a partition's values, one for each key.
+// Whether a partition matches, given its value for each key.
 using PartitionFilter = std::function<bool(std::span<const std::string>)>;
 
-// Parses HCatalog's filter language; docs/tables.md has it. An empty filter
-// takes everything.
+// Parses HCatalog's filter language; docs/tables.md describes it. An empty
+// filter matches everything.
 //
-// The metastore is never given a filter. It drops what follows a valid start
-// without a word, and its versions differ in what they accept.
+// Filters are applied here and never by the metastore, which silently ignores
+// whatever follows a valid prefix, and its versions differ in what they accept.
 absl::StatusOr<PartitionFilter> ParsePartitionFilter(
     absl::string_view text, std::span<const Field> keys);
 

@@ -22,7 +22,7 @@ std::string Transcoder::Convert(absl::string_view text,
                                 absl::string_view replacement) {
   std::string converted;
   std::array<char, 4096> buffer;
-  // iconv does not write through it.
+  // The cast is safe: iconv does not modify its input.
   char* in = const_cast<char*>(text.data());
   size_t left = text.size();
   // The last call, with no input, ends any shift state.

@@ -17,7 +17,7 @@ class Transcoder {
   static absl::StatusOr<Transcoder> Open(const std::string& from,
                                          const std::string& to);
 
-  // Puts `replacement` for each byte that cannot be converted.
+  // Writes `replacement` in place of each byte that cannot be converted.
   std::string Convert(absl::string_view text, absl::string_view replacement);
 
  private:

@@ -11,7 +11,7 @@
 namespace jobtracker {
 
 RowDecoder::RowDecoder(const TextFormat& format) : format_(format) {
-  // TextFormat::Parse has tried it.
+  // This cannot fail: TextFormat::Parse has checked the character set.
   if (!format.charset.empty())
     to_utf8_ = *Transcoder::Open(format.charset, "UTF-8");
 }
@@ -49,8 +49,8 @@ void RowDecoder::Split(absl::string_view text, size_t level, size_t most,
 void RowDecoder::AppendValue(const HiveType& type, absl::string_view text,
                              size_t level, std::string& json) const {
   using enum HiveType::Kind;
-  // A table's type may be deeper than the delimiters of an older partition
-  // allow.
+  // A table's type may be nested more deeply than the delimiters of an older
+  // partition allow.
   if (text == format_.null_marker ||
       (!type.is_scalar() &&
        level + (type.kind == kMap ? 1 : 0) >= format_.delimiters.size())) {

@@ -23,14 +23,15 @@ class RowDecoder {
   // `format` must outlive this.
   explicit RowDecoder(const TextFormat& format);
 
-  // Takes a line with no end, which must live until the next.
+  // `line` has no line ending, and must stay valid until the next call.
   void SetLine(absl::string_view line);
-  // Appends the JSON for a column of that line, taking it to be of `type`.
+  // Appends the JSON for a column of that line, read as `type`.
   void AppendColumn(size_t column, const HiveType& type,
                     std::string& json) const;
 
  private:
-  // Cuts at the delimiter of `level`, into at most `most` pieces.
+  // Splits at the delimiter of nesting level `level`, into at most `most`
+  // pieces.
   void Split(absl::string_view text, size_t level, size_t most,
              std::vector<absl::string_view>& pieces) const;
   void AppendValue(const HiveType& type, absl::string_view text, size_t level,
@@ -59,8 +60,8 @@ class RecordStream {
                const Partition& partition);
   RecordStream(const RecordStream&) = delete;
 
-  // Takes lines that are each ended by LF, cut anywhere. The result holds until
-  // the next call, and may be empty.
+  // Takes the next piece of text, whose lines end in LF. A piece may end in
+  // mid-line. The result is valid until the next call, and may be empty.
   absl::StatusOr<absl::string_view> Decode(absl::string_view text);
 
   int64_t records() const { return records_; }
@@ -81,7 +82,7 @@ class RecordStream {
   LineJoiner joiner_;
   int64_t lines_ = 0;
   int64_t records_ = 0;
-  // They may turn out to be the footer.
+  // The latest lines, which may turn out to be the footer.
   std::deque<std::string> held_back_;
   std::string json_;
 };

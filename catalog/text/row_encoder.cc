@@ -11,7 +11,7 @@ namespace jobtracker {
 
 RowEncoder::RowEncoder(const TextFormat& format)
     : format_(format), decoder_(format) {
-  // TextFormat::Parse has tried it.
+  // This cannot fail: TextFormat::Parse has checked the character set.
   if (!format.charset.empty())
     from_utf8_ = *Transcoder::Open("UTF-8", format.charset);
 }
@@ -105,7 +105,7 @@ absl::Status RowEncoder::AppendMap(const HiveType& type, const Json& value,
   expected_ += '[';
   size_t index = 0;
   for (const auto& item : value.items()) {
-    // An object will do too, if the keys are strings.
+    // An object is accepted too, if the keys are strings.
     const Json entry = value.is_object()
                            ? Json::array({item.key(), item.value()})
                            : item.value();
@@ -145,7 +145,7 @@ absl::StatusOr<std::vector<const Json*>> MatchMembers(
   std::vector<const Json*> members(fields.size());
   size_t next = 0;
   for (const auto& [name, value] : object.items()) {
-    // They mostly come in order.
+    // Members mostly come in the order of the fields.
     const std::optional<size_t> index =
         next < fields.size() && fields[next].name == name
             ? next

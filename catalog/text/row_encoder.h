@@ -25,8 +25,8 @@ class RowEncoder {
   // `format` must outlive this.
   explicit RowEncoder(const TextFormat& format);
 
-  // `values` has one for each column, or null for none. The line has no end. An
-  // error names the column.
+  // `values` has a pointer for each column, which is null if the record lacks
+  // it. The result has no line ending. An error names the column.
   absl::StatusOr<std::string> Encode(std::span<const Json* const> values);
 
  private:
@@ -36,7 +36,8 @@ class RowEncoder {
                             size_t level);
   absl::Status AppendMap(const HiveType& type, const Json& value, size_t level);
   void AppendEscaped(absl::string_view text);
-  // Comes before each of a level's values.
+  // Call before each value: appends the level's delimiter, except before the
+  // first.
   void Separate(size_t index, size_t level);
 
   const TextFormat& format_;
@@ -47,7 +48,7 @@ class RowEncoder {
 };
 
 // The members of a JSON object by field, null where it has none. A member that
-// is no field is an error.
+// matches no field is an error.
 absl::StatusOr<std::vector<const Json*>> MatchMembers(
     std::span<const Field> fields, const Json& object);
 

@@ -25,7 +25,7 @@ namespace {
 using enum HiveType::Kind;
 using MaybeText = std::optional<std::string>;
 
-// "-12.50" in its parts.
+// The parts of a number such as "-12.50".
 struct Numeral {
   bool negative = false;
   absl::string_view whole;
@@ -183,7 +183,8 @@ std::string NormalizeCharacters(const HiveType& type, absl::string_view text) {
   return kept;
 }
 
-// Hive takes for base64 whatever has only its characters, and drops stray bits.
+// Hive decodes as base64 any text that has only base64's characters, and drops
+// leftover bits.
 std::string NormalizeBinary(absl::string_view text) {
   constexpr absl::string_view kAlphabet =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -209,7 +210,7 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
   // A double holds this many decimal digits, and whole numbers up to this.
   constexpr int kExactDigits = 15;
   constexpr double kExactIntegers = 1LL << 53;
-  // Digits past these are not looked for.
+  // Decimal places beyond this many are ignored.
   constexpr int kFinerPlaces = 100;
   const bool is_real = type.kind == kFloat || type.kind == kDouble;
   if (value.is_string() && is_real && IsSpecialReal(value.get<std::string>()))

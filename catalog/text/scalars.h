@@ -1,4 +1,5 @@
-// Single values, between Hive's text and JSON. docs/tables.md lists the forms.
+// Converts single values between Hive's text and JSON. docs/tables.md lists the
+// forms.
 
 #ifndef CATALOG_TEXT_SCALARS_H_
 #define CATALOG_TEXT_SCALARS_H_
@@ -14,8 +15,8 @@
 
 namespace jobtracker {
 
-// Appends the JSON for `text`, which is not escaped: null if Hive would make
-// nothing of it.
+// Appends the JSON for `text`, which is not escaped: null if Hive could not
+// parse it.
 void AppendScalarJson(const HiveType& type, absl::string_view text,
                       std::string& json);
 

@@ -112,8 +112,8 @@ class TableWriter final : public RowStream {
                : file.stream->Write(std::exchange(file.buffer, {}));
   }
 
-  // A static value wins, so that records can pass from one partition to
-  // another.
+  // A value from --partition overrides the record's, so that records can be
+  // copied from one partition to another.
   absl::StatusOr<std::string> ValueOfKey(const Field& key,
                                          const Json* member) const {
     if (const auto given = static_values_.find(key.name);
@@ -136,7 +136,8 @@ class TableWriter final : public RowStream {
       return Invalid("over the limit of ", kMaxPartitionsOfTask,
                      " partitions for one task; spread them over reducers");
     }
-    // One level at a time: a directory that has been taken away must stay away.
+    // One level at a time: if the attempt's directory was removed to fence it,
+    // it must not be made again.
     std::string directory = target_.directory;
     for (const absl::string_view level : absl::StrSplit(
              PartitionName(keys(), values), '/', absl::SkipEmpty())) {

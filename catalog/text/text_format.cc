@@ -33,7 +33,8 @@ class TextProperties {
     return Find(key) != nullptr && absl::EqualsIgnoreCase(*Find(key), "true");
   }
 
-  // A number is that byte. Otherwise it is the low byte of the first character.
+  // As in Hive, a number gives the byte's value, and other text gives the low
+  // byte of its first character.
   std::optional<char> Byte(const std::string& key) const {
     const std::string* text = Find(key);
     if (text == nullptr || text->empty()) return std::nullopt;

@@ -21,7 +21,8 @@ struct TextFormat {
   bool is_splittable() const { return header_lines <= 1 && footer_lines == 0; }
 
   std::vector<Field> columns;
-  // By level: the row's first. An array or a struct takes one, and a map two.
+  // One for each nesting level, starting with the one between columns. An array
+  // or a struct takes one level, and a map two.
   std::string delimiters;
   std::string null_marker = "\\N";
   std::optional<char> escape;
@@ -33,11 +34,11 @@ struct TextFormat {
   int footer_lines = 0;
 };
 
-// Hive 2 knows only the misspelt one, and later versions only the other.
+// Hive 2 knows only the misspelt key, and later versions only the other.
 inline constexpr std::array<const char*, 2> kCollectionDelimiterKeys = {
     "collection.delim", "colelction.delim"};
 
-// Whether a property of a table bears on how its files are read.
+// Whether a property of a table affects how its files are read.
 bool IsTextProperty(absl::string_view key);
 
 }  // namespace jobtracker

@@ -1,8 +1,9 @@
+#include "cli/commands/cluster_commands.h"
+
 #include <string>
 
 #include "absl/strings/str_join.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal/output.h"
 #include "client/connection/read_store.h"
 #include "jobtracker/v1/admin_service.pb.h"
@@ -11,7 +12,8 @@
 namespace jobtracker::cli {
 namespace {
 
-absl::Status SetDrained(const Flags& flags, Connection& tracker, bool drained) {
+absl::Status SetDrained(const ClusterFlags& flags, Connection& tracker,
+                        bool drained) {
   v1::SetHostDrainedRequest request;
   request.set_host(ToValidUtf8(flags.host));
   request.set_drained(drained);
@@ -20,17 +22,17 @@ absl::Status SetDrained(const Flags& flags, Connection& tracker, bool drained) {
   if (flags.json) {
     PrintJson(host);
   } else {
-    Tell(absl::StrCat(flags.host,
-                      drained ? " takes no new tasks" : " takes tasks again",
-                      "; it has ", Plural(host.workers(), "worker"), " and ",
-                      Plural(host.running_attempts(), "running attempt")));
+    PrintToStderr(absl::StrCat(
+        flags.host, drained ? " takes no new tasks" : " takes tasks again",
+        "; it has ", Plural(host.workers(), "worker"), " and ",
+        Plural(host.running_attempts(), "running attempt")));
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
+absl::Status ShowCluster(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::ClusterStatus cluster,
                    tracker.Call<v1::ClusterStatus>(v1::GetClusterRequest()));
   if (flags.json) {
@@ -56,7 +58,7 @@ absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
   }
   table.AddRow("store",
                cluster.store_error().empty() ? "ok" : cluster.store_error());
-  // An older tracker does not say.
+  // An older tracker does not report the store's size.
   if (cluster.max_store_bytes() > 0) {
     table.AddRow("store size",
                  absl::StrCat(FormatSize(cluster.store_bytes()), " of at most ",
@@ -66,7 +68,7 @@ absl::Status ShowCluster(const Flags& flags, Connection& tracker) {
   return absl::OkStatus();
 }
 
-absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
+absl::Status ListWorkers(const ClusterFlags& flags, Connection& tracker) {
   JsonListPrinter json("workers");
   Table table;
   table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "REDUCE SLOTS",
@@ -92,7 +94,7 @@ absl::Status ListWorkers(const Flags& flags, Connection& tracker) {
   return absl::OkStatus();
 }
 
-absl::Status ListQueues(const Flags& flags, Connection& tracker) {
+absl::Status ListQueues(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(
       const v1::ListQueuesResponse list,
       tracker.Call<v1::ListQueuesResponse>(v1::ListQueuesRequest()));
@@ -116,33 +118,34 @@ absl::Status ListQueues(const Flags& flags, Connection& tracker) {
   return absl::OkStatus();
 }
 
-absl::Status PrintWebLink(const Flags& flags, Connection& tracker) {
+absl::Status PrintWebLink(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::SignInResponse link,
                    tracker.Call<v1::SignInResponse>(v1::SignInRequest()));
   flags.json ? PrintJson(link) : PrintLine(link.url());
   if (!flags.json)
-    Tell(absl::StrCat("Until ", FormatTime(link.expiry_time_ms()),
-                      ", whoever has this link sees what you can."));
+    PrintToStderr(absl::StrCat("Until ", FormatTime(link.expiry_time_ms()),
+                               ", whoever has this link sees what you can."));
   return absl::OkStatus();
 }
 
-absl::Status DrainHost(const Flags& flags, Connection& tracker) {
+absl::Status DrainHost(const ClusterFlags& flags, Connection& tracker) {
   return SetDrained(flags, tracker, true);
 }
 
-absl::Status ResumeHost(const Flags& flags, Connection& tracker) {
+absl::Status ResumeHost(const ClusterFlags& flags, Connection& tracker) {
   return SetDrained(flags, tracker, false);
 }
 
-absl::Status ReloadConfig(const Flags& flags, Connection& tracker) {
+absl::Status ReloadConfig(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(
       const v1::ReloadConfigResponse reloaded,
       tracker.Call<v1::ReloadConfigResponse>(v1::ReloadConfigRequest()));
-  flags.json ? PrintJson(reloaded) : Tell("reloaded " + reloaded.config_file());
+  flags.json ? PrintJson(reloaded)
+             : PrintToStderr("reloaded " + reloaded.config_file());
   return absl::OkStatus();
 }
 
-absl::Status BackUpStore(const Flags& flags, Connection& tracker) {
+absl::Status BackUpStore(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const int64_t bytes,
                    WriteBackup(flags.file, [&](StorePartSink take) {
                      return ReadStore(tracker, flags.connection.tracker, take);
@@ -151,8 +154,8 @@ absl::Status BackUpStore(const Flags& flags, Connection& tracker) {
     PrintLine(
         ToText(Json{{"file", ToValidUtf8(flags.file)}, {"bytes", bytes}}));
   } else {
-    Tell(absl::StrCat("wrote ", flags.file, " (", FormatSize(bytes),
-                      "); whoever can read it can act as admin"));
+    PrintToStderr(absl::StrCat("wrote ", flags.file, " (", FormatSize(bytes),
+                               "); whoever can read it can act as admin"));
   }
   return absl::OkStatus();
 }

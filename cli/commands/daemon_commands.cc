@@ -1,3 +1,5 @@
+#include "cli/commands/daemon_commands.h"
+
 #include <unistd.h>
 
 #include <chrono>
@@ -6,16 +8,16 @@
 #include <utility>
 
 #include "base/log.h"
-#include "cli/commands/commands.h"
 #include "cli/signals.h"
 #include "client/connection/access.h"
 
 namespace jobtracker::cli {
 namespace {
 
-// An attempt that is stuck on a disk or a network cannot be stopped. The
-// keepers see to the tasks' processes, and the next start to their files.
-void ExitSoonAtTheLatest() {
+// An attempt that is stuck on a disk or a network cannot be stopped, so the
+// worker exits without it. The supervisors then kill the tasks' processes, and
+// the next start removes their files.
+void ExitAfterGracePeriod() {
   std::thread([] {
     std::this_thread::sleep_for(std::chrono::seconds(15));
     LogError("giving up on the tasks that do not stop");
@@ -25,19 +27,17 @@ void ExitSoonAtTheLatest() {
 
 }  // namespace
 
-absl::Status Serve(const Flags& flags) {
+absl::Status Serve(const DaemonOptions& options) {
   PrepareToServe();
   ASSIGN_OR_RETURN(const std::unique_ptr<Daemon> daemon,
-                   Daemon::Start(flags.daemon));
+                   Daemon::Start(options));
   AwaitStopSignal();
   LogInfo("stopping");
   return absl::OkStatus();
 }
 
-absl::Status Work(const Flags& flags) {
+absl::Status Work(WorkerOptions options) {
   PrepareToServe();
-  WorkerOptions options = flags.worker;
-  options.connection = flags.connection;
   if (options.work_dir.empty()) {
     // The task user cannot enter root's home.
     options.work_dir = options.task_user.empty()
@@ -52,7 +52,7 @@ absl::Status Work(const Flags& flags) {
           worker->Drain();
         } else if (!std::exchange(stopping, true)) {
           worker->Stop();
-          ExitSoonAtTheLatest();
+          ExitAfterGracePeriod();
         } else {
           _exit(1);
         }

@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/job_commands.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "jobtracker/v1/admin_service.pb.h"
@@ -48,14 +48,7 @@ void PrintUnhealthyWorkers(Connection& tracker) {
 
 }  // namespace
 
-absl::StatusOr<v1::JobExplanation> GetExplanation(Connection& tracker,
-                                                  const std::string& id) {
-  v1::ExplainJobRequest request;
-  request.set_job_id(ToValidUtf8(id));
-  return tracker.Call<v1::JobExplanation>(request);
-}
-
-absl::Status ExplainJob(const Flags& flags, Connection& tracker) {
+absl::Status ExplainJob(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::JobExplanation explanation,
                    GetExplanation(tracker, flags.job_id));
   ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));

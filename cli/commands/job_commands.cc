@@ -1,3 +1,5 @@
+#include "cli/commands/job_commands.h"
+
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -12,9 +14,9 @@
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
+#include "client/planning/job_request.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker::cli {
@@ -78,15 +80,16 @@ void AddRows(const v1::Task& task, Table& table) {
   }
 }
 
-absl::Status Report(const Flags& flags, const v1::JobStatus& job,
-                    absl::string_view news) {
-  flags.json ? PrintJson(job) : Tell(absl::StrCat(job.job_id(), " ", news));
+absl::Status Report(const JobFlags& flags, const v1::JobStatus& job,
+                    absl::string_view message) {
+  flags.json ? PrintJson(job)
+             : PrintToStderr(absl::StrCat(job.job_id(), " ", message));
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
+absl::StatusOr<v1::ListTasksRequest> SelectTasks(const JobFlags& flags) {
   v1::ListTasksRequest request;
   request.set_job_id(ToValidUtf8(flags.job_id));
   if (flags.task.empty()) return request;
@@ -99,15 +102,16 @@ absl::StatusOr<v1::ListTasksRequest> SelectTasks(const Flags& flags) {
     task = {ParseJobId(flags.job_id).value_or(JobId()), type, index};
   }
   if (!task) {
-    return Invalid("'", flags.task,
-                   "' is no task; give a map's number, such as 7, a reduce's, "
-                   "such as r7, or an ID");
+    return Invalid(
+        "'", flags.task,
+        "' is not a task; give a map's number, such as 7, a reduce's, "
+        "such as r7, or an ID");
   }
   request.set_task_id(ToString(*task));
   return request;
 }
 
-absl::Status ListJobs(const Flags& flags, Connection& tracker) {
+absl::Status ListJobs(const JobFlags& flags, Connection& tracker) {
   JsonListPrinter json("jobs");
   Table table;
   table.AddRow("JOB", "STATE", "MAPS", "REDUCES", "USER", "QUEUE", "PRIORITY",
@@ -133,13 +137,13 @@ absl::Status ListJobs(const Flags& flags, Connection& tracker) {
   return absl::OkStatus();
 }
 
-absl::Status ShowJob(const Flags& flags, Connection& tracker) {
+absl::Status ShowJob(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::JobStatus job, GetJob(tracker, flags.job_id));
   flags.json ? PrintJson(job) : PrintStatus(job);
   return absl::OkStatus();
 }
 
-absl::Status WaitForJob(const Flags& flags, Connection& tracker) {
+absl::Status WaitForJob(const JobFlags& flags, Connection& tracker) {
   v1::JobStatus job;
   job.set_job_id(ToValidUtf8(flags.job_id));
   ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
@@ -147,7 +151,7 @@ absl::Status WaitForJob(const Flags& flags, Connection& tracker) {
   return ReportEnd(job);
 }
 
-absl::Status ListTasks(const Flags& flags, Connection& tracker) {
+absl::Status ListTasks(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
   JsonListPrinter json("tasks");
   Table table;
@@ -164,7 +168,7 @@ absl::Status ListTasks(const Flags& flags, Connection& tracker) {
   return absl::OkStatus();
 }
 
-absl::Status KillJob(const Flags& flags, Connection& tracker) {
+absl::Status KillJob(const JobFlags& flags, Connection& tracker) {
   v1::KillJobRequest request;
   request.set_job_id(ToValidUtf8(flags.job_id));
   RETURN_IF_ERROR(tracker.Call<v1::JobStatus>(request).status());
@@ -176,21 +180,20 @@ absl::Status KillJob(const Flags& flags, Connection& tracker) {
                                 "up its output");
 }
 
-absl::Status RetryJob(const Flags& flags, Connection& tracker) {
+absl::Status RetryJob(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
   v1::RetryJobRequest request;
   request.set_job_id(job.job_id());
   request.set_run(job.run());
   ASSIGN_OR_RETURN(job, tracker.Call<v1::JobStatus>(request));
-  Tell(
+  PrintToStderr(
       "retrying with the splits and files as submitted; if the input or a "
       "script has changed, submit the job anew instead");
-  return AnnounceJob(flags, tracker, job);
+  return AnnounceJob(tracker, job, {.wait = flags.wait, .json = flags.json});
 }
 
-absl::Status SetPriority(const Flags& flags, Connection& tracker) {
-  ASSIGN_OR_RETURN(const v1::Priority priority,
-                   ParsePriority(flags.job.priority));
+absl::Status SetPriority(const JobFlags& flags, Connection& tracker) {
+  ASSIGN_OR_RETURN(const v1::Priority priority, ParsePriority(flags.priority));
   v1::SetJobPriorityRequest request;
   request.set_job_id(ToValidUtf8(flags.job_id));
   request.set_priority(priority);

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/job_commands.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "splitmeta/ids.h"
@@ -21,8 +21,8 @@ constexpr Duration kFollowInterval = std::chrono::milliseconds(500);
 
 struct Log {
   std::string text;
-  int64_t missing_bytes = 0;  // Before the end of the text.
-  int64_t end = 0;            // Its offset.
+  int64_t missing_bytes = 0;  // Skipped, because they are no longer available.
+  int64_t end = 0;            // The offset after the text.
 };
 
 absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
@@ -39,7 +39,8 @@ absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
     log.missing_bytes += chunk.offset() - request.offset();
     log.text += chunk.data();
     log.end = chunk.offset() + std::ssize(chunk.data());
-    // A task that keeps logging never gives an empty piece.
+    // A task that keeps logging never gives an empty chunk, so stop at a short
+    // one.
     const size_t least = attempt.finish_time_ms() > 0 ? 1 : 64 << 10;
     if (response.complete() || chunk.data().size() < least) return log;
     request.set_offset(log.end);
@@ -48,15 +49,16 @@ absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
 
 class LogPrinter {
  public:
-  LogPrinter(const Flags& flags, Connection& tracker)
+  LogPrinter(const LogsFlags& flags, Connection& tracker)
       : flags_(flags), tracker_(tracker) {}
 
-  // Given the same attempt again, it prints what is new.
+  // For an attempt that it has seen before, prints only what is new.
   absl::Status Print(const v1::Attempt& attempt) {
     const bool is_named = ParseAttemptId(flags_.task).has_value();
     if (is_named && attempt.attempt_id() != flags_.task)
       return absl::OkStatus();
-    // A job's standard output is that of the attempts that count.
+    // A job's standard output comes only from attempts that succeeded and whose
+    // output is not lost.
     if (flags_.only_stdout && !is_named &&
         (attempt.state() != v1::ATTEMPT_STATE_SUCCEEDED ||
          attempt.output_lost())) {
@@ -78,16 +80,18 @@ class LogPrinter {
       if (log.missing_bytes > 0) {
         is_whole_ = false;
         entry[absl::StrCat(name, "_missing_bytes")] = log.missing_bytes;
-        Tell(absl::StrCat("warning: ", log.missing_bytes, " bytes of the ",
-                          name, " of ", attempt.attempt_id(),
-                          " are missing: only its worker on ", attempt.host(),
-                          " had them"));
+        PrintToStderr(absl::StrCat(
+            "warning: ", log.missing_bytes, " bytes of the ", name, " of ",
+            attempt.attempt_id(), " are missing: only its worker on ",
+            attempt.host(), " had them"));
       }
-      // A worker of release 0.1 lets such a task succeed.
+      // A worker of release 0.1 cuts the output here, and still lets the task
+      // succeed.
       if (is_stdout && log.end > kMaxStdoutBytes + int64_t{kLogEndBytes}) {
         is_whole_ = false;
-        Tell(absl::StrCat("warning: the stdout of ", attempt.attempt_id(),
-                          " was cut at ", FormatSize(kMaxStdoutBytes)));
+        PrintToStderr(absl::StrCat("warning: the stdout of ",
+                                   attempt.attempt_id(), " was cut at ",
+                                   FormatSize(kMaxStdoutBytes)));
       }
       if (flags_.json) {
         entry[name] = log.text;
@@ -103,10 +107,11 @@ class LogPrinter {
   absl::Status Finish() {
     if (flags_.json) json_.Finish();
     if (!flags_.json && !printed_) {
-      Tell(absl::StrCat("nothing has been logged",
-                        flags_.only_stdout
-                            ? "; a job with an --output writes its stdout there"
-                            : ""));
+      PrintToStderr(
+          absl::StrCat("nothing has been logged",
+                       flags_.only_stdout
+                           ? "; a job with an --output writes its stdout there"
+                           : ""));
     }
     if (is_whole_ || !flags_.only_stdout) return absl::OkStatus();
     return absl::DataLossError(
@@ -124,7 +129,8 @@ class LogPrinter {
                              ShortName(attempt.state()), " on ", attempt.host(),
                              ") <=="));
     }
-    // Only a bare stream that goes to a file or a pipe stays byte for byte.
+    // Control characters are escaped, unless a single stream goes to a file or
+    // a pipe.
     PrintBytes(bare && isatty(STDOUT_FILENO) == 0 ? log : PrintableText(log));
     if (!bare && !log.ends_with('\n')) PrintBytes("\n");
   }
@@ -134,7 +140,7 @@ class LogPrinter {
     bool has_ended = false;
   };
 
-  const Flags& flags_;
+  const LogsFlags& flags_;
   Connection& tracker_;
   JsonListPrinter json_{"logs"};
   std::map<std::string, Cursor> cursors_;
@@ -145,12 +151,13 @@ class LogPrinter {
 
 }  // namespace
 
-absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
+absl::Status ShowLogs(const LogsFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
   LogPrinter printer(flags, tracker);
   ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
   bool lacks_a_task = false;
-  // The last round begins after the end.
+  // With --follow, the last pass starts after the job has ended, so it misses
+  // nothing.
   while (true) {
     const Time start = Now();
     bool is_over = true;
@@ -163,14 +170,14 @@ absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
             for (const v1::Attempt& attempt : task.attempts())
               RETURN_IF_ERROR(printer.Print(attempt));
           }
-          return FinishPrinting();
+          return FlushStdout();
         });
     if (!flags.follow || !IsTransient(printed)) {
       RETURN_IF_ERROR(printed);
       if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty()))
         break;
     }
-    // Listing a large job is work for the tracker.
+    // Poll less often if listing is slow, to limit the load on the tracker.
     job = GetJob(tracker, flags.job_id,
                  std::max(kFollowInterval, 5 * (Now() - start)))
               .value_or(job);
@@ -178,14 +185,16 @@ absl::Status ShowLogs(const Flags& flags, Connection& tracker) {
   RETURN_IF_ERROR(printer.Finish());
   if (!flags.only_stdout || !lacks_a_task || ParseAttemptId(flags.task))
     return absl::OkStatus();
-  // A job can succeed without some tasks, if it was told that it may.
+  // A job can succeed with failed tasks, if its settings tolerate them.
   if (job.state() == v1::JOB_STATE_SUCCEEDED && flags.task.empty()) {
     if (job.maps().failed() + job.reduces().failed() > 0)
-      Tell("warning: this lacks the output of the tasks that were given up");
+      PrintToStderr(
+          "warning: this lacks the output of the tasks that were given up");
     return absl::OkStatus();
   }
   if (!HasEnded(job) && !flags.follow) {
-    Tell("warning: the job has not ended, so this is only its output so far");
+    PrintToStderr(
+        "warning: the job has not ended, so this is only its output so far");
     return absl::OkStatus();
   }
   return absl::DataLossError(

@@ -1,3 +1,5 @@
+#include "cli/commands/sim_command.h"
+
 #include <span>
 #include <string>
 #include <vector>
@@ -6,7 +8,6 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal/output.h"
 #include "jobtracker/v1/job.pb.h"
 #include "scheduler/placement/placement_policy.h"
@@ -18,7 +19,7 @@ namespace {
 
 constexpr size_t kMaxScenarioBytes = size_t{1} << 30;
 
-// It may be a pipe or a device, so it is not replaced.
+// Writes in place, not by renaming, since `path` may be a pipe or a device.
 absl::Status WriteOutputFile(const std::string& path,
                              const std::string& content) {
   ASSIGN_OR_RETURN(const UniqueFd file,
@@ -46,11 +47,11 @@ absl::Status WriteTrace(const std::string& path, const sim::Scenario& scenario,
 absl::Status WriteTimeline(const std::string& path,
                            const sim::Scenario& scenario,
                            const sim::Outcome& outcome) {
-  constexpr size_t kMostDrawn = 50'000;
+  constexpr size_t kMaxDrawn = 50'000;
   Json attempts = Json::array();
   for (const sim::SimulatedAttempt& attempt :
        std::span(outcome.attempts)
-           .first(std::min(kMostDrawn, outcome.attempts.size()))) {
+           .first(std::min(kMaxDrawn, outcome.attempts.size()))) {
     attempts.push_back(
         {{"attempt_id", absl::StrCat(scenario.jobs[attempt.job].settings.name,
                                      attempt.is_reduce ? ", reduce " : ", map ",
@@ -100,7 +101,7 @@ std::string Seconds(Duration duration) {
 
 }  // namespace
 
-absl::Status Simulate(const Flags& flags) {
+absl::Status Simulate(const SimFlags& flags) {
   ASSIGN_OR_RETURN(const std::string text,
                    ReadFile(flags.scenario, kMaxScenarioBytes));
   ASSIGN_OR_RETURN(sim::Scenario scenario,

@@ -1,13 +1,15 @@
+#include "cli/commands/splits_commands.h"
+
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "base/json.h"
+#include "base/status.h"
 #include "base/text.h"
-#include "cli/commands/commands.h"
 #include "cli/terminal/output.h"
 #include "client/hadoop_conf.h"
-#include "client/planning/staging.h"
+#include "client/planning/job_request.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -39,8 +41,9 @@ Json SplitAsJson(const TaskSplitMetaInfo& meta,
 
 }  // namespace
 
-absl::Status PrintSplits(const SplitFiles& files, const Flags& flags) {
-  // Nothing is printed unless all of it is sound.
+absl::Status PrintSplits(const SplitFiles& files,
+                         const ShowSplitsFlags& flags) {
+  // Check first, so that nothing is printed of damaged files.
   RETURN_IF_ERROR(ForEachSplit(files, flags.directory, [](auto&&...) {}));
   JsonListPrinter json("splits");
   Table table;
@@ -65,29 +68,36 @@ absl::Status PrintSplits(const SplitFiles& files, const Flags& flags) {
   return absl::OkStatus();
 }
 
-absl::Status ShowSplits(const Flags& flags) {
+absl::Status ShowSplits(const ShowSplitsFlags& flags) {
   ASSIGN_OR_RETURN(
       const SplitFiles files,
       ReadStagingDirectory(*MakeFileSystems({}, nullptr), flags.directory));
   return PrintSplits(files, flags);
 }
 
-absl::Status PlanSplitsInto(const Flags& flags) {
+absl::Status PlanSplitsInto(const PlanSplitsFlags& flags) {
   JobConf conf;
-  RETURN_IF_ERROR(Define(flags.job.definitions, conf));
+  RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, conf));
   const std::unique_ptr<FileSystems> file_systems =
       MakeFileSystems(conf, nullptr);
-  ASSIGN_OR_RETURN(
-      const SplitFiles files,
-      flags.job.staging_dir.empty()
-          ? PlanInput(*file_systems, flags.job.input, conf)
-          : ReadStagingDirectory(*file_systems, flags.job.staging_dir));
+  SplitFiles files;
   int64_t count = 0;
-  RETURN_IF_ERROR(ForEachSplit(files, flags.job.staging_dir,
-                               [&count](auto&&...) { ++count; }));
-  RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.directory, files));
-  if (flags.json) return PrintSplits(files, flags);
-  Tell(absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.directory));
+  if (flags.staging_dir.empty()) {
+    ASSIGN_OR_RETURN(const std::vector<PlannedSplit> splits,
+                     PlanInput(*file_systems, flags.input, conf));
+    ASSIGN_OR_RETURN(files, EncodeSplits(splits, conf));
+    count = std::ssize(splits);
+  } else {
+    ASSIGN_OR_RETURN(files,
+                     ReadStagingDirectory(*file_systems, flags.staging_dir));
+    RETURN_IF_ERROR(ForEachSplit(files, flags.staging_dir,
+                                 [&count](auto&&...) { ++count; }));
+  }
+  RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.out, files));
+  if (flags.json)
+    return PrintSplits(files, {.directory = flags.out, .json = true});
+  PrintToStderr(
+      absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.out));
   return absl::OkStatus();
 }
 

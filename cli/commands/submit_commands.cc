@@ -1,3 +1,5 @@
+#include "cli/commands/submit_commands.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,16 +13,17 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "base/address.h"
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/log.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/splits_commands.h"
 #include "cli/signals.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "client/submit.h"
+#include "server/daemon.h"
 #include "storage/file_system.h"
+#include "worker/worker.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -76,7 +79,7 @@ absl::StatusOr<std::string> MakeScratchDirectory() {
   return path;
 }
 
-// Hands over the part files' bytes in task order, until `take` returns false.
+// Passes the part files' bytes to `take` in task order, until it returns false.
 absl::Status ReadParts(const std::string& output,
                        absl::FunctionRef<bool(absl::string_view)> take) {
   FileSystem& fs = LocalFileSystem();
@@ -93,7 +96,7 @@ absl::Status ReadParts(const std::string& output,
   return absl::OkStatus();
 }
 
-absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
+absl::Status PrintResult(const RunFlags& flags, const v1::JobStatus& job,
                          const std::string& output) {
   const bool has_text = flags.job.output.empty() &&
                         flags.job.tables.output.empty() && !output.empty() &&
@@ -115,7 +118,7 @@ absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
   absl::Status status;
   RETURN_IF_ERROR(ReadParts(output, [&](absl::string_view bytes) {
     status = WriteAll(STDOUT_FILENO, bytes);
-    // A reader that has seen enough, such as `head`, is no failure.
+    // It is not an error if a reader such as `head` closes the pipe early.
     const bool reader_left = !status.ok() && errno == EPIPE;
     if (reader_left) status = absl::OkStatus();
     return status.ok() && !reader_left;
@@ -123,9 +126,10 @@ absl::Status PrintResult(const Flags& flags, const v1::JobStatus& job,
   return status;
 }
 
-// The logs go with the scratch directory, so this is the only sight of them.
-void TellLogs(const std::string& scratch) {
-  constexpr size_t kMostBytes = 64 << 10;
+// The logs are removed with the scratch directory, so this is the user's only
+// chance to see them.
+void PrintTaskLogs(const std::string& scratch) {
+  constexpr size_t kMaxBytes = 64 << 10;
   std::map<std::string, std::string> paths_by_attempt;
   FileSystem& fs = LocalFileSystem();
   const auto paths = fs.Glob(scratch + "/worker-*/logs/*.stderr");
@@ -133,14 +137,16 @@ void TellLogs(const std::string& scratch) {
     // The name is ATTEMPT.UUID.stderr.
     paths_by_attempt[std::filesystem::path(path).stem().stem()] = path;
   }
-  size_t room = kMostBytes;
+  size_t room = kMaxBytes;
   for (const auto& [attempt, path] : paths_by_attempt) {
     const std::string log = fs.ReadAll(path, SIZE_MAX).value_or("");
-    Tell(absl::StrCat("==> ", attempt, " stderr <==\n",
-                      absl::StripTrailingAsciiWhitespace(log.substr(0, room))));
+    PrintToStderr(
+        absl::StrCat("==> ", attempt, " stderr <==\n",
+                     absl::StripTrailingAsciiWhitespace(log.substr(0, room))));
     room -= std::min(room, log.size() + attempt.size());
     if (room > 0) continue;
-    Tell("[jobtracker: the rest of the tasks' standard error is left out]");
+    PrintToStderr(
+        "[jobtracker: the rest of the tasks' standard error is left out]");
     return;
   }
 }
@@ -149,7 +155,7 @@ absl::StatusOr<PreparedJob> PrepareAndWarn(
     const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
   ASSIGN_OR_RETURN(PreparedJob job,
                    PrepareJob(request, std::move(ask_tracker)));
-  if (!job.warning.empty()) Tell("warning: " + job.warning);
+  if (!job.warning.empty()) PrintToStderr("warning: " + job.warning);
   return job;
 }
 
@@ -158,7 +164,7 @@ absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
   ASSIGN_OR_RETURN(const auto tracker, Connection::Open(cluster.connection()));
   ASSIGN_OR_RETURN(const v1::JobStatus accepted, SubmitJob(*tracker, job));
   const StopSignalHandler handler([&, asked = false](int) mutable {
-    // Asked twice, it goes at once. The keepers see to the tasks' processes.
+    // A second signal exits at once. The supervisors kill the tasks' processes.
     if (std::exchange(asked, true)) _exit(1);
     v1::KillJobRequest request;
     request.set_job_id(accepted.job_id());
@@ -169,43 +175,17 @@ absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Connection>> Connect(const Flags& flags) {
-  const Time deadline = Now() + std::chrono::seconds(2);
-  while (true) {
-    auto connection = Connection::Open(flags.connection);
-    if (!absl::IsNotFound(connection.status()) || Now() > deadline)
-      return connection;
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  }
-}
-
-absl::Status AnnounceJob(const Flags& flags, Connection& tracker,
-                         v1::JobStatus job) {
-  if (!flags.json) PrintLine(job.job_id());
-  RETURN_IF_ERROR(FinishPrinting());
-  if (const auto explanation = GetExplanation(tracker, job.job_id());
-      explanation.ok()) {
-    using E = v1::JobExplanation;
-    const E::WaitReason reason = explanation->wait_reason();
-    const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
-                          reason == E::WAIT_REASON_NO_RUNNER ||
-                          reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
-                          reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
-    const std::string warning = is_stuck
-                                    ? "warning: " + DescribeWait(*explanation)
-                                    : DescribeMissingHosts(*explanation);
-    if (!warning.empty()) Tell(warning);
-  }
-  if (flags.wait) {
-    ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
-  }
-  if (flags.json) PrintJson(job);
-  return flags.wait ? ReportEnd(job) : absl::OkStatus();
-}
-
-absl::Status Submit(const Flags& flags) {
-  const auto ask_tracker = [&flags]() -> absl::StatusOr<HdfsSettings> {
-    ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
+absl::Status Submit(const SubmitFlags& flags) {
+  // Opened on first use: a mistake in the job, or a dry run over local input,
+  // needs no tracker.
+  std::unique_ptr<Connection> tracker;
+  const auto connect = [&]() -> absl::Status {
+    if (tracker != nullptr) return absl::OkStatus();
+    ASSIGN_OR_RETURN(tracker, Connect(flags.connection));
+    return absl::OkStatus();
+  };
+  const auto ask_tracker = [&]() -> absl::StatusOr<HdfsSettings> {
+    RETURN_IF_ERROR(connect());
     ASSIGN_OR_RETURN(const auto answer,
                      tracker->Call<v1::GetHdfsSettingsResponse>(
                          v1::GetHdfsSettingsRequest()));
@@ -213,13 +193,14 @@ absl::Status Submit(const Flags& flags) {
   };
   ASSIGN_OR_RETURN(const PreparedJob job,
                    PrepareAndWarn(flags.job, ask_tracker));
-  if (flags.dry_run) return PrintSplits(job.splits, flags);
-  ASSIGN_OR_RETURN(const std::unique_ptr<Connection> tracker, Connect(flags));
+  if (flags.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  RETURN_IF_ERROR(connect());
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
-  return AnnounceJob(flags, *tracker, std::move(accepted));
+  return AnnounceJob(*tracker, std::move(accepted),
+                     {.wait = flags.wait, .json = flags.json});
 }
 
-absl::Status Run(const Flags& flags) {
+absl::Status Run(const RunFlags& flags) {
   const int cores = static_cast<int>(std::thread::hardware_concurrency());
   const int slots = flags.slots > 0 ? flags.slots
                                     : std::max(cores / flags.workers,
@@ -229,9 +210,9 @@ absl::Status Run(const Flags& flags) {
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
-  if (flags.dry_run) return PrintSplits(job.splits, flags);
+  if (flags.dry_run) return PrintSplits(job.splits, {.json = flags.json});
   const bool is_java = job.spec.own_committer();
-  if (is_java && flags.worker.hadoop_classpath.empty()) {
+  if (is_java && flags.hadoop_classpath.empty()) {
     return Invalid(
         "without --mapper this is a Java job, which needs --hadoop-classpath");
   }
@@ -248,11 +229,12 @@ absl::Status Run(const Flags& flags) {
   v1::JobStatus ended;
   {
     PrivateCluster cluster;
-    RETURN_IF_ERROR(cluster.Start(scratch, flags.workers, slots,
-                                  flags.worker.hadoop_classpath));
+    RETURN_IF_ERROR(
+        cluster.Start(scratch, flags.workers, slots, flags.hadoop_classpath));
     ASSIGN_OR_RETURN(ended, RunToEnd(cluster, job));
   }
-  // What a failed job keeps is for a retry, which needs a lasting tracker.
+  // A failed table write keeps its files for `job retry`, which `run` cannot
+  // offer.
   if (job.spec.command().has_output_table()) {
     ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(job.spec.output()));
     fs->RemoveTree(job.spec.output()).IgnoreError();
@@ -262,7 +244,7 @@ absl::Status Run(const Flags& flags) {
     _exit(1);
   });
   RETURN_IF_ERROR(PrintResult(flags, ended, job.spec.output()));
-  if (ended.state() == v1::JOB_STATE_SUCCEEDED) TellLogs(scratch);
+  if (ended.state() == v1::JOB_STATE_SUCCEEDED) PrintTaskLogs(scratch);
   return ReportEnd(ended);
 }
 

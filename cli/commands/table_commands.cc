@@ -1,3 +1,5 @@
+#include "cli/commands/table_commands.h"
+
 #include <unistd.h>
 
 #include <array>
@@ -24,10 +26,10 @@
 #include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "catalog/text/table_writer.h"
-#include "cli/commands/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal/output.h"
 #include "client/hadoop_conf.h"
+#include "client/planning/job_request.h"
 #include "worker/input/line_reader.h"
 #include "worker/input/table_input.h"
 
@@ -41,11 +43,11 @@ struct OpenTable {
   hive::Table table;
 };
 
-absl::StatusOr<OpenTable> FindTable(const Flags& flags) {
+absl::StatusOr<OpenTable> FindTable(const TableFlags& flags) {
   OpenTable found;
   ASSIGN_OR_RETURN(const TableName name, TableName::Parse(flags.table));
   ASSIGN_OR_RETURN(found.metastore,
-                   Metastore::Open(flags.job.tables.metastore, HadoopUser()));
+                   Metastore::Open(flags.metastore, HadoopUser()));
   ASSIGN_OR_RETURN(found.table, found.metastore->GetTable(name));
   return found;
 }
@@ -59,8 +61,8 @@ absl::StatusOr<Properties> ParseProperties(
       return Invalid("'", pair, "' is not KEY=VALUE, in UTF-8");
     const std::string key = pair.substr(0, equals);
     std::string& value = properties[key] = pair.substr(equals + 1);
-    // Hive's SQL reads '\t' and '\001' so. The SerDe itself would take a
-    // backslash.
+    // Unescape '\t' and '\001' as Hive's SQL does. The SerDe itself would use
+    // the backslash as the delimiter.
     if (std::string byte; key.ends_with(".delim") && value.starts_with('\\') &&
                           absl::CUnescape(value, &byte) && byte.size() == 1 &&
                           absl::ascii_isascii(byte[0])) {
@@ -70,7 +72,7 @@ absl::StatusOr<Properties> ParseProperties(
   return properties;
 }
 
-absl::StatusOr<v1::TextLayout> LayoutFrom(const Flags& flags) {
+absl::StatusOr<v1::TextLayout> LayoutFrom(const LayoutFlags& flags) {
   v1::TextLayout layout;
   ASSIGN_OR_RETURN(
       *layout.mutable_columns(),
@@ -82,9 +84,9 @@ absl::StatusOr<v1::TextLayout> LayoutFrom(const Flags& flags) {
 }
 
 absl::StatusOr<std::unique_ptr<FileSystems>> FileSystemsFrom(
-    const Flags& flags) {
+    const TableFlags& flags) {
   JobConf definitions;
-  RETURN_IF_ERROR(Define(flags.job.definitions, definitions));
+  RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, definitions));
   return MakeFileSystems(definitions, nullptr);
 }
 
@@ -102,7 +104,8 @@ class StandardInput final : public InputStream {
   }
 };
 
-// Hands over standard input a block at a time, with each line ended by LF.
+// Passes standard input to `take` a block at a time, with each line ended by
+// LF.
 absl::Status ForEachBlock(
     absl::FunctionRef<absl::Status(absl::string_view)> take) {
   std::array<char, 1 << 16> buffer;
@@ -138,9 +141,9 @@ absl::Status PublishOrWithdraw(const v1::TableOutput& output,
 
 }  // namespace
 
-absl::Status CreateTable(const Flags& flags) {
+absl::Status CreateTable(const CreateTableFlags& flags) {
   ASSIGN_OR_RETURN(const TableName name, TableName::Parse(flags.table));
-  ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags));
+  ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags.layout));
   ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
   ASSIGN_OR_RETURN(
       const Columns keys,
@@ -165,14 +168,14 @@ absl::Status CreateTable(const Flags& flags) {
                                      : flags.location);
   }
   ASSIGN_OR_RETURN(const auto metastore,
-                   Metastore::Open(flags.job.tables.metastore, HadoopUser()));
+                   Metastore::Open(flags.metastore, HadoopUser()));
   RETURN_IF_ERROR(metastore->CreateTable(table));
   if (flags.json) return DescribeTable(flags);
-  Tell("created " + FullName(table));
+  PrintToStderr("created " + FullName(table));
   return absl::OkStatus();
 }
 
-absl::Status DescribeTable(const Flags& flags) {
+absl::Status DescribeTable(const TableFlags& flags) {
   ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
   const hive::Table& table = found.table;
   const hive::Storage& storage = table.storage;
@@ -211,11 +214,10 @@ absl::Status DescribeTable(const Flags& flags) {
   return absl::OkStatus();
 }
 
-absl::Status ListPartitions(const Flags& flags) {
+absl::Status ListPartitions(const TableFlags& flags) {
   ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
-  ASSIGN_OR_RETURN(
-      const auto partitions,
-      FindPartitions(*found.metastore, found.table, flags.job.tables.filter));
+  ASSIGN_OR_RETURN(const auto partitions,
+                   FindPartitions(*found.metastore, found.table, flags.filter));
   JsonListPrinter json("partitions");
   Table table;
   table.AddRow("PARTITION", "LOCATION");
@@ -230,7 +232,7 @@ absl::Status ListPartitions(const Flags& flags) {
   return absl::OkStatus();
 }
 
-absl::Status DropTable(const Flags& flags) {
+absl::Status DropTable(const TableFlags& flags) {
   ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
   const std::string& location = found.table.storage.location;
   const bool deletes = flags.delete_data && !location.empty();
@@ -246,17 +248,18 @@ absl::Status DropTable(const Flags& flags) {
                        {"data_deleted", deletes}}) +
                "\n");
   if (!flags.json)
-    Tell(absl::StrCat("dropped ", FullName(found.table),
-                      location.empty() ? ""
-                      : deletes        ? ", and removed "
-                                       : "; its data stays in ",
-                      location));
+    PrintToStderr(absl::StrCat("dropped ", FullName(found.table),
+                               location.empty() ? ""
+                               : deletes        ? ", and removed "
+                                                : "; its data stays in ",
+                               location));
   return absl::OkStatus();
 }
 
-absl::Status ReadTable(const Flags& flags) {
-  TableRequest request = flags.job.tables;
-  request.input = flags.table;
+absl::Status ReadTable(const TableFlags& flags) {
+  const TableRequest request = {.metastore = flags.metastore,
+                                .input = flags.table,
+                                .filter = flags.filter};
   ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
   ASSIGN_OR_RETURN(
       const TablePlan plan,
@@ -269,19 +272,20 @@ absl::Status ReadTable(const Flags& flags) {
       ASSIGN_OR_RETURN(block, records->Next());
       PrintBytes(block);
     }
-    RETURN_IF_ERROR(FinishPrinting());
+    RETURN_IF_ERROR(FlushStdout());
   }
   return absl::OkStatus();
 }
 
-absl::Status WriteTable(const Flags& flags) {
-  TableRequest request = flags.job.tables;
-  request.output = flags.table;
+absl::Status WriteTable(const TableFlags& flags) {
+  const TableRequest request = {.metastore = flags.metastore,
+                                .output = flags.table,
+                                .partition = flags.partition};
   ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
   ASSIGN_OR_RETURN(const v1::TableOutput output,
                    PlanTableOutput(request, *file_systems));
   ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(output.location()));
-  // For its limit on open files: each partition takes one.
+  // This raises the limit on open files. Each partition needs one.
   PrepareToServe();
   const auto clean_up = [&] {
     fs->RemoveTree(ScratchOf(output)).IgnoreError();
@@ -302,12 +306,12 @@ absl::Status WriteTable(const Flags& flags) {
   RETURN_IF_ERROR(status);
   flags.json
       ? PrintBytes(ToText({{"name", output.table()}, {"rows", *rows}}) + "\n")
-      : Tell(absl::StrCat("wrote ", Plural(*rows, "row"), " to ",
-                          output.table()));
+      : PrintToStderr(absl::StrCat("wrote ", Plural(*rows, "row"), " to ",
+                                   output.table()));
   return absl::OkStatus();
 }
 
-absl::Status DecodeTable(const Flags& flags) {
+absl::Status DecodeTable(const LayoutFlags& flags) {
   ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags));
   ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
   RecordStream records(format, format.columns, {});

@@ -1,4 +1,4 @@
-// The commands that run, steer and simulate a cluster.
+// The commands that run, manage and simulate a cluster.
 
 #include <algorithm>
 #include <string>
@@ -10,6 +10,10 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/commands/cluster_commands.h"
+#include "cli/commands/credential_commands.h"
+#include "cli/commands/daemon_commands.h"
+#include "cli/commands/sim_command.h"
 #include "cli/flags/command_line.h"
 #include "client/connection/access.h"
 #include "client/connection/credentials.h"
@@ -59,11 +63,11 @@ void AddTlsFlags(CLI::App& serve, TlsFiles& tls) {
 }  // namespace
 
 void AddServe(CommandLine& line) {
-  DaemonOptions& daemon = line.flags.daemon;
+  DaemonOptions& daemon = line.NewFlags<DaemonOptions>();
   daemon.state_dir = DefaultStateDirectory();
-  CLI::App& serve =
-      line.AddCommand(line.app, "serve", "Run the tracker",
-                      "serve --state-dir /var/lib/jobtracker", Serve);
+  CLI::App& serve = line.AddCommand(line.root(), "serve", "Run the tracker",
+                                    "serve --state-dir /var/lib/jobtracker",
+                                    [&daemon] { return Serve(daemon); });
   serve
       .add_option(
           "--state-dir", daemon.state_dir,
@@ -103,14 +107,17 @@ void AddServe(CommandLine& line) {
 }
 
 void AddWorker(CommandLine& line) {
-  WorkerOptions& options = line.flags.worker;
+  WorkerOptions& options = line.NewFlags<WorkerOptions>();
   options.host = ThisHostName();
   options.map_slots =
       static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 
-  CLI::App& worker =
-      line.AddCommand(line.app, "worker", "Run a worker",
-                      "worker --host node1 --rack /r1 --map-slots 8", Work);
+  CLI::App& worker = line.AddCommand(
+      line.root(), "worker", "Run a worker",
+      "worker --host node1 --rack /r1 --map-slots 8", [&line, &options] {
+        options.connection = line.connection();
+        return Work(options);
+      });
   worker
       .add_option("--host", options.host,
                   "The name that splits know this machine by [its host name]")
@@ -141,79 +148,85 @@ void AddWorker(CommandLine& line) {
       ->type_name("HOST:PORT")
       ->check(Accepting(ParseHostPort));
   AddLogFlag(worker);
-  line.AddHadoopFlag(worker);
+  AddHadoopFlag(worker, options.hadoop_classpath);
   line.AddConnectionFlags(worker);
 }
 
 void AddClusterCommands(CommandLine& line) {
-  CLI::App& cluster =
-      line.AddGroup("cluster", "Watch and steer the cluster", "cluster status");
+  ClusterFlags& flags = line.NewFlags<ClusterFlags>();
+  CLI::App& cluster = line.AddGroup("cluster", "Watch and control the cluster",
+                                    "cluster status");
   const auto add = [&](const std::string& name, const std::string& help,
-                       RemoteAction action,
+                       CommandLine::RemoteAction<ClusterFlags> action,
                        const std::string& more = "") -> CLI::App& {
     return line.AddRemoteCommand(cluster, name, help, "cluster " + name + more,
-                                 action);
+                                 flags, action);
   };
   add("status", "Show the tracker, its slots and its load", ShowCluster);
   add("workers", "List the workers", ListWorkers);
   add("queues", "List the queues", ListQueues);
   add("web", "Print a link that signs in to the web page", PrintWebLink);
   add("drain", "Give a host no new tasks", DrainHost, " node7")
-      .add_option("HOST", line.flags.host, "The host")
+      .add_option("HOST", flags.host, "The host")
       ->required();
   add("resume", "Give a drained host tasks again", ResumeHost, " node7")
-      .add_option("HOST", line.flags.host, "The host")
+      .add_option("HOST", flags.host, "The host")
       ->required();
   add("reload", "Have the tracker read its configuration again", ReloadConfig);
   add("backup", "Copy the tracker's SQLite store while it runs", BackUpStore,
       " backup.db")
-      .add_option("FILE", line.flags.file,
+      .add_option("FILE", flags.file,
                   "The copy; it holds the cluster's secrets")
       ->check(NotEmpty())
       ->required();
 }
 
 void AddCredentialCommands(CommandLine& line) {
-  CLI::App& group = line.AddGroup("credentials",
-                                  "Let users and workers in, and shut them out",
-                                  "credentials list");
-  CLI::App& issue = line.AddRemoteCommand(
-      group, "issue", "Write a new access file",
-      "credentials issue etl --role user --out etl.json", IssueCredentials);
-  issue.add_option("NAME", line.flags.name, "Who it is for")->required();
-  AddParsed(issue, "--role", ParseRole, line.flags.role,
-            "admin, user or worker")
+  CredentialFlags& flags = line.NewFlags<CredentialFlags>();
+  CLI::App& group = line.AddGroup(
+      "credentials", "Grant and revoke access for users and workers",
+      "credentials list");
+  CLI::App& issue =
+      line.AddRemoteCommand(group, "issue", "Write a new access file",
+                            "credentials issue etl --role user --out etl.json",
+                            flags, IssueCredentials);
+  issue.add_option("NAME", flags.name, "Who it is for")->required();
+  AddParsed(issue, "--role", ParseRole, flags.role, "admin, user or worker")
       ->required();
-  issue.add_option("--out", line.flags.file, "The new file")
+  issue.add_option("--out", flags.file, "The new file")
       ->type_name("FILE")
       ->check(NotEmpty())
       ->required();
   line.AddRemoteCommand(group, "list", "List who has credentials",
-                        "credentials list", ListCredentials);
-  line.AddRemoteCommand(group, "revoke", "Make an access file useless",
-                        "credentials revoke etl", RevokeCredentials)
-      .add_option("NAME", line.flags.name, "Whose")
+                        "credentials list", flags, ListCredentials);
+  line.AddRemoteCommand(
+          group, "revoke",
+          "Revoke credentials, so that their access file stops working",
+          "credentials revoke etl", flags, RevokeCredentials)
+      .add_option("NAME", flags.name, "The name that they were issued to")
       ->required();
 }
 
 void AddSim(CommandLine& line) {
+  SimFlags& flags = line.NewFlags<SimFlags>();
   CLI::App& sim = line.AddCommand(
-      line.app, "sim", "Try the scheduler on a simulated cluster",
-      "sim scenario.json --policy delay --delay 10s", Simulate);
-  sim.add_option("SCENARIO", line.flags.scenario, "Hosts and jobs, in JSON")
+      line.root(), "sim", "Try the scheduler on a simulated cluster",
+      "sim scenario.json --policy delay --delay 10s",
+      [&flags] { return Simulate(flags); });
+  sim.add_option("SCENARIO", flags.scenario, "Hosts and jobs, in JSON")
       ->required();
-  AddParsed(sim, "--policy", ParsePolicy, line.flags.policy,
+  AddParsed(sim, "--policy", ParsePolicy, flags.policy,
             "planned, delay or greedy [all three]");
-  AddParsed(sim, "--delay", ParseDuration, line.flags.delay,
+  AddParsed(sim, "--delay", ParseDuration, flags.delay,
             "The delay policy's wait [3s]")
       ->type_name("DURATION");
-  sim.add_option("--trace", line.flags.trace,
+  sim.add_option("--trace", flags.trace,
                  "Write a JSON line for each attempt under the first policy")
       ->type_name("FILE");
-  sim.add_option("--timeline", line.flags.timeline,
+  sim.add_option("--timeline", flags.timeline,
                  "Draw those attempts as a web page")
       ->type_name("FILE");
-  line.AddJsonFlag(sim);
+  AddJsonFlag(sim, flags.json);
 }
 
 }  // namespace jobtracker::cli

@@ -1,42 +1,26 @@
 #include "cli/flags/command_line.h"
 
-#include <vector>
+#include <cstdlib>
+#include <utility>
+#include <variant>
 
 #include "base/address.h"
-#include "cli/terminal/output.h"
+#include "client/planning/job_request.h"
 
 namespace jobtracker::cli {
 namespace {
 
-constexpr int kExitFailure = 1;
-constexpr int kExitUsage = 2;
-
-std::string Example(const std::string& arguments) {
-  return "\nExample:\n  jobtracker " + arguments;
-}
-
-int ExplainUsage(const CLI::App& app, const CLI::ParseError& error) {
-  std::string path = "jobtracker";
-  const CLI::App* command = &app;
-  while (!command->get_subcommands().empty()) {
-    command = command->get_subcommands().front();
-    path += " " + command->get_name();
-  }
-  // CLI11 would complain of what is missing, and not of the word in its
-  // place.
-  const std::vector<std::string> unknown = app.remaining(true);
-  Tell(absl::StrCat(
-      path, ": ",
-      unknown.empty() ? error.what()
-                      : "'" + unknown.front() + "' is not expected here",
-      unknown.empty() || command->get_option_no_throw("--mapper") == nullptr
-          ? ""
-          : "; a command of several words needs quotes",
-      "\nSee `", path, " --help`."));
-  return kExitUsage;
+absl::StatusOr<std::monostate> CheckDefinition(const std::string& text) {
+  JobConf scratch;
+  RETURN_IF_ERROR(ApplyDefinitions({&text, 1}, scratch));
+  return std::monostate();
 }
 
 }  // namespace
+
+std::string HelpExample(const std::string& arguments) {
+  return "\nExample:\n  jobtracker " + arguments;
+}
 
 CLI::Validator NotEmpty() {
   return {
@@ -44,92 +28,85 @@ CLI::Validator NotEmpty() {
       ""};
 }
 
-CLI::App& CommandLine::AddCommand(CLI::App& parent, const std::string& name,
-                                  const std::string& help,
-                                  const std::string& example,
-                                  const Action& action) {
-  CLI::App& command = *parent.add_subcommand(name, help);
-  command.footer(Example(example));
-  command.callback([this, action] { chosen = action; });
-  return command;
+void AddHadoopFlag(CLI::App& command, std::string& classpath) {
+  command
+      .add_option(
+          "--hadoop-classpath", classpath,
+          "Run Java jobs too, with these jars: what `hadoop classpath` prints")
+      ->type_name("CP")
+      ->check(NotEmpty());
 }
 
-CLI::App& CommandLine::AddRemoteCommand(CLI::App& parent,
-                                        const std::string& name,
-                                        const std::string& help,
-                                        const std::string& example,
-                                        RemoteAction action) {
-  CLI::App& command =
-      AddCommand(parent, name, help, example,
-                 [action](const Flags& parsed) -> absl::Status {
-                   ASSIGN_OR_RETURN(const auto tracker, Connect(parsed));
-                   return action(parsed, *tracker);
-                 });
-  AddConnectionFlags(command);
-  AddJsonFlag(command);
+void AddJsonFlag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print JSON");
+}
+
+void AddDefinitionFlag(CLI::App& command,
+                       std::vector<std::string>& definitions) {
+  command
+      .add_option("-D", definitions, "Set a Hadoop key, in old or new spelling")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->check(Accepting(CheckDefinition));
+}
+
+void AddMetastoreFlag(CLI::App& command, std::string& metastore) {
+  // Not CLI11's envname(): that applies the variable for every command of a
+  // group, and so can overwrite the flag's value.
+  if (const char* address = std::getenv("JOBTRACKER_METASTORE")) {
+    metastore = address;
+  }
+  command
+      .add_option("--metastore", metastore,
+                  "The Hive Metastore [$JOBTRACKER_METASTORE]")
+      ->type_name("thrift://HOST:PORT");
+}
+
+CLI::Option* AddFilterFlag(CLI::App& command, std::string& filter) {
+  return command
+      .add_option("--filter", filter,
+                  R"(Only these partitions, such as 'pdate="2014-03-09"')")
+      ->type_name("EXPR");
+}
+
+CLI::Option* AddPartitionFlag(CLI::App& command,
+                              std::vector<std::string>& partition) {
+  return command
+      .add_option("--partition", partition,
+                  "Once for each key; keys left out come from each record")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+}
+
+CLI::App& CommandLine::AddCommand(CLI::App& parent, const std::string& name,
+                                  const std::string& help,
+                                  const std::string& example, Action action) {
+  CLI::App& command = *parent.add_subcommand(name, help);
+  command.footer(HelpExample(example));
+  command.callback([this, action = std::move(action)] { chosen_ = action; });
   return command;
 }
 
 CLI::App& CommandLine::AddGroup(const std::string& name,
                                 const std::string& help,
                                 const std::string& example) {
-  return *app.add_subcommand(name, help)
+  return *root_.add_subcommand(name, help)
               ->require_subcommand(1)
-              ->footer(Example(example));
-}
-
-void CommandLine::AddHadoopFlag(CLI::App& command) {
-  command
-      .add_option(
-          "--hadoop-classpath", flags.worker.hadoop_classpath,
-          "Run Java jobs too, with these jars: what `hadoop classpath` prints")
-      ->type_name("CP")
-      ->check(NotEmpty());
-}
-
-void CommandLine::AddJsonFlag(CLI::App& command) {
-  command.add_flag("--json", flags.json, "Print JSON");
+              ->footer(HelpExample(example));
 }
 
 void CommandLine::AddConnectionFlags(CLI::App& command) {
   command
       .add_option(
-          "--access", flags.connection.access_file,
+          "--access", connection_.access_file,
           "The access file [$JOBTRACKER_ACCESS, else the one in the default "
           "state directory]")
       ->type_name("FILE");
   command
-      .add_option("--tracker", flags.connection.tracker,
+      .add_option("--tracker", connection_.tracker,
                   "Use this address, not the access file's")
       ->type_name("HOST:PORT")
       ->check(Accepting(ParseHostPort));
-}
-
-int Main(int argc, char** argv) {
-  CommandLine line;
-  CLI::App& app = line.app;
-  app.set_version_flag("--version", "jobtracker " JOBTRACKER_VERSION);
-  app.require_subcommand(1);
-  app.footer(Example("run --input /var/log/dpkg.log --mapper 'wc -l'"));
-  app.get_formatter()->column_width(30);
-  // Flags for reaching the tracker may also come before the command.
-  line.AddConnectionFlags(app);
-  for (const auto add : {AddRunAndSubmit, AddServe, AddWorker, AddJobCommands,
-                         AddClusterCommands, AddCredentialCommands,
-                         AddSplitsCommands, AddTableCommands, AddSim})
-    add(line);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& done) {
-    return app.exit(done);
-  } catch (const CLI::ParseError& error) {
-    return ExplainUsage(app, error);
-  }
-  absl::Status status = line.chosen(line.flags);
-  status.Update(FinishPrinting());
-  if (status.ok()) return 0;
-  Tell(absl::StrCat("jobtracker: ", status.message()));
-  return kExitFailure;
 }
 
 }  // namespace jobtracker::cli

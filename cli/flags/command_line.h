@@ -1,18 +1,21 @@
-// What the commands and flags are declared with. Only this folder sees CLI11.
+// Helpers for declaring commands and their flags. Only this folder sees CLI11.
 
 #ifndef CLI_FLAGS_COMMAND_LINE_H_
 #define CLI_FLAGS_COMMAND_LINE_H_
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
-#include "cli/commands/commands.h"
+#include "cli/commands/remote.h"
 
 namespace jobtracker::cli {
 
-// An option whose text `parse` turns into a value, or explains.
+// Adds an option whose text `parse` turns into `value`. An error from `parse`
+// is a usage error.
 template <typename Parse, typename T>
 CLI::Option* AddParsed(CLI::App& command, const std::string& name, Parse parse,
                        T& value, const std::string& help) {
@@ -29,7 +32,7 @@ CLI::Option* AddParsed(CLI::App& command, const std::string& name, Parse parse,
       help);
 }
 
-// For an option that stays text: accepts what `parse` does.
+// For an option that is kept as text: accepts it if `parse` does.
 template <typename Parse>
 CLI::Validator Accepting(Parse parse) {
   return {[parse](const std::string& text) {
@@ -38,43 +41,87 @@ CLI::Validator Accepting(Parse parse) {
           ""};
 }
 
-// An empty value is mostly a shell variable that was not set.
+// Rejects an empty value, which mostly comes from a shell variable that was not
+// set.
 CLI::Validator NotEmpty();
 
-using Action = std::function<absl::Status(const Flags&)>;
-using RemoteAction = absl::Status (*)(const Flags&, Connection&);
+// The end of a command's --help.
+std::string HelpExample(const std::string& arguments);
 
-struct CommandLine {
-  // `example` is the words after "jobtracker".
+// Flags that several commands have.
+void AddJsonFlag(CLI::App& command, bool& json);
+void AddHadoopFlag(CLI::App& command, std::string& classpath);
+void AddDefinitionFlag(CLI::App& command,
+                       std::vector<std::string>& definitions);
+void AddMetastoreFlag(CLI::App& command, std::string& metastore);
+CLI::Option* AddFilterFlag(CLI::App& command, std::string& filter);
+CLI::Option* AddPartitionFlag(CLI::App& command,
+                              std::vector<std::string>& partition);
+
+// The tree of commands, and the structs that their flags are parsed into.
+class CommandLine {
+ public:
+  using Action = std::function<absl::Status()>;
+  template <typename Flags>
+  using RemoteAction = absl::Status (*)(const Flags&, Connection&);
+
+  CLI::App& root() { return root_; }
+
+  // A struct for the flags of one command or group. It lives as long as this.
+  template <typename Flags>
+  Flags& NewFlags() {
+    return *static_cast<Flags*>(
+        flags_.emplace_back(std::make_shared<Flags>()).get());
+  }
+
+  // `example` is the arguments after "jobtracker".
   CLI::App& AddGroup(const std::string& name, const std::string& help,
                      const std::string& example);
   CLI::App& AddCommand(CLI::App& parent, const std::string& name,
                        const std::string& help, const std::string& example,
-                       const Action& action);
-  // One that calls the tracker and reports.
+                       Action action);
+
+  // Adds a command that gets a connection to the tracker, with the flags of
+  // RemoteFlags, from which `Flags` derives.
+  template <typename Flags>
   CLI::App& AddRemoteCommand(CLI::App& parent, const std::string& name,
                              const std::string& help,
-                             const std::string& example, RemoteAction action);
-  void AddJsonFlag(CLI::App& command);
-  void AddHadoopFlag(CLI::App& command);
-  void AddConnectionFlags(CLI::App& command);
+                             const std::string& example, Flags& flags,
+                             RemoteAction<Flags> action) {
+    CLI::App& command = AddCommand(
+        parent, name, help, example, [this, &flags, action]() -> absl::Status {
+          flags.connection = connection_;
+          ASSIGN_OR_RETURN(const auto tracker, Connect(flags.connection));
+          return action(flags, *tracker);
+        });
+    AddConnectionFlags(command);
+    AddJsonFlag(command, flags.json);
+    return command;
+  }
 
-  CLI::App app{"Runs batch jobs where their data already is.", "jobtracker"};
-  Flags flags;
-  Action chosen;
+  // --access and --tracker may also come before the command, so they are parsed
+  // into one place.
+  void AddConnectionFlags(CLI::App& command);
+  const ConnectionOptions& connection() const { return connection_; }
+
+  // Call after parsing.
+  absl::Status RunChosenCommand() const { return chosen_(); }
+
+ private:
+  CLI::App root_{"Runs batch jobs where their data already is.", "jobtracker"};
+  std::vector<std::shared_ptr<void>> flags_;
+  ConnectionOptions connection_;
+  Action chosen_;
 };
 
 // In job_flags.cc.
-void AddRunAndSubmit(CommandLine& line);
+void AddRun(CommandLine& line);
+void AddSubmit(CommandLine& line);
 void AddJobCommands(CommandLine& line);
 void AddSplitsCommands(CommandLine& line);
-void AddTableCommands(CommandLine& line);
 
-// Flags that jobs and `table` share.
-void AddDefinitionFlag(Flags& flags, CLI::App& command);
-void AddMetastoreFlag(Flags& flags, CLI::App& command);
-CLI::Option* AddFilterFlag(Flags& flags, CLI::App& command);
-CLI::Option* AddPartitionFlag(Flags& flags, CLI::App& command);
+// In table_flags.cc.
+void AddTableCommands(CommandLine& line);
 
 // In cluster_flags.cc.
 void AddServe(CommandLine& line);

@@ -1,14 +1,18 @@
 // The commands about jobs and their input.
 
 #include <string>
-#include <variant>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/commands/job_commands.h"
+#include "cli/commands/splits_commands.h"
+#include "cli/commands/submit_commands.h"
 #include "cli/flags/command_line.h"
 
 namespace jobtracker::cli {
 namespace {
+
+constexpr const char* kExampleJobId = "job_202601311200_0001";
 
 absl::StatusOr<int64_t> ParseSplitSize(absl::string_view text) {
   ASSIGN_OR_RETURN(const int64_t size, ParseSize(text));
@@ -16,64 +20,59 @@ absl::StatusOr<int64_t> ParseSplitSize(absl::string_view text) {
   return Invalid("it must be at least 1 byte");
 }
 
-absl::StatusOr<std::monostate> CheckDefinition(const std::string& text) {
-  JobConf scratch;
-  RETURN_IF_ERROR(Define({&text, 1}, scratch));
-  return std::monostate();
-}
-
-CLI::App& AddInputFlags(CommandLine& line, CLI::App& command,
-                        const std::string& paths_name) {
-  JobRequest& job = line.flags.job;
+// Returns the group of flags of which exactly one must be given.
+CLI::App& AddInputFlags(CLI::App& command, const std::string& paths_name,
+                        InputRequest& request, std::string& staging_dir) {
   CLI::App& input = *command.add_option_group("Input", "Give one of these");
   input
-      .add_option(paths_name, job.input.paths,
+      .add_option(paths_name, request.paths,
                   "Files, directories or globs, local or hdfs://")
       ->type_name("PATH")
       ->check(NotEmpty());
   input
-      .add_option("--manifest", job.input.manifest,
+      .add_option("--manifest", request.manifest,
                   R"(JSON Lines of {"path", "start", "length", "hosts"})")
       ->type_name("FILE")
       ->check(NotEmpty());
   input
-      .add_option("--staging-dir", job.staging_dir,
+      .add_option("--staging-dir", staging_dir,
                   "Splits that Hadoop or `splits plan` wrote")
       ->type_name("DIR")
       ->check(NotEmpty());
   input.require_option(1);
-  AddParsed(command, "--split-size", ParseSplitSize, job.input.split_size,
+  AddParsed(command, "--split-size", ParseSplitSize, request.split_size,
             "The size of a split [the block size; 64M on a local disk]")
       ->type_name("SIZE")
       ->excludes("--manifest")
       ->excludes("--staging-dir");
-  AddDefinitionFlag(line.flags, command);
   return input;
 }
 
-void AddTableFlags(Flags& flags, CLI::App& command, CLI::App& input) {
+void AddTableFlags(CLI::App& command, CLI::App& input, TableRequest& tables) {
   CLI::Option* from = input
-                          .add_option("--input-table", flags.job.tables.input,
+                          .add_option("--input-table", tables.input,
                                       "A Hive table, as JSON Lines")
                           ->type_name("DB.TABLE")
                           ->check(NotEmpty())
                           ->excludes(command.get_option("--header"));
-  AddFilterFlag(flags, command)->needs(from);
+  AddFilterFlag(command, tables.filter)->needs(from);
   CLI::Option* into =
       command
-          .add_option("--output-table", flags.job.tables.output,
+          .add_option("--output-table", tables.output,
                       "A Hive table for the last command's JSON Lines")
           ->type_name("DB.TABLE")
           ->check(NotEmpty())
           ->excludes("--output");
-  AddPartitionFlag(flags, command)->needs(into);
-  AddMetastoreFlag(flags, command);
+  AddPartitionFlag(command, tables.partition)->needs(into);
+  AddMetastoreFlag(command, tables.metastore);
 }
 
-void AddJobFlags(CommandLine& line, CLI::App& command) {
+// The flags that `run` and `submit` share.
+void AddJobRequestFlags(CLI::App& command, JobRequest& job, bool& dry_run) {
   using Command = v1::CommandJob;
-  JobRequest& job = line.flags.job;
-  CLI::App& input = AddInputFlags(line, command, "--input");
+  CLI::App& input =
+      AddInputFlags(command, "--input", job.input, job.staging_dir);
+  AddDefinitionFlag(command, job.definitions);
   CLI::Option* mapper =
       command
           .add_option("--mapper", *job.command.mutable_mapper(),
@@ -129,88 +128,133 @@ void AddJobFlags(CommandLine& line, CLI::App& command) {
       .add_option("--slots-per-map", job.slots_per_map,
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
-  AddTableFlags(line.flags, command, input);
+  AddTableFlags(command, input, job.tables);
   command.add_flag(
-      "--dry-run", line.flags.dry_run,
+      "--dry-run", dry_run,
       "Check the flags and the input, show the splits, and run nothing");
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
         "--stdin", "--header", "--output", "--file"}) {
     command.get_option(name)->needs(mapper);
   }
-  line.AddJsonFlag(command);
+}
+
+void AddJobArgument(CLI::App& command, JobFlags& flags) {
+  command.add_option("ID", flags.job_id, "The job")->required();
+}
+
+void AddTaskArgument(CLI::App& command, JobFlags& flags) {
+  command.add_option(
+      "TASK", flags.task,
+      "Only this task: a map's number, a reduce's such as r7, or an ID");
+}
+
+void AddLogsCommand(CommandLine& line, CLI::App& job) {
+  LogsFlags& flags = line.NewFlags<LogsFlags>();
+  CLI::App& logs = line.AddRemoteCommand(
+      job, "logs", "Print what a job's tasks logged",
+      absl::StrCat("job logs ", kExampleJobId, " 7"), flags, ShowLogs);
+  AddJobArgument(logs, flags);
+  AddTaskArgument(logs, flags);
+  logs.add_flag("-f,--follow", flags.follow,
+                "Keep printing until the job, or the task, ends")
+      ->excludes("--json");
+  logs.add_flag("--stdout", flags.only_stdout,
+                "Only the standard output of attempts that succeeded, with no "
+                "headings")
+      ->excludes(logs.add_flag("--stderr", flags.only_stderr,
+                               "Only standard error, with no headings"));
+}
+
+void AddShowSplits(CommandLine& line, CLI::App& splits) {
+  ShowSplitsFlags& flags = line.NewFlags<ShowSplitsFlags>();
+  CLI::App& show = line.AddCommand(
+      splits, "show", "List the splits in a staging directory",
+      "splits show staging --json", [&flags] { return ShowSplits(flags); });
+  show.add_option("DIR", flags.directory, "The staging directory")->required();
+  show.add_flag("--all", flags.decode_all,
+                "In JSON, also describe splits that are not plain file ranges");
+  AddJsonFlag(show, flags.json);
+}
+
+void AddPlanSplits(CommandLine& line, CLI::App& splits) {
+  PlanSplitsFlags& flags = line.NewFlags<PlanSplitsFlags>();
+  CLI::App& plan = line.AddCommand(
+      splits, "plan", "Write a staging directory",
+      "splits plan --input logs/ --split-size 16M --out staging",
+      [&flags] { return PlanSplitsInto(flags); });
+  AddInputFlags(plan, "--input,INPUT", flags.input, flags.staging_dir);
+  AddDefinitionFlag(plan, flags.definitions);
+  plan.add_option("--out", flags.out, "Where to write")
+      ->type_name("DIR")
+      ->check(NotEmpty())
+      ->required();
+  plan.add_flag("--largest-first", flags.input.largest_first,
+                "Order the splits as Hadoop does");
+  AddJsonFlag(plan, flags.json);
 }
 
 }  // namespace
 
-void AddDefinitionFlag(Flags& flags, CLI::App& command) {
-  command
-      .add_option("-D", flags.job.definitions,
-                  "Set a Hadoop key, in old or new spelling")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false)
-      ->check(Accepting(CheckDefinition));
-}
-
-void AddRunAndSubmit(CommandLine& line) {
-  CLI::App& run =
-      line.AddCommand(line.app, "run", "Run one job on this machine",
-                      "run --input logs/ --mapper 'wc -l'", cli::Run);
-  AddJobFlags(line, run);
-  run.add_option("--workers", line.flags.workers, "How many workers [1]")
+void AddRun(CommandLine& line) {
+  RunFlags& flags = line.NewFlags<RunFlags>();
+  CLI::App& run = line.AddCommand(
+      line.root(), "run", "Run one job on this machine",
+      "run --input logs/ --mapper 'wc -l'", [&flags] { return Run(flags); });
+  AddJobRequestFlags(run, flags.job, flags.dry_run);
+  AddJsonFlag(run, flags.json);
+  run.add_option("--workers", flags.workers, "How many workers [1]")
       ->check(CLI::Range(1, 256));
-  run.add_option("--slots", line.flags.slots,
+  run.add_option("--slots", flags.slots,
                  "Slots for each worker [its share of the cores]")
       ->check(CLI::Range(1, kMaxSlots));
+  AddHadoopFlag(run, flags.hadoop_classpath);
+}
 
-  line.AddHadoopFlag(run);
-
+void AddSubmit(CommandLine& line) {
+  SubmitFlags& flags = line.NewFlags<SubmitFlags>();
   CLI::App& submit = line.AddCommand(
-      line.app, "submit", "Send a job to a tracker, and print its ID",
-      "submit --input logs/ --mapper 'wc -l' --output counts --wait", Submit);
-  AddJobFlags(line, submit);
-  submit.add_flag("--wait", line.flags.wait, "Wait until the job ends");
+      line.root(), "submit", "Send a job to a tracker, and print its ID",
+      "submit --input logs/ --mapper 'wc -l' --output counts --wait",
+      [&line, &flags] {
+        flags.connection = line.connection();
+        return Submit(flags);
+      });
+  AddJobRequestFlags(submit, flags.job, flags.dry_run);
+  AddJsonFlag(submit, flags.json);
+  submit.add_flag("--wait", flags.wait, "Wait until the job ends");
   line.AddConnectionFlags(submit);
 }
 
 void AddJobCommands(CommandLine& line) {
-  CLI::App& job = line.AddGroup("job", "Watch and steer jobs", "job list");
-  line.AddRemoteCommand(job, "list", "List the jobs", "job list", ListJobs);
+  JobFlags& flags = line.NewFlags<JobFlags>();
+  CLI::App& job = line.AddGroup("job", "Watch and control jobs", "job list");
+  line.AddRemoteCommand(job, "list", "List the jobs", "job list", flags,
+                        ListJobs);
   const auto add = [&](const std::string& name, const std::string& help,
-                       RemoteAction action,
+                       CommandLine::RemoteAction<JobFlags> action,
                        const std::string& more = "") -> CLI::App& {
     CLI::App& command = line.AddRemoteCommand(
-        job, name, help, "job " + name + " job_202601311200_0001" + more,
+        job, name, help, "job " + name + " " + kExampleJobId + more, flags,
         action);
-    command.add_option("ID", line.flags.job_id, "The job")->required();
+    AddJobArgument(command, flags);
     return command;
-  };
-  const auto add_task = [&line](CLI::App& command) {
-    command.add_option(
-        "TASK", line.flags.task,
-        "Only this task: a map's number, r and a reduce's, or an ID");
   };
   add("status", "Show a job's state and counters", ShowJob);
   add("wait", "Wait until a job ends", WaitForJob);
-  add_task(add("tasks", "List a job's tasks and attempts", ListTasks));
-  CLI::App& logs =
-      add("logs", "Print what a job's tasks logged", ShowLogs, " 7");
-  add_task(logs);
-  logs.add_flag("-f,--follow", line.flags.follow,
-                "Keep printing until the job, or the task, ends")
-      ->excludes("--json");
-  logs.add_flag("--stdout", line.flags.only_stdout,
-                "Only the standard output of attempts that succeeded, bare")
-      ->excludes(logs.add_flag("--stderr", line.flags.only_stderr,
-                               "Only standard error, bare"));
-  add_task(add("explain", "Say why tasks wait, and why each ran where it did",
-               ExplainJob));
+  AddTaskArgument(add("tasks", "List a job's tasks and attempts", ListTasks),
+                  flags);
+  AddLogsCommand(line, job);
+  AddTaskArgument(
+      add("explain", "Say why tasks wait, and why each ran where it did",
+          ExplainJob),
+      flags);
   add("kill", "Kill a job", KillJob);
   add("retry", "Run again what did not succeed in a failed or killed job",
       RetryJob)
-      .add_flag("--wait", line.flags.wait, "Wait until the job ends");
+      .add_flag("--wait", flags.wait, "Wait until the job ends");
   add("priority", "Change a job's priority", SetPriority, " HIGH")
-      .add_option("LEVEL", line.flags.job.priority,
+      .add_option("LEVEL", flags.priority,
                   "VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW")
       ->required()
       ->check(Accepting(ParsePriority));
@@ -219,27 +263,8 @@ void AddJobCommands(CommandLine& line) {
 void AddSplitsCommands(CommandLine& line) {
   CLI::App& splits = line.AddGroup(
       "splits", "Read and write Hadoop's split files", "splits show staging");
-  CLI::App& show =
-      line.AddCommand(splits, "show", "List the splits in a staging directory",
-                      "splits show staging --json", ShowSplits);
-  show.add_option("DIR", line.flags.directory, "The staging directory")
-      ->required();
-  show.add_flag("--all", line.flags.decode_all,
-                "In JSON, also describe splits that are not plain file ranges");
-  line.AddJsonFlag(show);
-
-  CLI::App& plan = line.AddCommand(
-      splits, "plan", "Write a staging directory",
-      "splits plan --input logs/ --split-size 16M --out staging",
-      PlanSplitsInto);
-  AddInputFlags(line, plan, "--input,INPUT");
-  plan.add_option("--out", line.flags.directory, "Where to write")
-      ->type_name("DIR")
-      ->check(NotEmpty())
-      ->required();
-  plan.add_flag("--largest-first", line.flags.job.input.largest_first,
-                "Order the splits as Hadoop does");
-  line.AddJsonFlag(plan);
+  AddShowSplits(line, splits);
+  AddPlanSplits(line, splits);
 }
 
 }  // namespace jobtracker::cli

@@ -1,15 +1,15 @@
 // The commands about tables.
 
-#include <cstdlib>
 #include <string>
 
 #include "absl/status/status.h"
+#include "cli/commands/table_commands.h"
 #include "cli/flags/command_line.h"
 
 namespace jobtracker::cli {
 namespace {
 
-void AddLayoutFlags(Flags& flags, CLI::App& command) {
+void AddLayoutFlags(CLI::App& command, LayoutFlags& flags) {
   command.add_option("--columns", flags.columns, "name:type,name:type")
       ->type_name("C")
       ->required();
@@ -20,52 +20,28 @@ void AddLayoutFlags(Flags& flags, CLI::App& command) {
       ->allow_extra_args(false);
 }
 
-}  // namespace
-
-void AddMetastoreFlag(Flags& flags, CLI::App& command) {
-  command
-      .add_option("--metastore", flags.job.tables.metastore,
-                  "The Hive Metastore [$JOBTRACKER_METASTORE]")
-      ->type_name("thrift://HOST:PORT");
+// Adds a command that takes a table's name.
+template <typename Flags>
+CLI::App& AddTableCommand(CommandLine& line, CLI::App& group,
+                          const std::string& name, const std::string& help,
+                          const std::string& more, Flags& flags,
+                          absl::Status (*action)(const Flags&)) {
+  CLI::App& command = line.AddCommand(
+      group, name, help, "table " + name + " sales.orders" + more,
+      [&flags, action] { return action(flags); });
+  command.add_option("TABLE", flags.table, "DB.TABLE")->required();
+  AddMetastoreFlag(command, flags.metastore);
+  AddJsonFlag(command, flags.json);
+  return command;
 }
 
-CLI::Option* AddFilterFlag(Flags& flags, CLI::App& command) {
-  return command
-      .add_option("--filter", flags.job.tables.filter,
-                  R"(Only these partitions, such as 'pdate="2014-03-09"')")
-      ->type_name("EXPR");
-}
-
-CLI::Option* AddPartitionFlag(Flags& flags, CLI::App& command) {
-  return command
-      .add_option("--partition", flags.job.tables.partition,
-                  "Once for each key; keys left out come from each record")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false);
-}
-
-void AddTableCommands(CommandLine& line) {
-  Flags& flags = line.flags;
-  // CLI11 would apply a variable for every command, also after the flag.
-  if (const char* address = std::getenv("JOBTRACKER_METASTORE"))
-    flags.job.tables.metastore = address;
-  CLI::App& table = line.AddGroup("table", "Make, read and write Hive tables",
-                                  "table read sales.orders");
-  const auto add = [&](const std::string& name, const std::string& help,
-                       absl::Status (*action)(const Flags&),
-                       const std::string& more = "") -> CLI::App& {
-    CLI::App& command = line.AddCommand(
-        table, name, help, "table " + name + " sales.orders" + more, action);
-    command.add_option("TABLE", flags.table, "DB.TABLE")->required();
-    AddMetastoreFlag(flags, command);
-    line.AddJsonFlag(command);
-    return command;
-  };
-
-  CLI::App& create = add(
-      "create", "Make a text table, and its database if need be", CreateTable,
-      " --columns id:bigint,item:string --partitioned-by day:date");
-  AddLayoutFlags(flags, create);
+void AddCreateTable(CommandLine& line, CLI::App& group) {
+  CreateTableFlags& flags = line.NewFlags<CreateTableFlags>();
+  CLI::App& create = AddTableCommand(
+      line, group, "create", "Make a text table, and its database if need be",
+      " --columns id:bigint,item:string --partitioned-by day:date", flags,
+      CreateTable);
+  AddLayoutFlags(create, flags.layout);
   create
       .add_option("--partitioned-by", flags.partition_keys,
                   "name:type,name:type")
@@ -79,29 +55,50 @@ void AddTableCommands(CommandLine& line) {
       .add_option("--location", flags.location,
                   "Its directory [one in the warehouse]")
       ->type_name("DIR");
+}
 
+void AddDecodeTable(CommandLine& line, CLI::App& group) {
+  LayoutFlags& flags = line.NewFlags<LayoutFlags>();
+  CLI::App& decode = line.AddCommand(
+      group, "decode", "Turn Hive's text on standard input into JSON Lines",
+      "table decode --columns id:int,item:string <000000_0",
+      [&flags] { return DecodeTable(flags); });
+  AddLayoutFlags(decode, flags);
+  // Accepted like everywhere else, though the output is always JSON.
+  AddJsonFlag(decode, line.NewFlags<bool>());
+}
+
+}  // namespace
+
+void AddTableCommands(CommandLine& line) {
+  TableFlags& flags = line.NewFlags<TableFlags>();
+  CLI::App& group = line.AddGroup("table", "Make, read and write Hive tables",
+                                  "table read sales.orders");
+  const auto add = [&](const std::string& name, const std::string& help,
+                       absl::Status (*action)(const TableFlags&),
+                       const std::string& more = "") -> CLI::App& {
+    return AddTableCommand(line, group, name, help, more, flags, action);
+  };
+
+  AddCreateTable(line, group);
   add("describe", "Show a table's columns and format", DescribeTable);
-  AddFilterFlag(flags,
-                add("partitions", "List a table's partitions", ListPartitions));
+  AddFilterFlag(add("partitions", "List a table's partitions", ListPartitions),
+                flags.filter);
 
   CLI::App& read = add("read", "Print a table's records as JSON Lines",
                        ReadTable, " --filter 'day >= 2026-01-01'");
-  AddFilterFlag(flags, read);
+  AddFilterFlag(read, flags.filter);
   CLI::App& write =
       add("write", "Add JSON Lines from standard input to a table", WriteTable,
           " --partition day=2026-01-31 <orders.jsonl");
-  AddPartitionFlag(flags, write);
+  AddPartitionFlag(write, flags.partition);
   CLI::App& drop = add("drop", "Drop a table, and keep its data", DropTable);
   drop.add_flag("--delete-data", flags.delete_data,
                 "Remove the table's directory too");
-  for (CLI::App* command : {&read, &write, &drop})
-    AddDefinitionFlag(flags, *command);
-
-  CLI::App& decode = line.AddCommand(
-      table, "decode", "Turn Hive's text on standard input into JSON Lines",
-      "table decode --columns id:int,item:string <000000_0", DecodeTable);
-  AddLayoutFlags(flags, decode);
-  line.AddJsonFlag(decode);
+  for (CLI::App* command : {&read, &write, &drop}) {
+    AddDefinitionFlag(*command, flags.definitions);
+  }
+  AddDecodeTable(line, group);
 }
 
 }  // namespace jobtracker::cli

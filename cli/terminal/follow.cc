@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/progress.h"
+#include "jobtracker/v1/admin_service.pb.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -52,6 +53,13 @@ absl::StatusOr<v1::JobStatus> GetJob(Connection& tracker, const std::string& id,
   return tracker.Call<v1::JobStatus>(request, {.wait = wait});
 }
 
+absl::StatusOr<v1::JobExplanation> GetExplanation(Connection& tracker,
+                                                  const std::string& id) {
+  v1::ExplainJobRequest request;
+  request.set_job_id(ToValidUtf8(id));
+  return tracker.Call<v1::JobExplanation>(request);
+}
+
 absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
                                         v1::JobStatus job) {
   ProgressDisplay display;
@@ -78,18 +86,18 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
         absl::StrCat(job.job_id(), " failed: ", job.failure()));
   }
   if (job.maps().total() == 0)
-    Tell("warning: the input was empty, so no map ran");
+    PrintToStderr("warning: the input was empty, so no map ran");
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
   // Locality is counted by attempt.
   if (const int64_t launched = JobCounter(job, "TOTAL_LAUNCHED_MAPS");
       launched > job.maps().total())
     facts[0] += " in " + Plural(launched, "attempt");
-  for (const auto& [counter, words] :
+  for (const auto& [counter, label] :
        {std::pair("DATA_LOCAL_MAPS", "node-local"),
         {"RACK_LOCAL_MAPS", "rack-local"},
         {"OFF_RACK_MAPS", "off-rack"}}) {
     if (const int64_t count = JobCounter(job, counter); count > 0) {
-      facts.push_back(absl::StrCat(count, " ", words));
+      facts.push_back(absl::StrCat(count, " ", label));
     }
   }
   for (const auto& [counter, noun, end] :
@@ -108,14 +116,38 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
   }
   for (const v1::Counter& counter : job.counters()) {
     if (counter.group().starts_with("org.apache.hadoop.")) continue;
-    Tell(absl::StrCat("counter ", counter.group(), ",", counter.name(), ": ",
-                      counter.value()));
+    PrintToStderr(absl::StrCat("counter ", counter.group(), ",", counter.name(),
+                               ": ", counter.value()));
   }
-  Tell(absl::StrCat(
+  PrintToStderr(absl::StrCat(
       job.job_id(), " succeeded in ",
       FormatDuration(Duration(job.finish_time_ms() - job.submit_time_ms())),
       ": ", absl::StrJoin(facts, ", ")));
   return absl::OkStatus();
+}
+
+absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
+                         AnnounceOptions options) {
+  if (!options.json) PrintLine(job.job_id());
+  RETURN_IF_ERROR(FlushStdout());
+  if (const auto explanation = GetExplanation(tracker, job.job_id());
+      explanation.ok()) {
+    using E = v1::JobExplanation;
+    const E::WaitReason reason = explanation->wait_reason();
+    const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
+                          reason == E::WAIT_REASON_NO_RUNNER ||
+                          reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
+                          reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
+    const std::string warning = is_stuck
+                                    ? "warning: " + DescribeWait(*explanation)
+                                    : DescribeMissingHosts(*explanation);
+    if (!warning.empty()) PrintToStderr(warning);
+  }
+  if (options.wait) {
+    ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
+  }
+  if (options.json) PrintJson(job);
+  return options.wait ? ReportEnd(job) : absl::OkStatus();
 }
 
 }  // namespace jobtracker::cli

@@ -21,12 +21,23 @@ inline bool HasEnded(const v1::JobStatus& job) {
   return job.state() >= v1::JOB_STATE_SUCCEEDED;
 }
 
-// Tells of progress on standard error, and returns the final status. It waits
-// for a tracker that is away for as long as that takes.
+// Shows progress on standard error, and returns the final status. If the
+// tracker cannot be reached, it waits with no time limit.
 absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker, v1::JobStatus job);
 
-// Sums an ended job up on standard error. An error unless it succeeded.
+// Prints a summary of a job that succeeded to standard error. For one that did
+// not, returns an error.
 absl::Status ReportEnd(const v1::JobStatus& job);
+
+struct AnnounceOptions {
+  bool wait = false;
+  bool json = false;
+};
+
+// Prints the ID of a job that has just been started, warns if no worker can run
+// it, and waits for it if asked to.
+absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
+                         AnnounceOptions options);
 
 absl::StatusOr<v1::JobExplanation> GetExplanation(Connection& tracker,
                                                   const std::string& id);

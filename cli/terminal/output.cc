@@ -31,12 +31,12 @@ void PrintLine(absl::string_view text) {
   PrintBytes(PrintableText(text) + "\n");
 }
 
-void Tell(absl::string_view text) {
+void PrintToStderr(absl::string_view text) {
   std::fflush(stdout);
   std::fputs((PrintableText(text) + "\n").c_str(), stderr);
 }
 
-absl::Status FinishPrinting() {
+absl::Status FlushStdout() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0)
     return absl::OkStatus();
   return absl::DataLossError("could not write all of the standard output");
@@ -70,7 +70,7 @@ void Table::Add(std::vector<std::string> cells) {
     widths_[i] = std::max(widths_[i], CountCharacters(cells[i]));
   }
   rows_.push_back(std::move(cells));
-  // A very long table goes out in parts, each aligned in itself.
+  // A very long table is printed in parts, each aligned on its own.
   constexpr size_t kMaxRowsHeld = 10'000;
   if (rows_.size() == kMaxRowsHeld) Print();
 }

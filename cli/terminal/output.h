@@ -1,5 +1,5 @@
 // Printing. Text from users, workers and files is escaped here, so that it
-// cannot steer the terminal.
+// cannot send control sequences to the terminal.
 
 #ifndef CLI_TERMINAL_OUTPUT_H_
 #define CLI_TERMINAL_OUTPUT_H_
@@ -21,9 +21,9 @@ namespace jobtracker::cli {
 void PrintBytes(absl::string_view bytes);
 void PrintLine(absl::string_view text);
 // A line to standard error.
-void Tell(absl::string_view text);
-// Whether all that was printed has got out.
-absl::Status FinishPrinting();
+void PrintToStderr(absl::string_view text);
+// Fails if anything that was printed could not be written.
+absl::Status FlushStdout();
 
 void PrintJson(const google::protobuf::Message& message);
 

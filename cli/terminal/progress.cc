@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
 constexpr int kBarWidth = 20;
-constexpr Duration kPaceWindow = std::chrono::minutes(5);
+constexpr Duration kRateWindow = std::chrono::minutes(5);
 
 bool CanRedraw() {
   const char* kind = std::getenv("TERM");
@@ -47,23 +47,24 @@ void ProgressDisplay::Show(double share, const std::string& tasks,
   const std::string line = is_terminal_     ? remark
                            : remark.empty() ? tasks
                                             : absl::StrCat(tasks, ". ", remark);
-  if (!line.empty() && std::exchange(last_told_, line) != line) Tell(line);
+  if (!line.empty() && std::exchange(last_printed_, line) != line)
+    PrintToStderr(line);
   if (!is_terminal_) return;
   share = std::clamp(share, 0.0, 1.0);
   const auto filled = static_cast<size_t>(share * kBarWidth);
   const std::string bar = absl::StrFormat(
       "[%-*s] %3d%% %s%s", kBarWidth, std::string(filled, '#'),
-      static_cast<int>(share * 100), EstimateRest(share), tasks);
-  // A line that wraps could not be drawn over.
+      static_cast<int>(share * 100), EstimateTimeLeft(share), tasks);
+  // A line that wraps could not be redrawn.
   const size_t room = TerminalWidth() - 1;
   const size_t end = bar.size() > room ? bar.find_last_of(",;", room) : room;
   std::fputs(bar.substr(0, std::min(end, room)).c_str(), stderr);
 }
 
-std::string ProgressDisplay::EstimateRest(double share) {
+std::string ProgressDisplay::EstimateTimeLeft(double share) {
   const Time now = Now();
   history_.emplace_back(now, share);
-  while (now - history_.front().first > kPaceWindow) history_.pop_front();
+  while (now - history_.front().first > kRateWindow) history_.pop_front();
   const auto [then, share_then] = history_.front();
   if (share - share_then < 1e-6 || share >= 1) return "";
   const Duration rest = Scale(now - then, (1 - share) / (share - share_then));

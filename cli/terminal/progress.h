@@ -9,24 +9,24 @@
 
 namespace jobtracker::cli {
 
-// Tells of a job's progress on standard error: a bar that is drawn over on a
-// terminal, and else a line for each change.
+// Shows a job's progress on standard error. A terminal gets a bar that is
+// redrawn, and anything else a line for each change.
 class ProgressDisplay {
  public:
   ProgressDisplay();
   ProgressDisplay(const ProgressDisplay&) = delete;
-  // Takes the bar away.
+  // Erases the bar.
   ~ProgressDisplay();
 
-  // `share` is from 0 to 1. A `remark` is told once, on a line that stays.
+  // `share` is from 0 to 1. A `remark` is printed once, on a line that stays.
   void Show(double share, const std::string& tasks, const std::string& remark);
 
  private:
-  // By the pace of late. Empty while that is not known.
-  std::string EstimateRest(double share);
+  // From the recent rate of progress. Empty while that is not known.
+  std::string EstimateTimeLeft(double share);
 
   const bool is_terminal_;
-  std::string last_told_;
+  std::string last_printed_;
   std::deque<std::pair<Time, double>> history_;
 };
 

@@ -18,13 +18,13 @@
 namespace jobtracker {
 namespace {
 
-std::string Environment(const char* name) {
+std::string GetEnv(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }
 
 std::string HomeDirectory() {
-  if (std::string home = Environment("HOME"); !home.empty()) return home;
+  if (std::string home = GetEnv("HOME"); !home.empty()) return home;
   const passwd* user = getpwuid(getuid());
   return user == nullptr ? "." : user->pw_dir;
 }
@@ -32,14 +32,14 @@ std::string HomeDirectory() {
 }  // namespace
 
 std::string DefaultStateDirectory() {
-  const std::string base = Environment("XDG_STATE_HOME");
+  const std::string base = GetEnv("XDG_STATE_HOME");
   return (base.empty() ? HomeDirectory() + "/.local/state" : base) +
          "/jobtracker";
 }
 
 std::string AccessFilePath(const std::string& given) {
   if (!given.empty()) return given;
-  const std::string set = Environment("JOBTRACKER_ACCESS");
+  const std::string set = GetEnv("JOBTRACKER_ACCESS");
   return set.empty() ? DefaultStateDirectory() + "/access.json" : set;
 }
 
@@ -68,7 +68,7 @@ absl::StatusOr<v1::Access> ParseAccess(absl::string_view text,
       !ParseHostPort(access.address()).ok() || access.server_name().empty() ||
       !absl::StrContains(access.authority(), "\n-----END CERTIFICATE-----") ||
       !std::ranges::all_of(access.token(), absl::ascii_isgraph)) {
-    return Invalid(path, " is damaged or is no access file; copy it again");
+    return Invalid(path, " is damaged or is not an access file; copy it again");
   }
   return access;
 }

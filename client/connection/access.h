@@ -17,7 +17,7 @@ std::string AccessFilePath(const std::string& given);
 
 // kNotFound if the file is missing.
 absl::StatusOr<v1::Access> ReadAccessFile(const std::string& path);
-// `path` is for errors, which never quote the text.
+// `path` is only used in error messages, which never quote the secret text.
 absl::StatusOr<v1::Access> ParseAccess(absl::string_view text,
                                        const std::string& path);
 

@@ -27,7 +27,7 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address,
       arguments);
 }
 
-// gRPC has no code for this, only these words.
+// gRPC has no status code for this, so the message is matched.
 bool IsWrongCertificate(const absl::Status& status) {
   return absl::IsUnavailable(status) &&
          (absl::StrContains(status.message(), "Ssl handshake failed") ||

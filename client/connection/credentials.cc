@@ -15,14 +15,14 @@ absl::StatusOr<v1::Role> ParseRole(absl::string_view text) {
   v1::Role role = v1::ROLE_UNSPECIFIED;
   v1::Role_Parse("ROLE_" + absl::AsciiStrToUpper(text), &role);
   if (role != v1::ROLE_UNSPECIFIED) return role;
-  return Invalid("'", text, "' is no role; choose admin, user or worker");
+  return Invalid("'", text, "' is not a role; choose admin, user or worker");
 }
 
 absl::StatusOr<v1::Credential> IssueAccessFile(Connection& tracker,
                                                const std::string& name,
                                                v1::Role role,
                                                const std::string& path) {
-  // First, so that no token is issued that has nowhere to go.
+  // Create the file first, so that no token is issued that cannot be saved.
   ASSIGN_OR_RETURN(const UniqueFd file,
                    OpenFile(path, O_WRONLY | O_CREAT | O_EXCL, 0600));
   const std::string token = RandomToken();

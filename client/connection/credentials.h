@@ -9,10 +9,10 @@
 
 namespace jobtracker {
 
-// "admin", "user" or "worker", in any case.
+// "admin", "user" or "worker", in upper or lower case.
 absl::StatusOr<v1::Role> ParseRole(absl::string_view text);
 
-// Has the tracker accept a new token, and writes an access file with it to
+// Registers a new token with the tracker, and writes an access file with it to
 // `path`, which must not exist.
 absl::StatusOr<v1::Credential> IssueAccessFile(Connection& tracker,
                                                const std::string& name,

@@ -67,7 +67,7 @@ absl::StatusOr<std::vector<std::string>> Expand(FileSystem& fs,
 
 }  // namespace
 
-bool LooksPacked(absl::string_view path) {
+bool LooksBinary(absl::string_view path) {
   return std::ranges::any_of(
       std::array{".xz", ".tgz", ".zip", ".lzo", ".lzo_deflate", ".7z",
                  ".parquet", ".orc", ".avro"},

@@ -13,14 +13,14 @@ namespace jobtracker {
 
 // The files that `inputs` stand for: each is a file, a directory or a glob.
 // Hidden names in a directory are left out. A subdirectory is an error unless
-// `recursive`, since passing over it would lose input unnoticed.
+// `recursive`, since skipping it would silently lose input.
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
     bool recursive);
 
 // Whether the name is that of an archive or a binary format, which Hadoop would
 // read as text.
-bool LooksPacked(absl::string_view path);
+bool LooksBinary(absl::string_view path);
 
 }  // namespace jobtracker
 

@@ -25,7 +25,8 @@ void Ship(const std::string& path, const std::string& name,
   job.shipped_paths.push_back(path);
 }
 
-// `path` is where the local file or directory is, and `origin` where it was.
+// Ships the local file or directory that is now at `path`, and that job.xml
+// calls `origin`.
 absl::Status ShipTree(const std::string& path, const std::string& origin,
                       PreparedJob& job) {
   ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
@@ -46,7 +47,8 @@ absl::Status ShipTree(const std::string& path, const std::string& origin,
   return absl::OkStatus();
 }
 
-// The staging directory may have been moved since Hadoop wrote it.
+// Finds the file that job.xml calls `origin`. The staging directory may have
+// been moved since Hadoop wrote it.
 std::string Locate(const std::string& directory,
                    const std::filesystem::path& origin) {
   for (const std::filesystem::path& inside :
@@ -92,7 +94,8 @@ absl::Status AddJavaJob(const std::string& directory, const JobConf& conf,
                    " is missing, so there is no Java job to run; for a "
                    "command, give --mapper");
 
-  // Hadoop checked the output when it staged the job, which may have run since.
+  // Hadoop checked the output when it staged the job, but the job may have run
+  // since.
   ASSIGN_OR_RETURN(const std::string output, conf.Get(keys::kOutputDir));
   if (const auto output_fs = job.file_systems->For(output);
       !output.empty() && output_fs.ok()) {

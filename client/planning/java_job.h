@@ -8,9 +8,9 @@
 
 namespace jobtracker {
 
-// Makes `job` the Java job that Hadoop staged in `directory`, whose job.xml
-// says `conf`. Ships job.xml, the jar, and what of the distributed cache is on
-// this machine's disk.
+// Makes `job` the Java job that Hadoop staged in `directory`, with `conf` read
+// from its job.xml. Ships job.xml, the jar, and the distributed cache's local
+// files.
 absl::Status AddJavaJob(const std::string& directory, const JobConf& conf,
                         PreparedJob& job);
 

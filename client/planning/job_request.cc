@@ -28,7 +28,8 @@ namespace {
 
 constexpr size_t kDefaultNameBytes = 60;
 
-// A command job takes only these from a job.xml, which describes another job.
+// A command job takes only these keys from a job.xml. The others describe the
+// Java job that the directory was staged for.
 constexpr std::array kKeysFromJobXml = {
     keys::kJobName,           keys::kQueue,
     keys::kPriority,          keys::kMaxMapAttempts,
@@ -40,8 +41,8 @@ bool IsJava(const JobRequest& request) {
   return request.command.mapper().empty();
 }
 
-absl::StatusOr<JobConf> GatherConf(const JobRequest& request,
-                                   FileSystems& file_systems) {
+absl::StatusOr<JobConf> MergeConf(const JobRequest& request,
+                                  FileSystems& file_systems) {
   JobConf conf;
   if (!request.staging_dir.empty()) {
     ASSIGN_OR_RETURN(const JobConf staged,
@@ -51,7 +52,7 @@ absl::StatusOr<JobConf> GatherConf(const JobRequest& request,
     }
     if (IsJava(request)) conf = staged;
   }
-  RETURN_IF_ERROR(Define(request.definitions, conf));
+  RETURN_IF_ERROR(ApplyDefinitions(request.definitions, conf));
   const auto set = [&conf](keys::Key key, const std::string& value) {
     if (!value.empty()) conf.Set(key, {value, "a flag"});
   };
@@ -145,7 +146,7 @@ absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-std::string WarnOfIdleKeys(const JobConf& conf) {
+std::string WarnOfIgnoredKeys(const JobConf& conf) {
   for (const keys::Key key :
        {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
         keys::kPartitionerOptions}) {
@@ -192,8 +193,8 @@ absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
   return absl::OkStatus();
 }
 
-absl::Status GatherTableSplits(const JobRequest& request, const JobConf& conf,
-                               PreparedJob& job) {
+absl::Status AddTableSplits(const JobRequest& request, const JobConf& conf,
+                            PreparedJob& job) {
   ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(request.input, conf));
   ASSIGN_OR_RETURN(const TablePlan plan,
                    PlanTableInput(request.tables, *job.file_systems, sizes));
@@ -205,36 +206,57 @@ absl::Status GatherTableSplits(const JobRequest& request, const JobConf& conf,
   return absl::OkStatus();
 }
 
-absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
-                          PreparedJob& job) {
-  if (!request.tables.input.empty())
-    return GatherTableSplits(request, conf, job);
+bool WorkersReadInput(const JobRequest& request) {
+  return !IsJava(request) &&
+         request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
+}
+
+// For a file that workers will read as lines: makes sure that the job carries
+// the settings for its file system, and warns if it is probably not text.
+void PrepareToRead(const std::string& path, PreparedJob& job) {
+  job.file_systems->LoadSettingsFor(path);
+  if (job.warning.empty() && LooksBinary(path)) {
+    job.warning = path +
+                  " is read as lines of text, which it probably is not; with "
+                  "--stdin none the command can open it itself";
+  }
+}
+
+absl::Status AddPlannedSplits(const JobRequest& request, const JobConf& conf,
+                              PreparedJob& job) {
   InputRequest input = request.input;
-  input.will_be_read = !IsJava(request) && request.command.stdin_mode() ==
-                                               v1::CommandJob::STDIN_LINES;
-  ASSIGN_OR_RETURN(job.splits, request.staging_dir.empty()
-                                   ? PlanInput(*job.file_systems, input, conf)
-                                   : ReadStagingDirectory(*job.file_systems,
-                                                          request.staging_dir));
-  // The tracker does not look into job.split, and a task would find a fault
-  // late.
-  return ForEachSplit(
-      job.splits, request.staging_dir,
-      [&](const auto&, const auto&, const InputSplit& split) {
-        for (const FileRange& range : split.ranges) {
-          // The workers get the settings for HDFS only if they were looked up
-          // here.
-          if (input.will_be_read)
-            job.file_systems->For(range.path).IgnoreError();
-          if (!input.will_be_read || !job.warning.empty() ||
-              !LooksPacked(range.path))
-            continue;
-          job.warning =
-              range.path +
-              " is read as lines of text, which it probably is not; with "
-              "--stdin none the command can open it itself";
-        }
-      });
+  input.will_be_read = WorkersReadInput(request);
+  ASSIGN_OR_RETURN(const std::vector<PlannedSplit> splits,
+                   PlanInput(*job.file_systems, input, conf));
+  if (input.will_be_read) {
+    for (const PlannedSplit& split : splits) {
+      PrepareToRead(split.range.path, job);
+    }
+  }
+  ASSIGN_OR_RETURN(job.splits, EncodeSplits(splits, conf));
+  return absl::OkStatus();
+}
+
+absl::Status AddStagedSplits(const JobRequest& request, PreparedJob& job) {
+  ASSIGN_OR_RETURN(
+      job.splits, ReadStagingDirectory(*job.file_systems, request.staging_dir));
+  // Another program wrote these files, and the tracker never decodes job.split.
+  // Without this check, damage would show only when a task fails.
+  const bool will_be_read = WorkersReadInput(request);
+  return ForEachSplit(job.splits, request.staging_dir,
+                      [&](const auto&, const auto&, const InputSplit& split) {
+                        if (!will_be_read) return;
+                        for (const FileRange& range : split.ranges) {
+                          PrepareToRead(range.path, job);
+                        }
+                      });
+}
+
+absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
+                       PreparedJob& job) {
+  if (!request.tables.input.empty()) return AddTableSplits(request, conf, job);
+  if (!request.staging_dir.empty()) return AddStagedSplits(request, job);
+  return AddPlannedSplits(request, conf, job);
 }
 
 }  // namespace
@@ -242,18 +264,18 @@ absl::Status GatherSplits(const JobRequest& request, const JobConf& conf,
 absl::StatusOr<PreparedJob> PrepareJob(
     const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
   JobConf definitions;
-  RETURN_IF_ERROR(Define(request.definitions, definitions));
+  RETURN_IF_ERROR(ApplyDefinitions(request.definitions, definitions));
   PreparedJob job = {.file_systems =
                          MakeFileSystems(definitions, std::move(ask_tracker))};
-  ASSIGN_OR_RETURN(const JobConf conf, GatherConf(request, *job.file_systems));
+  ASSIGN_OR_RETURN(const JobConf conf, MergeConf(request, *job.file_systems));
   RETURN_IF_ERROR(ReadSettings(request, conf, job.spec));
-  // A Java job has its job.xml, with a thousand keys, beside these.
+  // A Java job ships its job.xml, with a thousand keys, so only -D goes here.
   RETURN_IF_ERROR(
       AddProperties(IsJava(request) ? definitions : conf, job.spec));
   if (!IsJava(request)) {
     *job.spec.mutable_command() = request.command;
     RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
-    job.warning = WarnOfIdleKeys(conf);
+    job.warning = WarnOfIgnoredKeys(conf);
   }
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
@@ -269,16 +291,18 @@ absl::StatusOr<PreparedJob> PrepareJob(
   for (const std::string& path : request.files) {
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
-  RETURN_IF_ERROR(GatherSplits(request, conf, job));
+  RETURN_IF_ERROR(AddSplits(request, conf, job));
   if (IsJava(request))
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
+  // Workers get the settings that any of the job's paths needed.
   for (const auto& [key, value] : job.file_systems->loaded_settings()) {
     (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);
   }
   return job;
 }
 
-absl::Status Define(std::span<const std::string> definitions, JobConf& conf) {
+absl::Status ApplyDefinitions(std::span<const std::string> definitions,
+                              JobConf& conf) {
   for (const std::string& definition : definitions) {
     const size_t equals = definition.find('=');
     if (equals == 0 || equals == std::string::npos) {

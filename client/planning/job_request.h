@@ -1,4 +1,4 @@
-// From what a user asks for to what the tracker is sent.
+// Turns a user's request into the spec and files that SubmitJob sends.
 
 #ifndef CLIENT_PLANNING_JOB_REQUEST_H_
 #define CLIENT_PLANNING_JOB_REQUEST_H_
@@ -21,7 +21,7 @@ namespace jobtracker {
 
 // Empty fields were not given.
 struct JobRequest {
-  // The input is one of these two, or a table.
+  // The input comes from exactly one of these three.
   InputRequest input;
   std::string staging_dir;
   TableRequest tables;
@@ -45,20 +45,23 @@ struct PreparedJob {
   std::vector<std::string> shipped_paths;
   std::string table_input;
   std::unique_ptr<FileSystems> file_systems;
-  // About input that is probably not read as the user means it to be.
+  // For the user, about input or a key that will probably not do what they
+  // expect.
   std::string warning;
 };
 
-// Plans or reads the splits, and checks all that can be without a tracker,
-// which is asked only how to reach HDFS. Flags go before -D, and -D before
-// job.xml.
+// Plans or reads the splits, and makes every check that needs no tracker.
+// `ask_tracker` gets the tracker's HDFS settings, and is called only if a path
+// is in HDFS. Flags override -D, and -D overrides job.xml.
 absl::StatusOr<PreparedJob> PrepareJob(
     const JobRequest& request,
     FileSystems::SettingsLoader ask_tracker = nullptr);
 
-absl::Status Define(std::span<const std::string> definitions, JobConf& conf);
+// Sets each KEY=VALUE of -D in `conf`.
+absl::Status ApplyDefinitions(std::span<const std::string> definitions,
+                              JobConf& conf);
 
-// In any case, with `-` or `_`.
+// Accepts upper and lower case, and `-` for `_`.
 absl::StatusOr<v1::Priority> ParsePriority(absl::string_view text);
 
 }  // namespace jobtracker

@@ -52,7 +52,7 @@ absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
   if (const auto fs = file_systems.For(range.path); fs.ok()) {
     range.path = (*fs)->Qualify(range.path);
   }
-  // Input that is not to be read is worth no call to a server.
+  // Do not ask a server for the length of a file that workers will not read.
   if (range.length < 0 && !will_be_read && !Path(range.path).is_local())
     range.length = 0;
   if (range.length < 0) {
@@ -74,7 +74,7 @@ absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
     ++number;
-    // Files that were joined end to end have a mark at the start of each.
+    // Manifests that were concatenated may each start with a byte order mark.
     const absl::string_view content =
         absl::StripAsciiWhitespace(absl::StripPrefix(line, kByteOrderMark));
     if (content.empty()) continue;

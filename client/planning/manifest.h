@@ -12,8 +12,9 @@
 namespace jobtracker {
 
 // Parses JSON Lines of {"path", "start", "length", "hosts"}, one split a line.
-// A split with no length goes to the end of its file, which must then be within
-// reach if `will_be_read`. Errors name `name`, the line and the cause.
+// A split with no length goes to the end of its file, which must then be
+// readable from here if `will_be_read`. Errors name `name`, the line and the
+// cause.
 absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
     FileSystems& file_systems, absl::string_view text, const std::string& name,
     bool will_be_read);

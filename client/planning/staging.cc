@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -49,6 +50,28 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
   return ParseManifest(file_systems, text, input.manifest, input.will_be_read);
 }
 
+// Split files that are over these limits could not be read back.
+absl::Status CheckJobLimits(std::span<const PlannedSplit> splits,
+                            size_t max_locations) {
+  constexpr MetaInfoLimits kLimits;
+  if (splits.size() > kLimits.max_splits) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat(splits.size(), " splits are over the limit of ",
+                     kLimits.max_splits, " a job"));
+  }
+  absl::flat_hash_set<absl::string_view> hosts;
+  for (const PlannedSplit& split : splits) {
+    for (size_t i = 0; i < split.hosts.size() && i < max_locations; ++i) {
+      hosts.insert(split.hosts[i]);
+    }
+    if (hosts.size() > kLimits.max_hosts) {
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "over the limit of ", kLimits.max_hosts, " different hosts a job"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
@@ -63,14 +86,14 @@ absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
   return sizes;
 }
 
-absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
-                                     const InputRequest& input,
-                                     const JobConf& conf) {
+absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
+                                                    const InputRequest& input,
+                                                    const JobConf& conf) {
   ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
                    input.manifest.empty() ? PlanFiles(file_systems, input, conf)
                                           : PlanManifest(file_systems, input));
   if (input.largest_first) SortLargestFirst(splits);
-  return EncodeSplits(splits, conf);
+  return splits;
 }
 
 absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
@@ -78,6 +101,7 @@ absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
   ASSIGN_OR_RETURN(
       const int64_t max_locations,
       conf.GetInt(keys::kMaxSplitLocations, kDefaultMaxSplitLocations, 1));
+  RETURN_IF_ERROR(CheckJobLimits(splits, max_locations));
   SplitWriter writer(max_locations);
   InputSplit record;
   for (const PlannedSplit& split : splits) {

@@ -20,27 +20,33 @@ namespace jobtracker {
 // Either `paths` or `manifest`.
 struct InputRequest {
   std::vector<std::string> paths;
-  int64_t split_size = 0;  // Zero leaves it to the keys and the block size.
+  int64_t split_size = 0;  // If zero, Hadoop's keys and the block size decide.
   std::string manifest;
   bool largest_first = false;
+  // False if tasks do not get the input on standard input, as with --stdin none
+  // or a Java job. The files then need not be readable from here.
   bool will_be_read = true;
 };
 
-// The first and the last step of PlanInput.
+// From --split-size, or else from Hadoop's keys.
 absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
                                          const JobConf& conf);
+
+// Lists the input's files and cuts them into splits, or reads its manifest.
+absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
+                                                    const InputRequest& input,
+                                                    const JobConf& conf);
+
+// Makes job.split and job.splitmetainfo. Fails if there are more splits, or
+// more different hosts, than a job may have.
 absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
                                         const JobConf& conf);
-
-absl::StatusOr<SplitFiles> PlanInput(FileSystems& file_systems,
-                                     const InputRequest& input,
-                                     const JobConf& conf);
 
 // Errors name the file and the cause.
 absl::StatusOr<SplitFiles> ReadStagingDirectory(FileSystems& file_systems,
                                                 const std::string& directory);
 
-// Decodes every split. `directory` is for errors.
+// Checks and decodes every split. `directory` is only used in error messages.
 absl::Status ForEachSplit(
     const SplitFiles& files, const std::string& directory,
     absl::FunctionRef<void(const TaskSplitMetaInfo&,
@@ -48,7 +54,7 @@ absl::Status ForEachSplit(
                            const InputSplit&)>
         visit);
 
-// Refuses to replace split files that are there.
+// Fails if the directory already holds split files.
 absl::Status WriteStagingDirectory(FileSystems& file_systems,
                                    const std::string& directory,
                                    const SplitFiles& files);

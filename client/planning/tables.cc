@@ -35,7 +35,8 @@ class TablePlanner {
                    const std::vector<std::string>& values) {
     ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutOf(table_, storage));
     ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
-    // Were it missing, it would be taken for a pattern.
+    // Check that the location exists, or ListInputFiles would treat it as a
+    // glob.
     ASSIGN_OR_RETURN(FileSystem * fs, file_systems_.For(storage.location));
     RETURN_IF_ERROR(fs->Stat(storage.location).status());
     const size_t location_size = fs->Qualify(storage.location).size();
@@ -51,7 +52,7 @@ class TablePlanner {
       }
       const Compression compression = CompressionOf(file.path);
       if (compression == Compression::kSnappy ||
-          compression == Compression::kLz4 || LooksPacked(file.path)) {
+          compression == Compression::kLz4 || LooksBinary(file.path)) {
         return Invalid(file.path,
                        " is not text that can be read: plain, gzip, deflate, "
                        "bzip2 or zstd");
@@ -63,7 +64,8 @@ class TablePlanner {
                                            : SplitSizes{INT64_MAX, INT64_MAX}));
     if (splits.empty()) return absl::OkStatus();
 
-    // Neighbours mostly share a layout.
+    // Consecutive partitions mostly have the same layout, which is then stored
+    // once.
     auto& layouts = *plan_.input.mutable_layouts();
     if (layouts.empty() || !google::protobuf::util::MessageDifferencer::Equals(
                                *layouts.rbegin(), layout))
@@ -160,8 +162,8 @@ absl::StatusOr<v1::TableOutput> PlanTableOutput(const TableRequest& request,
   output.set_metastore(request.metastore);
   output.set_user(HadoopUser());
   output.set_table(FullName(table));
-  // With the time first, a partition's files sort in the order of their
-  // writing.
+  // With the time first, a partition's files sort in the order in which they
+  // were written.
   output.set_write_id(
       absl::FormatTime("%Y%m%d%H%M%E3S-", absl::Now(), absl::UTCTimeZone())
           .erase(14, 1) +
@@ -170,7 +172,7 @@ absl::StatusOr<v1::TableOutput> PlanTableOutput(const TableRequest& request,
       Annotate("cannot write " + output.table(),
                DescribeOutput(table, request, file_systems, output)));
   ASSIGN_OR_RETURN(Publisher publisher, Publisher::Open(output, file_systems));
-  RETURN_IF_ERROR(publisher.CheckAhead());
+  RETURN_IF_ERROR(publisher.CheckBeforeWriting());
   return output;
 }
 

@@ -1,5 +1,4 @@
-// From the name of a table to what a job, or a command, needs to read or write
-// it.
+// Looks a table up in the metastore, and plans how to read or write it.
 
 #ifndef CLIENT_PLANNING_TABLES_H_
 #define CLIENT_PLANNING_TABLES_H_

@@ -13,7 +13,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-// `index` counts only for a repeated field.
+// `index` is used only for a repeated field.
 Json ConvertValue(const Message& message, const FieldDescriptor* field,
                   int index) {
   const google::protobuf::Reflection& r = *message.GetReflection();

@@ -1,5 +1,5 @@
-// The scheduler's reasons in plain words, for the command line and the web
-// page.
+// Sentences that explain the scheduler's decisions, for the command line and
+// the web page.
 
 #ifndef PROTO_TEXT_REASONS_H_
 #define PROTO_TEXT_REASONS_H_
@@ -14,11 +14,11 @@ namespace jobtracker {
 // Where the attempt ran, and why there.
 std::string DescribePlacement(const v1::Attempt& attempt);
 
-// Why the job's tasks wait, in plain words; empty if they do not.
+// Why the job's tasks wait; empty if they do not.
 std::string DescribeWait(const v1::JobExplanation& explanation);
-// Empty unless no worker is on any host that the splits name.
+// A warning if none of the splits' hosts has a worker; else empty.
 std::string DescribeMissingHosts(const v1::JobExplanation& explanation);
-// All that holds the job up, a sentence each.
+// One sentence for each thing that delays the job.
 std::vector<std::string> DescribeObstacles(
     const v1::JobExplanation& explanation);
 
