@@ -73,8 +73,9 @@ class TreeWalk {
     Directory next = std::move(levels_.back().unvisited.back());
     levels_.back().unvisited.pop_back();
     const char* name = next.name.c_str();
-    if (unlocks_ && (next.info.st_mode & S_IRWXU) != S_IRWXU)
+    if (unlocks_ && (next.info.st_mode & S_IRWXU) != S_IRWXU) {
       fchmodat(here(), name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    }
     UniqueFd inner(
         openat(here(), name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
     // Opening "." also shows that we may search it, and so come back by "..".
@@ -103,8 +104,9 @@ class TreeWalk {
       open_ = UniqueFd(openat(here(), "..", O_PATH | O_CLOEXEC));
       struct stat info = {};
       if (fstat(open_.get(), &info) != 0 ||
-          !IsSameFile(info, levels_.back().self.info))
+          !IsSameFile(info, levels_.back().self.info)) {
         return false;
+      }
     }
     visit_(here(), left.name.c_str(), left.info);
     return true;
@@ -179,8 +181,9 @@ absl::Status RemoveTree(const std::string& path) {
                                      const struct stat& info) {
     const int flags = S_ISDIR(info.st_mode) ? AT_REMOVEDIR : 0;
     if (unlinkat(directory, name, flags) != 0 && errno != ENOENT &&
-        first_error == 0)
+        first_error == 0) {
       first_error = errno;
+    }
   };
   TreeWalk(remove, /*unlocks=*/true).Run(path);
   if (std::remove(path.c_str()) == 0 || errno == ENOENT) {

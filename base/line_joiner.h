@@ -66,8 +66,9 @@ class LineJoiner {
   template <typename Take>
   absl::Status Add(absl::string_view bytes, Take take) {
     return cutter_.Add(bytes, [&](absl::string_view line, bool is_last) {
-      if (!is_last || !unfinished_.empty())
+      if (!is_last || !unfinished_.empty()) {
         line = unfinished_.append(line.data(), line.size());
+      }
       if (!is_last) return absl::OkStatus();
       RETURN_IF_ERROR(take(line));
       unfinished_.clear();

@@ -55,9 +55,10 @@ class ThriftMetastore final : public Metastore {
     hive::TableAnswer answer;
     const absl::Status status =
         Call(Effect::kReads, [&] { client_->get_table_req(answer, request); });
-    if (absl::IsNotFound(status))
+    if (absl::IsNotFound(status)) {
       return absl::NotFoundError(
           absl::StrCat("there is no table ", name.database, ".", name.table));
+    }
     RETURN_IF_ERROR(status);
     return std::move(answer.table);
   }
@@ -222,17 +223,19 @@ absl::StatusOr<TableName> TableName::Parse(absl::string_view text) {
 absl::StatusOr<std::unique_ptr<Metastore>> Metastore::Open(
     const std::string& address, std::string user, Duration retry_timeout,
     CallWrapper wrapper) {
-  if (address.empty())
+  if (address.empty()) {
     return Invalid(
         "name the metastore with --metastore thrift://HOST:PORT, or "
         "JOBTRACKER_METASTORE");
+  }
   std::vector<HostPort> addresses;
   for (absl::string_view one : absl::StrSplit(address, ',')) {
     one = absl::StripSuffix(absl::StripAsciiWhitespace(one), "/");
     const absl::StatusOr<HostPort> parsed =
         ParseHostPort(absl::StripPrefix(one, "thrift://"));
-    if (!parsed.ok())
+    if (!parsed.ok()) {
       return Invalid("the metastore '", one, "' is not thrift://HOST:PORT");
+    }
     addresses.push_back(*parsed);
   }
   // Thrift would also print each error that it throws.

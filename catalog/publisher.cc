@@ -118,8 +118,9 @@ absl::Status Publisher::TryToPublish() {
   const absl::Status registered =
       added.empty() ? absl::OkStatus() : metastore_->AddPartitions(added);
   // Another write may have registered it just now.
-  if (!registered.ok() && !absl::IsUnavailable(registered) && may_append())
+  if (!registered.ok() && !absl::IsUnavailable(registered) && may_append()) {
     return absl::AbortedError(registered.message());
+  }
   return registered;
 }
 
@@ -156,8 +157,9 @@ absl::Status Publisher::Withdraw() {
   for (const auto& [name, destination] : destinations) {
     // This makes no directory, so it is fenced as well.
     RETURN_IF_ERROR(MoveFiles(destination.directory, JoinPath(scratch_, name)));
-    if (!keys_.empty() && !destination.registered)
+    if (!keys_.empty() && !destination.registered) {
       fs_.RemoveIfEmpty(destination.directory);
+    }
   }
   return absl::OkStatus();
 }
@@ -198,8 +200,9 @@ absl::StatusOr<std::vector<std::string>> Publisher::NamesUnder(
       ASSIGN_OR_RETURN(const std::vector<std::string> entries,
                        fs_.List(JoinPath(root, parent)));
       for (const std::string& entry : entries) {
-        if (entry.starts_with(start))
+        if (entry.starts_with(start)) {
           names.push_back(parent.empty() ? entry : JoinPath(parent, entry));
+        }
       }
     }
   }
@@ -241,12 +244,14 @@ absl::Status Publisher::Check(const std::string& name,
   const bool is_immutable = IsImmutable(table_);
   if (IsOurs(destination)) return absl::OkStatus();
   if (destination.registered) {
-    if (is_immutable)
+    if (is_immutable) {
       return absl::AlreadyExistsError(
           what + " already exists, and the table is immutable");
-    if (!is_static())
+    }
+    if (!is_static()) {
       return absl::AlreadyExistsError(
           what + " already exists; to add to it, name it with --partition");
+    }
     // Files are moved in by renaming, which cannot cross file systems.
     if (IsSameLayout(WritableLayoutOf(table_, destination.registered->storage),
                      output_.layout()) &&
@@ -263,9 +268,10 @@ absl::Status Publisher::Check(const std::string& name,
   ASSIGN_OR_RETURN(const std::vector<std::string> others,
                    FilesIn(destination.directory, false));
   if (others.empty()) return absl::OkStatus();
-  if (keys_.empty())
+  if (keys_.empty()) {
     return absl::AlreadyExistsError(what +
                                     " already has data, and is immutable");
+  }
   if (others.front().starts_with(kRowFilePrefix)) {
     // If two writes have both moved their files in, they race to register the
     // partition.

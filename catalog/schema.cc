@@ -29,8 +29,9 @@ class TypeParser {
 
   absl::StatusOr<HiveType> Type(int depth) {
     using enum HiveType::Kind;
-    if (depth > kMaxTypeDepth)
+    if (depth > kMaxTypeDepth) {
       return Invalid("the type is nested past the limit of ", kMaxTypeDepth);
+    }
     std::string name = absl::AsciiStrToLower(Word());
     if (name == "integer") name = "int";
     const auto* known = std::ranges::find(kTypeNames, name);
@@ -39,15 +40,17 @@ class TypeParser {
                      absl::StrJoin(kTypeNames, ", "));
     }
     HiveType type = {static_cast<HiveType::Kind>(known - kTypeNames.begin())};
-    if (type.kind == kDecimal || type.kind == kVarchar || type.kind == kChar)
+    if (type.kind == kDecimal || type.kind == kVarchar || type.kind == kChar) {
       RETURN_IF_ERROR(Sizes(type));
+    }
     if (type.is_scalar()) return type;
 
     RETURN_IF_ERROR(Expect("<"));
     ASSIGN_OR_RETURN(type.fields, Fields(type.kind == kStruct, depth + 1));
     RETURN_IF_ERROR(Expect(">"));
-    if (type.kind == kArray && type.fields.size() != 1)
+    if (type.kind == kArray && type.fields.size() != 1) {
       return Invalid("an array has one type of element");
+    }
     if (type.kind == kMap &&
         (type.fields.size() != 2 || !type.fields[0].type.is_scalar())) {
       return Invalid("a map has a plain type of key, and a type of value");
@@ -62,10 +65,12 @@ class TypeParser {
       if (named) {
         const absl::string_view start = rest_;
         name = std::string(Word());
-        if (name.empty() || !Take(":"))
+        if (name.empty() || !Take(":")) {
           return Invalid("expected NAME:TYPE at '", start, "'");
-        if (FindField(fields, name))
+        }
+        if (FindField(fields, name)) {
           return Invalid("the name ", name, " comes twice");
+        }
       }
       ASSIGN_OR_RETURN(HiveType type, Type(depth));
       fields.push_back({std::move(name), std::move(type)});
@@ -84,16 +89,18 @@ class TypeParser {
     if (is_decimal) type.size = 10;
     if (Take("(")) {
       if (!absl::SimpleAtoi(Word(), &type.size)) type.size = 0;
-      if (is_decimal && Take(",") && !absl::SimpleAtoi(Word(), &type.scale))
+      if (is_decimal && Take(",") && !absl::SimpleAtoi(Word(), &type.scale)) {
         type.size = 0;
+      }
       RETURN_IF_ERROR(Expect(")"));
     }
     const int largest = is_decimal                           ? 38
                         : type.kind == HiveType::Kind::kChar ? 255
                                                              : 65535;
     if (type.size >= 1 && type.size <= largest && type.scale >= 0 &&
-        type.scale <= type.size)
+        type.scale <= type.size) {
       return absl::OkStatus();
+    }
     return Invalid(kTypeNames[static_cast<size_t>(type.kind)],
                    " needs a size from 1 to ", largest,
                    is_decimal ? ", and a scale no larger" : "");
@@ -127,8 +134,9 @@ class TypeParser {
 
 std::string ToString(const HiveType& type) {
   const absl::string_view name = kTypeNames[static_cast<size_t>(type.kind)];
-  if (type.kind == HiveType::Kind::kDecimal)
+  if (type.kind == HiveType::Kind::kDecimal) {
     return absl::StrCat(name, "(", type.size, ",", type.scale, ")");
+  }
   if (type.size > 0) return absl::StrCat(name, "(", type.size, ")");
   if (type.is_scalar()) return std::string(name);
   const auto append = [](std::string* out, const Field& field) {

@@ -28,10 +28,12 @@ std::string ParameterOf(const hive::Table& table, const std::string& key) {
 
 absl::Status CheckIsText(const hive::Table& table,
                          const hive::Storage& storage) {
-  if (table.type.ends_with("VIEW"))
+  if (table.type.ends_with("VIEW")) {
     return Invalid("it is a view, which has no files of its own");
-  if (ParameterOf(table, "transactional") == "true")
+  }
+  if (ParameterOf(table, "transactional") == "true") {
     return Invalid("it is a transactional table, which is not supported");
+  }
   if (const std::string provider =
           ParameterOf(table, "spark.sql.sources.provider");
       !provider.empty() && provider != "hive") {
@@ -39,9 +41,10 @@ absl::Status CheckIsText(const hive::Table& table,
                    "), which is not supported");
   }
   for (const char* key : {"storage_handler", "table_type"}) {
-    if (table.parameters.contains(key))
+    if (table.parameters.contains(key)) {
       return Invalid("its ", key, " is ", table.parameters.at(key),
                      ", which is not supported");
+    }
   }
   if (storage.input_format != kTextInputFormat ||
       storage.serde.library != kTextSerDe) {
@@ -82,8 +85,9 @@ absl::StatusOr<std::vector<Field>> PartitionKeysOf(const hive::Table& table) {
   ASSIGN_OR_RETURN(std::vector<Field> keys,
                    ParseTypes(ColumnsOf(table.partition_keys)));
   for (const Field& key : keys) {
-    if (!key.type.is_scalar())
+    if (!key.type.is_scalar()) {
       return Invalid("the partition key ", key.name, " needs a plain type");
+    }
   }
   return keys;
 }
@@ -107,11 +111,13 @@ absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,
                                                 const hive::Storage& storage) {
   ASSIGN_OR_RETURN(v1::TextLayout layout, LayoutOf(table, storage));
   ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
-  if (!storage.bucket_columns.empty() || !storage.sort_keys.empty())
+  if (!storage.bucket_columns.empty() || !storage.sort_keys.empty()) {
     return Invalid("writing a bucketed or sorted table is not supported");
-  if (storage.compressed)
+  }
+  if (storage.compressed) {
     return Invalid(
         "writing a table that is marked as compressed is not supported");
+  }
   if (format.header_lines + int64_t{format.footer_lines} > 0) {
     return Invalid(
         "its readers skip each file's header or footer lines, so rows written "

@@ -56,8 +56,9 @@ absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings) {
       RETURN_IF_ERROR(CopyHdfsKeys(conf, settings));
     }
   }
-  if (!GetEnv("HADOOP_USER_NAME").empty() || !settings.contains(kHdfsUserKey))
+  if (!GetEnv("HADOOP_USER_NAME").empty() || !settings.contains(kHdfsUserKey)) {
     settings[kHdfsUserKey] = HadoopUser();
+  }
   return settings;
 }
 

@@ -70,9 +70,10 @@ absl::StatusOr<v1::JobStatus> SubmitJob(Connection& connection,
             !SendBytes(kSplitFileName, job.splits.split, send)) {
           return absl::OkStatus();
         }
-        if (job.spec.command().reads_table())
+        if (job.spec.command().reads_table()) {
           SendBytes(absl::StrCat(kShippedFilePrefix, kTableInputFile),
                     job.table_input, send);
+        }
         for (int i = 0; i < std::ssize(job.shipped_paths); ++i) {
           RETURN_IF_ERROR(SendFile(
               *job.file_systems,

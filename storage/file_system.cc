@@ -31,8 +31,9 @@ absl::StatusOr<std::string> FileSystem::ReadAll(const std::string& path,
                                                 size_t max_size) {
   ASSIGN_OR_RETURN(const std::unique_ptr<InputStream> in, Open(path, 0));
   absl::StatusOr<std::string> content = in->ReadRest(max_size);
-  if (absl::IsInvalidArgument(content.status()))
+  if (absl::IsInvalidArgument(content.status())) {
     return Annotate(path, content.status());
+  }
   return content;
 }
 

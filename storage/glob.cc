@@ -32,9 +32,10 @@ absl::StatusOr<std::set<std::string>> ExpandBraces(const std::string& pattern) {
     }
     for (const absl::string_view choice :
          absl::StrSplit(next.substr(start + 1, end - start - 1), ',')) {
-      if (++made > kMaxAlternatives)
+      if (++made > kMaxAlternatives) {
         return Invalid(pattern, ": over the limit of ", kMaxAlternatives,
                        " alternatives");
+      }
       open.push_back(
           absl::StrCat(next.substr(0, start), choice, next.substr(end + 1)));
     }
@@ -50,8 +51,9 @@ absl::Status Match(FileSystem& fs, const std::string& path,
     return absl::OkStatus();
   }
   const absl::StatusOr<FileStatus> status = fs.Stat(path);
-  if (!status.ok() || status->kind != FileStatus::Kind::kDirectory)
+  if (!status.ok() || status->kind != FileStatus::Kind::kDirectory) {
     return status.status();
+  }
   std::vector<std::string> names;
   if (parts.front().find_first_of("*?[\\") != std::string::npos) {
     ASSIGN_OR_RETURN(names, fs.List(path));

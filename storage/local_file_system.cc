@@ -177,8 +177,9 @@ class Local final : public FileSystem {
   absl::Status Rename(const std::string& from, const std::string& to) override {
     const std::string source = NativePath(from);
     const std::string target = NativePath(to);
-    if (std::rename(source.c_str(), target.c_str()) == 0)
+    if (std::rename(source.c_str(), target.c_str()) == 0) {
       return absl::OkStatus();
+    }
     const int error = errno;
     return absl::ErrnoToStatus(
         error, absl::StrCat("cannot rename ", source, " to ", target));

@@ -32,12 +32,14 @@ absl::StatusOr<std::vector<Token>> Tokenize(absl::string_view text) {
   while (!(text = absl::StripLeadingAsciiWhitespace(text)).empty()) {
     const bool is_quoted = absl::StrContains("\"'`", text[0]);
     size_t end = std::max<size_t>(1, text.find_first_of(" \t\r\n\"'`(),<>=!"));
-    if (absl::StrContains("<>=!", text[0]))
+    if (absl::StrContains("<>=!", text[0])) {
       end = std::max<size_t>(1, text.find_first_not_of("<>=!"));
+    }
     if (is_quoted) {
       end = text.find(text[0], 1);
-      if (end++ == absl::string_view::npos)
+      if (end++ == absl::string_view::npos) {
         return Invalid("the quote at ", text, " is not closed");
+      }
     }
     tokens.push_back(
         {std::string(is_quoted ? text.substr(1, end - 2) : text.substr(0, end)),
@@ -58,9 +60,10 @@ std::strong_ordering CompareValues(const HiveType& type, const std::string& a,
   }
   if (type.kind == kBoolean || type.kind > kDecimal) return a <=> b;
   const bool negative = a.starts_with('-');
-  if (negative != b.starts_with('-'))
+  if (negative != b.starts_with('-')) {
     return negative ? std::strong_ordering::less
                     : std::strong_ordering::greater;
+  }
   const std::strong_ordering by_size =
       a.size() != b.size() ? a.size() <=> b.size() : a <=> b;
   return negative ? 0 <=> by_size : by_size;
@@ -133,8 +136,9 @@ class FilterParser {
 
   absl::StatusOr<PartitionFilter> Term(int depth) {
     if (Take("(")) {
-      if (depth == kMaxFilterDepth)
+      if (depth == kMaxFilterDepth) {
         return Invalid("it is nested past the limit of ", kMaxFilterDepth);
+      }
       ASSIGN_OR_RETURN(PartitionFilter inner, Alternatives(depth + 1));
       if (!Take(")")) return Expected(")");
       return inner;
@@ -179,8 +183,9 @@ class FilterParser {
   }
 
   absl::StatusOr<PartitionFilter> Like(size_t key) {
-    if (next_ == tokens_.size() || !tokens_[next_].is_quoted)
+    if (next_ == tokens_.size() || !tokens_[next_].is_quoted) {
       return Expected("a pattern in quotes");
+    }
     const std::string& pattern = tokens_[next_++].text;
     if (absl::StrContains(pattern, '%')) {
       return Invalid(
@@ -260,8 +265,9 @@ class FilterParser {
 
   bool Take(absl::string_view word) {
     if (next_ == tokens_.size() || tokens_[next_].is_quoted ||
-        !absl::EqualsIgnoreCase(tokens_[next_].text, word))
+        !absl::EqualsIgnoreCase(tokens_[next_].text, word)) {
       return false;
+    }
     ++next_;
     return true;
   }
@@ -283,8 +289,9 @@ class FilterParser {
 absl::StatusOr<PartitionFilter> ParsePartitionFilter(
     absl::string_view text, std::span<const Field> keys) {
   ASSIGN_OR_RETURN(std::vector<Token> tokens, Tokenize(text));
-  if (keys.empty() && !tokens.empty())
+  if (keys.empty() && !tokens.empty()) {
     return Invalid("the table has no partitions to choose among");
+  }
   return FilterParser(std::move(tokens), keys).Whole();
 }
 

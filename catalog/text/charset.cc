@@ -11,8 +11,9 @@ namespace jobtracker {
 absl::StatusOr<Transcoder> Transcoder::Open(const std::string& from,
                                             const std::string& to) {
   iconv_t handle = iconv_open(to.c_str(), from.c_str());
-  if (reinterpret_cast<intptr_t>(handle) == -1)
+  if (reinterpret_cast<intptr_t>(handle) == -1) {
     return Invalid("cannot convert from ", from, " to ", to);
+  }
   Transcoder transcoder;
   transcoder.handle_.reset(handle);
   return transcoder;

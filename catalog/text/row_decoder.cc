@@ -12,8 +12,9 @@ namespace jobtracker {
 
 RowDecoder::RowDecoder(const TextFormat& format) : format_(format) {
   // This cannot fail: TextFormat::Parse has checked the character set.
-  if (!format.charset.empty())
+  if (!format.charset.empty()) {
     to_utf8_ = *Transcoder::Open(format.charset, "UTF-8");
+  }
 }
 
 void RowDecoder::SetLine(absl::string_view line) {
@@ -65,13 +66,16 @@ void RowDecoder::AppendValue(const HiveType& type, absl::string_view text,
     return;
   }
   std::vector<absl::string_view> pieces;
-  if (!text.empty() || type.kind == kStruct)
+  if (!text.empty() || type.kind == kStruct) {
     Split(text, level, SIZE_MAX, pieces);
-  if (type.kind == kStruct)
+  }
+  if (type.kind == kStruct) {
     pieces.resize(type.fields.size(), format_.null_marker);
+  }
   json += type.kind == kStruct ? '{' : '[';
-  if (type.kind == kMap)
+  if (type.kind == kMap) {
     AppendEntries(type, std::exchange(pieces, {}), level + 1, json);
+  }
   for (size_t i = 0; i < pieces.size(); ++i) {
     const Field& field = type.fields[type.kind == kStruct ? i : 0];
     if (i > 0) json += ',';
@@ -87,8 +91,9 @@ void RowDecoder::AppendValue(const HiveType& type, absl::string_view text,
 void RowDecoder::AppendEntries(const HiveType& map,
                                std::span<const absl::string_view> entries,
                                size_t level, std::string& json) const {
-  if (!entries.empty() && entries.back().empty())
+  if (!entries.empty() && entries.back().empty()) {
     entries = entries.first(entries.size() - 1);
+  }
   absl::flat_hash_set<std::string> keys;
   std::vector<absl::string_view> halves;
   for (const absl::string_view entry : entries) {

@@ -12,8 +12,9 @@ namespace jobtracker {
 RowEncoder::RowEncoder(const TextFormat& format)
     : format_(format), decoder_(format) {
   // This cannot fail: TextFormat::Parse has checked the character set.
-  if (!format.charset.empty())
+  if (!format.charset.empty()) {
     from_utf8_ = *Transcoder::Open("UTF-8", format.charset);
+  }
 }
 
 absl::StatusOr<std::string> RowEncoder::Encode(
@@ -109,8 +110,9 @@ absl::Status RowEncoder::AppendMap(const HiveType& type, const Json& value,
     const Json entry = value.is_object()
                            ? Json::array({item.key(), item.value()})
                            : item.value();
-    if (!entry.is_array() || entry.size() != 2)
+    if (!entry.is_array() || entry.size() != 2) {
       return DoesNotFit(type, value, kAdvice);
+    }
     Separate(index++, level);
     expected_ += '[';
     for (const size_t half : {0, 1}) {
@@ -128,8 +130,9 @@ void RowEncoder::AppendEscaped(absl::string_view text) {
     const bool is_break =
         format_.escapes_line_breaks && (c == '\n' || c == '\r');
     if (is_break || c == format_.escape ||
-        absl::StrContains(format_.delimiters, c))
+        absl::StrContains(format_.delimiters, c)) {
       line_ += *format_.escape;
+    }
     line_ += !is_break ? c : c == '\n' ? 'n' : 'r';
   }
 }
@@ -157,8 +160,9 @@ absl::StatusOr<std::vector<const Json*>> MatchMembers(
             *out += field.name;
           }));
     }
-    if (std::exchange(members[*index], &value) != nullptr)
+    if (std::exchange(members[*index], &value) != nullptr) {
       return Invalid("column ", name, " comes twice");
+    }
     next = *index + 1;
   }
   return members;

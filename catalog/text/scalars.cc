@@ -43,8 +43,9 @@ std::optional<Numeral> SplitNumeral(absl::string_view text) {
   const Numeral numeral = {negative, text.substr(0, point),
                            absl::ClippedSubstr(text, point + 1)};
   if (!IsDigits(numeral.whole) || !IsDigits(numeral.fraction) ||
-      numeral.whole.size() + numeral.fraction.size() == 0)
+      numeral.whole.size() + numeral.fraction.size() == 0) {
     return std::nullopt;
+  }
   return numeral;
 }
 
@@ -52,12 +53,14 @@ MaybeText NormalizeInteger(const HiveType& type, absl::string_view text) {
   const std::optional<Numeral> numeral = SplitNumeral(text);
   uint64_t size = 0;
   if (!numeral ||
-      (!numeral->whole.empty() && !absl::SimpleAtoi(numeral->whole, &size)))
+      (!numeral->whole.empty() && !absl::SimpleAtoi(numeral->whole, &size))) {
     return std::nullopt;
+  }
   const int bits =
       8 << (static_cast<int>(type.kind) - static_cast<int>(kTinyInt));
-  if (size > (uint64_t{1} << (bits - 1)) - (numeral->negative ? 0 : 1))
+  if (size > (uint64_t{1} << (bits - 1)) - (numeral->negative ? 0 : 1)) {
     return std::nullopt;
+  }
   return absl::StrCat(numeral->negative && size > 0 ? "-" : "", size);
 }
 
@@ -88,16 +91,22 @@ bool IsSpecialReal(absl::string_view text) {
 MaybeText NormalizeReal(const HiveType& type, absl::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   if (const absl::string_view bare = absl::StripPrefix(text, "+");
-      IsSpecialReal(bare))
+      IsSpecialReal(bare)) {
     return std::string(bare);
-  if (!text.empty() && absl::StrContains("dDfF", text.back()))
+  }
+  if (!text.empty() && absl::StrContains("dDfF", text.back())) {
     text.remove_suffix(1);
-  if (text.find_first_not_of("0123456789.eE+-") != absl::string_view::npos)
+  }
+  if (text.find_first_not_of("0123456789.eE+-") != absl::string_view::npos) {
     return std::nullopt;
-  if (float value = 0; type.kind == kFloat && absl::SimpleAtof(text, &value))
+  }
+  if (float value = 0; type.kind == kFloat && absl::SimpleAtof(text, &value)) {
     return JavaText(value);
-  if (double value = 0; type.kind == kDouble && absl::SimpleAtod(text, &value))
+  }
+  if (double value = 0;
+      type.kind == kDouble && absl::SimpleAtod(text, &value)) {
     return JavaText(value);
+  }
   return std::nullopt;
 }
 
@@ -107,8 +116,9 @@ MaybeText NormalizeDecimal(const HiveType& type, absl::string_view text) {
   int exponent = 0;
   const std::optional<Numeral> numeral = SplitNumeral(text.substr(0, e));
   if (!numeral || (e != absl::string_view::npos &&
-                   !absl::SimpleAtoi(text.substr(e + 1), &exponent)))
+                   !absl::SimpleAtoi(text.substr(e + 1), &exponent))) {
     return std::nullopt;
+  }
 
   // The value, in units of its last place, is the first `kept` of `digits`.
   std::string digits = absl::StrCat(numeral->whole, numeral->fraction);
@@ -161,8 +171,9 @@ MaybeText NormalizeTime(const HiveType& type, absl::string_view text) {
                             text.size() <= 10 && text[0] == '.' &&
                             IsDigits(text.substr(1));
   if (month < 1 || month > 12 || day < 1 || day > 31 ||
-      !(text.empty() || has_fraction))
+      !(text.empty() || has_fraction)) {
     return std::nullopt;
+  }
   const absl::CivilSecond time(year, month, day, hour, minute, second);
   std::string date =
       absl::StrFormat("%04d-%02d-%02d", time.year(), time.month(), time.day());
@@ -178,8 +189,9 @@ std::string NormalizeCharacters(const HiveType& type, absl::string_view text) {
     return (byte & 0xC0) != 0x80 && ++count > type.size;
   });
   std::string kept(text.begin(), end);
-  if (type.kind == kChar && count < type.size)
+  if (type.kind == kChar && count < type.size) {
     kept.append(type.size - count, ' ');
+  }
   return kept;
 }
 
@@ -195,12 +207,15 @@ std::string NormalizeBinary(absl::string_view text) {
   for (const char c : text) {
     has_ended |= c == '=';
     const size_t value = kAlphabet.find(c == '-' ? '+' : c == '_' ? '/' : c);
-    if (value == absl::string_view::npos && c != '=' && !absl::ascii_isspace(c))
+    if (value == absl::string_view::npos && c != '=' &&
+        !absl::ascii_isspace(c)) {
       return absl::Base64Escape(text);
+    }
     if (value == absl::string_view::npos || has_ended) continue;
     pending = pending << 6 | value;
-    if ((bits += 6) >= 8)
+    if ((bits += 6) >= 8) {
       bytes.push_back(static_cast<char>(pending >> (bits -= 8)));
+    }
   }
   return absl::Base64Escape(bytes);
 }
@@ -213,10 +228,12 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
   // Decimal places beyond this many are ignored.
   constexpr int kFinerPlaces = 100;
   const bool is_real = type.kind == kFloat || type.kind == kDouble;
-  if (value.is_string() && is_real && IsSpecialReal(value.get<std::string>()))
+  if (value.is_string() && is_real && IsSpecialReal(value.get<std::string>())) {
     return value.get<std::string>();
-  if (!value.is_number() && !(value.is_string() && type.kind == kDecimal))
+  }
+  if (!value.is_number() && !(value.is_string() && type.kind == kDecimal)) {
     return DoesNotFit(type, value);
+  }
 
   std::string text =
       value.is_string() ? value.get<std::string>() : value.dump();
@@ -229,8 +246,9 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
     }
   } else if (value.is_number_float() && type.kind <= kBigInt) {
     const double number = value.get<double>();
-    if (number != std::trunc(number) || std::abs(number) > kExactIntegers)
+    if (number != std::trunc(number) || std::abs(number) > kExactIntegers) {
       return DoesNotFit(type, value);
+    }
     text = absl::StrCat(static_cast<int64_t>(number));
   }
   const MaybeText normal = NormalizeScalar(type, text);
@@ -252,8 +270,9 @@ std::optional<std::string> NormalizeScalar(const HiveType& type,
   switch (type.kind) {
     case kBoolean:
       if (!absl::EqualsIgnoreCase(text, "true") &&
-          !absl::EqualsIgnoreCase(text, "false"))
+          !absl::EqualsIgnoreCase(text, "false")) {
         return std::nullopt;
+      }
       return absl::AsciiStrToLower(text);
     case kTinyInt:
     case kSmallInt:
@@ -295,27 +314,33 @@ void AppendScalarJson(const HiveType& type, absl::string_view text,
 absl::StatusOr<std::string> ScalarText(const HiveType& type,
                                        const Json& value) {
   if (type.kind == kBoolean && value.is_boolean()) return value.dump();
-  if (type.kind != kBoolean && type.kind <= kDecimal)
+  if (type.kind != kBoolean && type.kind <= kDecimal) {
     return NumberText(type, value);
-  if (type.kind == kBoolean || !value.is_string())
+  }
+  if (type.kind == kBoolean || !value.is_string()) {
     return DoesNotFit(type, value);
+  }
 
   std::string text = value.get<std::string>();
   if (type.kind == kTimestamp) std::ranges::replace(text, 'T', ' ');
   const std::string normal = NormalizeScalar(type, text).value_or("");
   // Only padding may differ: anything else was cut off, or rolled over.
   bool fits = normal == text;
-  if (type.kind == kChar)
+  if (type.kind == kChar) {
     fits = absl::StripTrailingAsciiWhitespace(normal) ==
            absl::StripTrailingAsciiWhitespace(text);
-  if (type.kind == kBinary)
+  }
+  if (type.kind == kBinary) {
     fits = normal.starts_with(text) &&
            normal.find_first_not_of('=', text.size()) == std::string::npos;
-  if (type.kind >= kDate)
+  }
+  if (type.kind >= kDate) {
     fits = !normal.empty() && normal == WithoutTrailingZeros(text);
+  }
   if (fits) return normal;
-  if (type.kind == kBinary)
+  if (type.kind == kBinary) {
     return DoesNotFit(type, value, "; give it in base64");
+  }
   if (type.kind == kDate) return DoesNotFit(type, value, "; write 2014-03-09");
   return DoesNotFit(type, value,
                     type.kind == kTimestamp

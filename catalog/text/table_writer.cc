@@ -92,17 +92,19 @@ class TableWriter final : public RowStream {
     std::vector<std::string> values;
     for (size_t i = format_.columns.size(); i < fields_.size(); ++i) {
       absl::StatusOr<std::string> value = ValueOfKey(fields_[i], members[i]);
-      if (!value.ok())
+      if (!value.ok()) {
         return Annotate("column " + fields_[i].name, value.status());
+      }
       values.push_back(value->empty() ? std::string(kNullPartition)
                                       : *std::move(value));
     }
 
     File& file = files_[values];
     if (file.stream == nullptr) {
-      if (absl::StartsWith(row, kByteOrderMark))
+      if (absl::StartsWith(row, kByteOrderMark)) {
         return Invalid("column ", fields_[0].name,
                        ": a file cannot start with U+FEFF");
+      }
       ASSIGN_OR_RETURN(file.stream, Create(values));
     }
     absl::StrAppend(&file.buffer, row, "\n");
@@ -117,16 +119,19 @@ class TableWriter final : public RowStream {
   absl::StatusOr<std::string> ValueOfKey(const Field& key,
                                          const Json* member) const {
     if (const auto given = static_values_.find(key.name);
-        given != static_values_.end())
+        given != static_values_.end()) {
       return given->second;
-    if (member == nullptr)
+    }
+    if (member == nullptr) {
       return Invalid(
           "this partition key must be in each record, or be given with "
           "--partition");
+    }
     if (member->is_null()) return "";
     ASSIGN_OR_RETURN(std::string value, ScalarText(key.type, *member));
-    if (absl::StrContains(value, '\0'))
+    if (absl::StrContains(value, '\0')) {
       return Invalid("a partition's value cannot hold a NUL");
+    }
     return value;
   }
 
@@ -143,8 +148,9 @@ class TableWriter final : public RowStream {
              PartitionName(keys(), values), '/', absl::SkipEmpty())) {
       directory = JoinPath(directory, level);
       if (const absl::Status made = target_.fs.MakeDirectory(directory);
-          !absl::IsAlreadyExists(made))
+          !absl::IsAlreadyExists(made)) {
         RETURN_IF_ERROR(made);
+      }
     }
     return target_.fs.Create(JoinPath(directory, target_.file_name));
   }

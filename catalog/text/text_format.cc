@@ -52,8 +52,9 @@ class TextProperties {
   absl::StatusOr<int> Lines(const std::string& key) const {
     int count = 0;
     if (Find(key) == nullptr ||
-        (absl::SimpleAtoi(*Find(key), &count) && count >= 0))
+        (absl::SimpleAtoi(*Find(key), &count) && count >= 0)) {
       return count;
+    }
     return Invalid(key, " is '", *Find(key), "', which is no number of lines");
   }
 
@@ -84,9 +85,10 @@ absl::StatusOr<std::string> ReadDelimiters(const TextProperties& properties) {
       properties.Byte(kCollectionDelimiterKeys[0]);
   const std::optional<char> misspelt =
       properties.Byte(kCollectionDelimiterKeys[1]);
-  if (spelt && misspelt && spelt != misspelt)
+  if (spelt && misspelt && spelt != misspelt) {
     return Invalid(absl::StrJoin(kCollectionDelimiterKeys, " and "),
                    " disagree");
+  }
   delimiters[1] = spelt.value_or(misspelt.value_or(delimiters[1]));
   delimiters[2] = properties.Byte("mapkey.delim").value_or(delimiters[2]);
   return delimiters;
@@ -95,12 +97,14 @@ absl::StatusOr<std::string> ReadDelimiters(const TextProperties& properties) {
 absl::StatusOr<std::string> ReadCharset(const TextProperties& properties) {
   const std::string* name = properties.Find("serialization.encoding");
   if (name == nullptr ||
-      absl::EqualsIgnoreCase(absl::StrReplaceAll(*name, {{"-", ""}}), "utf8"))
+      absl::EqualsIgnoreCase(absl::StrReplaceAll(*name, {{"-", ""}}), "utf8")) {
     return "";
+  }
   absl::StatusOr<Transcoder> probe = Transcoder::Open("UTF-8", *name);
   // Files are cut into lines before they are converted.
-  if (probe.ok() && !name->empty() && probe->Convert("\n", "") == "\n")
+  if (probe.ok() && !name->empty() && probe->Convert("\n", "") == "\n") {
     return *name;
+  }
   return Invalid("the serialization.encoding '", *name, "' is not supported");
 }
 
@@ -127,8 +131,9 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
   if (format.columns.empty()) return Invalid("it has no columns");
   for (const char* key : {"line.delim", "textinputformat.record.delimiter"}) {
     const std::string* end = properties.Find(key);
-    if (end != nullptr && *end != "\n" && *end != "10")
+    if (end != nullptr && *end != "\n" && *end != "10") {
       return Invalid("a ", key, " other than a line feed is not supported");
+    }
   }
   for (const Field& column : format.columns) {
     if (LevelsOf(column.type) >= format.delimiters.size()) {

@@ -122,9 +122,10 @@ absl::Status PrintWebLink(const ClusterFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::SignInResponse link,
                    tracker.Call<v1::SignInResponse>(v1::SignInRequest()));
   flags.json ? PrintJson(link) : PrintLine(link.url());
-  if (!flags.json)
+  if (!flags.json) {
     PrintToStderr(absl::StrCat("Until ", FormatTime(link.expiry_time_ms()),
                                ", whoever has this link sees what you can."));
+  }
   return absl::OkStatus();
 }
 

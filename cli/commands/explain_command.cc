@@ -76,8 +76,9 @@ absl::Status ExplainJob(const JobFlags& flags, Connection& tracker) {
     return absl::OkStatus();
   }
   PrintWaiting(explanation);
-  if (explanation.wait_reason() != v1::JobExplanation::WAIT_REASON_NONE)
+  if (explanation.wait_reason() != v1::JobExplanation::WAIT_REASON_NONE) {
     PrintUnhealthyWorkers(tracker);
+  }
   if (!lines.empty()) PrintLine("");
   if (lines.size() <= kAttemptsListed) {
     for (const std::string& line : lines) PrintLine(line);

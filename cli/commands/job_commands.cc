@@ -40,8 +40,9 @@ void PrintStatus(const v1::JobStatus& job) {
   table.AddRow("priority", ShortName(job.priority()));
   table.AddRow("input", FormatSize(job.input_length()));
   table.AddRow("maps", DescribeCounts(job.maps()));
-  if (job.reduces().total() > 0)
+  if (job.reduces().total() > 0) {
     table.AddRow("reduces", DescribeCounts(job.reduces()));
+  }
   table.AddRow("submitted", FormatTime(job.submit_time_ms()));
   table.AddRow("finished", FormatTime(job.finish_time_ms()));
   table.Print();

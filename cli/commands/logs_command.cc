@@ -55,8 +55,9 @@ class LogPrinter {
   // For an attempt that it has seen before, prints only what is new.
   absl::Status Print(const v1::Attempt& attempt) {
     const bool is_named = ParseAttemptId(flags_.task).has_value();
-    if (is_named && attempt.attempt_id() != flags_.task)
+    if (is_named && attempt.attempt_id() != flags_.task) {
       return absl::OkStatus();
+    }
     // A job's standard output comes only from attempts that succeeded and whose
     // output is not lost.
     if (flags_.only_stdout && !is_named &&
@@ -174,8 +175,9 @@ absl::Status ShowLogs(const LogsFlags& flags, Connection& tracker) {
         });
     if (!flags.follow || !IsTransient(printed)) {
       RETURN_IF_ERROR(printed);
-      if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty()))
+      if (!flags.follow || HasEnded(job) || (is_over && !flags.task.empty())) {
         break;
+      }
     }
     // Poll less often if listing is slow, to limit the load on the tracker.
     job = GetJob(tracker, flags.job_id,
@@ -183,13 +185,15 @@ absl::Status ShowLogs(const LogsFlags& flags, Connection& tracker) {
               .value_or(job);
   }
   RETURN_IF_ERROR(printer.Finish());
-  if (!flags.only_stdout || !lacks_a_task || ParseAttemptId(flags.task))
+  if (!flags.only_stdout || !lacks_a_task || ParseAttemptId(flags.task)) {
     return absl::OkStatus();
+  }
   // A job can succeed with failed tasks, if its settings tolerate them.
   if (job.state() == v1::JOB_STATE_SUCCEEDED && flags.task.empty()) {
-    if (job.maps().failed() + job.reduces().failed() > 0)
+    if (job.maps().failed() + job.reduces().failed() > 0) {
       PrintToStderr(
           "warning: this lacks the output of the tasks that were given up");
+    }
     return absl::OkStatus();
   }
   if (!HasEnded(job) && !flags.follow) {

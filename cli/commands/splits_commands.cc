@@ -94,8 +94,9 @@ absl::Status PlanSplitsInto(const PlanSplitsFlags& flags) {
                                  [&count](auto&&...) { ++count; }));
   }
   RETURN_IF_ERROR(WriteStagingDirectory(*file_systems, flags.out, files));
-  if (flags.json)
+  if (flags.json) {
     return PrintSplits(files, {.directory = flags.out, .json = true});
+  }
   PrintToStderr(
       absl::StrCat("wrote ", Plural(count, "split"), " to ", flags.out));
   return absl::OkStatus();

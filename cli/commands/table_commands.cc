@@ -57,8 +57,10 @@ absl::StatusOr<Properties> ParseProperties(
   Properties properties;
   for (const std::string& pair : pairs) {
     const size_t equals = pair.find('=');
-    if (equals == 0 || equals == std::string::npos || ToValidUtf8(pair) != pair)
+    if (equals == 0 || equals == std::string::npos ||
+        ToValidUtf8(pair) != pair) {
       return Invalid("'", pair, "' is not KEY=VALUE, in UTF-8");
+    }
     const std::string key = pair.substr(0, equals);
     std::string& value = properties[key] = pair.substr(equals + 1);
     // Unescape '\t' and '\001' as Hive's SQL does. The SerDe itself would use
@@ -152,9 +154,10 @@ absl::Status CreateTable(const CreateTableFlags& flags) {
           : Annotate("--partitioned-by",
                      ParseColumns(ToValidUtf8(flags.partition_keys))));
   for (const v1::TableColumn& key : keys) {
-    if (FindField(format.columns, key.name()))
+    if (FindField(format.columns, key.name())) {
       return Invalid(key.name(),
                      " is a partition key, so leave it out of --columns");
+    }
   }
   hive::Table table = NewTextTable(name, layout, keys);
   RETURN_IF_ERROR(PartitionKeysOf(table).status());
@@ -197,8 +200,9 @@ absl::Status DescribeTable(const TableFlags& flags) {
   Table facts;
   for (const auto& [key, value] : json.items()) {
     const std::string title = absl::StrReplaceAll(key, {{"_", " "}});
-    if (value.is_string() && value != "")
+    if (value.is_string() && value != "") {
       facts.AddRow(title, value.get<std::string>());
+    }
     if (value.is_string() || value.empty()) continue;
     facts.Print();
     PrintLine("\n" + title);
@@ -239,20 +243,23 @@ absl::Status DropTable(const TableFlags& flags) {
   ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
   ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(deletes ? location : ""));
   RETURN_IF_ERROR(found.metastore->DropTable(found.table));
-  if (deletes)
+  if (deletes) {
     RETURN_IF_ERROR(Annotate("the table is dropped, but not its data",
                              fs->RemoveTree(location)));
-  if (flags.json)
+  }
+  if (flags.json) {
     PrintBytes(ToText({{"name", FullName(found.table)},
                        {"location", location},
                        {"data_deleted", deletes}}) +
                "\n");
-  if (!flags.json)
+  }
+  if (!flags.json) {
     PrintToStderr(absl::StrCat("dropped ", FullName(found.table),
                                location.empty() ? ""
                                : deletes        ? ", and removed "
                                                 : "; its data stays in ",
                                location));
+  }
   return absl::OkStatus();
 }
 

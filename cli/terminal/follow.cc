@@ -85,13 +85,15 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
     return absl::AbortedError(
         absl::StrCat(job.job_id(), " failed: ", job.failure()));
   }
-  if (job.maps().total() == 0)
+  if (job.maps().total() == 0) {
     PrintToStderr("warning: the input was empty, so no map ran");
+  }
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
   // Locality is counted by attempt.
   if (const int64_t launched = JobCounter(job, "TOTAL_LAUNCHED_MAPS");
-      launched > job.maps().total())
+      launched > job.maps().total()) {
     facts[0] += " in " + Plural(launched, "attempt");
+  }
   for (const auto& [counter, label] :
        {std::pair("DATA_LOCAL_MAPS", "node-local"),
         {"RACK_LOCAL_MAPS", "rack-local"},
@@ -105,11 +107,13 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
         {"NUM_KILLED_MAPS", "attempt", " killed"},
         {"NUM_FAILED_REDUCES", "reduce attempt", " failed"},
         {"NUM_KILLED_REDUCES", "reduce attempt", " killed"}}) {
-    if (const int64_t count = JobCounter(job, counter); count > 0)
+    if (const int64_t count = JobCounter(job, counter); count > 0) {
       facts.push_back(Plural(count, noun) + end);
+    }
   }
-  if (job.reduces().total() > 0)
+  if (job.reduces().total() > 0) {
     facts.push_back(Plural(job.reduces().total(), "reduce"));
+  }
   if (job.maps().failed() > 0) {
     facts.push_back(
         absl::StrCat(Plural(job.maps().failed(), "map"), " given up"));

@@ -37,8 +37,9 @@ void PrintToStderr(absl::string_view text) {
 }
 
 absl::Status FlushStdout() {
-  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0)
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
     return absl::OkStatus();
+  }
   return absl::DataLossError("could not write all of the standard output");
 }
 

@@ -47,8 +47,9 @@ void ProgressDisplay::Show(double share, const std::string& tasks,
   const std::string line = is_terminal_     ? remark
                            : remark.empty() ? tasks
                                             : absl::StrCat(tasks, ". ", remark);
-  if (!line.empty() && std::exchange(last_printed_, line) != line)
+  if (!line.empty() && std::exchange(last_printed_, line) != line) {
     PrintToStderr(line);
+  }
   if (!is_terminal_) return;
   share = std::clamp(share, 0.0, 1.0);
   const auto filled = static_cast<size_t>(share * kBarWidth);

@@ -57,8 +57,9 @@ class GrpcConnection final : public Connection {
     v1::Access known = access_;
     for (const auto& [address, watcher] : watchers_) {
       if (address != options_.tracker &&
-          std::ranges::count(known.trackers(), address) == 0)
+          std::ranges::count(known.trackers(), address) == 0) {
         known.add_trackers(address);
+      }
     }
     return known;
   }
@@ -109,8 +110,9 @@ class GrpcConnection final : public Connection {
     };
     // The timeout starts at the first failure, however long the upload took.
     absl::Status status = try_once({});
-    if (IsTransient(status))
+    if (IsTransient(status)) {
       status = Retry(CallOptions().retry_timeout, try_once);
+    }
     RETURN_IF_ERROR(status);
     return response;
   }
@@ -167,9 +169,10 @@ class GrpcConnection final : public Connection {
     if (closed_) attempt.context.TryCancel();
     tries_.insert(&attempt);
     Channel& channel = channels_[attempt.address];
-    if (channel == nullptr)
+    if (channel == nullptr) {
       channel =
           Dial(attempt.address, access_.authority(), access_.server_name());
+    }
     return channel;
   }
 
@@ -252,8 +255,9 @@ class GrpcConnection final : public Connection {
     leader_epoch_ = epoch;
     leader_ = address;
     for (Try* open : tries_) {
-      if (!open->is_watch && open->address != leader_)
+      if (!open->is_watch && open->address != leader_) {
         open->context.TryCancel();
+      }
     }
   }
 
@@ -277,8 +281,9 @@ class GrpcConnection final : public Connection {
       } else {
         // Callers should get this error, not one about the old leader being
         // unreachable.
-        if (absl::IsUnauthenticated(status) && leader_epoch_ == 0)
+        if (absl::IsUnauthenticated(status) && leader_epoch_ == 0) {
           leader_ = address;
+        }
 
         if (!closed_) changed_.wait_for(mutex_, 2 * kRetryDelay);
       }

@@ -30,11 +30,13 @@ void Ship(const std::string& path, const std::string& name,
 absl::Status ShipTree(const std::string& path, const std::string& origin,
                       PreparedJob& job) {
   ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
-  if (status.kind == FileStatus::Kind::kOther)
+  if (status.kind == FileStatus::Kind::kOther) {
     return Invalid(path, " is not a regular file, so it cannot be shipped");
+  }
   if (status.kind == FileStatus::Kind::kFile) {
-    if (std::ranges::count(job.shipped_paths, path) == 0)
+    if (std::ranges::count(job.shipped_paths, path) == 0) {
       Ship(path, absl::StrCat(job.spec.files_size()), origin, job);
+    }
     return absl::OkStatus();
   }
   ASSIGN_OR_RETURN(const std::vector<std::string> names,
@@ -56,8 +58,9 @@ std::string Locate(const std::string& directory,
         origin.filename()}) {
     const std::string moved = JoinPath(directory, inside.string());
     if (Path(moved).is_local() &&
-        LocalFileSystem().Exists(moved).value_or(false))
+        LocalFileSystem().Exists(moved).value_or(false)) {
       return moved;
+    }
   }
   return origin;
 }
@@ -89,10 +92,11 @@ absl::Status AddJavaJob(const std::string& directory, const JobConf& conf,
   ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(directory));
   const std::string job_xml = JoinPath(directory, kJobXmlFileName);
   ASSIGN_OR_RETURN(const bool is_java, fs->Exists(job_xml));
-  if (!is_java)
+  if (!is_java) {
     return Invalid(job_xml,
                    " is missing, so there is no Java job to run; for a "
                    "command, give --mapper");
+  }
 
   // Hadoop checked the output when it staged the job, but the job may have run
   // since.
@@ -102,8 +106,9 @@ absl::Status AddJavaJob(const std::string& directory, const JobConf& conf,
     for (const std::string& name :
          (*output_fs)->List(output).value_or(std::vector<std::string>())) {
       if (name != "_SUCCESS" && name != "_temporary" &&
-          !name.starts_with("part-"))
+          !name.starts_with("part-")) {
         continue;
+      }
       return absl::AlreadyExistsError(absl::StrCat(
           "the output ", output, " already exists; remove it, or set ",
           keys::kOutputDir));

@@ -121,9 +121,10 @@ absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
   ASSIGN_OR_RETURN(
       const int64_t reduces,
       conf.GetInt(keys::kReduces, may_reduce ? 1 : 0, 0, kMaxReduces));
-  if (reduces > 0 && !may_reduce)
+  if (reduces > 0 && !may_reduce) {
     return conf.Reject(keys::kReduces,
                        "needs --reducer; to only sort, use cat");
+  }
   spec.set_reduce_count(static_cast<int32_t>(reduces));
   return ReadLimits(conf, spec);
 }
@@ -151,8 +152,9 @@ std::string WarnOfIgnoredKeys(const JobConf& conf) {
        {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
         keys::kPartitionerOptions}) {
     if (const std::string value = conf.Get(key).value_or("");
-        value.empty() || value == "false")
+        value.empty() || value == "false") {
       continue;
+    }
     return absl::StrCat(key,
                         " has no effect on a command job; for that, run "
                         "Hadoop's Streaming jar through the adapter");
@@ -178,15 +180,17 @@ absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
 }
 
 absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
-  if (!Path(path).is_local())
+  if (!Path(path).is_local()) {
     return Invalid(path, ": --file takes only files of this machine");
+  }
   ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
   if (status.kind != FileStatus::Kind::kFile) {
     return Invalid(path, " is not a regular file, so it cannot be shipped");
   }
   const std::string name = std::filesystem::path(path).filename();
-  if (ToValidUtf8(name) != name)
+  if (ToValidUtf8(name) != name) {
     return Invalid(path, ": its name is not UTF-8");
+  }
   RETURN_IF_ERROR(CheckShippedName(name));
   job.spec.add_files()->set_name(name);
   job.shipped_paths.push_back(path);
@@ -292,8 +296,9 @@ absl::StatusOr<PreparedJob> PrepareJob(
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
   RETURN_IF_ERROR(AddSplits(request, conf, job));
-  if (IsJava(request))
+  if (IsJava(request)) {
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
+  }
   // Workers get the settings that any of the job's paths needed.
   for (const auto& [key, value] : job.file_systems->loaded_settings()) {
     (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);

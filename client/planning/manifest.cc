@@ -53,8 +53,9 @@ absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
     range.path = (*fs)->Qualify(range.path);
   }
   // Do not ask a server for the length of a file that workers will not read.
-  if (range.length < 0 && !will_be_read && !Path(range.path).is_local())
+  if (range.length < 0 && !will_be_read && !Path(range.path).is_local()) {
     range.length = 0;
+  }
   if (range.length < 0) {
     const absl::StatusOr<int64_t> length = LengthToEnd(file_systems, range);
     if (will_be_read) RETURN_IF_ERROR(length.status());

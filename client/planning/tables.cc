@@ -68,8 +68,9 @@ class TablePlanner {
     // once.
     auto& layouts = *plan_.input.mutable_layouts();
     if (layouts.empty() || !google::protobuf::util::MessageDifferencer::Equals(
-                               *layouts.rbegin(), layout))
+                               *layouts.rbegin(), layout)) {
       *layouts.Add() = layout;
+    }
     v1::TableInput::Partition& partition = *plan_.input.add_partitions();
     partition.mutable_values()->Add(values.begin(), values.end());
     partition.set_layout(layouts.size() - 1);
@@ -94,8 +95,9 @@ absl::StatusOr<TablePlan> PlanPartitions(Metastore& metastore,
   RETURN_IF_ERROR(LayoutOf(table, table.storage).status());
   ASSIGN_OR_RETURN(const auto partitions,
                    FindPartitions(metastore, table, filter));
-  if (table.partition_keys.empty())
+  if (table.partition_keys.empty()) {
     RETURN_IF_ERROR(planner.Add(table.storage, {}));
+  }
   for (const auto& [name, partition] : partitions) {
     RETURN_IF_ERROR(Annotate("partition " + name,
                              planner.Add(partition.storage, partition.values)));
@@ -119,11 +121,13 @@ absl::Status DescribeOutput(const hive::Table& table,
     const std::optional<size_t> key =
         FindField(keys, absl::StripAsciiWhitespace(name));
     if (!key) return Invalid("it has no partition key '", name, "'");
-    if (text.empty() || ToValidUtf8(text) != text)
+    if (text.empty() || ToValidUtf8(text) != text) {
       return Invalid("--partition ", name, " needs a value, in UTF-8");
+    }
     for (const Field& other : keys) {
-      if (absl::StrContains(text, "," + other.name + "="))
+      if (absl::StrContains(text, "," + other.name + "=")) {
         return Invalid("give --partition once for each key");
+      }
     }
     ASSIGN_OR_RETURN(
         const std::string value,
@@ -132,8 +136,9 @@ absl::Status DescribeOutput(const hive::Table& table,
             : Annotate(name, CheckPartitionValue(keys[*key].type, text)));
     if (!output.mutable_static_values()
              ->insert({keys[*key].name, value})
-             .second)
+             .second) {
       return Invalid("--partition ", name, " is given twice");
+    }
   }
   return absl::OkStatus();
 }

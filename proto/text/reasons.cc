@@ -25,8 +25,9 @@ std::string DescribePlacement(const v1::Attempt& attempt) {
   }
   std::string where;
   if (attempt.locality() == v1::LOCALITY_NODE_LOCAL) where = "on its data";
-  if (attempt.locality() == v1::LOCALITY_RACK_LOCAL)
+  if (attempt.locality() == v1::LOCALITY_RACK_LOCAL) {
     where = "in its data's rack";
+  }
   if (attempt.locality() == v1::LOCALITY_OFF_RACK) where = "away from its data";
   if (where.empty()) where = "on any free slot";
   switch (attempt.placement_reason()) {
@@ -70,9 +71,10 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
       return "No worker that could run its reduces has a reduce slot. Start "
              "one with --reduce-slots.";
     case E::WAIT_REASON_NO_RUNNER:
-      if (explanation.runner() == kHadoopRunner)
+      if (explanation.runner() == kHadoopRunner) {
         return "No worker can run Java jobs. Start one with "
                "--hadoop-classpath.";
+      }
       return absl::StrCat("No worker can run jobs of the kind '",
                           explanation.runner(), "'.");
     case E::WAIT_REASON_TOO_FEW_SLOTS:
@@ -121,8 +123,9 @@ std::string DescribeMissingHosts(const v1::JobExplanation& explanation) {
 std::vector<std::string> DescribeObstacles(
     const v1::JobExplanation& explanation) {
   std::vector<std::string> lines;
-  if (const std::string why = DescribeWait(explanation); !why.empty())
+  if (const std::string why = DescribeWait(explanation); !why.empty()) {
     lines.push_back(why);
+  }
   if (explanation.hosts_without_worker() > 0) {
     lines.push_back(absl::StrCat(
         "These hosts hold its data, and no worker takes tasks on them: ",

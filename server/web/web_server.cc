@@ -108,9 +108,10 @@ class TrackerWebServer final : public WebServer {
   absl::StatusOr<Json> Fetch(const Request& request, DataSource source) {
     const std::optional<Caller> caller = backend_.credentials.CheckPass(
         absl::StripPrefix(request.authorization, "Bearer "), Now());
-    if (!caller)
+    if (!caller) {
       return absl::UnauthenticatedError(
           "To sign in, open the link that `jobtracker cluster web` prints.");
+    }
     const absl::Cleanup decrement = [this] { --data_requests_; };
     if (++data_requests_ > kMaxDataRequests) {
       return absl::UnavailableError("The tracker is busy with other pages.");

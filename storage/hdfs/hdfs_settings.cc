@@ -53,8 +53,9 @@ std::vector<std::string> KeySuffixes(const HdfsSettings& settings,
   }
   if (!suffixes.empty()) return suffixes;
   for (const char* key : {kHttpAddress, kHttpsAddress, kRpcAddress}) {
-    if (settings.contains(absl::StrCat(key, ".", authority)))
+    if (settings.contains(absl::StrCat(key, ".", authority))) {
       return {"." + authority};
+    }
   }
   for (const auto& [key, value] : settings) {
     if (key.starts_with(kRpcAddress) && Lookup(settings, key) == authority) {
@@ -63,8 +64,9 @@ std::vector<std::string> KeySuffixes(const HdfsSettings& settings,
   }
   const std::string default_authority = DefaultAuthority(settings);
   if (default_authority.empty() ||
-      HostOf(default_authority) == HostOf(authority))
+      HostOf(default_authority) == HostOf(authority)) {
     return {""};
+  }
   return {};
 }
 
@@ -91,8 +93,9 @@ absl::StatusOr<HdfsCluster> FindHdfsCluster(const HdfsSettings& settings,
         "it names no NameNode, and fs.defaultFS is no hdfs:// address; set "
         "HADOOP_CONF_DIR, or write hdfs://HOST/PATH");
   }
-  if (authority.find_first_of("@?# ") != std::string::npos)
+  if (authority.find_first_of("@?# ") != std::string::npos) {
     return Invalid("'", authority, "' is not a NameNode's address");
+  }
   HdfsCluster cluster = {.root = absl::StrCat(scheme, "://", authority),
                          .user = Lookup(settings, kHdfsUserKey)};
   if (scheme == "webhdfs") {

@@ -92,8 +92,9 @@ class CurlCall final : public HttpCall {
       taken_ = 0;
       int count = 0;
       curl_multi_perform(multi_, &count);
-      if (const CURLMsg* end = curl_multi_info_read(multi_, &count))
+      if (const CURLMsg* end = curl_multi_info_read(multi_, &count)) {
         result_ = end->data.result;
+      }
       if (result_ || !received_.empty()) break;
       curl_multi_poll(multi_, nullptr, 0, 1000, &count);
       if (count > 0) last_activity = Now();
@@ -102,8 +103,9 @@ class CurlCall final : public HttpCall {
                                       FormatDuration(kStallTimeout));
       }
     }
-    if (taken_ < received_.size() || result_ == CURLE_OK)
+    if (taken_ < received_.size() || result_ == CURLE_OK) {
       return absl::OkStatus();
+    }
     const bool is_permanent = result_ == CURLE_COULDNT_RESOLVE_HOST ||
                               result_ == CURLE_URL_MALFORMAT ||
                               result_ == CURLE_PEER_FAILED_VERIFICATION;

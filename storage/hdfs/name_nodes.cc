@@ -68,9 +68,10 @@ absl::Status NameNodes::Upload(const std::string& path, int file,
             {"PUT",
              url + "CREATE&overwrite=true&createparent=false&permission=644"}));
     RETURN_IF_ERROR(redirect->ReadRest(kMaxResponseBytes).status());
-    if (redirect->location().empty())
+    if (redirect->location().empty()) {
       return absl::FailedPreconditionError(
           "the NameNode names no DataNode to write to");
+    }
     RETURN_IF_ERROR(
         Exchange({"PUT", redirect->location(), file, size}).status());
 

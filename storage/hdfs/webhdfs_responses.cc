@@ -18,8 +18,9 @@ constexpr size_t kMaxQuotedBytes = 400;
 template <typename T, typename Read>
 absl::StatusOr<T> Decode(absl::string_view body, Read read) {
   try {
-    if (const absl::StatusOr<Json> json = ParseJson(body); json.ok())
+    if (const absl::StatusOr<Json> json = ParseJson(body); json.ok()) {
       return read(*json);
+    }
   } catch (const Json::exception&) {
   }
   return absl::FailedPreconditionError(
@@ -84,8 +85,9 @@ absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body) {
                         CountIn(file.value("blockSize", Json(0)))},
                        CountIn(file.value("fileId", Json(0)))};
     if (file.at("type") == "FILE") entry.status.kind = FileStatus::Kind::kFile;
-    if (file.at("type") == "DIRECTORY")
+    if (file.at("type") == "DIRECTORY") {
       entry.status.kind = FileStatus::Kind::kDirectory;
+    }
     return entry;
   });
 }
@@ -100,8 +102,9 @@ absl::StatusOr<HdfsListing> DecodeHdfsListing(absl::string_view body) {
             is_page && json.at("DirectoryListing").at("remainingEntries") > 0};
     for (const Json& file : page.at("FileStatuses").at("FileStatus")) {
       // A file lists itself, with no name.
-      if (auto name = file.at("pathSuffix").get<std::string>(); !name.empty())
+      if (auto name = file.at("pathSuffix").get<std::string>(); !name.empty()) {
         listing.names.push_back(std::move(name));
+      }
     }
     return listing;
   });
