@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cli/flags/dispatch.h"
-#include "worker/process/keeper.h"
+#include "worker/process/supervisor.h"
 
 // jemalloc reads this. Large buffers, as of a submission, go back to the system
 // at once.
@@ -14,9 +14,9 @@ extern "C" const char* const malloc_conf =
     "oversize_threshold:1048576";  // NOLINT(readability-identifier-naming)
 
 int main(int argc, char** argv) {
-  if (argc > 0 && std::string_view(argv[0]) == jobtracker::kKeeperName) {
+  if (argc > 0 && std::string_view(argv[0]) == jobtracker::kSupervisorName) {
     // The worker's SIGCONT would hang a sanitizer's checks at exit.
-    std::_Exit(jobtracker::RunKeeper());
+    std::_Exit(jobtracker::RunSupervisor());
   }
   std::set_new_handler([] {
     std::fputs("jobtracker: out of memory\n", stderr);

@@ -16,10 +16,10 @@ add_executable(unit_tests
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
   storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
   worker/cache/job_cache_test.cc
-  worker/session_test.cc worker/input/split_input_test.cc
+  worker/session_test.cc worker/input/split_input_test.cc worker/input/split_record_test.cc
   worker/commit/directory_committer_test.cc worker/commit/lease_test.cc
-  worker/command/reporter_test.cc worker/shuffle/sort_test.cc
-  worker/attempt/task_logs_test.cc)
+  worker/command/stderr_parser_test.cc worker/sort/sort_test.cc
+  worker/logs/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE
   client faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)

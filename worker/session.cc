@@ -9,7 +9,8 @@
 namespace jobtracker {
 namespace {
 
-// What one heartbeat has room for. The result that crosses the line still goes.
+// What one heartbeat has room for. The result that exceeds the limit is still
+// sent.
 constexpr size_t kResultBytes = 4 << 20;
 constexpr size_t kStatusBytes = 1 << 20;
 
@@ -23,14 +24,15 @@ void CutText(std::string& text, size_t max_bytes) {
   text = ToValidUtf8(absl::string_view(text).substr(0, max_bytes));
 }
 
-// Leaves what the tracker would keep. Of too many counters it leaves one more
-// than the limit, so that the tracker still sees that the limit was passed.
+// Truncates a result to what the tracker would store. It keeps one counter more
+// than the limit, so that the tracker still sees that the limit was exceeded.
 void CutResult(v1::AttemptReport& result) {
   CutText(*result.mutable_message(), kMaxMessageTextBytes);
   auto& counters = *result.mutable_counters();
   constexpr int kKept = kMaxCounters + 1;
-  if (counters.size() > kKept)
+  if (counters.size() > kKept) {
     counters.DeleteSubrange(kKept, counters.size() - kKept);
+  }
   for (v1::Counter& counter : counters) {
     CutText(*counter.mutable_group(), kMaxCounterNameBytes);
     CutText(*counter.mutable_name(), kMaxCounterNameBytes);
@@ -92,9 +94,11 @@ void WorkerSession::Obey(const v1::HeartbeatResponse& response) {
 void WorkerSession::OnProgress(v1::AttemptReport report) {
   v1::AttemptReport* attempt = Find(report.attempt_id());
   if (attempt == nullptr || HasEnded(*attempt)) return;
-  // It finished its work just as it was told to stop. Its end is still to come.
-  if (attempt->state() == v1::ATTEMPT_STATE_STOPPING && !IsFinal(report))
+  // It asked to commit just as it was told to stop. Its final state will
+  // follow.
+  if (attempt->state() == v1::ATTEMPT_STATE_STOPPING && !IsFinal(report)) {
     return;
+  }
   report.set_slots(attempt->slots());
   report.set_ticket(attempt->ticket());
   if (!IsFinal(report)) {
@@ -115,8 +119,9 @@ void WorkerSession::StopAll() {
 std::vector<std::string> WorkerSession::Running() const {
   std::vector<std::string> ids;
   for (const auto& [id, attempt] : attempts_) {
-    if (attempt.state() == v1::ATTEMPT_STATE_RUNNING && !HasEnded(attempt))
+    if (attempt.state() == v1::ATTEMPT_STATE_RUNNING && !HasEnded(attempt)) {
       ids.push_back(id);
+    }
   }
   return ids;
 }

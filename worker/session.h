@@ -12,17 +12,17 @@
 
 namespace jobtracker {
 
-// Carries out a session's orders. No call may block. What comes of each is told
-// to WorkerSession::OnProgress later.
+// Carries out the tracker's orders. No call may block: an attempt reports its
+// state later, to WorkerSession::OnProgress.
 class Executor {
  public:
   virtual ~Executor() = default;
 
   virtual void Start(const v1::Launch& launch) = 0;
   virtual void Commit(const v1::Commit& commit) = 0;
-  // The attempt must go on to a final state, even from COMMIT_PENDING.
+  // The attempt must then report a final state, even from COMMIT_PENDING.
   virtual void Stop(const std::string& attempt_id) = 0;
-  // Fills in how a running attempt is doing.
+  // Fills in a running attempt's progress.
   virtual void Describe(v1::AttemptReport& report) = 0;
 };
 
@@ -34,8 +34,9 @@ class WorkerSession {
   WorkerSession(uint64_t id, Executor& executor)
       : id_(id), executor_(executor) {}
 
-  // From now on only the answer to this request counts. It takes a few MiB at
-  // most: status lines are cut to fit, and results wait their turn.
+  // Builds the next heartbeat. Only its answer may be obeyed from now on. It is
+  // a few MiB at most: status lines are truncated, and results that do not fit
+  // wait for a later one.
   v1::HeartbeatRequest NextRequest();
   bool IsLatest(int64_t sequence) const { return sequence == sequence_; }
   void Obey(const v1::HeartbeatResponse& response);
@@ -64,9 +65,9 @@ class WorkerSession {
   Executor& executor_;
   int64_t sequence_ = 0;
   int epoch_ = 0;
-  // Each as the tracker is to hear of it.
+  // Each attempt's entry in the next heartbeat.
   std::map<std::string, v1::AttemptReport> attempts_;
-  // The size of the results among them.
+  // The total size of the final reports in `attempts_`.
   size_t result_bytes_ = 0;
   // Results for which there is no room yet, oldest first, and their IDs. The
   // tracker gives up an attempt that is left out, so these are reported as they

@@ -1,7 +1,11 @@
 #include "worker/worker.h"
 
 #include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <exception>
 #include <functional>
+#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -9,28 +13,35 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/mailbox.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "client/connection/access.h"
-#include "worker/attempt/attempt_pool.h"
-#include "worker/command/environment.h"
+#include "proto/runners.h"
+#include "worker/attempt/running_attempt.h"
+#include "worker/session.h"
+#include "worker/worker_context.h"
 
 namespace jobtracker {
 namespace {
 
 constexpr Duration kRetryPause = std::chrono::milliseconds(100);
-// On top of the time for which the tracker may keep a call.
+// On top of the time for which the tracker may hold a heartbeat unanswered.
 constexpr Duration kCallTimeout = std::chrono::seconds(10);
-constexpr Duration kGoodbyeTimeout = std::chrono::seconds(2);
-constexpr Duration kTrackerComeback = std::chrono::seconds(7);
+constexpr Duration kLastHeartbeatTimeout = std::chrono::seconds(2);
+// How long a tracker's restart or failover should take at most.
+constexpr Duration kTrackerRecoveryTime = std::chrono::seconds(7);
 constexpr int kMaxLogAnswers = 16;
-// After a launch, the next call waits this long for an attempt to end. Very
-// short tasks then take one call each, and not two.
-constexpr Duration kTimeToFinish = std::chrono::milliseconds(10);
+// After a launch, the next heartbeat waits this long for an attempt to end.
+// Very short tasks then take one heartbeat each, and not two.
+constexpr Duration kShortTaskTime = std::chrono::milliseconds(10);
 
-// Everything happens on the thread that calls Run. Other threads post to it.
-class Worker final : public WorkerDaemon {
+// The worker's event loop: it calls the tracker, and starts and stops attempts
+// as its session says. All of it runs on the thread that calls Run. Other
+// threads post events to it.
+class HeartbeatLoop final : public WorkerDaemon, private Executor {
  public:
-  explicit Worker(WorkerOptions options) : options_(std::move(options)) {}
+  explicit HeartbeatLoop(WorkerOptions options)
+      : options_(std::move(options)) {}
 
   absl::Status Run() override {
     if (!options_.task_user.empty()) {
@@ -39,60 +50,97 @@ class Worker final : public WorkerDaemon {
     ASSIGN_OR_RETURN(
         directory_,
         WorkDirectory::Claim(options_.work_dir, options_.host, task_user_));
-    while (!result_) {
-      if (Now() >= call_at_) Call();
-      if (result_) break;
-      std::optional<std::vector<Event>> events = events_.Take(call_at_);
+    while (!exit_status_) {
+      if (Now() >= next_call_at_) MakeNextCall();
+      if (exit_status_) break;
+      std::optional<std::vector<Event>> events = events_.Take(next_call_at_);
       for (const Event& event : *events) event();
     }
     session_.reset();
-    attempts_.reset();
+    // Each takes a while to stop, so all are told before any is waited for.
+    for (const auto& [id, attempt] : attempts_) attempt->Stop();
+    attempts_.clear();
+    context_.reset();
     connection_.reset();
-    return *result_;
+    return *exit_status_;
   }
 
   void Drain() override {
-    events_.Push([this] { BeginToLeave(); });
+    events_.Push([this] { BeginShutdown(Mode::kDraining); });
   }
 
   void Stop() override {
-    events_.Push([this] {
-      BeginToLeave();
-      stopping_ = true;
-      if (session_) session_->StopAll();
-    });
+    events_.Push([this] { BeginShutdown(Mode::kStopping); });
   }
 
  private:
   using Event = std::function<void()>;
 
-  void BeginToLeave() {
-    draining_ = true;
-    call_at_ = Now();
+  // Where the worker stands with the tracker. The states follow each other in a
+  // circle.
+  enum class State : uint8_t {
+    // It has no session, and tries to connect and register.
+    kRegistering,
+    // It sends heartbeats, until the session is lost or of no more use.
+    kInSession,
+    // It makes no calls until the session's attempts have freed their slots.
+    kEndingSession,
+  };
+
+  // What the operator has asked for, in any state. It only moves down the list.
+  enum class Mode : uint8_t {
+    kServing,
+    // It exits once its attempts have finished, and their results are sent.
+    kDraining,
+    // The same, but it has killed them, and takes no more orders.
+    kStopping,
+  };
+
+  // A time in which calls fail for a reason that may pass.
+  struct Outage {
+    // When a worker that is draining stops waiting for the tracker. kNever
+    // until it drains.
+    Time give_up_at;
+  };
+
+  void BeginShutdown(Mode mode) {
+    mode_ = std::max(mode_, mode);
+    if (mode == Mode::kStopping && session_) session_->StopAll();
+    next_call_at_ = Now();
   }
 
-  // It registers again once its attempts have stopped.
   void EndSession(absl::string_view why) {
-    if (!session_ || std::exchange(session_is_over_, true)) return;
+    if (state_ != State::kInSession) return;
+    state_ = State::kEndingSession;
     LogWarning(why, "; starting over");
-    ++calls_;  // No answer that is on its way may start anything.
+    ++latest_call_;  // An answer that is still on its way must start nothing.
     session_->StopAll();
-    call_at_ = Now();
+    next_call_at_ = Now();
   }
 
-  // Makes whichever call comes next.
-  void Call() {
-    call_at_ = kNever;
-    if (session_is_over_ && !session_->IsBusy()) {
-      session_.reset();
-      session_is_over_ = false;
+  void MakeNextCall() {
+    next_call_at_ = kNever;
+    switch (state_) {
+      case State::kInSession:
+        SendHeartbeat();
+        break;
+      case State::kEndingSession:
+        if (session_->IsBusy()) break;
+        session_.reset();
+        state_ = State::kRegistering;
+        ConnectAndRegister();
+        break;
+      case State::kRegistering:
+        ConnectAndRegister();
+        break;
     }
-    if (session_is_over_) return;  // Its attempts must free their slots first.
-    if (session_) {
-      SendHeartbeat();
-    } else if (draining_) {
-      result_ = absl::OkStatus();
+  }
+
+  void ConnectAndRegister() {
+    if (mode_ != Mode::kServing) {
+      exit_status_ = absl::OkStatus();
     } else if (const absl::Status status = Connect(); !status.ok()) {
+      // The tracker may not have written its access file yet.
       OnFailure(absl::IsNotFound(status)
                     ? absl::UnavailableError(status.message())
                     : status);
@@ -103,14 +151,21 @@ class Worker final : public WorkerDaemon {
 
   absl::Status Connect() {
     if (connection_ != nullptr) return absl::OkStatus();
-    ConnectionOptions way = options_.connection;
-    way.reads_file_once = task_user_.has_value();  // A task might replace it.
+    ConnectionOptions options = options_.connection;
+    // A task might replace the access file.
+    options.reads_file_once = task_user_.has_value();
     ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection,
-                     Connection::Open(way));
-    ASSIGN_OR_RETURN(const ShuffleAddresses addresses,
-                     ChooseShuffleAddresses(connection->access(), way.tracker,
-                                            options_.advertise));
+                     Connection::Open(options));
+    ASSIGN_OR_RETURN(
+        const ShuffleAddresses addresses,
+        ChooseShuffleAddresses(connection->access(), options.tracker,
+                               options_.advertise));
     connection_ = std::move(connection);
+    return PrepareForTasks(addresses);
+  }
+
+  // This follows the reading of the access file, which the task user cannot do.
+  absl::Status PrepareForTasks(const ShuffleAddresses& addresses) {
     if (task_user_) {
       RETURN_IF_ERROR(
           task_user_->Assume(AccessFilePath(options_.connection.access_file)));
@@ -119,28 +174,27 @@ class Worker final : public WorkerDaemon {
       return absl::FailedPreconditionError(absl::StrCat(
           status.message(), "; choose a --work-dir that tasks may enter"));
     }
-    attempts_.emplace(options_.host, options_.map_slots + options_.reduce_slots,
-                      InheritedEnvironment(task_user_), *directory_,
-                      *connection_, [this](v1::AttemptReport report) {
-                        events_.Push([this, report = std::move(report)] {
-                          OnProgress(report);
-                        });
-                      });
+    context_.emplace(options_.host, options_.map_slots + options_.reduce_slots,
+                     InheritedEnvironment(task_user_), *directory_,
+                     *connection_);
     if (options_.watches_work_dir) {
-      attempts_->WatchDisk({.on_problem =
-                                [this](const DiskWatch::Problem& problem) {
-                                  events_.Push(
-                                      [this, problem] { OnProblem(problem); });
-                                },
-                            .on_loss =
-                                [this](WorkDirectory::Loss loss) {
-                                  events_.Push([this, loss] { OnLoss(loss); });
-                                }});
+      context_->WatchDisk({.on_problem = Posting(&HeartbeatLoop::OnDiskProblem),
+                           .on_loss = Posting(&HeartbeatLoop::OnFilesLost)});
     }
-    ASSIGN_OR_RETURN(shuffle_, attempts_->ServeMapOutput(addresses));
+    RETURN_IF_ERROR(context_->ServeMapOutput(addresses));
     return options_.hadoop_classpath.empty()
                ? absl::OkStatus()
-               : attempts_->EnableJava(options_.hadoop_classpath);
+               : context_->EnableJava(options_.hadoop_classpath);
+  }
+
+  // A callback for other threads, which has `handler` run on this one.
+  template <typename T>
+  std::function<void(T)> Posting(void (HeartbeatLoop::*handler)(const T&)) {
+    return [this, handler](T value) {
+      events_.Push([this, handler, value = std::move(value)] {
+        (this->*handler)(value);
+      });
+    };
   }
 
   // `done(Response)` or OnFailure runs on this thread, unless a later call has
@@ -149,17 +203,17 @@ class Worker final : public WorkerDaemon {
   void StartCall(const Connection::Message& request, Duration timeout,
                  Done done) {
     auto response = std::make_shared<Response>();
-    const auto on_answer = [this, response, done, call = ++calls_,
+    const auto on_answer = [this, response, done, call = ++latest_call_,
                             sent = Now()](const absl::Status& status) {
-      // Even a call that was overtaken shows that the session was alive.
-      if (status.ok()) attempts_->lease().Renew(sent);
-      if (call != calls_) return;
+      // Even a call that was superseded shows that the session was alive.
+      if (status.ok()) context_->lease().Renew(sent);
+      if (call != latest_call_) return;
       if (!status.ok()) {
         OnFailure(status);
         return;
       }
-      if (std::exchange(failing_, false)) LogInfo("the tracker is back");
-      call_at_ = Now();
+      if (std::exchange(outage_, std::nullopt)) LogInfo("the tracker is back");
+      next_call_at_ = Now();
       done(*response);
     };
     connection_->StartCall(request, response.get(), timeout,
@@ -180,31 +234,37 @@ class Worker final : public WorkerDaemon {
     info.add_runners(kStreamingRunner);
     info.add_runners(kTableRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
-    *info.mutable_shuffle() = shuffle_;
-    if (!trying_since_) trying_since_ = Now();
-    request.set_trying_for_ms((Now() - *trying_since_).count());
+    *info.mutable_shuffle() = context_->shuffle_endpoint();
     info.set_fences_steps(true);
+    if (!first_register_at_) first_register_at_ = Now();
+    request.set_trying_for_ms((Now() - *first_register_at_).count());
     StartCall<v1::RegisterResponse>(
         request, kCallTimeout, [this](const v1::RegisterResponse& response) {
-          LogInfo("registered as ", options_.host, " with ",
-                  Plural(options_.map_slots, "map slot"), " and ",
-                  Plural(options_.reduce_slots, "reduce slot"),
-                  "; map output is served at ", shuffle_.address());
-          max_wait_ = Duration(response.max_wait_ms());
-          attempts_->BeginSession(response.session());
-          session_.emplace(response.session(), *attempts_);
+          OnRegistered(response);
         });
+  }
+
+  void OnRegistered(const v1::RegisterResponse& response) {
+    LogInfo("registered as ", options_.host, " with ",
+            Plural(options_.map_slots, "map slot"), " and ",
+            Plural(options_.reduce_slots, "reduce slot"),
+            "; map output is served at ",
+            context_->shuffle_endpoint().address());
+    max_wait_ = Duration(response.max_wait_ms());
+    context_->BeginSession();
+    session_.emplace(response.session(), static_cast<Executor&>(*this));
+    state_ = State::kInSession;
   }
 
   void SendHeartbeat() {
     v1::HeartbeatRequest request = session_->NextRequest();
-    const bool leaving =
-        draining_ && !session_->IsBusy() && !session_->HasWaitingResults();
-    request.set_draining(draining_);
-    request.set_leaving(leaving);
-    request.set_problem(ToValidUtf8(problem_.text));
-    request.set_can_end_jobs(problem_.can_end_jobs);
-    for (const JobId& job : attempts_->map_outputs().jobs()) {
+    const bool is_last = mode_ != Mode::kServing && !session_->IsBusy() &&
+                         !session_->HasWaitingResults();
+    request.set_draining(mode_ != Mode::kServing);
+    request.set_leaving(is_last);
+    request.set_problem(ToValidUtf8(disk_problem_.text));
+    request.set_can_end_jobs(disk_problem_.can_end_jobs);
+    for (const JobId& job : context_->map_outputs().jobs()) {
       if (request.held_jobs_size() == kMaxHeldJobs) break;
       request.add_held_jobs(ToString(job));
     }
@@ -212,102 +272,159 @@ class Worker final : public WorkerDaemon {
       *request.add_log_answers() = std::move(answer);
     }
     StartCall<v1::HeartbeatResponse>(
-        request, leaving ? kGoodbyeTimeout : max_wait_ + kCallTimeout,
-        [this, leaving](const v1::HeartbeatResponse& response) {
-          if (leaving) {
-            result_ = absl::OkStatus();
-            return;
-          }
-          if (stopping_) {
-            // It takes no more orders, but makes room for its last results.
-            v1::HeartbeatResponse receipts;
-            *receipts.mutable_acknowledged() = response.acknowledged();
-            session_->Obey(receipts);
-            call_at_ = Now() + kRetryPause;
-            return;
-          }
-          for (const std::string& ended : response.ended_jobs()) {
-            attempts_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
-          }
-          session_->Obey(response);
-          if (response.log_requests().empty() && !response.launches().empty())
-            call_at_ = Now() + kTimeToFinish;
-          for (const v1::LogRequest& wanted : response.log_requests()) {
-            if (log_answers_.size() == kMaxLogAnswers) break;
-            log_answers_.push_back(attempts_->Answer(wanted));
+        request, is_last ? kLastHeartbeatTimeout : max_wait_ + kCallTimeout,
+        [this, is_last](const v1::HeartbeatResponse& response) {
+          if (is_last) {
+            exit_status_ = absl::OkStatus();
+          } else {
+            OnHeartbeatAnswer(response);
           }
         });
   }
 
-  void OnProgress(const v1::AttemptReport& report) {
-    session_->OnProgress(report);
-    if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
-      attempts_->Reap(report.attempt_id());
+  void OnHeartbeatAnswer(const v1::HeartbeatResponse& response) {
+    if (mode_ == Mode::kStopping) {
+      // Acknowledgements still count: they make room for the last results.
+      v1::HeartbeatResponse acknowledgements;
+      *acknowledgements.mutable_acknowledged() = response.acknowledged();
+      session_->Obey(acknowledgements);
+      next_call_at_ = Now() + kRetryPause;
+      return;
     }
-    call_at_ = Now();
+    for (const std::string& ended : response.ended_jobs()) {
+      context_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
+    }
+    session_->Obey(response);
+    if (response.log_requests().empty() && !response.launches().empty()) {
+      next_call_at_ = Now() + kShortTaskTime;
+    }
+    for (const v1::LogRequest& wanted : response.log_requests()) {
+      if (log_answers_.size() == kMaxLogAnswers) break;
+      log_answers_.push_back(context_->logs().Answer(wanted));
+    }
   }
 
-  void OnProblem(const DiskWatch::Problem& problem) {
+  void OnFailure(const absl::Status& status) {
+    // A tracker that is short of memory or threads refuses calls for a while.
+    const bool may_pass =
+        IsTransient(status) ||
+        (first_register_at_ && absl::IsResourceExhausted(status));
+    if (absl::IsNotFound(status) && session_) {
+      EndSession("the tracker has given this worker up");
+    } else if (absl::IsAlreadyExists(status) && first_register_at_ &&
+               !session_) {
+      LogWarning(status.message(),
+                 ", so its work directory must be a copy; "
+                 "taking a new ID");
+      directory_->TakeNewId();
+      next_call_at_ = Now();
+    } else if (may_pass) {
+      OnOutage(status);
+    } else if (session_ && !session_->is_empty() &&
+               !absl::IsUnauthenticated(status)) {
+      // One of the session's reports may be the cause. If none is, registering
+      // will fail too, and the worker then exits.
+      EndSession(absl::StrCat("the tracker refuses this worker's report: ",
+                              status.message()));
+    } else {
+      exit_status_ = status;
+    }
+  }
+
+  void OnOutage(const absl::Status& status) {
+    const bool is_new = !outage_;
+    if (is_new) outage_ = Outage{kNever};
+    if (mode_ != Mode::kServing && !ShouldWaitOut(*outage_)) {
+      exit_status_ = absl::OkStatus();
+      return;
+    }
+    if (is_new) LogWarning(status.message(), " (still trying)");
+    next_call_at_ = Now() + kRetryPause;
+  }
+
+  // Whether a worker that is shutting down should keep calling the tracker. It
+  // does while an attempt is at work, and for kTrackerRecoveryTime after that.
+  bool ShouldWaitOut(Outage& outage) const {
+    if (mode_ == Mode::kStopping || !session_ || session_->is_empty()) {
+      return false;
+    }
+    // An attempt that waits for the tracker, as a reduce does to hear of its
+    // maps, does not count: it would keep the worker here for ever.
+    const bool is_working =
+        std::ranges::any_of(session_->Running(), [this](const std::string& id) {
+          const RunningAttempt* attempt = FindAttempt(id);
+          return attempt != nullptr && !attempt->is_waiting();
+        });
+    if (is_working || outage.give_up_at == kNever) {
+      outage.give_up_at = Now() + kTrackerRecoveryTime;
+    }
+    return Now() < outage.give_up_at;
+  }
+
+  void OnAttemptReport(const v1::AttemptReport& report) {
+    session_->OnProgress(report);
+    if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
+      attempts_.erase(report.attempt_id());
+    }
+    next_call_at_ = Now();
+  }
+
+  void OnDiskProblem(const DiskWatch::Problem& problem) {
     if (problem.text.empty()) {
       LogInfo("the work directory is in order again");
     } else {
       LogWarning(problem.text, "; taking no tasks until that is over");
     }
-    problem_ = problem;
-    if (session_) call_at_ = Now();
+    disk_problem_ = problem;
+    if (session_) next_call_at_ = Now();
   }
 
-  void OnLoss(WorkDirectory::Loss loss) {
+  void OnFilesLost(const WorkDirectory::Loss& loss) {
     LogWarning("files were removed from the work directory; it is made anew");
-    attempts_->jobs().Invalidate();
+    context_->jobs().Invalidate();
     // The tracker runs again what a session held, map output included.
-    if (loss == WorkDirectory::Loss::kTasksFiles)
+    if (loss == WorkDirectory::Loss::kTasksFiles) {
       EndSession("its tasks' files are gone");
-  }
-
-  void OnFailure(const absl::Status& status) {
-    // A tracker that is short of memory or threads refuses calls for a while.
-    const bool may_pass = IsTransient(status) ||
-                          (trying_since_ && absl::IsResourceExhausted(status));
-    if (absl::IsNotFound(status) && session_) {
-      EndSession("the tracker has given this worker up");
-    } else if (absl::IsAlreadyExists(status) && trying_since_ && !session_) {
-      LogWarning(status.message(),
-                 ", so its work directory must be a copy; "
-                 "taking a new ID");
-      directory_->TakeNewId();
-      call_at_ = Now();
-    } else if (!may_pass && session_ && !session_->is_empty() &&
-               !absl::IsUnauthenticated(status)) {
-      // If the fault is not with what this session holds, registering shows it.
-      EndSession(absl::StrCat("the tracker refuses this worker's report: ",
-                              status.message()));
-    } else if (!may_pass) {
-      result_ = status;
-    } else if (draining_ && !IsWorthWaitingFor()) {
-      result_ = absl::OkStatus();  // There is no one to say goodbye to.
-    } else {
-      if (!std::exchange(failing_, true)) {
-        LogWarning(status.message(), " (still trying)");
-      }
-      call_at_ = Now() + kRetryPause;
     }
   }
 
-  // Whether a worker that is leaving should keep trying to reach its tracker.
-  // Finished work waits for as long as a restart or a takeover should take.
-  bool IsWorthWaitingFor() {
-    if (stopping_ || !session_ || session_->is_empty()) return false;
-    // An attempt that waits for the tracker, as a reduce does to hear of its
-    // maps, would keep the worker here for ever.
-    const bool is_working = std::ranges::any_of(
-        session_->Running(),
-        [this](const std::string& id) { return attempts_->IsWorking(id); });
-    if (!failing_ || is_working) {
-      give_up_at_ = Now() + kTrackerComeback;
+  // The session carries out its orders through these four.
+
+  void Start(const v1::Launch& launch) override {
+    const auto report = Posting(&HeartbeatLoop::OnAttemptReport);
+    try {
+      attempts_.emplace(launch.attempt_id(),
+                        std::make_unique<RunningAttempt>(launch, session_->id(),
+                                                         *context_, report));
+    } catch (const std::exception& error) {
+      v1::AttemptReport result;
+      result.set_attempt_id(launch.attempt_id());
+      result.set_state(v1::ATTEMPT_STATE_FAILED);
+      result.set_worker_at_fault(true);
+      result.set_message(absl::StrCat(
+          "its worker cannot start a thread for it: ", error.what()));
+      report(std::move(result));
     }
-    give_up_at_ = std::min(give_up_at_, Now() + kTrackerComeback);
-    return Now() < give_up_at_;
+  }
+
+  void Commit(const v1::Commit& grant) override {
+    attempts_.at(grant.attempt_id())->Commit(grant);
+  }
+
+  void Stop(const std::string& attempt_id) override {
+    if (RunningAttempt* attempt = FindAttempt(attempt_id)) attempt->Stop();
+  }
+
+  void Describe(v1::AttemptReport& report) override {
+    if (RunningAttempt* attempt = FindAttempt(report.attempt_id())) {
+      attempt->Describe(report);
+    }
+  }
+
+  // Null for one whose thread could not be started.
+  RunningAttempt* FindAttempt(const std::string& attempt_id) const {
+    const auto found = attempts_.find(attempt_id);
+    return found == attempts_.end() ? nullptr : found->second.get();
   }
 
   const WorkerOptions options_;
@@ -315,30 +432,32 @@ class Worker final : public WorkerDaemon {
   std::optional<TaskUser> task_user_;
   std::unique_ptr<WorkDirectory> directory_;
   std::unique_ptr<Connection> connection_;
-  std::optional<AttemptPool> attempts_;
-  v1::ShuffleEndpoint shuffle_;
-  std::optional<WorkerSession> session_;
-  bool session_is_over_ = false;
-  // When it first tried to register.
-  std::optional<Time> trying_since_;
-  // What keeps it from running tasks, or empty.
-  DiskWatch::Problem problem_;
+  std::optional<WorkerContext> context_;
+  std::map<std::string, std::unique_ptr<RunningAttempt>> attempts_;
+  std::optional<WorkerSession> session_;  // None while registering.
 
-  Time call_at_ = Now();
-  int64_t calls_ = 0;
+  State state_ = State::kRegistering;
+  Mode mode_ = Mode::kServing;
+  std::optional<Outage> outage_;
+  // Run returns once this is set.
+  std::optional<absl::Status> exit_status_;
+
+  // kNever while it waits for an answer or for an attempt.
+  Time next_call_at_ = Now();
+  int64_t latest_call_ = 0;
+  std::optional<Time> first_register_at_;
+  // How long the tracker may hold a heartbeat unanswered.
   Duration max_wait_{};
+
+  // These two go into the next heartbeat.
+  DiskWatch::Problem disk_problem_;
   std::vector<v1::LogAnswer> log_answers_;
-  bool failing_ = false;
-  bool draining_ = false;
-  bool stopping_ = false;
-  Time give_up_at_ = kNever;
-  std::optional<absl::Status> result_;
 };
 
 }  // namespace
 
 std::unique_ptr<WorkerDaemon> WorkerDaemon::Create(WorkerOptions options) {
-  return std::make_unique<Worker>(std::move(options));
+  return std::make_unique<HeartbeatLoop>(std::move(options));
 }
 
 }  // namespace jobtracker

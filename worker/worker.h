@@ -18,29 +18,31 @@ struct WorkerOptions {
   std::string work_dir;
   // If empty, tasks run as the worker does.
   std::string task_user;
-  // HOST:PORT. If empty, its own address on the way to the tracker.
+  // HOST:PORT. Where other workers fetch map output. If empty, the local
+  // address that it uses to reach the tracker.
   std::string advertise;
   // If empty, it runs no Java.
   std::string hadoop_classpath;
   // Whether it stops taking tasks while its work directory is full, gone or
-  // read-only. Otherwise they fail, which suits a worker that no one looks
-  // after.
+  // read-only. Otherwise they fail, which suits `jobtracker run`, where no
+  // operator would repair it.
   bool watches_work_dir = true;
 };
 
-// The worker daemon. The program must ignore SIGPIPE, and must run RunKeeper
-// when started under kKeeperName.
+// The worker daemon. The program must ignore SIGPIPE, and must run
+// RunSupervisor when started under kSupervisorName.
 class WorkerDaemon {
  public:
   static std::unique_ptr<WorkerDaemon> Create(WorkerOptions options);
   virtual ~WorkerDaemon() = default;
 
-  // Works until told to end, and rides out a tracker that is away. Returns an
-  // error only if trying again cannot help, as with refused credentials.
+  // Works until told to end, and keeps retrying while the tracker is
+  // unreachable. Returns an error only if trying again cannot help, as with
+  // refused credentials.
   virtual absl::Status Run() = 0;
 
   // These two may be called from any thread. Drain finishes the attempts that
-  // are running; Stop kills them. Run then says goodbye and returns.
+  // are running; Stop kills them. Run then sends a last heartbeat and returns.
   virtual void Drain() = 0;
   virtual void Stop() = 0;
 };

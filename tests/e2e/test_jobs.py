@@ -206,7 +206,7 @@ def test_a_command_gives_up_on_a_tracker_that_is_gone(cluster):
         assert "is it running?" in cluster.run("job", "list", status=1).err
 
 
-def test_a_command_that_stops_its_keeper_can_still_be_killed(cluster):
+def test_a_command_that_stops_its_supervisor_can_still_be_killed(cluster):
     cluster.worker("a", 1)
     job = cluster.submit("kill -STOP $PPID; " + cluster.gated(), 1)
     cluster.wait_for_starts(1)

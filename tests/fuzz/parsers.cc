@@ -22,7 +22,7 @@
 #include "storage/hdfs/webhdfs_responses.h"
 #include "tests/bytes_stream.h"
 #include "tests/fuzz/targets.h"
-#include "worker/command/reporter.h"
+#include "worker/command/stderr_parser.h"
 #include "worker/input/line_reader.h"
 #include "worker/shuffle/segment.h"
 
@@ -41,14 +41,14 @@ std::string LinesOf(absl::string_view file, LineReader::Range range,
   return lines;
 }
 
-std::pair<std::string, Reporter::Counters> ReportsOf(absl::string_view log,
-                                                     size_t step) {
-  Reporter reporter;
+std::pair<std::string, StderrParser::Counters> ReportsOf(absl::string_view log,
+                                                         size_t step) {
+  StderrParser parser;
   std::string rest;
   for (size_t at = 0; at < log.size(); at += step)
-    rest += reporter.Consume(log.substr(at, step));
-  rest += reporter.Finish();
-  return {rest, reporter.counters()};
+    rest += parser.Consume(log.substr(at, step));
+  rest += parser.Finish();
+  return {rest, parser.counters()};
 }
 
 template <typename Id>

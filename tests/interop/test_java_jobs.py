@@ -122,6 +122,18 @@ def test_a_task_finds_no_file_of_the_last_and_has_its_libraries(cluster, client,
     assert libraries.endswith("/lib/native:./own")
 
 
+def test_a_map_gets_only_its_own_split_record(cluster, client, tmp_path_factory):
+    java_worker(cluster, "a")
+    source = ROOT / "tests/interop/hadoop/LongSplits.java"
+    jar = make_jar(source, tmp_path_factory.mktemp("classes"))
+    sizes = [10, 3 << 20, 500, 2 << 20]
+    client.jar(jar, "LongSplits", f"-Dsizes={','.join(map(str, sizes))}", cluster.output)
+    framing = 1 + len("LongSplits$Split") + 4
+    parts = [path.read_text() for path in sorted(cluster.output.glob("part-*"))]
+    assert parts == [f"{size}\t{size + framing}\n" for size in sizes]
+    assert not list(cluster.directory.glob("**/jobs/*/job.split"))
+
+
 def test_an_exception_reaches_the_terminal(cluster, client, own_code):
     java_worker(cluster, "a")
     (cluster.directory / "in").write_text("poison\n")

@@ -30,8 +30,9 @@ class TalkativeExecutor final : public Executor {
 
 void LaunchMany(int count, WorkerSession& session) {
   v1::HeartbeatResponse orders;
-  for (int i = 0; i < count; ++i)
+  for (int i = 0; i < count; ++i) {
     orders.add_launches()->set_attempt_id(absl::StrCat(i));
+  }
   session.Obey(orders);
 }
 
@@ -78,8 +79,9 @@ TEST(WorkerSession, ResultsWaitTheirTurnAndNoAttemptIsLeftOut) {
       }
       EXPECT_EQ(report.counters_size(), kMaxCounters + 1);
       sent.insert(report.attempt_id());
-      if (answer.acknowledged().empty())
+      if (answer.acknowledged().empty()) {
         answer.add_acknowledged(report.attempt_id());
+      }
     }
     session.Obey(answer);
   }

@@ -2,7 +2,6 @@
 
 #include <exception>
 #include <new>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -27,31 +26,34 @@ absl::Status CatchExceptions(absl::FunctionRef<absl::Status()> work) {
 
 }  // namespace
 
-absl::Status AttemptSpace::Run(absl::FunctionRef<absl::Status()> work,
+absl::Status AttemptSpace::Run(const AttemptId& id, const std::string& job_uuid,
+                               absl::FunctionRef<absl::Status()> work,
                                std::function<void()> stop) {
-  const std::optional<AttemptId> id = ParseAttemptId(launch_.attempt_id());
-  if (!id) return CatchExceptions(work);
-  const std::string directory = workshop_.DirectoryOf(*id);
-  const std::string scratch = workshop_.ScratchOf(*id);
-  TaskLogs& logs = workshop_.logs;
-  logs.Begin(*id, launch_.job_uuid());
-  if (disk_ != nullptr) {
-    disk_->Begin(*id, {.paths = {directory, scratch,
-                                 logs.PathOf(*id, v1::LOG_STREAM_STDOUT),
-                                 logs.PathOf(*id, v1::LOG_STREAM_STDERR)},
-                       .job_directory = job_.directory(),
-                       .stop = std::move(stop)});
+  DiskWatch* const disk = worker_.disk_watch();
+  const std::string directory = worker_.DirectoryOf(id);
+  const std::string scratch = worker_.ScratchOf(id);
+  TaskLogs& logs = worker_.logs();
+  logs.Begin(id, job_uuid);
+  if (disk != nullptr) {
+    disk->Begin(id, {.paths = {directory, scratch,
+                               logs.PathOf(id, v1::LOG_STREAM_STDOUT),
+                               logs.PathOf(id, v1::LOG_STREAM_STDERR)},
+                     .job_directory = job_.directory(),
+                     .stop = std::move(stop)});
   }
   absl::Status status = CatchExceptions(work);
-  if (disk_ != nullptr) verdict_ = disk_->End(*id, !status.ok());
-  logs.End(*id);
-  for (const std::string& path : {directory, scratch})
+  if (disk != nullptr) verdict_ = disk->End(id, !status.ok());
+  logs.End(id);
+  for (const std::string& path : {directory, scratch}) {
     CatchExceptions([&path] { return RemoveTree(path); }).IgnoreError();
+  }
 
-  if (has_filled_the_disk())
+  if (has_filled_the_disk()) {
     return Annotate("it filled its worker's disk: " + verdict_.problem, status);
-  if (is_workers_fault())
+  }
+  if (is_workers_fault()) {
     return Annotate("its worker is at fault: " + verdict_.problem, status);
+  }
   return status;
 }
 

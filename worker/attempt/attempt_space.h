@@ -2,26 +2,29 @@
 #define WORKER_ATTEMPT_ATTEMPT_SPACE_H_
 
 #include <functional>
+#include <string>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
-#include "worker/attempt/task_runner.h"
+#include "splitmeta/ids.h"
+#include "worker/cache/job_cache.h"
 #include "worker/disk/disk_watch.h"
+#include "worker/worker_context.h"
 
 namespace jobtracker {
 
-// What one attempt takes of its worker's disk and memory. Running out of either
-// ends the attempt and not the worker, and this says whose fault it was.
+// Accounts for one attempt's use of its worker's disk and memory. Running out
+// of either fails the attempt and not the worker, and this says whose fault it
+// was.
 class AttemptSpace {
  public:
-  // `disk` may be null.
-  AttemptSpace(const v1::Launch& launch, const CachedJob& job,
-               Workshop& workshop, DiskWatch* disk)
-      : launch_(launch), job_(job), workshop_(workshop), disk_(disk) {}
+  AttemptSpace(WorkerContext& worker, const CachedJob& job)
+      : worker_(worker), job_(job) {}
 
-  // Runs all of the attempt, and then removes its directories. `stop` is
-  // called, on another thread, if it fills the disk.
-  absl::Status Run(absl::FunctionRef<absl::Status()> work,
+  // Calls `work`, which is the whole attempt, and then removes the attempt's
+  // directories. `stop` is called, on another thread, if it fills the disk.
+  absl::Status Run(const AttemptId& id, const std::string& job_uuid,
+                   absl::FunctionRef<absl::Status()> work,
                    std::function<void()> stop);
 
   // These explain a Run that has failed.
@@ -33,10 +36,8 @@ class AttemptSpace {
   }
 
  private:
-  const v1::Launch& launch_;
+  WorkerContext& worker_;
   const CachedJob& job_;
-  Workshop& workshop_;
-  DiskWatch* const disk_;
   DiskWatch::Verdict verdict_;
 };
 

@@ -11,35 +11,38 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/runners.h"
 #include "worker/attempt/attempt_space.h"
+#include "worker/attempt/task_runner.h"
 
 namespace jobtracker {
 
-RunningAttempt::RunningAttempt(v1::Launch launch,
-                               std::shared_ptr<CachedJob> job,
-                               Surroundings surroundings)
+RunningAttempt::RunningAttempt(v1::Launch launch, uint64_t session,
+                               WorkerContext& worker, ReportCallback report)
     : launch_(std::move(launch)),
-      job_(std::move(job)),
-      surroundings_(std::move(surroundings)),
-      thread_([this] { Live(); }) {}
+      session_(session),
+      worker_(worker),
+      report_(std::move(report)),
+      job_(worker.jobs().Get(launch_, Now())),
+      thread_([this] { Run(); }) {}
 
 RunningAttempt::~RunningAttempt() {
   Stop();
   thread_.join();
 }
 
-void RunningAttempt::Commit(const v1::Commit& commit) {
+void RunningAttempt::Commit(const v1::Commit& grant) {
   const MutexLock lock(mutex_);
-  commit_ = commit;
+  grant_ = grant;
   last_progress_ = Now();
-  ordered_.notify_one();
+  granted_or_stopped_.notify_one();
 }
 
 void RunningAttempt::Stop() {
   const MutexLock lock(mutex_);
   stopped_ = true;
   if (stop_) stop_();
-  ordered_.notify_one();
+  granted_or_stopped_.notify_one();
 }
 
 void RunningAttempt::Describe(v1::AttemptReport& report) {
@@ -53,7 +56,7 @@ void RunningAttempt::Describe(v1::AttemptReport& report) {
   report.set_message(status_);
 }
 
-void RunningAttempt::NoteProgress(double fraction) {
+void RunningAttempt::ReportProgress(double fraction) {
   fraction_ = fraction;
   last_progress_ = Now();
 }
@@ -83,13 +86,14 @@ void RunningAttempt::OnStop(std::function<void()> stop) {
   if (stop_ && stopped_) stop_();
 }
 
-// Waiting for a tracker that is away is no fault of the attempt's.
+// Retries for as long as the tracker is unreachable, with the timeout
+// suspended.
 template <typename Response, typename Request>
 absl::StatusOr<Response> RunningAttempt::AskTracker(Request request) {
-  request.set_session(surroundings_.session);
+  request.set_session(session_);
   absl::StatusOr<Response> answer;
   RETURN_IF_ERROR(Await([&] {
-    answer = surroundings_.connection.Call<Response>(
+    answer = worker_.tracker().Call<Response>(
         request, {.retry_timeout = std::chrono::milliseconds(500),
                   .wait = std::chrono::seconds(5)});
     return !IsTransient(answer.status());
@@ -97,23 +101,24 @@ absl::StatusOr<Response> RunningAttempt::AskTracker(Request request) {
   return answer;
 }
 
-absl::Status RunningAttempt::Await(absl::FunctionRef<bool()> is_over) {
+absl::Status RunningAttempt::Await(absl::FunctionRef<bool()> is_done) {
   is_waiting_ = true;
-  const absl::Cleanup go_on = [this] {
+  const absl::Cleanup stop_waiting = [this] {
     last_progress_ = Now();
     is_waiting_ = false;
   };
   do {
     RETURN_IF_ERROR(KeepAlive());
-  } while (!is_over());
+  } while (!is_done());
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::ReadJobFileResponse> RunningAttempt::Fetch(
-    const std::string& file, int64_t offset) {
+absl::StatusOr<v1::ReadJobFileResponse> RunningAttempt::Read(
+    const std::string& file, int64_t offset, int64_t length) {
   v1::ReadJobFileRequest request;
   request.set_file(file);
   request.set_offset(offset);
+  request.set_length(length);
   return AskTracker<v1::ReadJobFileResponse>(std::move(request));
 }
 
@@ -122,13 +127,16 @@ absl::StatusOr<v1::ListMapOutputsResponse> RunningAttempt::ListMapOutputs(
   return AskTracker<v1::ListMapOutputsResponse>(std::move(request));
 }
 
-void RunningAttempt::Live() {
+void RunningAttempt::Run() {
   v1::AttemptReport result;
   result.set_attempt_id(launch_.attempt_id());
-  AttemptSpace space(launch_, *job_, surroundings_.workshop,
-                     surroundings_.disk);
+  const std::optional<AttemptId> id = ParseAttemptId(launch_.attempt_id());
+  AttemptSpace space(worker_, *job_);
   const absl::Status status =
-      space.Run([&] { return Work(result); }, [this] { Stop(); });
+      id ? space.Run(
+               *id, launch_.job_uuid(),
+               [&] { return RunAndCommit(*id, result); }, [this] { Stop(); })
+         : Invalid("this worker is too old for this kind of task");
   if (status.ok()) {
     result.set_state(v1::ATTEMPT_STATE_SUCCEEDED);
   } else {
@@ -139,35 +147,32 @@ void RunningAttempt::Live() {
     result.set_message(
         ToValidUtf8(status.message().substr(0, kMaxMessageTextBytes)));
   }
-  surroundings_.report(std::move(result));
+  report_(std::move(result));
 }
 
-absl::Status RunningAttempt::Work(v1::AttemptReport& result) {
-  const std::optional<AttemptId> id = ParseAttemptId(launch_.attempt_id());
-  if (!id) return Invalid("this worker is too old for this kind of task");
-  ASSIGN_OR_RETURN(const v1::JobSpec* spec, job_->Spec(*this));
-  const Assignment assignment = {launch_,
-                                 *id,
-                                 *spec,
-                                 *job_,
-                                 surroundings_.workshop,
-                                 *this,
-                                 surroundings_.workshop.ScratchOf(*id)};
+absl::Status RunningAttempt::RunAndCommit(const AttemptId& id,
+                                          v1::AttemptReport& result) {
+  ASSIGN_OR_RETURN(const v1::JobSpec* spec, job_->spec().Get(*this));
+  const AttemptContext attempt = {launch_, id, *spec, *job_, worker_, *this};
   ASSIGN_OR_RETURN(const std::unique_ptr<TaskRunner> runner,
                    spec->runner() == kHadoopRunner
-                       ? MakeHadoopRunner(assignment)
-                       : MakeCommandRunner(assignment));
+                       ? MakeHadoopRunner(attempt)
+                       : MakeCommandRunner(attempt));
   absl::Status status = runner->Run(result);
   Describe(result);
-  // A pipeline can miss its files and still exit with status 0.
-  if (status.ok() && IsMapOrReduce(id->task.type) &&
-      surroundings_.disk != nullptr && surroundings_.disk->HasLostFiles(*id))
+  // A shell pipeline can fail to find its files and still exit with status 0.
+  DiskWatch* const disk = worker_.disk_watch();
+  if (status.ok() && !attempt.is_step() && disk != nullptr &&
+      disk->HasLostFiles(id)) {
     status = absl::DataLossError("its directory was removed while it ran");
-  if (Committer* committer = status.ok() ? runner->committer() : nullptr)
+  }
+  if (Committer* committer = status.ok() ? runner->committer() : nullptr) {
     status = RunCommit(launch_, *committer, *this, result);
+  }
   result.set_output_missing(IsOutputMissing(status));
-  if (result.output_missing())
+  if (result.output_missing()) {
     LogWarning(launch_.attempt_id(), ": ", status.message());
+  }
   return status;
 }
 
@@ -176,11 +181,11 @@ absl::StatusOr<v1::Commit> RunningAttempt::AwaitGrant(
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
   pending.set_elapsed_ms((Now() - start_).count());
-  surroundings_.report(std::move(pending));
+  report_(std::move(pending));
   const MutexLock lock(mutex_);
-  while (!stopped_ && !commit_) ordered_.wait(mutex_);
+  while (!stopped_ && !grant_) granted_or_stopped_.wait(mutex_);
   if (stopped_) return absl::CancelledError("stopped before its commit");
-  return *commit_;
+  return *grant_;
 }
 
 }  // namespace jobtracker

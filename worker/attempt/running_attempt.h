@@ -2,6 +2,7 @@
 #define WORKER_ATTEMPT_RUNNING_ATTEMPT_H_
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -10,9 +11,8 @@
 
 #include "base/clock.h"
 #include "base/mutex.h"
-#include "client/connection/connection.h"
-#include "worker/attempt/task_runner.h"
-#include "worker/disk/disk_watch.h"
+#include "worker/attempt/attempt_context.h"
+#include "worker/commit/committer.h"
 
 namespace jobtracker {
 
@@ -20,51 +20,50 @@ namespace jobtracker {
 // Thread-safe.
 class RunningAttempt final : private AttemptChannel, private CommitChannel {
  public:
-  struct Surroundings {
-    Workshop& workshop;
-    Connection& connection;
-    uint64_t session;
-    // Called on the attempt's thread with COMMIT_PENDING and the final state.
-    std::function<void(v1::AttemptReport)> report;
-    // Null if the worker does not watch its disk.
-    DiskWatch* disk = nullptr;
-  };
+  // Called on the attempt's thread, with COMMIT_PENDING and the final state.
+  using ReportCallback = std::function<void(v1::AttemptReport)>;
 
-  RunningAttempt(v1::Launch launch, std::shared_ptr<CachedJob> job,
-                 Surroundings surroundings);
+  // Starts the thread. Throws if it cannot.
+  RunningAttempt(v1::Launch launch, uint64_t session, WorkerContext& worker,
+                 ReportCallback report);
   // Stops the attempt, and waits for it.
   ~RunningAttempt() override;
 
-  void Commit(const v1::Commit& commit);
+  // Passes on the commit grant that the attempt is waiting for.
+  void Commit(const v1::Commit& grant);
   void Stop();
+  // Fills in its progress, times and status line.
   void Describe(v1::AttemptReport& report);
-  // Whether it can go on only once the tracker, or a sibling, lets it.
+  // Whether it is waiting for the tracker, or for another attempt's download.
   bool is_waiting() const { return is_waiting_; }
 
  private:
-  void NoteProgress(double fraction) override;
+  void ReportProgress(double fraction) override;
   absl::Status KeepAlive() override;
   void SetStatus(std::string status) override;
   absl::Status WithoutTimeout(absl::FunctionRef<absl::Status()> work) override;
   void OnStop(std::function<void()> stop) override;
-  absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
-                                                int64_t offset) override;
-  absl::Status Await(absl::FunctionRef<bool()> is_over) override;
+  absl::StatusOr<v1::ReadJobFileResponse> Read(const std::string& file,
+                                               int64_t offset,
+                                               int64_t length) override;
+  absl::Status Await(absl::FunctionRef<bool()> is_done) override;
 
   absl::StatusOr<v1::ListMapOutputsResponse> ListMapOutputs(
       v1::ListMapOutputsRequest request) override;
 
   absl::StatusOr<v1::Commit> AwaitGrant(v1::AttemptReport pending) override;
-  void NoteJobCommitted() override { job_committed_ = true; }
+  void MarkJobCommitted() override { job_committed_ = true; }
 
   template <typename Response, typename Request>
   absl::StatusOr<Response> AskTracker(Request request);
-  void Live();
-  absl::Status Work(v1::AttemptReport& result);
+  void Run();
+  absl::Status RunAndCommit(const AttemptId& id, v1::AttemptReport& result);
 
   const v1::Launch launch_;
+  const uint64_t session_;
+  WorkerContext& worker_;
+  const ReportCallback report_;
   const std::shared_ptr<CachedJob> job_;
-  const Surroundings surroundings_;
   const Time start_ = Now();
 
   std::atomic<Time> last_progress_ = start_;
@@ -75,10 +74,10 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   std::atomic<bool> job_committed_ = false;
 
   Mutex mutex_;
-  CondVar ordered_;
+  CondVar granted_or_stopped_;
   std::string status_ ABSL_GUARDED_BY(mutex_);
   std::function<void()> stop_ ABSL_GUARDED_BY(mutex_);
-  std::optional<v1::Commit> commit_ ABSL_GUARDED_BY(mutex_);
+  std::optional<v1::Commit> grant_ ABSL_GUARDED_BY(mutex_);
 
   std::thread thread_;
 };

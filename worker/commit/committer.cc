@@ -22,8 +22,8 @@ absl::Status CommitWhenGranted(Committer& committer, CommitChannel& channel) {
 absl::StatusOr<v1::Commit> PrepareAndAwaitGrant(const v1::Launch& launch,
                                                 Committer& committer,
                                                 CommitChannel& channel) {
-  // Only the tracker knows whether an output that is missing may be one that an
-  // earlier attempt has committed and cleaned up.
+  // A missing output is reported, and is not yet a failure: an earlier attempt
+  // may have committed it and cleaned up, which only the tracker can know.
   const absl::Status prepared = committer.PrepareStep();
   if (!IsOutputMissing(prepared)) RETURN_IF_ERROR(prepared);
   if (!launch.step_needs_grant()) return v1::Commit();
@@ -74,9 +74,9 @@ absl::Status RunStep(const v1::Launch& launch, Committer& committer,
                    ChangeOutput(launch, grant, committer, result));
   if (!is_committed) return absl::OkStatus();
 
-  // The job has succeeded, whatever becomes of the rest.
+  // The job has succeeded, even if the clean-up fails.
   result.set_job_committed(true);
-  channel.NoteJobCommitted();
+  channel.MarkJobCommitted();
   if (const absl::Status cleaned = committer.CleanUp(); !cleaned.ok()) {
     result.set_message(ToValidUtf8(
         absl::StrCat("the output is committed, but temporary files are left: ",
@@ -99,8 +99,9 @@ absl::Status RunCommit(const v1::Launch& launch, Committer& committer,
     case v1::Launch::KIND_JOB_COMMIT:
     case v1::Launch::KIND_JOB_ABORT: {
       absl::Status status = RunStep(launch, committer, channel, result);
-      if (absl::IsAlreadyExists(status) || absl::IsDataLoss(status))
+      if (absl::IsAlreadyExists(status) || absl::IsDataLoss(status)) {
         result.set_failure_is_permanent(true);
+      }
       return status;
     }
     default:

@@ -13,7 +13,7 @@ namespace {
 
 using Owner = OutputDirectory::Owner;
 
-// In a step's fence.
+// Names inside a step's fence.
 constexpr absl::string_view kDraft = "draft";
 constexpr absl::string_view kHeldOutput = "output";
 
@@ -48,7 +48,7 @@ DirectoryCommitter::DirectoryCommitter(FileSystem& fs,
       attempt_(attempt),
       output_(*fs_, spec, launch, attempt) {}
 
-// What cannot be removed here goes with a later step.
+// A later step removes whatever cannot be removed here.
 DirectoryCommitter::~DirectoryCommitter() {
   if (!has_fence_) return;
   if (IsMapOrReduce(attempt_.task.type)) {
@@ -61,17 +61,25 @@ DirectoryCommitter::~DirectoryCommitter() {
 
 absl::StatusOr<std::unique_ptr<OutputStream>> DirectoryCommitter::BeginTask() {
   const absl::Status made = fs_->MakeDirectory(ParentOf(output_.fence()));
-  if (absl::IsNotFound(made))
+  if (absl::IsNotFound(made)) {
     return OutputMissingError(output_.run_directory());
-  // Another tracker's attempt of the same name may have made that one.
+  }
+  // Another tracker's attempt with the same ID may have made the parent.
   if (!absl::IsAlreadyExists(made)) RETURN_IF_ERROR(made);
   has_fence_ = true;
   RETURN_IF_ERROR(fs_->MakeDirectory(output_.fence()));
-  // From here on, the fence goes if the output is replaced.
+  // If the output is replaced from now on, the fence goes with it, so checking
+  // the owner once is enough.
   ASSIGN_OR_RETURN(const bool is_anothers,
                    output_.IsAnotherJobs(output_.run_directory()));
   if (is_anothers) return OutputMissingError(output_.OwnerMark());
   return fs_->Create(output_.PartDraft());
+}
+
+absl::StatusOr<TaskOutput> DirectoryCommitter::OpenTask() {
+  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part, BeginTask());
+  return TaskOutput{std::move(part),
+                    unwatched_fs_.NativePath(task_directory())};
 }
 
 absl::Status DirectoryCommitter::PrepareStep() {
@@ -80,7 +88,7 @@ absl::Status DirectoryCommitter::PrepareStep() {
   const absl::Status made = fs_->MakeDirectory(output_.fence());
   ASSIGN_OR_RETURN(const Owner owner, output_.FindOwner());
   if (owner == Owner::kThisJob) return made;
-  // An abort may be due to there being no way to make the output, or a fence.
+  // The job may be aborting because neither the output nor a fence can be made.
   if (launch_.kind() == v1::Launch::KIND_JOB_ABORT) return absl::OkStatus();
   return OutputMissingError(output_.run_directory());
 }
@@ -88,8 +96,9 @@ absl::Status DirectoryCommitter::PrepareStep() {
 absl::Status DirectoryCommitter::Fence(const v1::Commit& grant) {
   // Revoking moves other attempts' files into the task's directory, where they
   // would be taken for its side files. So those are listed first.
-  if (IsMapOrReduce(attempt_.task.type))
+  if (IsMapOrReduce(attempt_.task.type)) {
     RETURN_IF_ERROR(GatherSideFiles("", side_files_));
+  }
   for (const AttemptId& other : ParseAttemptIds(grant.revoked())) {
     if (IsMapOrReduce(other.task.type)) {
       RETURN_IF_ERROR(output_.RevokeTask(other, output_.run_directory()));
@@ -103,16 +112,18 @@ absl::Status DirectoryCommitter::Fence(const v1::Commit& grant) {
 }
 
 absl::Status DirectoryCommitter::CommitTask() {
-  if (std::erase(side_files_, output_.PartName(attempt_)) > 0)
+  if (std::erase(side_files_, output_.PartName(attempt_)) > 0) {
     RETURN_IF_ERROR(output_.AdoptPart());
-  if (FollowsRestore(attempt_))
+  }
+  if (FollowsRestore(attempt_)) {
     RETURN_IF_ERROR(output_.RevokeUnknownAttempts());
+  }
   return output_.CommitFiles(side_files_);
 }
 
-// The output appears together with the mark of whose it is. So a second attempt
-// can tell it from a directory that was there before, and of two jobs that want
-// it, one fails.
+// One rename creates the output together with its owner mark. So a second
+// attempt can tell it from a directory that existed before, and if two jobs
+// want the same output, one fails.
 absl::Status DirectoryCommitter::SetUpJob() {
   ASSIGN_OR_RETURN(const Owner owner, output_.FindOwner());
   const auto move_in = [this](const std::string& path) {
@@ -127,7 +138,8 @@ absl::Status DirectoryCommitter::SetUpJob() {
     const absl::Status made = move_in(output_.path());
     if (made.ok()) return fs_->Sync(ParentOf(output_.path()));
     if (!absl::IsAlreadyExists(made)) return made;
-    // A worker that fences no steps may have made it for this job just now.
+    // An older worker, which does not fence steps, may have made it for this
+    // job just now.
     ASSIGN_OR_RETURN(const Owner maker, output_.FindOwner());
     if (maker != Owner::kThisJob) {
       return absl::AlreadyExistsError(
@@ -154,14 +166,16 @@ absl::Status DirectoryCommitter::SetUpJob() {
 
 absl::Status DirectoryCommitter::CommitJob() {
   ASSIGN_OR_RETURN(const Owner owner, output_.FindOwner());
-  if (owner != Owner::kThisJob)
+  if (owner != Owner::kThisJob) {
     return OutputMissingError(output_.run_directory());
+  }
   const std::string marker = output_.PathOf(kSuccessMarker);
   ASSIGN_OR_RETURN(const bool is_marked, fs_->Exists(marker));
   if (is_marked) return absl::OkStatus();
 
-  for (const AttemptId& task : ParseAttemptIds(launch_.revoked()))
+  for (const AttemptId& task : ParseAttemptIds(launch_.revoked())) {
     RETURN_IF_ERROR(output_.RevokeTask(task, output_.run_directory()));
+  }
   RETURN_IF_ERROR(CheckParts());
   RETURN_IF_ERROR(output_.Put(marker, ""));
   return fs_->Sync(output_.path());
@@ -176,12 +190,13 @@ absl::Status DirectoryCommitter::AbortJob() {
       RETURN_IF_ERROR(output_.Discard(output_.RetryMark()));
     } else {
       RETURN_IF_ERROR(revoked);
-      if (launch_.succeeded_tasks() > 0)
+      if (launch_.succeeded_tasks() > 0) {
         RETURN_IF_ERROR(output_.Put(output_.RetryMark(), spec_.uuid()));
+      }
     }
     RETURN_IF_ERROR(output_.Discard(output_.job_directory()));
   } else if (!follows_own_attempt_) {
-    // It is someone else's, which may be why the job failed.
+    // The output is not this job's, which may be why the job failed.
     return absl::OkStatus();
   }
   // Removing a directory cannot be fenced, so only empty ones are removed, and
@@ -270,8 +285,8 @@ absl::Status DirectoryCommitter::CheckParts() {
                    fs_->List(output_.path()));
   const auto parts = std::ranges::count_if(
       names, [&](const std::string& name) { return output_.IsPartName(name); });
-  // The lists of side files go with each run, so a retry cannot undo commits
-  // that the tracker does not know of.
+  // A run's lists of side files are removed with it, so a retry cannot undo
+  // commits that the tracker does not know of.
   if (parts > launch_.succeeded_tasks() && FollowsRestore(attempt_) &&
       launch_.kind() == v1::Launch::KIND_JOB_SETUP && launch_.run() > 0) {
     return absl::DataLossError(
@@ -295,18 +310,27 @@ absl::Status DirectoryCommitter::GatherSideFiles(
     if (JoinPath(directory, entry) == output_.PartDraft()) continue;
     const absl::StatusOr<FileStatus> status =
         fs_->Stat(JoinPath(directory, entry));
-    // A link may lead nowhere.
+    // A symbolic link may dangle.
     RETURN_IF_ERROR(OkIfMissing(status.status()));
     const bool is_real = status.ok() && !status->is_link;
     if (is_real && status->kind == FileStatus::Kind::kDirectory) {
       RETURN_IF_ERROR(GatherSideFiles(absl::StrCat(prefix, entry, "/"), names));
       continue;
     }
-    if (is_real && status->length > 0)
+    if (is_real && status->length > 0) {
       RETURN_IF_ERROR(fs_->Sync(JoinPath(directory, entry)));
+    }
     names.push_back(prefix + entry);
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<std::unique_ptr<CommandCommitter>> MakeDirectoryCommitter(
+    const AttemptContext& attempt) {
+  ASSIGN_OR_RETURN(FileSystem * fs,
+                   attempt.file_systems().For(attempt.spec.output()));
+  return std::make_unique<DirectoryCommitter>(
+      *fs, attempt.keep_alive(), attempt.spec, attempt.launch, attempt.id);
 }
 
 }  // namespace jobtracker

@@ -9,14 +9,14 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "storage/file_system.h"
-#include "worker/commit/committer.h"
+#include "worker/commit/command_committer.h"
 #include "worker/commit/output_directory.h"
 
 namespace jobtracker {
 
-// Commits to a directory, by renames. The job is committed once _SUCCESS is
-// there.
-class DirectoryCommitter final : public Committer {
+// Commits to a directory, by renames. The job is committed once _SUCCESS
+// exists. OutputDirectory explains an attempt's fence.
+class DirectoryCommitter final : public CommandCommitter {
  public:
   // `keep_alive` is called before each operation on `fs`, and can stop the
   // work.
@@ -30,6 +30,7 @@ class DirectoryCommitter final : public Committer {
   absl::StatusOr<std::unique_ptr<OutputStream>> BeginTask();
   const std::string& task_directory() const { return output_.fence(); }
 
+  absl::StatusOr<TaskOutput> OpenTask() override;
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override;
   absl::Status CommitTask() override;
@@ -41,13 +42,14 @@ class DirectoryCommitter final : public Committer {
   absl::StatusOr<bool> RecoverCommit() override;
   bool IsRepeatable() const override { return true; }
 
-  // Moves the whole directory into the step's fence, to HeldPath(). It goes
+  // Moves the whole directory into the step's fence, to HeldPath(). It is moved
   // back when the step ends or is fenced.
   absl::Status HoldOutput() { return fs_->Rename(output_.path(), HeldPath()); }
   std::string HeldPath() const;
   // Removes the whole directory, held or not.
   absl::Status DropOutput();
 
+  // Each of its operations calls `keep_alive` first.
   FileSystem& fs() { return *fs_; }
 
  private:
@@ -57,15 +59,17 @@ class DirectoryCommitter final : public Committer {
   // Returns the new name.
   absl::StatusOr<std::string> TakeAwayFence(const AttemptId& step);
   absl::Status RemoveOwnFence();
-  // kAlreadyExists means that all are revoked, but a file that two tasks lay
-  // claim to is left.
+  // kAlreadyExists means that all are revoked, but a file remains that either
+  // of two tasks may have written.
   absl::Status RevokeUnfinishedTasks();
+  // Checks that the output has a part file for each task that succeeded.
   absl::Status CheckParts();
   // Lists the task's files, and syncs those that the command wrote itself.
   absl::Status GatherSideFiles(const std::string& prefix,
                                std::vector<std::string>& names);
 
-  // An attempt that is told to stop still removes its own files, through this.
+  // Does not call `keep_alive`, so a stopped attempt can still remove its
+  // files.
   FileSystem& unwatched_fs_;
   const std::unique_ptr<FileSystem> fs_;
   const v1::JobSpec& spec_;
@@ -73,7 +77,7 @@ class DirectoryCommitter final : public Committer {
   const AttemptId attempt_;
   OutputDirectory output_;
   bool has_fence_ = false;
-  // An earlier attempt at this very step may have done part of it.
+  // Whether an earlier attempt at the same step may have done part of it.
   bool follows_own_attempt_ = false;
   std::vector<std::string> side_files_;
 };

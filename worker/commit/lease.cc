@@ -22,10 +22,11 @@
 namespace jobtracker {
 namespace {
 
-// It also runs while the machine is suspended.
+// This clock also runs while the machine is suspended.
 constexpr clockid_t kLeaseClock = CLOCK_BOOTTIME;
 
-// The child's whole life. It answers each deadline once its timer is set.
+// The child's main function. It reads deadlines, and acknowledges each once its
+// timer is set.
 [[noreturn]] void RunTimer(int deadlines, int trigger) {
   dup2(deadlines, STDIN_FILENO);
   dup2(trigger, STDOUT_FILENO);
@@ -65,8 +66,9 @@ absl::StatusOr<std::unique_ptr<Lease::Watchdog>> Lease::Guard(pid_t group,
     watchdog->Postpone(renewed_);
   }
   char answer = 0;
-  if (TEMP_FAILURE_RETRY(read(watchdog->deadlines_.get(), &answer, 1)) != 1)
+  if (TEMP_FAILURE_RETRY(read(watchdog->deadlines_.get(), &answer, 1)) != 1) {
     return absl::UnavailableError("the worker has lost touch with the tracker");
+  }
   return watchdog;
 }
 
@@ -88,12 +90,14 @@ bool Lease::Watchdog::has_fired() const {
 
 absl::Status Lease::Watchdog::Start(pid_t group) {
   std::array<int, 2> ends = {};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return ErrnoError("cannot make a socket");
+  }
   deadlines_ = UniqueFd(ends[0]);
   const UniqueFd their_deadlines(ends[1]);
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
     return ErrnoError("cannot make a pipe");
+  }
   trigger_ = UniqueFd(ends[0]);
   const UniqueFd their_trigger(ends[1]);
 
@@ -101,8 +105,9 @@ absl::Status Lease::Watchdog::Start(pid_t group) {
   if (timer_process_ == 0) RunTimer(their_deadlines.get(), their_trigger.get());
   if (timer_process_ < 0 || fcntl(trigger_.get(), F_SETOWN, -group) != 0 ||
       fcntl(trigger_.get(), F_SETSIG, SIGKILL) != 0 ||
-      fcntl(trigger_.get(), F_SETFL, O_ASYNC) != 0)
+      fcntl(trigger_.get(), F_SETFL, O_ASYNC) != 0) {
     return ErrnoError("cannot start a watchdog");
+  }
   return absl::OkStatus();
 }
 

@@ -1,10 +1,10 @@
 // Fences code that is not ours: a Hadoop job's committer.
 //
-// Such code may change anything at any time, so the only fence is that it is
-// dead before the tracker passes its grant on. The tracker waits until the
-// worker has been silent for a known time. The worker has the kernel kill the
-// code once it has not heard from the tracker for that long, which works even
-// if all of its processes are stopped.
+// Such code may change anything at any time, so it must be dead before the
+// tracker gives the commit grant to another attempt. The tracker waits until
+// the worker has been silent for a known time. The worker has the kernel kill
+// the code once it has not heard from the tracker for that long, which works
+// even if all of its processes are stopped.
 
 #ifndef WORKER_COMMIT_LEASE_H_
 #define WORKER_COMMIT_LEASE_H_
@@ -21,7 +21,8 @@
 
 namespace jobtracker {
 
-// Thread-safe.
+// The time for which this worker may go on committing without hearing from the
+// tracker. Thread-safe.
 class Lease {
  public:
   // While this exists, a process group dies when the lease runs out.

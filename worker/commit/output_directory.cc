@@ -17,7 +17,8 @@
 namespace jobtracker {
 namespace {
 
-// No side file's name may start with this, so our own files in a fence do.
+// No side file's name may start with this, so it is a safe prefix for our own
+// files in a fence.
 constexpr absl::string_view kTemporary = "_temporary";
 constexpr absl::string_view kOwnerDirectory = "_owner";
 constexpr absl::string_view kSideFileListSuffix = ".files";
@@ -68,7 +69,7 @@ std::string OutputDirectory::RetryMark() const {
   return PathOf("." + ToString(attempt_.task.job));
 }
 
-// All of a job's names are equally long, so that they sort in task order.
+// All of a job's part names are equally long, so that they sort in task order.
 std::string OutputDirectory::PartName(const AttemptId& attempt) const {
   const auto digits = static_cast<int>(absl::StrCat(parts_ - 1).size());
   return absl::StrFormat("part-%0*d", std::max(digits, 5), attempt.task.index);
@@ -94,7 +95,8 @@ std::string OutputDirectory::FenceOf(const AttemptId& attempt) const {
                   absl::StrCat(".", ToString(attempt), "-", uuid_));
 }
 
-// Workers of release 0.1 write no UUID. Then the job's ID has to do.
+// Workers of release 0.1 write no UUID. Then only the job's ID identifies the
+// owner.
 absl::StatusOr<OutputDirectory::Owner> OutputDirectory::FindOwner() {
   ASSIGN_OR_RETURN(const bool is_kept, fs_.Exists(RetryMark()));
   if (is_kept) {
@@ -150,9 +152,10 @@ absl::Status OutputDirectory::AdoptPart() {
 
 absl::Status OutputDirectory::CommitFiles(
     std::span<const std::string> side_files) {
-  for (const std::string& name : side_files)
+  for (const std::string& name : side_files) {
     RETURN_IF_ERROR(CheckSideFile(name));
-  // Should this commit break off, the next one must be able to undo it.
+  }
+  // If this commit is interrupted, the next attempt needs the list to undo it.
   if (!side_files.empty()) {
     RETURN_IF_ERROR(Put(SideFileList(run_directory_, attempt_),
                         absl::StrJoin(side_files, kNul)));
@@ -161,16 +164,18 @@ absl::Status OutputDirectory::CommitFiles(
   std::set<std::string> directories = {path_};
   for (const std::string& name : side_files) {
     std::string parent = ParentOf(PathOf(name));
-    if (!directories.contains(parent))
+    if (!directories.contains(parent)) {
       RETURN_IF_ERROR(fs_.MakeDirectoriesVia(fence_, parent));
+    }
     while (directories.insert(parent).second) parent = ParentOf(parent);
     const absl::Status moved =
         fs_.RenameWithoutReplacing(JoinPath(fence_, name), PathOf(name));
     RETURN_IF_ERROR(absl::IsAlreadyExists(moved) ? NameIsTaken(name) : moved);
   }
   RETURN_IF_ERROR(fs_.Rename(PartDraft(), PathOf(PartName(attempt_))));
-  for (const std::string& directory : directories)
+  for (const std::string& directory : directories) {
     RETURN_IF_ERROR(fs_.Sync(directory));
+  }
   return absl::OkStatus();
 }
 
@@ -185,8 +190,9 @@ absl::Status OutputDirectory::RevokeUnknownAttempts() {
   ASSIGN_OR_RETURN(const std::vector<AttemptId> owners,
                    ListSideFileOwners(run_directory_));
   for (const AttemptId& other : owners) {
-    if (other.task == attempt_.task && other != attempt_)
+    if (other.task == attempt_.task && other != attempt_) {
       RETURN_IF_ERROR(RevokeTask(other, run_directory_));
+    }
   }
   return absl::OkStatus();
 }
@@ -221,10 +227,10 @@ absl::StatusOr<std::vector<std::string>> OutputDirectory::ReadSideFileList(
       absl::StrSplit(list, kNul, absl::SkipEmpty()));
 }
 
-// A list says what an attempt meant to move, and another task may have got to a
-// name first. That task would have listed the name before it moved the file. So
-// a file that is there, and after that is in no other task's list, is this
-// attempt's.
+// A list holds the files that an attempt meant to move, but another task may
+// have taken one of the names first. Every task writes its list before it moves
+// a file. So this first finds the files that exist, and then reads the other
+// tasks' lists: a file in none of them is this attempt's.
 absl::Status OutputDirectory::DiscardSideFiles(
     const AttemptId& attempt, const std::string& run_directory) {
   ASSIGN_OR_RETURN(const std::vector<std::string> listed,
@@ -232,7 +238,7 @@ absl::Status OutputDirectory::DiscardSideFiles(
   std::set<std::string> names;
   std::map<std::string, std::vector<std::string>> listings;
   for (const std::string& name : listed) {
-    // Exists would miss a link that leads nowhere.
+    // Exists would miss a dangling symbolic link.
     const std::string path = PathOf(name);
     const auto [siblings, is_new] = listings.try_emplace(ParentOf(path));
     if (is_new) {
@@ -240,8 +246,9 @@ absl::Status OutputDirectory::DiscardSideFiles(
                        EmptyIfMissing(fs_.List(siblings->first)));
     }
     if (std::ranges::binary_search(siblings->second,
-                                   path.substr(path.rfind('/') + 1)))
+                                   path.substr(path.rfind('/') + 1))) {
       names.insert(name);
+    }
   }
   if (names.empty()) return absl::OkStatus();
 

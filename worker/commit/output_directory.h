@@ -17,12 +17,12 @@ namespace jobtracker {
 
 inline constexpr absl::string_view kSuccessMarker = "_SUCCESS";
 
-// A job's output directory, OUT, as one attempt sees it: what lies where, whose
-// it is, and how files get in and out. docs/protocol.md has the layout.
+// A job's output directory, OUT, as one attempt sees it: its paths, which job
+// owns it, and the renames that change it. docs/protocol.md has the layout.
 //
-// Files come and go only by renames out of or into the attempt's fence: a
-// directory that it makes before it has a grant, and never again. Once another
-// attempt has taken that directory away, this one can change nothing.
+// Every change is a rename out of or into the attempt's fence: a directory that
+// it makes once, before it has a commit grant. So another attempt can stop this
+// one from changing anything, by moving that directory away.
 class OutputDirectory {
  public:
   enum class Owner : uint8_t { kUnknown, kThisJob, kAnotherJob };
@@ -34,9 +34,10 @@ class OutputDirectory {
   std::string PathOf(absl::string_view name) const;
   const std::string& job_directory() const { return job_directory_; }
   const std::string& run_directory() const { return run_directory_; }
-  // A directory in the run's, whose name is the job's UUID.
+  // An empty directory, under the run's, that is named after the job's UUID.
   std::string OwnerMark() const;
-  // Shows that the parts that an abort has left are this job's.
+  // A file that an abort leaves, so that a retry knows the part files for this
+  // job's.
   std::string RetryMark() const;
   std::string PartName(const AttemptId& attempt) const;
   // Whether `name` is that of any task's part.
@@ -59,13 +60,14 @@ class OutputDirectory {
   // Moves `path`, if it exists, into the fence, and so out of sight.
   absl::Status Discard(const std::string& path);
 
-  // Makes the part out of a file that the command has given the part's name.
+  // If the command has itself written a file with the part's name, this uses
+  // that file as the part.
   absl::Status AdoptPart();
   // Moves these files from the fence into OUT, and then the attempt's part.
   absl::Status CommitFiles(std::span<const std::string> side_files);
   // Fences an attempt of a task, and discards whatever it had committed in the
-  // run that `run_directory` is of. kAlreadyExists means that a file was left,
-  // since it may be another task's.
+  // run with this directory. kAlreadyExists means that a file was left, since
+  // it may be another task's.
   absl::Status RevokeTask(const AttemptId& attempt,
                           const std::string& run_directory);
   // Revokes the other attempts at this task that have listed side files.

@@ -1,17 +1,70 @@
 #include "worker/commit/table_committer.h"
 
+#include <chrono>
 #include <utility>
 
 #include "base/status.h"
+#include "catalog/text/table_writer.h"
 
 namespace jobtracker {
+namespace {
 
-TableCommitter::TableCommitter(DirectoryCommitter& scratch,
-                               const v1::TableOutput& table,
+// Writes a task's rows into files of their own. Its part file stays empty, and
+// only shows that the task has committed.
+class TableTaskStream final : public OutputStream {
+ public:
+  TableTaskStream(std::unique_ptr<OutputStream> part,
+                  std::unique_ptr<OutputStream> rows)
+      : part_(std::move(part)), rows_(std::move(rows)) {}
+
+  absl::Status Write(absl::string_view bytes) override {
+    return rows_->Write(bytes);
+  }
+  absl::Status Close() override {
+    RETURN_IF_ERROR(rows_->Close());
+    return part_->Close();
+  }
+
+ private:
+  const std::unique_ptr<OutputStream> part_;
+  const std::unique_ptr<OutputStream> rows_;
+};
+
+absl::StatusOr<std::unique_ptr<Metastore>> OpenMetastoreFor(
+    const AttemptContext& attempt) {
+  // With a step's four attempts, this outlasts a restart of the metastore.
+  constexpr Duration kRetryTime = std::chrono::seconds(30);
+  const v1::TableOutput& table = attempt.spec.command().output_table();
+  return Metastore::Open(
+      table.metastore(), table.user(), kRetryTime,
+      [&attempt](absl::FunctionRef<absl::Status()> call) -> absl::Status {
+        RETURN_IF_ERROR(attempt.channel.KeepAlive());
+        return attempt.channel.WithoutTimeout(call);
+      });
+}
+
+}  // namespace
+
+TableCommitter::TableCommitter(FileSystem& fs,
+                               std::function<absl::Status()> keep_alive,
+                               const v1::JobSpec& spec,
+                               const v1::Launch& launch,
+                               const AttemptId& attempt,
                                MetastoreOpener open_metastore)
-    : scratch_(scratch),
-      table_(table),
+    : fs_(fs),
+      task_index_(attempt.task.index),
+      scratch_(fs, std::move(keep_alive), spec, launch, attempt),
+      table_(spec.command().output_table()),
       open_metastore_(std::move(open_metastore)) {}
+
+absl::StatusOr<TaskOutput> TableCommitter::OpenTask() {
+  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part, scratch_.BeginTask());
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<OutputStream> rows,
+      MakeTableWriter(table_, fs_, scratch_.task_directory(), task_index_));
+  return TaskOutput{
+      std::make_unique<TableTaskStream>(std::move(part), std::move(rows))};
+}
 
 absl::Status TableCommitter::PrepareStep() {
   absl::Status prepared = scratch_.PrepareStep();
@@ -56,9 +109,11 @@ absl::StatusOr<bool> TableCommitter::RecoverCommit() {
   if (!has_moved_all) return false;
   const absl::Status published = publisher->Publish();
   if (published.ok()) return true;
-  if (absl::IsUnavailable(published) || absl::IsCancelled(published))
+  if (absl::IsUnavailable(published) || absl::IsCancelled(published)) {
     return published;
-  // The refusal may be of what the earlier attempt's call has just registered.
+  }
+  // The metastore may have refused because the earlier attempt's call has just
+  // registered the same partitions.
   ASSIGN_OR_RETURN(const bool was_published, publisher->WasPublished());
   is_refused_ = !was_published;
   return was_published;
@@ -95,6 +150,21 @@ absl::StatusOr<Publisher*> TableCommitter::Hold() {
     publisher_.emplace(std::move(publisher));
   }
   return &*publisher_;
+}
+
+absl::StatusOr<std::unique_ptr<CommandCommitter>> MakeTableCommitter(
+    const AttemptContext& attempt) {
+  if (!attempt.spec.command().has_output_table()) return nullptr;
+  ASSIGN_OR_RETURN(FileSystem * fs,
+                   attempt.file_systems().For(attempt.spec.output()));
+  // The job's commit moves its files into its fence. If it is interrupted, only
+  // a grant tells the next attempt where to find them.
+  if (attempt.is_step() && !attempt.launch.step_needs_grant()) {
+    return Invalid("to write a table, upgrade the tracker before its workers");
+  }
+  return std::make_unique<TableCommitter>(
+      *fs, attempt.keep_alive(), attempt.spec, attempt.launch, attempt.id,
+      [&attempt] { return OpenMetastoreFor(attempt); });
 }
 
 }  // namespace jobtracker

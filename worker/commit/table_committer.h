@@ -11,26 +11,32 @@
 #include "absl/status/statusor.h"
 #include "catalog/metastore.h"
 #include "catalog/publisher.h"
-#include "worker/commit/committer.h"
+#include "worker/commit/command_committer.h"
 #include "worker/commit/directory_committer.h"
 
 namespace jobtracker {
 
-// Commits to a Hive table. Tasks commit to a scratch directory in the table's,
-// as they would to any directory. The job's commit moves that into its fence,
-// publishes the files from there, and registers the partitions.
+// Commits to a Hive table. Tasks commit to a scratch directory inside the
+// table's directory, as they would to any directory. The job's commit moves
+// that into its fence, publishes the files from there, and registers the
+// partitions.
 //
-// The metastore's call is the one change that is no rename, and so cannot be
-// fenced. So once an attempt has moved every file, and could be about to make
-// the call, the write is carried through and not taken back.
-class TableCommitter final : public Committer {
+// The call to the metastore is not a rename, so it cannot be fenced. An attempt
+// that has moved every file could be about to make that call. From then on,
+// later attempts finish the write and do not undo it.
+class TableCommitter final : public CommandCommitter {
  public:
   using MetastoreOpener =
       std::function<absl::StatusOr<std::unique_ptr<Metastore>>()>;
 
-  TableCommitter(DirectoryCommitter& scratch, const v1::TableOutput& table,
-                 MetastoreOpener open_metastore);
+  // All but the last argument are as for DirectoryCommitter.
+  TableCommitter(FileSystem& fs, std::function<absl::Status()> keep_alive,
+                 const v1::JobSpec& spec, const v1::Launch& launch,
+                 const AttemptId& attempt, MetastoreOpener open_metastore);
 
+  DirectoryCommitter& scratch() { return scratch_; }
+
+  absl::StatusOr<TaskOutput> OpenTask() override;
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override {
     return scratch_.Fence(grant);
@@ -55,10 +61,12 @@ class TableCommitter final : public Committer {
   absl::StatusOr<bool> IsGathered();
   absl::StatusOr<Progress> FindProgress();
   absl::StatusOr<Publisher> OpenPublisher(std::string scratch);
-  // Moves the scratch directory into the fence, the first time.
+  // Moves the scratch directory into the fence, unless it is there already.
   absl::StatusOr<Publisher*> Hold();
 
-  DirectoryCommitter& scratch_;
+  FileSystem& fs_;
+  const int32_t task_index_;
+  DirectoryCommitter scratch_;
   const v1::TableOutput& table_;
   const MetastoreOpener open_metastore_;
   std::optional<Publisher> publisher_;

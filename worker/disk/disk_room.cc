@@ -7,11 +7,11 @@
 namespace jobtracker {
 namespace {
 
-// The reserve is this part of a disk, up to the amounts below.
+// The reserve is a twentieth of the disk, up to kLargestReserve.
 constexpr int64_t kReserveDivisor = 20;
 constexpr DiskSpace kLargestReserve = {.bytes = 64 << 20, .files = 256};
 
-// Some disks give the largest number that there is.
+// Some file systems report the largest unsigned number, which would overflow.
 int64_t ToAmount(double amount) {
   return static_cast<int64_t>(std::min(amount, 0x1p62));
 }
@@ -20,8 +20,9 @@ int64_t ToAmount(double amount) {
 
 std::optional<DiskRoom> DiskRoom::Of(const std::string& path) {
   struct statvfs disk = {};
-  if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0)
+  if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) {
     return std::nullopt;
+  }
   const auto space = [&disk](double blocks, double files) {
     return DiskSpace{ToAmount(blocks * static_cast<double>(disk.f_frsize)),
                      ToAmount(files)};

@@ -16,9 +16,9 @@ inline int64_t AmountOf(DiskUnit unit, const DiskSpace& space) {
   return unit == DiskUnit::kBytes ? space.bytes : space.files;
 }
 
-// How much room a disk has. One with no limit on its files has 0 of them.
+// How much room a disk has. The file counts are 0 if it has no limit on files.
 struct DiskRoom {
-  // Nothing if the disk does not say.
+  // Nothing if the file system does not report it.
   static std::optional<DiskRoom> Of(const std::string& path);
 
   // What has run out, if anything has.

@@ -12,10 +12,10 @@
 namespace jobtracker {
 namespace {
 
-// A whole check writes to the disk. Between two, it is only asked for its room,
-// so that a task which fills it and then cleans up is seen too.
-constexpr Duration kWholeCheckInterval = std::chrono::seconds(1);
-constexpr Duration kGlanceInterval = std::chrono::milliseconds(100);
+// A full check writes to the disk. Free space is polled more often, to catch a
+// task that fills the disk and then cleans up.
+constexpr Duration kFullCheckInterval = std::chrono::seconds(1);
+constexpr Duration kFreeSpaceInterval = std::chrono::milliseconds(100);
 // The worker takes tasks again once it has seen no problem for this long.
 constexpr Duration kTimeToRecover = std::chrono::milliseconds(900);
 
@@ -28,7 +28,7 @@ DiskWatch::DiskWatch(WorkDirectory& directory, MapOutputStore& map_outputs,
       listener_(std::move(listener)) {
   const MutexLock lock(mutex_);
   Check();
-  thread_ = std::thread([this] { KeepWatch(); });
+  thread_ = std::thread([this] { WatchUntilStopped(); });
 }
 
 DiskWatch::~DiskWatch() {
@@ -42,8 +42,9 @@ void DiskWatch::Begin(const AttemptId& id, Attempt attempt) {
   const MutexLock lock(mutex_);
   Watched& watched = attempts_[id] = {std::move(attempt)};
   // It was launched before the tracker had heard of the problem.
-  if (!problem_.text.empty())
+  if (!problem_.text.empty()) {
     watched.verdict = {Verdict::kWorkersFault, problem_.text};
+  }
   DiskSpace& room = room_of_job_[id.task.job];
   room = {std::max(room.bytes, free.bytes), std::max(room.files, free.files)};
 }
@@ -62,14 +63,15 @@ DiskWatch::Verdict DiskWatch::End(const AttemptId& id, bool has_failed) {
   return std::move(attempts_.extract(found).mapped().verdict);
 }
 
-void DiskWatch::KeepWatch() {
-  for (Time checked = Now(); !stop_.WaitFor(kGlanceInterval);) {
+void DiskWatch::WatchUntilStopped() {
+  for (Time checked = Now(); !stop_.WaitFor(kFreeSpaceInterval);) {
     const std::optional<DiskRoom> room = DiskRoom::Of(directory_.home());
     const bool looks_bad = room && room->Shortage();
     const MutexLock lock(mutex_);
-    if (Now() - checked < kWholeCheckInterval &&
-        !(looks_bad && problem_.text.empty()))
+    if (Now() - checked < kFullCheckInterval &&
+        !(looks_bad && problem_.text.empty())) {
       continue;
+    }
     Check();
     ForgetJobsThatAreGone();
     checked = Now();
@@ -81,7 +83,7 @@ void DiskWatch::Check() {
   const Problem problem = Examine(culprit);
   if (!problem.text.empty()) {
     problem_seen_ = Now();
-    // Whichever of them fails from now on may do so because of this.
+    // If a running attempt fails from now on, this problem may be the cause.
     for (auto& [id, watched] : attempts_) {
       if (watched.verdict.kind == Verdict::kFilledTheDisk) continue;
       watched.verdict = {
@@ -91,8 +93,9 @@ void DiskWatch::Check() {
   } else if (Now() - problem_seen_ < kTimeToRecover) {
     return;
   }
-  if (std::exchange(problem_, problem) != problem)
+  if (std::exchange(problem_, problem) != problem) {
     listener_.on_problem(problem);
+  }
 }
 
 absl::Status DiskWatch::RestoreDirectory() {
@@ -132,8 +135,8 @@ DiskWatch::Problem DiskWatch::Examine(std::optional<JobId>& culprit) {
 }
 
 // The culprit is the job that holds the most, provided that the worker's jobs
-// hold over half of the room which that job found. Otherwise something else has
-// filled the disk.
+// hold over half of what was free when that job's attempts began. Otherwise
+// something else has filled the disk.
 std::optional<JobId> DiskWatch::StopCulprit(const DiskRoom& room,
                                             DiskUnit scarce,
                                             const std::string& problem) {
@@ -152,8 +155,9 @@ std::optional<JobId> DiskWatch::StopCulprit(const DiskRoom& room,
   for (const auto& [job, path] : map_outputs_.directories()) count(job, path);
   for (const auto& [id, watched] : attempts_) {
     count(id.task.job, watched.attempt.job_directory);
-    for (const std::string& path : watched.attempt.paths)
+    for (const std::string& path : watched.attempt.paths) {
       of_attempt[id] += count(id.task.job, path);
+    }
   }
   const auto amount = [](const auto& entry) { return entry.second; };
   const JobId job = std::ranges::max_element(of_job, {}, amount)->first;

@@ -33,8 +33,8 @@ class DiskWatch {
 
     // Empty if nothing does.
     std::string text;
-    // The disk counts as full, but takes the little that a job's commit or
-    // abort writes.
+    // The disk counts as full, but still has room for the little that a job's
+    // commit or abort writes.
     bool can_end_jobs = false;
   };
 
@@ -42,7 +42,7 @@ class DiskWatch {
   struct Listener {
     // A problem has begun, changed or ended.
     std::function<void(Problem)> on_problem;
-    // The directory was made anew.
+    // Files were removed, and the directory has been recreated.
     std::function<void(WorkDirectory::Loss)> on_loss;
   };
 
@@ -79,9 +79,10 @@ class DiskWatch {
     bool has_lost_files = false;
   };
 
-  void KeepWatch();
+  void WatchUntilStopped();
   void Check() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // Makes the directory anew if it is gone, and marks the attempts that ran.
+  // Recreates the directory if it is gone, and marks the running attempts as
+  // affected.
   absl::Status RestoreDirectory() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Problem Examine(std::optional<JobId>& culprit)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -97,7 +98,7 @@ class DiskWatch {
 
   Mutex mutex_;
   std::map<AttemptId, Watched> attempts_ ABSL_GUARDED_BY(mutex_);
-  // For each job that has something here, the most that was free when one of
+  // For each job with files here, the most space that was free when one of
   // its attempts began.
   std::map<JobId, DiskSpace> room_of_job_ ABSL_GUARDED_BY(mutex_);
   Problem problem_ ABSL_GUARDED_BY(mutex_);

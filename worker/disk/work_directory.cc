@@ -29,7 +29,8 @@ std::string NewWorkerId(const std::string& host) {
   return absl::StrFormat("%s-%012x", host, RandomNumber() >> 16);
 }
 
-// Root works in `path`, so no one else may be able to put a link on its way.
+// Root works in `path`, so no one else may be able to replace any part of it
+// with a symbolic link.
 absl::Status CheckIsRoots(const std::filesystem::path& path) {
   for (std::filesystem::path part = path;; part = part.parent_path()) {
     struct stat info = {};
@@ -67,8 +68,9 @@ absl::StatusOr<std::unique_ptr<WorkDirectory>> WorkDirectory::Claim(
         user ? absl::StrCat(self.home_, "/user-", user->uid) : self.home_;
     const absl::Status taken = self.TakeHome();
     if (!absl::IsAlreadyExists(taken) ||
-        !std::filesystem::is_directory(self.home_, ignored))
+        !std::filesystem::is_directory(self.home_, ignored)) {
       RETURN_IF_ERROR(taken);
+    }
   }
   absl::StatusOr<std::string> id = ReadFile(self.home_ + "/id");
   if (absl::IsNotFound(id.status())) {
@@ -81,8 +83,9 @@ absl::StatusOr<std::unique_ptr<WorkDirectory>> WorkDirectory::Claim(
 }
 
 absl::Status WorkDirectory::Prepare() {
-  for (const std::string& path : {attempts(), jobs(), map_outputs()})
+  for (const std::string& path : {attempts(), jobs(), map_outputs()}) {
     RETURN_IF_ERROR(RemoveTree(path));
+  }
   const MutexLock lock(mutex_);
   return MakeParts();
 }
@@ -91,8 +94,9 @@ absl::StatusOr<WorkDirectory::Loss> WorkDirectory::Restore() {
   const MutexLock lock(mutex_);
   Loss loss = Loss::kNothing;
   if (!IsAt(lock_, home_ + "/lock") ||
-      access((home_ + "/id").c_str(), F_OK) != 0)
+      access((home_ + "/id").c_str(), F_OK) != 0) {
     loss = Loss::kOwnFiles;
+  }
   for (const auto& [path, part] : parts_) {
     if (IsAt(part, path)) continue;
     loss = std::max(loss, path == logs() ? Loss::kOwnFiles : Loss::kTasksFiles);
@@ -102,7 +106,8 @@ absl::StatusOr<WorkDirectory::Loss> WorkDirectory::Restore() {
     const FilesAsRealUser as_root;
     RETURN_IF_ERROR(MakeRoot());
     RETURN_IF_ERROR(TakeHome());
-    // An attempt may have made it again on its way, open to all.
+    // An attempt may have recreated it as a parent of its own directory,
+    // readable by all.
     if (!user_ && chmod(home_.c_str(), 0700) != 0) return ErrnoError(home_);
     RETURN_IF_ERROR(ReplaceFile(home_ + "/id", worker_id(), 0644));
   }
@@ -112,8 +117,9 @@ absl::StatusOr<WorkDirectory::Loss> WorkDirectory::Restore() {
 
 absl::Status WorkDirectory::TryWriting() const {
   for (const std::string& path : {attempts(), jobs(), map_outputs(), logs()}) {
-    if (faccessat(AT_FDCWD, path.c_str(), W_OK | X_OK, AT_EACCESS) != 0)
+    if (faccessat(AT_FDCWD, path.c_str(), W_OK | X_OK, AT_EACCESS) != 0) {
       return ErrnoError(path);
+    }
   }
   std::string path = jobs() + "/probe-XXXXXX";
   const UniqueFd probe(mkostemp(path.data(), O_CLOEXEC));
@@ -131,7 +137,7 @@ void WorkDirectory::TakeNewId() {
   const std::string id = NewWorkerId(host_);
   const MutexLock lock(mutex_);
   const FilesAsRealUser as_root;
-  // If it cannot be stored, it still serves until the worker ends.
+  // If it cannot be stored, it is still used until the worker ends.
   if (MakeRoot().ok()) ReplaceFile(home_ + "/id", id, 0644).IgnoreError();
   const MutexLock id_lock(id_mutex_);
   worker_id_ = id;
@@ -153,8 +159,9 @@ absl::Status WorkDirectory::TakeHome() {
   if (!user_) return absl::OkStatus();
   RETURN_IF_ERROR(MakeDirectories(tasks_home_, 0700));
   if (chmod(home_.c_str(), 0711) != 0 ||
-      lchown(tasks_home_.c_str(), user_->uid, user_->gid) != 0)
+      lchown(tasks_home_.c_str(), user_->uid, user_->gid) != 0) {
     return ErrnoError(tasks_home_);
+  }
   return absl::OkStatus();
 }
 

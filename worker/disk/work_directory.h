@@ -22,15 +22,16 @@ class WorkDirectory {
   // What Restore found missing.
   enum class Loss { kNothing, kOwnFiles, kTasksFiles };
 
-  // Tasks' files go into a part of it that is `user`'s, if there is one.
+  // If there is a `user`, tasks' files go into a subdirectory that it owns.
   static absl::StatusOr<std::unique_ptr<WorkDirectory>> Claim(
       const std::string& root, const std::string& host,
       const std::optional<TaskUser>& user);
-  // Clears away what attempts of an earlier worker left. Call it as that user:
-  // root must not follow the links that tasks may have made.
+  // Clears away what attempts of an earlier worker left. Call it as the task
+  // user: root must not follow the links that tasks may have made.
   absl::Status Prepare();
 
-  // Makes anew whatever has been removed, as by a cleaner of temporary files.
+  // Recreates whatever has been removed, such as by a cleaner of temporary
+  // files.
   absl::StatusOr<Loss> Restore();
   // An error unless a file can be made and written. kResourceExhausted means
   // that the disk, or a quota, is full.

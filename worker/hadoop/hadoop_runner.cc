@@ -1,5 +1,5 @@
-// The tasks of a Java job. Hadoop's own code runs them in a JVM, and the job's
-// own OutputCommitter commits them there.
+// The runner of a Java job. Hadoop's own code runs its tasks in a JVM, and the
+// job's own OutputCommitter commits them there.
 
 #include <memory>
 #include <optional>
@@ -15,37 +15,41 @@ namespace {
 
 class HadoopRunner final : public TaskRunner, private Committer {
  public:
-  explicit HadoopRunner(const Assignment& task) : task_(task) {}
+  explicit HadoopRunner(const AttemptContext& attempt) : attempt_(attempt) {}
 
   absl::Status Run(v1::AttemptReport& result) override {
-    jvm_.emplace(task_, result);
-    ASSIGN_OR_RETURN(first_answer_, jvm_->Run());
-    if (!IsMapOrReduce(task_.id.task.type)) return absl::OkStatus();
+    jvm_.emplace(attempt_, result);
+    ASSIGN_OR_RETURN(run_answer_, jvm_->Run());
+    if (attempt_.is_step()) return absl::OkStatus();
     RETURN_IF_ERROR(CheckOutputIsThere());
     return committer() == nullptr ? KeepMapOutput() : absl::OkStatus();
   }
 
-  // A task of the last phase needs a grant even if it has nothing to commit.
+  // A map that feeds reduces needs a grant only if it has side files to commit.
+  // Every other attempt needs one.
   Committer* committer() override {
-    if (feeds_reduces() && !first_answer_.has_commit_pending()) return nullptr;
+    if (attempt_.feeds_reduces() && !run_answer_.has_commit_pending()) {
+      return nullptr;
+    }
     return this;
   }
 
  private:
   absl::Status PrepareStep() override {
-    return task_.launch.kind() == v1::Launch::KIND_JOB_COMMIT
+    return attempt_.launch.kind() == v1::Launch::KIND_JOB_COMMIT
                ? CheckOutputIsThere()
                : absl::OkStatus();
   }
 
-  // The JVMs of the revoked attempts are dead, by their leases.
+  // The JVMs of the revoked attempts are dead already: their leases have run
+  // out.
   absl::Status Fence(const v1::Commit& grant) override {
     grant_ = grant;
     return absl::OkStatus();
   }
 
   absl::Status CommitTask() override {
-    if (!first_answer_.has_commit_pending()) return absl::OkStatus();
+    if (!run_answer_.has_commit_pending()) return absl::OkStatus();
     jvm::Order order;
     *order.mutable_commit() = grant_;
     RETURN_IF_ERROR(Ask(order).status());
@@ -58,8 +62,9 @@ class HadoopRunner final : public TaskRunner, private Committer {
   absl::Status CommitJob() override {
     // An earlier attempt may have removed the directory that the set-up made.
     if (!grant_.job_commit_was_tried() ||
-        !first_answer_.result().output_exists())
+        !run_answer_.result().output_exists()) {
       RETURN_IF_ERROR(CheckOutputIsThere());
+    }
     return Ask(jvm::Order::STEP_COMMIT).status();
   }
   absl::Status AbortJob() override {
@@ -74,23 +79,18 @@ class HadoopRunner final : public TaskRunner, private Committer {
     return answer.result().job_committed();
   }
   bool IsRepeatable() const override {
-    return first_answer_.result().commit_is_repeatable();
-  }
-
-  bool feeds_reduces() const {
-    return task_.id.task.type == TaskType::kMap &&
-           task_.spec.reduce_count() > 0;
+    return run_answer_.result().commit_is_repeatable();
   }
 
   absl::Status CheckOutputIsThere() const {
-    const std::string& missing = first_answer_.result().missing_output();
+    const std::string& missing = run_answer_.result().missing_output();
     return missing.empty() ? absl::OkStatus() : OutputMissingError(missing);
   }
 
   absl::Status KeepMapOutput() {
-    if (!feeds_reduces()) return absl::OkStatus();
-    return task_.workshop.map_outputs.Add(task_.id, task_.launch.shuffle_key(),
-                                          task_.scratch);
+    if (!attempt_.feeds_reduces()) return absl::OkStatus();
+    return attempt_.worker.map_outputs().Add(
+        attempt_.id, attempt_.launch.shuffle_key(), attempt_.scratch());
   }
 
   absl::StatusOr<jvm::Event> Ask(const jvm::Order& order) {
@@ -102,19 +102,21 @@ class HadoopRunner final : public TaskRunner, private Committer {
     return Ask(order);
   }
 
-  const Assignment task_;
+  const AttemptContext& attempt_;
   std::optional<JvmAttempt> jvm_;
-  jvm::Event first_answer_;
+  // The JVM's answer to the order to run the attempt.
+  jvm::Event run_answer_;
   v1::Commit grant_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TaskRunner>> MakeHadoopRunner(
-    const Assignment& assignment) {
-  if (assignment.workshop.jvms == nullptr)
+    const AttemptContext& attempt) {
+  if (attempt.worker.jvms() == nullptr) {
     return Invalid("this worker has no --hadoop-classpath");
-  return std::make_unique<HadoopRunner>(assignment);
+  }
+  return std::make_unique<HadoopRunner>(attempt);
 }
 
 }  // namespace jobtracker

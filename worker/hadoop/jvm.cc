@@ -21,16 +21,17 @@ namespace jobtracker {
 absl::Status Jvm::Start(const std::string& directory,
                         const std::string& options,
                         const Environment& environment) {
-  // A job's code is free to use the standard streams, so ours move out of its
-  // way. The JVM finds its CPU and memory counters by JVM_PID.
+  // A job's code is free to use the standard streams, so orders and events use
+  // descriptors 3 and 4. The JVM finds its CPU and memory counters by JVM_PID.
   ShellCommand command = {
       directory,
       absl::StrCat(
           R"(exec 3<&0 4>&1 </dev/null >&2; JVM_PID=$$ exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" )",
           absl::StrReplaceAll(options, {{"\n", " "}, {"\r", " "}}),
           " jobtracker.hadoop.TaskMain")};
-  for (const auto& [name, value] : environment)
+  for (const auto& [name, value] : environment) {
     command.environment.push_back(absl::StrCat(name, "=", value));
+  }
   return process_.Start(command);
 }
 
@@ -47,15 +48,18 @@ absl::StatusOr<jvm::Event> Jvm::Ask(const jvm::Order& order,
          {process_.output().get(), POLLIN},
          {process_.errors().get(), POLLIN},
          {process_.exit_fd(), POLLIN}}};
-    if (TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), -1)) < 0)
+    if (TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), -1)) < 0) {
       return ErrnoError("poll");
+    }
     if (waits[0].revents != 0) {
       const ssize_t count =
           write(process_.input().get(), unsent.data(), unsent.size());
-      if (count >= 0 || errno != EAGAIN)
+      if (count >= 0 || errno != EAGAIN) {
         unsent.remove_prefix(count < 0 ? unsent.size() : count);
+      }
     }
-    // Read in this order, all that was logged before an event comes before it.
+    // Events are read first, so that all that was logged before an event is
+    // delivered before it.
     const absl::string_view said = ReadPipe(process_.output(), buffer);
     received_.append(said.data(), said.size());
     const absl::string_view logged = ReadPipe(process_.errors(), buffer);
@@ -75,7 +79,7 @@ absl::StatusOr<jvm::Event> Jvm::Ask(const jvm::Order& order,
 }
 
 void Jvm::ShutDown(absl::FunctionRef<void(absl::string_view)> on_log) {
-  // As long as Hadoop gives one hook.
+  // Hadoop's own timeout for one shutdown hook.
   const Time deadline = Now() + std::chrono::seconds(30);
   process_.input().Close();
   std::array<char, 64 << 10> buffer;

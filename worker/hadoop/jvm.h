@@ -9,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "jobtracker/jvm/jvm.pb.h"
-#include "worker/command/environment.h"
+#include "worker/process/environment.h"
 #include "worker/process/process.h"
 
 namespace jobtracker {
@@ -23,19 +23,19 @@ class Jvm {
     absl::FunctionRef<void(const jvm::Event::Progress&)> on_progress;
   };
 
-  explicit Jvm(KeeperPool& keepers) : process_(keepers) {}
+  explicit Jvm(SupervisorPool& supervisors) : process_(supervisors) {}
 
   // `options` are for the shell. `environment` must have the CLASSPATH.
   absl::Status Start(const std::string& directory, const std::string& options,
                      const Environment& environment);
 
-  // Returns the next event that is no mere progress. After an error the JVM is
-  // of no more use.
+  // Sends an order, and returns its answer. Progress and log output go to
+  // `listener` meanwhile. After an error the JVM cannot be used again.
   absl::StatusOr<jvm::Event> Ask(const jvm::Order& order,
                                  const Listener& listener);
 
-  // Has it exit as a program does, so that its shutdown hooks run. Returns once
-  // it has, or has had its time for that.
+  // Tells it to exit normally, so that its shutdown hooks run. Waits up to 30
+  // seconds for that.
   void ShutDown(absl::FunctionRef<void(absl::string_view)> on_log);
 
   pid_t pid() const { return process_.pid(); }

@@ -9,31 +9,32 @@
 #include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "splitmeta/job_files.h"
 #include "splitmeta/task_progress.h"
+#include "worker/input/split_record.h"
 #include "worker/shuffle/fetcher.h"
 
 namespace jobtracker {
 
-JvmAttempt::JvmAttempt(const Assignment& task, v1::AttemptReport& result)
-    : task_(task),
+JvmAttempt::JvmAttempt(const AttemptContext& attempt, v1::AttemptReport& result)
+    : attempt_(attempt),
       result_(result),
-      pool_(*task.workshop.jvms),
-      log_(task.workshop.logs, task.id, v1::LOG_STREAM_STDERR) {}
+      pool_(*attempt.worker.jvms()),
+      log_(attempt.worker.logs(), attempt.id, v1::LOG_STREAM_STDERR) {}
 
 JvmAttempt::~JvmAttempt() {
-  // A stop that came as the task ended may be killing the JVM.
-  if (is_idle_ && task_.channel.KeepAlive().ok()) {
+  // If the attempt was stopped just as it ended, the JVM may be dying, and must
+  // not be reused.
+  if (is_idle_ && attempt_.channel.KeepAlive().ok()) {
     if (may_reuse_ && localized_->reuse_jvms()) pool_.Offer(jvm_);
     if (jvm_ != nullptr) {
-      task_.channel.OnStop([this] { jvm_->jvm->Kill(); });
-      task_.channel
+      attempt_.channel.OnStop([this] { jvm_->jvm->Kill(); });
+      attempt_.channel
           .WithoutTimeout([this] {
             jvm_->jvm->ShutDown(std::bind_front(&LogWriter::Append, &log_));
             return absl::OkStatus();
           })
           .IgnoreError();
-      task_.channel.OnStop(nullptr);
+      attempt_.channel.OnStop(nullptr);
     }
   }
   CloseLog();
@@ -46,7 +47,7 @@ absl::StatusOr<jvm::Event> JvmAttempt::AskUnderLease(const jvm::Order& order,
   is_idle_ = false;
   if (lease == Duration::zero()) return Interpret(Ask(*jvm_->jvm, order));
   ASSIGN_OR_RETURN(const std::unique_ptr<Lease::Watchdog> watchdog,
-                   task_.workshop.lease.Guard(jvm_->jvm->pid(), lease));
+                   attempt_.worker.lease().Guard(jvm_->jvm->pid(), lease));
   absl::StatusOr<jvm::Event> event = Ask(*jvm_->jvm, order);
   if (!event.ok() && watchdog->has_fired()) {
     event = absl::UnavailableError(absl::StrCat(
@@ -58,25 +59,35 @@ absl::StatusOr<jvm::Event> JvmAttempt::AskUnderLease(const jvm::Order& order,
 }
 
 absl::StatusOr<jvm::Event> JvmAttempt::Begin() {
-  RETURN_IF_ERROR(task_.channel.WithoutTimeout([this]() -> absl::Status {
-    ASSIGN_OR_RETURN(localized_, task_.job.Localize(task_.channel, [this] {
-      return Localize();
-    }));
+  RETURN_IF_ERROR(attempt_.channel.WithoutTimeout([this]() -> absl::Status {
+    ASSIGN_OR_RETURN(localized_,
+                     attempt_.job.jvm_localization().Get(
+                         attempt_.id.task.job, attempt_.spec, attempt_.channel,
+                         [this](const jvm::Order::Localize& order) {
+                           return Localize(order);
+                         }));
     return absl::OkStatus();
   }));
-  RETURN_IF_ERROR(MakeDirectories(task_.scratch));
+  RETURN_IF_ERROR(MakeDirectories(attempt_.scratch()));
   jvm::Order order;
   jvm::Order::Run& run = *order.mutable_run();
-  *run.mutable_launch() = task_.launch;
+  *run.mutable_launch() = attempt_.launch;
   run.mutable_launch()->clear_ticket();
   run.mutable_launch()->clear_shuffle_key();
-  run.set_directory(task_.scratch);
-  run.set_split_file(task_.job.PathOf(kSplitFileName));
+  run.set_directory(attempt_.scratch());
+  if (attempt_.is_map()) {
+    // The attempt has a split file to itself, with its record at the start.
+    run.set_split_file(JoinPath(attempt_.scratch(), kSplitFileName));
+    RETURN_IF_ERROR(
+        SaveSplitRecord(attempt_.launch, attempt_.channel, run.split_file()));
+    run.mutable_launch()->mutable_split_index()->set_start_offset(0);
+    run.mutable_launch()->clear_split_record();
+  }
 
-  const bool is_reduce = task_.launch.kind() == v1::Launch::KIND_REDUCE;
+  const bool is_reduce = attempt_.launch.kind() == v1::Launch::KIND_REDUCE;
   if (is_reduce) {
     ASSIGN_OR_RETURN(const std::vector<FetchedOutput> outputs,
-                     FetchMapOutputs(task_, task_.scratch));
+                     FetchMapOutputs(attempt_));
     for (const auto& [attempt_id, segment] : outputs) {
       jvm::Order::Segment& added = *run.add_segments();
       added.set_attempt_id(attempt_id);
@@ -88,20 +99,15 @@ absl::StatusOr<jvm::Event> JvmAttempt::Begin() {
     least_progress_ = kFetchShareOfProgress;
   }
   ASSIGN_OR_RETURN(
-      jvm_, pool_.Take(task_.job, *localized_,
+      jvm_, pool_.Take(attempt_.job, *localized_,
                        is_reduce ? localized_->reduce() : localized_->map()));
   return Ask(*jvm_->jvm, order);
 }
 
-absl::StatusOr<jvm::Localized> JvmAttempt::Localize() {
+absl::StatusOr<jvm::Localized> JvmAttempt::Localize(
+    const jvm::Order::Localize& localize) {
   jvm::Order order;
-  jvm::Order::Localize& localize = *order.mutable_localize();
-  *localize.mutable_spec() = task_.spec;
-  localize.set_job_id(ToString(task_.id.task.job));
-  localize.set_shipped(task_.job.PathOf(kShippedFilePrefix));
-  localize.set_directory(task_.job.PathOf(kLocalizedDirectory));
-  RETURN_IF_ERROR(RemoveTree(localize.directory()));
-  RETURN_IF_ERROR(MakeDirectories(localize.directory()));
+  *order.mutable_localize() = localize;
   ASSIGN_OR_RETURN(const std::unique_ptr<Jvm> jvm,
                    pool_.StartPlain(localize.directory()));
   ASSIGN_OR_RETURN(const jvm::Event event, Ask(*jvm, order));
@@ -111,13 +117,13 @@ absl::StatusOr<jvm::Localized> JvmAttempt::Localize() {
 }
 
 absl::StatusOr<jvm::Event> JvmAttempt::Ask(Jvm& jvm, const jvm::Order& order) {
-  task_.channel.OnStop([&jvm] { jvm.Kill(); });
-  const absl::Cleanup forget = [this] { task_.channel.OnStop(nullptr); };
+  attempt_.channel.OnStop([&jvm] { jvm.Kill(); });
+  const absl::Cleanup unregister = [this] { attempt_.channel.OnStop(nullptr); };
   return jvm.Ask(order, {[this](absl::string_view text) { log_.Append(text); },
                          [this](const jvm::Event::Progress& progress) {
-                           task_.channel.NoteProgress(
+                           attempt_.channel.ReportProgress(
                                std::max(least_progress_, progress.fraction()));
-                           task_.channel.SetStatus(progress.status());
+                           attempt_.channel.SetStatus(progress.status());
                          }});
 }
 
@@ -139,8 +145,9 @@ absl::StatusOr<jvm::Event> JvmAttempt::Interpret(
 }
 
 void JvmAttempt::CloseLog() {
-  if (!std::exchange(log_is_closed_, true))
+  if (!std::exchange(log_is_closed_, true)) {
     *result_.mutable_stderr_tail() = log_.Close();
+  }
 }
 
 }  // namespace jobtracker

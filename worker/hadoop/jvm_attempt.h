@@ -7,35 +7,36 @@
 #include "absl/status/statusor.h"
 #include "base/time.h"
 #include "jobtracker/jvm/jvm.pb.h"
-#include "worker/attempt/task_runner.h"
+#include "worker/attempt/attempt_context.h"
 #include "worker/hadoop/jvm_pool.h"
+#include "worker/logs/task_logs.h"
 
 namespace jobtracker {
 
-// One attempt of a Java job, in the JVM that runs it. An event that tells of a
-// failure comes back as an error, and nothing more may be asked after one.
+// One attempt of a Java job, in the JVM that runs it. A failure in the JVM is
+// returned as an error, after which no more orders may be sent.
 class JvmAttempt {
  public:
   // `result` gets the counters and the log's tail.
-  JvmAttempt(const Assignment& task, v1::AttemptReport& result);
+  JvmAttempt(const AttemptContext& attempt, v1::AttemptReport& result);
   // Passes the JVM on to the next task, or ends it.
   ~JvmAttempt();
 
   // Fetches all that the attempt needs, and runs it.
   absl::StatusOr<jvm::Event> Run();
   // For an order that changes the job's output. The JVM is killed if `lease`
-  // passes with no word from the tracker. Zero is never.
+  // passes with no answer from the tracker. Zero means no limit.
   absl::StatusOr<jvm::Event> AskUnderLease(const jvm::Order& order,
                                            Duration lease);
 
  private:
   absl::StatusOr<jvm::Event> Begin();
-  absl::StatusOr<jvm::Localized> Localize();
+  absl::StatusOr<jvm::Localized> Localize(const jvm::Order::Localize& localize);
   absl::StatusOr<jvm::Event> Ask(Jvm& jvm, const jvm::Order& order);
   absl::StatusOr<jvm::Event> Interpret(absl::StatusOr<jvm::Event> event);
   void CloseLog();
 
-  const Assignment task_;
+  const AttemptContext& attempt_;
   v1::AttemptReport& result_;
   JvmPool& pool_;
   LogWriter log_;

@@ -13,7 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "google/protobuf/util/message_differencer.h"
-#include "worker/attempt/task_logs.h"
+#include "worker/logs/task_logs.h"
 
 namespace jobtracker {
 namespace {
@@ -33,8 +33,9 @@ std::string CompleteClassPath(const std::string& given) {
       std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   for (const char* place :
        {"jobtracker-hadoop.jar", "../share/jobtracker/jobtracker-hadoop.jar"}) {
-    if (std::filesystem::exists(home / place, ignored))
+    if (std::filesystem::exists(home / place, ignored)) {
       entries.push_back(home / place);
+    }
   }
   return absl::StrJoin(entries, ":");
 }
@@ -58,9 +59,9 @@ TaskJvm::~TaskJvm() {
   RemoveTree(directory).IgnoreError();
 }
 
-JvmPool::JvmPool(KeeperPool& keepers, Environment environment,
+JvmPool::JvmPool(SupervisorPool& supervisors, Environment environment,
                  const std::string& class_path, std::string directory)
-    : keepers_(keepers),
+    : supervisors_(supervisors),
       environment_(std::move(environment)),
       directory_(std::move(directory)) {
   environment_["CLASSPATH"] = CompleteClassPath(class_path);
@@ -72,8 +73,9 @@ absl::Status JvmPool::Check() {
   const absl::StatusOr<jvm::Event> answer = jvm->Ask(
       {}, {[&log](absl::string_view text) { absl::StrAppend(&log, text); },
            [](const auto&) {}});
-  if (answer.ok() && answer->result().failure().empty())
+  if (answer.ok() && answer->result().failure().empty()) {
     return absl::OkStatus();
+  }
   return WithEndOfLog(
       absl::FailedPreconditionError(absl::StrCat(
           "cannot run Java tasks: they need java, on the PATH or in JAVA_HOME, "
@@ -87,7 +89,7 @@ absl::Status JvmPool::Check() {
 
 absl::StatusOr<std::unique_ptr<Jvm>> JvmPool::StartPlain(
     const std::string& directory) {
-  auto jvm = std::make_unique<Jvm>(keepers_);
+  auto jvm = std::make_unique<Jvm>(supervisors_);
   RETURN_IF_ERROR(
       jvm->Start(directory, "-XX:TieredStopAtLevel=1", environment_));
   return jvm;
@@ -103,19 +105,20 @@ absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
   made->settings = &settings;
   made->directory = JoinPath(directory_, absl::StrCat("jvm-", ++started_));
   RETURN_IF_ERROR(MakeDirectories(JoinPath(made->directory, ".tmp")));
-  RETURN_IF_ERROR(LinkAll(job.PathOf(kLocalizedDirectory), made->directory));
+  RETURN_IF_ERROR(LinkAll(job.jvm_localization().directory(), made->directory));
 
   ASSIGN_OR_RETURN(made->first_files, LocalFileSystem().List(made->directory));
 
   Environment environment = environment_;
-  for (const auto& [name, value] : settings.environment())
+  for (const auto& [name, value] : settings.environment()) {
     environment[name] = value;
+  }
   const std::string own = absl::StrJoin(localized.class_path(), ":");
   std::string& class_path = environment["CLASSPATH"];
   class_path = localized.class_path_first()
                    ? absl::StrCat(own, ":", class_path)
                    : absl::StrCat(class_path, ":", own);
-  made->jvm = std::make_unique<Jvm>(keepers_);
+  made->jvm = std::make_unique<Jvm>(supervisors_);
   RETURN_IF_ERROR(made->jvm->Start(
       made->directory, R"(-Djava.io.tmpdir="$PWD/.tmp" )" + settings.options(),
       environment));
@@ -132,8 +135,9 @@ void JvmPool::Offer(std::unique_ptr<TaskJvm>& jvm) {
 
 void JvmPool::Trim(Time now) {
   const MutexLock lock(mutex_);
-  while (!idle_.empty() && idle_.front()->idle_since + kLongestJvmIdle < now)
+  while (!idle_.empty() && idle_.front()->idle_since + kLongestJvmIdle < now) {
     ShutDownLongestIdle();
+  }
   shutdowns_.remove_if([](const std::future<void>& shutdown) {
     return shutdown.wait_for(Duration::zero()) == std::future_status::ready;
   });
@@ -147,8 +151,8 @@ void JvmPool::ShutDownLongestIdle() {
   idle_.pop_front();
 }
 
-// If none fits, one is shut down to make room. So no more JVMs stay than there
-// were tasks at once.
+// If none fits, one is shut down to make room. So there are never more JVMs
+// than the most tasks that have run at once.
 std::unique_ptr<TaskJvm> JvmPool::TakeIdle(const CachedJob& job,
                                            const jvm::JvmSettings& settings) {
   const MutexLock lock(mutex_);

@@ -19,9 +19,6 @@
 
 namespace jobtracker {
 
-// The part of a CachedJob that the adapter fills.
-inline constexpr const char* kLocalizedDirectory = "localized";
-
 // A JVM for one job's tasks, in a working directory of its own.
 struct TaskJvm {
   ~TaskJvm();
@@ -41,7 +38,7 @@ class JvmPool {
  public:
   // `class_path` has Hadoop's jars. The adapter's is added if it lies beside
   // this program. JVMs work under `directory`.
-  JvmPool(KeeperPool& keepers, Environment environment,
+  JvmPool(SupervisorPool& supervisors, Environment environment,
           const std::string& class_path, std::string directory);
   // Waits for the idle ones to shut down.
   ~JvmPool() { Trim(kNever); }
@@ -49,14 +46,15 @@ class JvmPool {
   // Whether a JVM starts, and finds its classes.
   absl::Status Check();
 
-  // One that has none of a job's classes.
+  // Starts a JVM that has none of a job's classes.
   absl::StatusOr<std::unique_ptr<Jvm>> StartPlain(const std::string& directory);
 
-  // `settings` is part of `localized`, which is `job`'s.
+  // An idle JVM of `job` with these settings, or else a new one. `settings`
+  // must be part of `localized`, which must be `job`'s.
   absl::StatusOr<std::unique_ptr<TaskJvm>> Take(
       CachedJob& job, const jvm::Localized& localized,
       const jvm::JvmSettings& settings);
-  // Keeps `jvm` for another task, and leaves null in its place. It does not if
+  // Keeps `jvm` for another task, and leaves null in its place. Does nothing if
   // its task left files, which the next must not find.
   void Offer(std::unique_ptr<TaskJvm>& jvm);
   // Shuts down those that have been idle for long, without waiting for them.
@@ -67,7 +65,7 @@ class JvmPool {
                                     const jvm::JvmSettings& settings);
   void ShutDownLongestIdle() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
-  KeeperPool& keepers_;
+  SupervisorPool& supervisors_;
   Environment environment_;
   const std::string directory_;
   std::atomic<int64_t> started_ = 0;

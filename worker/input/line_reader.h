@@ -26,7 +26,7 @@ class LineReader {
     bool skip_first_line_of_file = false;
   };
 
-  // `in` stands at `range.start`. `buffer` has at least 3 bytes.
+  // `in` is positioned at `range.start`. `buffer` has at least 3 bytes.
   LineReader(std::unique_ptr<InputStream> in, Range range,
              std::span<char> buffer);
 

@@ -36,7 +36,8 @@ absl::StatusOr<std::unique_ptr<InputStream>> OpenRange(
   }
 }
 
-// In runs short enough for a byte to count, so that it is vectorized well.
+// Counts in blocks whose total fits in a byte, which the compiler vectorizes
+// well.
 int64_t CountLines(absl::string_view text) {
   constexpr size_t kRun = 128;
   int64_t lines = 0;

@@ -20,7 +20,7 @@ namespace jobtracker {
 
 // What a command reads for a split: the lines of each of its ranges in turn.
 //
-// A compressed file cannot be entered in the middle. The range at its offset 0
+// A compressed file cannot be read from the middle. The range at its offset 0
 // reads all of it, and any other range nothing.
 class SplitInput final : public TaskInput {
  public:
@@ -29,7 +29,7 @@ class SplitInput final : public TaskInput {
 
   absl::StatusOr<absl::string_view> Next() override;
 
-  // 0 while reading a compressed file alone.
+  // A compressed file counts only once all of it has been read.
   double progress() const override;
   int64_t lines() const override { return lines_; }
 

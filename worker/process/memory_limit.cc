@@ -15,15 +15,17 @@
 namespace jobtracker {
 namespace {
 
-// The lowest limit of a cgroup and its ancestors, which each have it in `file`.
+// The lowest limit of a cgroup and its ancestors, each of which has its limit
+// in `file`.
 size_t LimitOfCgroup(const std::filesystem::path& mount,
                      const std::filesystem::path& cgroup, const char* file) {
   size_t lowest = SIZE_MAX;
   for (std::filesystem::path part = cgroup.relative_path();;
        part = part.parent_path()) {
     size_t limit = 0;
-    if (absl::SimpleAtoi(ReadFile(mount / part / file).value_or(""), &limit))
+    if (absl::SimpleAtoi(ReadFile(mount / part / file).value_or(""), &limit)) {
       lowest = std::min(lowest, limit);
+    }
     if (part.empty()) return lowest;
   }
 }
@@ -33,8 +35,9 @@ size_t MemoryLimit() {
       static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
   for (const auto resource : {RLIMIT_DATA, RLIMIT_AS}) {
     rlimit limit = {};
-    if (getrlimit(resource, &limit) == 0)
+    if (getrlimit(resource, &limit) == 0) {
       lowest = std::min<size_t>(lowest, limit.rlim_cur);
+    }
   }
   // Each line is ID:CONTROLLERS:PATH. Version 2 names no controllers.
   const std::string cgroups = ReadFile("/proc/self/cgroup").value_or("");

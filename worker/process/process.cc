@@ -14,7 +14,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "worker/process/keeper.h"
+#include "worker/process/supervisor.h"
 
 namespace jobtracker {
 namespace {
@@ -22,15 +22,16 @@ namespace {
 // Returns the command's end of a new pipe, and leaves ours in `ours`.
 absl::StatusOr<UniqueFd> MakePipe(UniqueFd& ours, bool we_write) {
   std::array<int, 2> ends = {};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
     return ErrnoError("cannot make a pipe");
+  }
   ours = UniqueFd(ends[we_write ? 1 : 0]);
   fcntl(ours.get(), F_SETFL, O_NONBLOCK);
   return UniqueFd(ends[we_write ? 0 : 1]);
 }
 
 absl::Status Send(int socket, const ShellCommand& command,
-                  const KeeperHeader::Streams& streams) {
+                  const SupervisorHeader::Streams& streams) {
   std::string text;
   bool has_nul = false;
   const auto add = [&](const std::string& field) {
@@ -41,10 +42,11 @@ absl::Status Send(int socket, const ShellCommand& command,
   add(command.directory);
   add(command.command);
   for (const std::string& variable : command.environment) add(variable);
-  if (has_nul)
+  if (has_nul) {
     return Invalid("the command or its environment holds a NUL byte");
+  }
 
-  KeeperHeader header;
+  SupervisorHeader header;
   header.size = static_cast<uint32_t>(text.size());
   cmsghdr* attached = CMSG_FIRSTHDR(&header.message);
   attached->cmsg_level = SOL_SOCKET;
@@ -52,14 +54,14 @@ absl::Status Send(int socket, const ShellCommand& command,
   attached->cmsg_len = CMSG_LEN(sizeof(streams));
   std::memcpy(CMSG_DATA(attached), streams.data(), sizeof(streams));
   if (sendmsg(socket, &header.message, MSG_NOSIGNAL) < 0) {
-    return ErrnoError("cannot reach the task keeper");
+    return ErrnoError("cannot reach the task supervisor");
   }
   return WriteAll(socket, text);
 }
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Keeper>> Keeper::Start() {
+absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start() {
   std::array<int, 2> ends = {};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return ErrnoError("cannot make a socket");
@@ -78,45 +80,46 @@ absl::StatusOr<std::unique_ptr<Keeper>> Keeper::Start() {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
-  std::string name = kKeeperName;
+  std::string name = kSupervisorName;
   const auto arguments = std::to_array<char*>({name.data(), nullptr});
   pid_t pid = 0;
   const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
                                 arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  RETURN_IF_ERROR(absl::ErrnoToStatus(error, "cannot start a task keeper"));
-  return std::make_unique<Keeper>(pid, std::move(ours));
+  RETURN_IF_ERROR(absl::ErrnoToStatus(error, "cannot start a task supervisor"));
+  return std::make_unique<Supervisor>(pid, std::move(ours));
 }
 
-Keeper::~Keeper() {
+Supervisor::~Supervisor() {
   shutdown(socket_.get(), SHUT_RDWR);
-  Wake();
+  Resume();
   waitpid(pid_, nullptr, 0);
 }
 
-void Keeper::Wake() const { kill(pid_, SIGCONT); }
+void Supervisor::Resume() const { kill(pid_, SIGCONT); }
 
-absl::StatusOr<std::unique_ptr<Keeper>> KeeperPool::Take() {
+absl::StatusOr<std::unique_ptr<Supervisor>> SupervisorPool::Take() {
   for (const MutexLock lock(mutex_); !idle_.empty(); idle_.pop_back()) {
-    // An idle keeper has nothing to say, unless it has died.
+    // An idle supervisor's socket is readable only if it has died.
     pollfd probe = {idle_.back()->socket(), POLLIN};
     if (poll(&probe, 1, 0) != 0) continue;
-    std::unique_ptr<Keeper> keeper = std::move(idle_.back());
+    std::unique_ptr<Supervisor> supervisor = std::move(idle_.back());
     idle_.pop_back();
-    return keeper;
+    return supervisor;
   }
-  return Keeper::Start();
+  return Supervisor::Start();
 }
 
-void KeeperPool::Return(std::unique_ptr<Keeper> keeper) {
+void SupervisorPool::Return(std::unique_ptr<Supervisor> supervisor) {
   const MutexLock lock(mutex_);
-  idle_.push_back(std::move(keeper));
+  idle_.push_back(std::move(supervisor));
 }
 
 std::string DescribeExit(int wait_status) {
-  if (!WIFSIGNALED(wait_status))
+  if (!WIFSIGNALED(wait_status)) {
     return absl::StrCat("ended with exit status ", WEXITSTATUS(wait_status));
+  }
   const char* name = sigdescr_np(WTERMSIG(wait_status));
   return absl::StrCat("was killed by signal ", WTERMSIG(wait_status), " (",
                       name == nullptr ? "unnamed" : name, ")");
@@ -130,19 +133,20 @@ absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer) {
 }
 
 Process::~Process() {
-  if (finished_) pool_.Return(std::move(keeper_));
+  if (finished_) pool_.Return(std::move(supervisor_));
 }
 
 absl::Status Process::Start(const ShellCommand& command) {
-  ASSIGN_OR_RETURN(keeper_, pool_.Take());
+  ASSIGN_OR_RETURN(supervisor_, pool_.Take());
   ASSIGN_OR_RETURN(const UniqueFd in, MakePipe(input_, true));
   ASSIGN_OR_RETURN(const UniqueFd out, MakePipe(output_, false));
   ASSIGN_OR_RETURN(const UniqueFd err, MakePipe(errors_, false));
-  RETURN_IF_ERROR(Send(keeper_->socket(), command,
+  RETURN_IF_ERROR(Send(supervisor_->socket(), command,
                        {in.get(), out.get(), err.get(), output_.get()}));
   ASSIGN_OR_RETURN(const int answer, ReadAnswer());
-  if (answer < 0)
+  if (answer < 0) {
     return absl::ErrnoToStatus(-answer, "cannot start the command");
+  }
   pid_ = answer;
   return absl::OkStatus();
 }
@@ -151,7 +155,7 @@ absl::StatusOr<int> Process::Wait() {
   absl::StatusOr<int> status = ReadAnswer();
   const absl::StatusOr<int> was_cut = status.ok() ? ReadAnswer() : status;
   finished_ = was_cut.ok();
-  // With no keeper, the command's group is all that can still be found.
+  // With no supervisor, the command's group is all that can still be found.
   if (!finished_) {
     kill(-pid_, SIGKILL);
     return was_cut.status();
@@ -162,21 +166,23 @@ absl::StatusOr<int> Process::Wait() {
 
 void Process::Kill() {
   const uint32_t size = 0;
-  send(keeper_->socket(), &size, sizeof(size), MSG_NOSIGNAL);
-  keeper_->Wake();
+  send(supervisor_->socket(), &size, sizeof(size), MSG_NOSIGNAL);
+  supervisor_->Resume();
 }
 
 absl::StatusOr<int> Process::ReadAnswer() {
-  // The command can stop its keeper even before that has told of it.
-  constexpr int kPatienceMillis = 100;
-  for (pollfd wait = {keeper_->socket(), POLLIN};
-       poll(&wait, 1, kPatienceMillis) == 0;)
-    keeper_->Wake();
+  // The command may suspend its supervisor, even before that has sent its
+  // process ID.
+  constexpr int kResumeIntervalMillis = 100;
+  for (pollfd wait = {supervisor_->socket(), POLLIN};
+       poll(&wait, 1, kResumeIntervalMillis) == 0;) {
+    supervisor_->Resume();
+  }
 
   int32_t answer = 0;
-  if (TEMP_FAILURE_RETRY(recv(keeper_->socket(), &answer, sizeof(answer),
+  if (TEMP_FAILURE_RETRY(recv(supervisor_->socket(), &answer, sizeof(answer),
                               MSG_WAITALL)) != sizeof(answer)) {
-    return absl::InternalError("the command's keeper process was killed");
+    return absl::InternalError("the command's supervisor process was killed");
   }
   return answer;
 }

@@ -18,32 +18,34 @@
 
 namespace jobtracker {
 
-// The worker's end of a keeper. Destroying it ends the keeper and its command.
-class Keeper {
+// The worker's handle on a supervisor process (see supervisor.h). Destroying it
+// ends the supervisor and its command.
+class Supervisor {
  public:
-  static absl::StatusOr<std::unique_ptr<Keeper>> Start();
-  Keeper(pid_t pid, UniqueFd socket) : pid_(pid), socket_(std::move(socket)) {}
-  ~Keeper();
+  static absl::StatusOr<std::unique_ptr<Supervisor>> Start();
+  Supervisor(pid_t pid, UniqueFd socket)
+      : pid_(pid), socket_(std::move(socket)) {}
+  ~Supervisor();
 
   int socket() const { return socket_.get(); }
-  // Its command can have stopped it.
-  void Wake() const;
+  // Sends SIGCONT, in case its command has suspended it with SIGSTOP.
+  void Resume() const;
 
  private:
   const pid_t pid_;
   UniqueFd socket_;
 };
 
-// Keepers that are between commands. Starting one costs far more than starting
-// a command. Thread-safe.
-class KeeperPool {
+// Idle supervisors, kept for reuse: starting one costs far more than
+// starting a command. Thread-safe.
+class SupervisorPool {
  public:
-  absl::StatusOr<std::unique_ptr<Keeper>> Take();
-  void Return(std::unique_ptr<Keeper> keeper);
+  absl::StatusOr<std::unique_ptr<Supervisor>> Take();
+  void Return(std::unique_ptr<Supervisor> supervisor);
 
  private:
   Mutex mutex_;
-  std::vector<std::unique_ptr<Keeper>> idle_ ABSL_GUARDED_BY(mutex_);
+  std::vector<std::unique_ptr<Supervisor>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 struct ShellCommand {
@@ -57,14 +59,14 @@ struct ShellCommand {
 // Such as "ended with exit status 3".
 std::string DescribeExit(int wait_status);
 
-// What is there to read in a pipe that does not block, in `buffer`. Closes the
-// pipe at its end.
+// Reads what is available from a non-blocking pipe into `buffer`. Closes the
+// pipe at end of file.
 absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer);
 
 // A shell command and all that it starts. None of that outlives this object.
 class Process {
  public:
-  explicit Process(KeeperPool& pool) : pool_(pool) {}
+  explicit Process(SupervisorPool& pool) : pool_(pool) {}
   ~Process();
 
   absl::Status Start(const ShellCommand& command);
@@ -78,7 +80,7 @@ class Process {
   UniqueFd& errors() { return errors_; }
 
   // Becomes readable once all of its processes are gone.
-  int exit_fd() const { return keeper_->socket(); }
+  int exit_fd() const { return supervisor_->socket(); }
   // Blocks until then, and returns the command's wait status.
   absl::StatusOr<int> Wait();
   // After Wait: whether a process that the command left running was killed
@@ -91,8 +93,8 @@ class Process {
  private:
   absl::StatusOr<int> ReadAnswer();
 
-  KeeperPool& pool_;
-  std::unique_ptr<Keeper> keeper_;
+  SupervisorPool& pool_;
+  std::unique_ptr<Supervisor> supervisor_;
   pid_t pid_ = 0;
   bool finished_ = false;
   bool was_output_cut_ = false;

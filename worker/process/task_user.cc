@@ -22,8 +22,9 @@ absl::StatusOr<TaskUser> TaskUser::Find(const std::string& name) {
   const passwd* account = absl::SimpleAtoi(name, &number)
                               ? getpwuid(number)
                               : getpwnam(name.c_str());
-  if (account == nullptr)
+  if (account == nullptr) {
     return Invalid("this machine has no user '", name, "'");
+  }
   if (account->pw_uid == 0) return Invalid("the task user must not be root");
   return TaskUser{account->pw_name, account->pw_dir, account->pw_uid,
                   account->pw_gid};

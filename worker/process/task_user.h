@@ -16,7 +16,8 @@ struct TaskUser {
 
   // From now on the whole worker opens files as this user, since it reads and
   // writes whatever paths a job names. Its real user stays root, so tasks can
-  // neither signal it nor look into it. Fails if they could read `secret_file`.
+  // neither signal it nor look into it. Fails if tasks could read
+  // `secret_file`.
   absl::Status Assume(const std::string& secret_file) const;
 
   std::string name;

@@ -34,28 +34,29 @@ constexpr size_t kFetchThreads = 5;
 constexpr Duration kListingWait = std::chrono::seconds(1);
 // A worker is out of reach after this many tries, over at least this long.
 constexpr int kFetchTries = 3;
-constexpr Duration kFetchPatience = std::chrono::seconds(5);
+constexpr Duration kFetchRetryTime = std::chrono::seconds(5);
 constexpr Duration kFetchPause = std::chrono::milliseconds(200);
-// If so many runs of one map cannot be fetched, the fault is probably this
-// worker's.
+// If this many attempts of one map cannot be fetched, the fault is probably
+// this worker's.
 constexpr int kFailuresPerMap = 3;
-// Of the maps that are out of reach, the tracker hears of this many at a time.
+// The most unreachable maps that one call reports to the tracker.
 constexpr int kFailuresPerListing = 5000;
 constexpr size_t kMaxReasonBytes = 1000;
 
 class Fetcher {
  public:
-  Fetcher(const Assignment& task, std::string scratch)
-      : task_(task),
-        scratch_(std::move(scratch)),
-        client_(ShuffleClient::Create(task.launch.shuffle_key())) {}
+  explicit Fetcher(const AttemptContext& attempt)
+      : attempt_(attempt),
+        client_(ShuffleClient::Create(attempt.launch.shuffle_key())) {}
 
   absl::StatusOr<std::vector<FetchedOutput>> Run() {
-    task_.channel.OnStop([this] { client_->Cancel(); });
-    const absl::Cleanup forget = [this] { task_.channel.OnStop(nullptr); };
+    attempt_.channel.OnStop([this] { client_->Cancel(); });
+    const absl::Cleanup unregister = [this] {
+      attempt_.channel.OnStop(nullptr);
+    };
     while (!HasAll()) {
       ASSIGN_OR_RETURN(const v1::ListMapOutputsResponse page,
-                       task_.channel.ListMapOutputs(NextListing()));
+                       attempt_.channel.ListMapOutputs(NextListing()));
       epoch_ = page.epoch();
       cursor_ = page.cursor();
       RETURN_IF_ERROR(FetchAll(TakeWanted(page)));
@@ -69,7 +70,7 @@ class Fetcher {
   }
 
  private:
-  // The outputs to fetch from one worker: each map's attempt.
+  // The outputs to fetch from one worker: an attempt ID for each map number.
   struct Wanted {
     v1::ShuffleEndpoint source;
     std::map<int32_t, std::string> attempts;
@@ -86,26 +87,28 @@ class Fetcher {
 
   bool HasAll() {
     const MutexLock lock(mutex_);
-    return std::ssize(fetched_) >= task_.spec.map_count();
+    return std::ssize(fetched_) >= attempt_.spec.map_count();
   }
 
   v1::ListMapOutputsRequest NextListing() {
     const MutexLock lock(mutex_);
     v1::ListMapOutputsRequest listing = std::exchange(next_listing_, {});
-    listing.set_attempt_id(task_.launch.attempt_id());
+    listing.set_attempt_id(attempt_.launch.attempt_id());
     listing.set_wait_ms(kListingWait.count());
     listing.set_epoch(epoch_);
     listing.set_cursor(cursor_);
     return listing;
   }
 
-  // What the page lists, and what was out of reach and is not listed anew.
+  // The outputs in `page`, and those that were out of reach before and that
+  // `page` does not replace.
   std::vector<Wanted> TakeWanted(const v1::ListMapOutputsResponse& page) {
     const MutexLock lock(mutex_);
     std::map<std::string, Wanted> by_worker = std::exchange(out_of_reach_, {});
     for (auto& [authority, earlier] : by_worker) {
-      for (const auto& output : page.outputs())
+      for (const auto& output : page.outputs()) {
         earlier.attempts.erase(output.map());
+      }
     }
     std::map<int32_t, const v1::ListMapOutputsResponse::Output*> latest;
     for (const auto& output : page.outputs()) latest[output.map()] = &output;
@@ -127,13 +130,14 @@ class Fetcher {
     return all;
   }
 
-  // Each thread takes one worker at a time. Reduces start at different ones.
+  // Each thread takes one worker at a time. Each reduce starts at a different
+  // worker, to spread the load.
   absl::Status FetchAll(const std::vector<Wanted>& all) {
     std::atomic<size_t> taken = 0;
     const auto work = [&](size_t thread) -> absl::Status {
-      for (size_t turn = 0; (turn = taken++) < all.size();) {
-        RETURN_IF_ERROR(
-            FetchFrom(all[(turn + task_.id.task.index) % all.size()], thread));
+      for (size_t next = 0; (next = taken++) < all.size();) {
+        RETURN_IF_ERROR(FetchFrom(
+            all[(next + attempt_.id.task.index) % all.size()], thread));
       }
       return absl::OkStatus();
     };
@@ -143,43 +147,45 @@ class Fetcher {
       helpers.push_back(std::async(std::launch::async, work, thread));
     }
     absl::Status status = work(0);
-    for (std::future<absl::Status>& helper : helpers)
+    for (std::future<absl::Status>& helper : helpers) {
       status.Update(helper.get());
+    }
     return status;
   }
 
   absl::Status FetchFrom(const Wanted& wanted, size_t thread) {
     Spool& spool = spools_[thread];
     if (!spool.file.is_open()) {
-      spool.path = JoinPath(scratch_, absl::StrCat("fetched-", thread));
+      spool.path =
+          JoinPath(attempt_.scratch(), absl::StrCat("fetched-", thread));
       ASSIGN_OR_RETURN(spool.file,
                        OpenFile(spool.path, O_WRONLY | O_CREAT | O_EXCL, 0600));
     }
     absl::Status fault;
     for (const auto& [map, attempt_id] : wanted.attempts) {
       Segment segment;
-      // A worker that is out of reach is not waited for again and again.
+      // Once a worker is out of reach, its other outputs are not tried.
       if (!IsTransient(fault)) {
         ASSIGN_OR_RETURN(segment, Copy(wanted, attempt_id, spool, fault));
       }
-      RETURN_IF_ERROR(task_.channel.KeepAlive());
+      RETURN_IF_ERROR(attempt_.channel.KeepAlive());
       const MutexLock lock(mutex_);
       if (!fault.ok()) {
-        RETURN_IF_ERROR(NoteFailure(wanted.source, map, attempt_id, fault));
+        RETURN_IF_ERROR(RecordFailure(wanted.source, map, attempt_id, fault));
         continue;
       }
       fetched_[map] = {attempt_id, std::move(segment)};
-      task_.channel.NoteProgress(kFetchShareOfProgress *
-                                 static_cast<double>(fetched_.size()) /
-                                 task_.spec.map_count());
+      attempt_.channel.ReportProgress(kFetchShareOfProgress *
+                                      static_cast<double>(fetched_.size()) /
+                                      attempt_.spec.map_count());
     }
     return absl::OkStatus();
   }
 
   // An error means that the reduce gives up.
-  absl::Status NoteFailure(const v1::ShuffleEndpoint& source, int32_t map,
-                           const std::string& attempt_id,
-                           const absl::Status& fault)
+  absl::Status RecordFailure(const v1::ShuffleEndpoint& source, int32_t map,
+                             const std::string& attempt_id,
+                             const absl::Status& fault)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     const bool is_out_of_reach = IsTransient(fault);
     const std::string reason = absl::StrCat(
@@ -188,15 +194,18 @@ class Fetcher {
         is_out_of_reach ? " (is that worker up, and its --advertise right?)"
                         : "");
     failed_attempts_[map].insert(attempt_id);
-    if (std::ssize(failed_attempts_[map]) >= kFailuresPerMap)
+    if (std::ssize(failed_attempts_[map]) >= kFailuresPerMap) {
       return absl::UnavailableError(reason);
+    }
     if (is_out_of_reach) {
-      // The tracker may want a second opinion before it runs the map again.
+      // Try it again later: the tracker may wait for another reduce to report
+      // the same before it reruns the map.
       Wanted& again = out_of_reach_[source.authority()];
       if (!std::exchange(again.was_out_of_reach, true)) again.source = source;
       again.attempts[map] = attempt_id;
-      if (next_listing_.failures_size() >= kFailuresPerListing)
+      if (next_listing_.failures_size() >= kFailuresPerListing) {
         return absl::OkStatus();
+      }
     }
     v1::ListMapOutputsRequest::Failure& failure = *next_listing_.add_failures();
     failure.set_attempt_id(attempt_id);
@@ -205,18 +214,19 @@ class Fetcher {
     return absl::OkStatus();
   }
 
-  // An error that is the map's, or its worker's, goes into `fault`.
+  // Appends one map's segment to `spool`. An error of the map's output or
+  // worker goes into `fault`; only a local one is returned.
   absl::StatusOr<Segment> Copy(const Wanted& wanted,
                                const std::string& attempt_id, Spool& spool,
                                absl::Status& fault) {
     v1::ReadMapOutputRequest request;
     request.set_attempt_id(attempt_id);
-    request.set_partition(task_.id.task.index);
+    request.set_partition(attempt_.id.task.index);
     Segment segment = {spool.path, spool.size};
     std::optional<SegmentCheck> check;
     do {
       const absl::StatusOr<v1::ReadMapOutputResponse> piece =
-          ReadPatiently(wanted, request);
+          ReadWithRetries(wanted, request);
       fault = piece.status();
       if (!fault.ok()) return segment;
       if (!check) {
@@ -235,34 +245,35 @@ class Fetcher {
     return segment;
   }
 
-  absl::StatusOr<v1::ReadMapOutputResponse> ReadPatiently(
+  absl::StatusOr<v1::ReadMapOutputResponse> ReadWithRetries(
       const Wanted& wanted, const v1::ReadMapOutputRequest& request) {
     const v1::ShuffleEndpoint& source = wanted.source;
     const Time start = Now();
     for (int tries = 1;; ++tries) {
-      RETURN_IF_ERROR(task_.channel.KeepAlive());
+      RETURN_IF_ERROR(attempt_.channel.KeepAlive());
       if (IsOwn(source)) {
-        return task_.workshop.map_outputs.Read(request,
-                                               task_.launch.shuffle_key());
+        return attempt_.worker.map_outputs().Read(
+            request, attempt_.launch.shuffle_key());
       }
       absl::StatusOr<v1::ReadMapOutputResponse> piece =
           client_->Read(source, request);
       const bool is_busy = absl::IsResourceExhausted(piece.status());
       const bool may_recover =
           IsTransient(piece.status()) && !wanted.was_out_of_reach &&
-          (tries < kFetchTries || Now() - start < kFetchPatience);
-      if (!may_recover && !(is_busy && Now() - start < std::chrono::minutes(1)))
+          (tries < kFetchTries || Now() - start < kFetchRetryTime);
+      if (!may_recover &&
+          !(is_busy && Now() - start < std::chrono::minutes(1))) {
         return piece;
+      }
       std::this_thread::sleep_for(kFetchPause);
     }
   }
 
   bool IsOwn(const v1::ShuffleEndpoint& source) const {
-    return source.authority() == task_.workshop.shuffle.authority();
+    return source.authority() == attempt_.worker.shuffle_endpoint().authority();
   }
 
-  const Assignment& task_;
-  const std::string scratch_;
+  const AttemptContext& attempt_;
   const std::unique_ptr<ShuffleClient> client_;
   std::array<Spool, kFetchThreads> spools_;
 
@@ -275,7 +286,7 @@ class Fetcher {
   std::map<int32_t, FetchedOutput> fetched_ ABSL_GUARDED_BY(mutex_);
   std::map<int32_t, std::set<std::string>> failed_attempts_
       ABSL_GUARDED_BY(mutex_);
-  // To be tried again, by the worker's authority.
+  // To be tried again, by ShuffleEndpoint.authority.
   std::map<std::string, Wanted> out_of_reach_ ABSL_GUARDED_BY(mutex_);
   // Holds the failures that the tracker is yet to hear of.
   v1::ListMapOutputsRequest next_listing_ ABSL_GUARDED_BY(mutex_);
@@ -284,8 +295,8 @@ class Fetcher {
 }  // namespace
 
 absl::StatusOr<std::vector<FetchedOutput>> FetchMapOutputs(
-    const Assignment& reduce, const std::string& scratch) {
-  return Fetcher(reduce, scratch).Run();
+    const AttemptContext& reduce) {
+  return Fetcher(reduce).Run();
 }
 
 }  // namespace jobtracker

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "worker/attempt/task_runner.h"
+#include "worker/attempt/attempt_context.h"
 #include "worker/shuffle/segment.h"
 
 namespace jobtracker {
@@ -15,11 +15,12 @@ struct FetchedOutput {
   Segment segment;
 };
 
-// Copies a reduce's share of each map's output into `scratch`, as the maps
-// finish, and checks it. What is damaged or out of reach is reported to the
-// tracker, which may run its map again. The result is in the maps' order.
+// Copies a reduce's share of each map's output into its scratch directory, as
+// the maps finish, and checks it. What is damaged or out of reach is reported
+// to the tracker, which may run its map again. The result is in the maps'
+// order.
 absl::StatusOr<std::vector<FetchedOutput>> FetchMapOutputs(
-    const Assignment& reduce, const std::string& scratch);
+    const AttemptContext& reduce);
 
 }  // namespace jobtracker
 

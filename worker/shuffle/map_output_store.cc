@@ -45,8 +45,9 @@ absl::Status MapOutputStore::Add(const AttemptId& map, const std::string& key,
 
 void MapOutputStore::Drop(const JobId& job) {
   const MutexLock lock(mutex_);
-  if (auto dropped = jobs_.extract(job))
+  if (auto dropped = jobs_.extract(job)) {
     trash_.Push(std::move(dropped.mapped().directory));
+  }
 }
 
 void MapOutputStore::DropAll() {
@@ -81,11 +82,13 @@ absl::StatusOr<v1::ReadMapOutputResponse> MapOutputStore::Read(
   constexpr int64_t kPieceBytes = 1 << 20;
   const std::optional<AttemptId> map = ParseAttemptId(request.attempt_id());
   Job job;
-  if (const MutexLock lock(mutex_); map && jobs_.contains(map->task.job))
+  if (const MutexLock lock(mutex_); map && jobs_.contains(map->task.job)) {
     job = jobs_[map->task.job];
-  if (job.key_digest != Sha256(key))
+  }
+  if (job.key_digest != Sha256(key)) {
     return absl::NotFoundError(
         "the worker has no output of that job for this key");
+  }
 
   FileSystem& fs = LocalFileSystem();
   const std::string directory = JoinPath(job.directory, ToString(*map));
@@ -93,8 +96,9 @@ absl::StatusOr<v1::ReadMapOutputResponse> MapOutputStore::Read(
                    fs.ReadAll(JoinPath(directory, kMapOutputIndex), 32 << 20));
   ASSIGN_OR_RETURN(const Segment segment,
                    DecodeIndex(index, request.partition()));
-  if (request.offset() < 0 || request.offset() > segment.size)
+  if (request.offset() < 0 || request.offset() > segment.size) {
     return Invalid("the offset is outside the partition");
+  }
   ASSIGN_OR_RETURN(const auto file, fs.Open(JoinPath(directory, kMapOutputFile),
                                             segment.offset + request.offset()));
 

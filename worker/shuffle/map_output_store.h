@@ -21,7 +21,7 @@ namespace jobtracker {
 // The map output that a worker keeps until its job ends. Thread-safe.
 class MapOutputStore {
  public:
-  // `check_room` has the say on whether more output may be kept.
+  // Add fails if `check_room` does.
   MapOutputStore(std::string directory,
                  std::function<absl::Status()> check_room);
   // Removes all of it: the tracker counts it as lost once the worker is gone.
@@ -43,7 +43,7 @@ class MapOutputStore {
 
  private:
   struct Job {
-    // Comparing digests takes the same time, however near a guess is.
+    // Digests are compared, so that timing reveals nothing about the key.
     std::string key_digest;
     // A job that is retried gets a new one, while the old may be being removed.
     std::string directory;
@@ -54,7 +54,8 @@ class MapOutputStore {
   Mutex mutex_;
   std::map<JobId, Job> jobs_ ABSL_GUARDED_BY(mutex_);
   int64_t jobs_seen_ ABSL_GUARDED_BY(mutex_) = 0;
-  // Removing gigabytes would hold up the heartbeats.
+  // Directories are removed on a thread of their own, since removing gigabytes
+  // would hold up the heartbeats.
   Mailbox<std::string> trash_;
   std::thread remover_;
 };

@@ -77,8 +77,10 @@ absl::Status SegmentCheck::Finish() const {
 std::string EncodeIndex(std::span<const Segment> segments) {
   std::string index;
   for (const Segment& segment : segments) {
-    for (const int64_t field : {segment.offset, segment.raw_size, segment.size})
+    for (const int64_t field :
+         {segment.offset, segment.raw_size, segment.size}) {
       AppendLong(field, index);
+    }
   }
   AppendLong(ExtendCrc(0, index), index);
   return index;
@@ -101,8 +103,9 @@ absl::StatusOr<Segment> DecodeIndex(absl::string_view index,
   segment.raw_size = record.ReadLong();
   segment.size = record.ReadLong();
   if (record.ok() && segment.offset >= 0 && segment.size >= 0 &&
-      segment.size <= INT64_MAX - segment.offset)
+      segment.size <= INT64_MAX - segment.offset) {
     return segment;
+  }
   return absl::DataLossError(
       absl::StrCat("its index has no partition ", partition));
 }

@@ -53,7 +53,7 @@ class SegmentWriter {
   uint32_t crc_ = 0;
 };
 
-// Checks a segment as its bytes go by.
+// Verifies a segment's checksum as its bytes are read.
 class SegmentCheck {
  public:
   explicit SegmentCheck(int64_t size)

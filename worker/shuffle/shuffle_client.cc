@@ -16,7 +16,7 @@
 namespace jobtracker {
 namespace {
 
-constexpr auto kLongestPiece = std::chrono::seconds(10);
+constexpr auto kPieceTimeout = std::chrono::seconds(10);
 // A reduce may fetch from thousands of workers, and has only so many
 // descriptors.
 constexpr size_t kMaxShuffleChannels = 64;
@@ -30,7 +30,7 @@ class GrpcShuffleClient final : public ShuffleClient {
       const v1::ReadMapOutputRequest& request) override {
     grpc::ClientContext context;
     context.AddMetadata(kAuthorizationMetadata, kBearerPrefix + key_);
-    context.set_deadline(std::chrono::system_clock::now() + kLongestPiece);
+    context.set_deadline(std::chrono::system_clock::now() + kPieceTimeout);
     v1::ReadMapOutputResponse response;
     const grpc::Status status =
         v1::ShuffleService::NewStub(Begin(source, context))
@@ -54,18 +54,20 @@ class GrpcShuffleClient final : public ShuffleClient {
     calls_.insert(&context);
     if (cancelled_) context.TryCancel();
     if (channels_.size() == kMaxShuffleChannels &&
-        !channels_.contains(source.authority()))
+        !channels_.contains(source.authority())) {
       channels_.erase(channels_.begin());
+    }
     std::shared_ptr<grpc::Channel>& channel = channels_[source.authority()];
-    if (channel == nullptr)
+    if (channel == nullptr) {
       channel =
           Dial(source.address(), source.authority(), source.server_name());
+    }
     return channel;
   }
 
   const std::string key_;
   Mutex mutex_;
-  // By authority, which each worker makes anew when it starts.
+  // By certificate authority, which is new each time that a worker starts.
   std::map<std::string, std::shared_ptr<grpc::Channel>> channels_
       ABSL_GUARDED_BY(mutex_);
   std::set<grpc::ClientContext*> calls_ ABSL_GUARDED_BY(mutex_);

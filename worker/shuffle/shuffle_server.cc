@@ -87,9 +87,10 @@ absl::StatusOr<std::string> AddressTowardTracker(const v1::Access& access,
                                                  const std::string& tracker) {
   std::vector<std::string> trackers = {tracker.empty() ? access.address()
                                                        : tracker};
-  if (tracker.empty())
+  if (tracker.empty()) {
     trackers.insert(trackers.end(), access.trackers().begin(),
                     access.trackers().end());
+  }
   absl::StatusOr<std::string> own;
   for (const std::string& address : trackers) {
     ASSIGN_OR_RETURN(const HostPort peer, ParseHostPort(address));
@@ -108,14 +109,16 @@ absl::StatusOr<ShuffleAddresses> ChooseShuffleAddresses(
                    AddressTowardTracker(access, tracker));
   if (advertise.empty()) return ShuffleAddresses{{own, 0}, own};
   ASSIGN_OR_RETURN(const HostPort given, ParseHostPort(advertise));
-  if (IsWildcard(given.host))
+  if (IsWildcard(given.host)) {
     return Invalid(
         "--advertise needs an address that other workers can dial, not ",
         given.host);
+  }
   if (IsLoopback(given.host)) return ShuffleAddresses{given, given.host};
   ASSIGN_OR_RETURN(const HostPort published, ParseHostPort(access.address()));
-  if (IsLoopback(own) && IsLoopback(published.host))
+  if (IsLoopback(own) && IsLoopback(published.host)) {
     return ShuffleAddresses{{own, given.port}, given.host};
+  }
   // The address may be a gateway's, and none of this machine's.
   return ShuffleAddresses{
       {given.host.starts_with('[') ? "[::]" : "0.0.0.0", given.port},

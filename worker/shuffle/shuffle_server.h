@@ -23,7 +23,7 @@ absl::StatusOr<ShuffleAddresses> ChooseShuffleAddresses(
     const std::string& advertise);
 
 // Serves a worker's map output, under a certificate that it makes for itself.
-// Reduces learn of that through the tracker.
+// Reduces get the certificate through the tracker.
 class ShuffleServer {
  public:
   static absl::StatusOr<std::unique_ptr<ShuffleServer>> Start(

@@ -37,10 +37,10 @@ class CleanUpInCommit final : public Committer {
 
 }  // namespace
 
-ModelAttempt::ModelAttempt(Site& site, Host host, v1::Launch launch)
+ModelAttempt::ModelAttempt(Site& site, WorkerHooks hooks, v1::Launch launch)
     : site_(site),
       world_(site.world),
-      host_(std::move(host)),
+      hooks_(std::move(hooks)),
       launch_(std::move(launch)),
       id_(*ParseAttemptId(launch_.attempt_id())),
       job_(*site.jobs.at(id_.task.job)),
@@ -54,7 +54,7 @@ ModelAttempt::~ModelAttempt() {
 
 void ModelAttempt::Start() {
   if (thread_) return;
-  thread_.emplace([this] { Live(); });
+  thread_.emplace([this] { Run(); });
   thread_->Resume();
 }
 
@@ -62,11 +62,13 @@ void ModelAttempt::Grant(const v1::Commit& grant) {
   grant_ = grant;
   site_.revoked_attempts.insert(grant.revoked().begin(), grant.revoked().end());
   const bool is_task = IsMapOrReduce(id_.task.type);
-  if (world_.sabotage == Sabotage::kUnfencedTask && is_task)
+  if (world_.sabotage == Sabotage::kUnfencedTask && is_task) {
     grant_->clear_revoked();
+  }
   if (world_.sabotage == Sabotage::kUnfencedTableCommit && !is_task &&
-      job_.output == ModelJob::Output::kTable)
+      job_.output == ModelJob::Output::kTable) {
     grant_->clear_revoked();
+  }
   last_progress_ = world_.now();
   Wake();
 }
@@ -88,7 +90,7 @@ void ModelAttempt::Describe(v1::AttemptReport& report) const {
 absl::StatusOr<v1::Commit> ModelAttempt::AwaitGrant(v1::AttemptReport pending) {
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
-  Post(0, [this, pending] { host_.report(pending); });
+  Post(0, [this, pending] { hooks_.report(pending); });
   if (KeepAlive().ok()) {
     awaits_grant_ = true;
     thread_->Yield();
@@ -97,7 +99,7 @@ absl::StatusOr<v1::Commit> ModelAttempt::AwaitGrant(v1::AttemptReport pending) {
   return *grant_;
 }
 
-void ModelAttempt::Live() {
+void ModelAttempt::Run() {
   // A command reports progress all the while that it works.
   const int work = world_.dice.Below(world_.dice.OneOf({20, 500, 2000, 9000}));
   const int millis = is_stopped_ || !IsMapOrReduce(id_.task.type) ? 10 : work;
@@ -118,13 +120,14 @@ void ModelAttempt::Live() {
                  " gives the job up for no cause: ", status.message());
   const bool forgets_output =
       world_.sabotage == Sabotage::kCommittedMapOutput && grant_;
-  if (status.ok() && feeds_reduces_ && !forgets_output)
-    host_.map_outputs.insert(launch_.attempt_id());
-  // The report ends this object's life, so it is made through a copy.
-  Post(0, [report = host_.report, result] { report(result); });
+  if (status.ok() && feeds_reduces_ && !forgets_output) {
+    hooks_.map_outputs.insert(launch_.attempt_id());
+  }
+  // Reporting destroys this object, so the callback is copied first.
+  Post(0, [report = hooks_.report, result] { report(result); });
 }
 
-// What an attempt leaves half done must not bar the way for the next. But an
+// What an attempt leaves half done must not make the next one fail. But an
 // abort that meets faults can leave an empty output, which a retry refuses.
 bool ModelAttempt::MayGiveUp() const {
   return job_.names_collide || job_.has_rival ||
@@ -137,13 +140,16 @@ absl::Status ModelAttempt::Work(v1::AttemptReport& result) {
   RETURN_IF_ERROR(KeepAlive());
   if (world_.Unlucky(0.07)) return absl::UnknownError("bad luck");
   if (job_.output == ModelJob::Output::kNone ||
-      (feeds_reduces_ && !job_.maps_commit))
+      (feeds_reduces_ && !job_.maps_commit)) {
     return absl::OkStatus();
+  }
   const std::unique_ptr<FileSystem> fs =
       Watch(site_.output, [this] { return BeforeOperation(); });
-  return job_.output == ModelJob::Output::kHadoop
-             ? WorkOnHadoop(*fs, result)
-             : WorkOnDirectory(*fs, result);
+  if (job_.output == ModelJob::Output::kHadoop) {
+    return WorkOnHadoop(*fs, result);
+  }
+  if (job_.output == ModelJob::Output::kTable) return WorkOnTable(*fs, result);
+  return WorkOnDirectory(*fs, result);
 }
 
 absl::Status ModelAttempt::WorkOnHadoop(FileSystem& fs,
@@ -161,28 +167,40 @@ absl::Status ModelAttempt::WorkOnDirectory(FileSystem& fs,
                                            v1::AttemptReport& result) {
   DirectoryCommitter directory(
       fs, [this] { return KeepAlive(); }, job_.spec, launch_, id_);
-  if (IsMapOrReduce(id_.task.type)) {
-    RETURN_IF_ERROR(directory.BeginTask().status());
-    RETURN_IF_ERROR(WriteFiles(fs, directory.task_directory()));
-  }
-  if (job_.output == ModelJob::Output::kDirectory)
-    return Commit(directory, result);
-  TableCommitter table(directory, job_.spec.command().output_table(), [this] {
-    return std::make_unique<ModelMetastore>(world_, job_.table,
-                                            [this]() -> absl::Status {
-                                              RETURN_IF_ERROR(KeepAlive());
-                                              return BeforeOperation();
-                                            });
-  });
+  RETURN_IF_ERROR(WriteTaskOutput(fs, directory));
+  return Commit(directory, result);
+}
+
+absl::Status ModelAttempt::WorkOnTable(FileSystem& fs,
+                                       v1::AttemptReport& result) {
+  const auto before_call = [this]() -> absl::Status {
+    RETURN_IF_ERROR(KeepAlive());
+    return BeforeOperation();
+  };
+  TableCommitter table(
+      fs, [this] { return KeepAlive(); }, job_.spec, launch_, id_,
+      [&] {
+        return std::make_unique<ModelMetastore>(world_, job_.table,
+                                                before_call);
+      });
+  RETURN_IF_ERROR(WriteTaskOutput(fs, table.scratch()));
   return Commit(table, result);
+}
+
+absl::Status ModelAttempt::WriteTaskOutput(FileSystem& fs,
+                                           DirectoryCommitter& directory) {
+  if (!IsMapOrReduce(id_.task.type)) return absl::OkStatus();
+  RETURN_IF_ERROR(directory.BeginTask().status());
+  return WriteFiles(fs, directory.task_directory());
 }
 
 absl::Status ModelAttempt::WriteFiles(FileSystem& fs,
                                       const std::string& directory) {
   for (const auto& [name, content] : job_.FilesOf(id_)) {
     const std::string path = JoinPath(directory, name);
-    if (ParentOf(path) != directory)
+    if (ParentOf(path) != directory) {
       RETURN_IF_ERROR(fs.MakeDirectory(ParentOf(path)));
+    }
     RETURN_IF_ERROR(fs.WriteAll(path, content));
   }
   if (!job_.leaves_stuck_file) return absl::OkStatus();
@@ -208,11 +226,11 @@ absl::Status ModelAttempt::BeforeOperation() {
     const bool with_worker = world_.dice.Chance(0.5);
     world_.Trace(launch_.attempt_id(), with_worker ? " and its worker" : "",
                  " stall for ", millis);
-    if (with_worker) host_.worker.Pause(millis);
+    if (with_worker) hooks_.worker.Pause(millis);
     Sleep(millis);
   }
   if (*is_alive_ && world_.Unlucky(world_.stall_rate / 8)) {
-    Post(0, host_.crash);
+    Post(0, hooks_.crash);
     thread_->Yield();
   }
   if (!*is_alive_) return absl::CancelledError("the worker is dead");
@@ -231,8 +249,9 @@ absl::Status ModelAttempt::BeforeOperation() {
                ? absl::NotFoundError("an outage")
                : absl::UnavailableError("an outage");
   }
-  if (!world_.Unlucky(is_commit ? job_.commit_error_rate : 0.003))
+  if (!world_.Unlucky(is_commit ? job_.commit_error_rate : 0.003)) {
     return absl::OkStatus();
+  }
   return absl::UnavailableError("an outage");
 }
 
@@ -246,7 +265,7 @@ bool ModelAttempt::JvmIsKilled() const {
   if (job_.output != ModelJob::Output::kHadoop) return false;
   return is_stopped_ ||
          (grant_ && world_.sabotage != Sabotage::kNoLease &&
-          world_.now() >= host_.lease_renewed + Duration(grant_->lease_ms()));
+          world_.now() >= hooks_.lease_renewed + Duration(grant_->lease_ms()));
 }
 
 void ModelAttempt::Sleep(int millis) {
@@ -255,15 +274,16 @@ void ModelAttempt::Sleep(int millis) {
 }
 
 void ModelAttempt::Post(int millis, Action action) {
-  world_.After(millis, host_.worker.InThisLife(
+  world_.After(millis, hooks_.worker.InThisLife(
                            [is_alive = is_alive_, action = std::move(action)] {
                              if (*is_alive) action();
                            }));
 }
 
 void ModelAttempt::Wake() {
-  if (std::exchange(awaits_grant_, false))
+  if (std::exchange(awaits_grant_, false)) {
     Post(world_.dice.Below(20), [this] { thread_->Resume(); });
+  }
 }
 
 }  // namespace jobtracker::faults

@@ -9,6 +9,7 @@
 #include "tests/simulation/faults/coroutine.h"
 #include "tests/simulation/faults/site.h"
 #include "worker/commit/committer.h"
+#include "worker/commit/directory_committer.h"
 
 namespace jobtracker::faults {
 
@@ -17,7 +18,8 @@ namespace jobtracker::faults {
 // crash.
 class ModelAttempt final : private CommitChannel {
  public:
-  struct Host {
+  // What the attempt uses of its worker.
+  struct WorkerHooks {
     Node& worker;
     // When the worker sent the last heartbeat that was answered.
     const Time& lease_renewed;
@@ -26,7 +28,7 @@ class ModelAttempt final : private CommitChannel {
     Action crash;
   };
 
-  ModelAttempt(Site& site, Host host, v1::Launch launch);
+  ModelAttempt(Site& site, WorkerHooks hooks, v1::Launch launch);
   // The attempt dies where it is.
   ~ModelAttempt() override;
 
@@ -40,13 +42,15 @@ class ModelAttempt final : private CommitChannel {
 
  private:
   absl::StatusOr<v1::Commit> AwaitGrant(v1::AttemptReport pending) override;
-  void NoteJobCommitted() override { job_committed_ = true; }
+  void MarkJobCommitted() override { job_committed_ = true; }
 
-  void Live();
+  void Run();
   bool MayGiveUp() const;
   absl::Status Work(v1::AttemptReport& result);
   absl::Status WorkOnHadoop(FileSystem& fs, v1::AttemptReport& result);
   absl::Status WorkOnDirectory(FileSystem& fs, v1::AttemptReport& result);
+  absl::Status WorkOnTable(FileSystem& fs, v1::AttemptReport& result);
+  absl::Status WriteTaskOutput(FileSystem& fs, DirectoryCommitter& directory);
   absl::Status WriteFiles(FileSystem& fs, const std::string& directory);
   absl::Status Commit(Committer& committer, v1::AttemptReport& result);
 
@@ -60,7 +64,7 @@ class ModelAttempt final : private CommitChannel {
 
   Site& site_;
   World& world_;
-  const Host host_;
+  const WorkerHooks hooks_;
   const v1::Launch launch_;
   const AttemptId id_;
   ModelJob& job_;

@@ -28,8 +28,9 @@ absl::Status ModelHadoopCommitter::PrepareStep() {
 
 absl::Status ModelHadoopCommitter::Fence(const v1::Commit& grant) {
   if (!IsMapOrReduce(attempt_.task.type)) return absl::OkStatus();
-  for (const AttemptId& other : ParseAttemptIds(grant.revoked()))
+  for (const AttemptId& other : ParseAttemptIds(grant.revoked())) {
     RETURN_IF_ERROR(fs_.RemoveTree(DirectoryOf(other)));
+  }
   return absl::OkStatus();
 }
 
@@ -42,8 +43,9 @@ absl::Status ModelHadoopCommitter::CommitJob() {
   world_.Require(++job_.commits_begun == 1 || job_.commit_is_repeatable,
                  "output: a commit that cannot be repeated is");
   absl::StatusOr<std::vector<std::string>> tasks = fs_.List(pending_);
-  if (absl::IsNotFound(tasks.status()) && job_.commit_is_repeatable)
+  if (absl::IsNotFound(tasks.status()) && job_.commit_is_repeatable) {
     tasks.emplace();
+  }
   RETURN_IF_ERROR(tasks.status());
   for (const std::string& task : *tasks) {
     if (task == "_temporary") continue;

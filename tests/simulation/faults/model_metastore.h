@@ -38,8 +38,9 @@ class ModelMetastore final : public Metastore {
     RETURN_IF_ERROR(before_call_());
     std::vector<hive::Partition> found;
     for (const std::string& name : names) {
-      if (held_.partitions.contains(name))
+      if (held_.partitions.contains(name)) {
         found.push_back(held_.partitions.at(name));
+      }
     }
     return found;
   }
@@ -48,11 +49,13 @@ class ModelMetastore final : public Metastore {
       const std::vector<hive::Partition>& partitions) override {
     RETURN_IF_ERROR(before_call_());
     for (const hive::Partition& partition : partitions) {
-      if (held_.partitions.contains(NameOf(partition)))
+      if (held_.partitions.contains(NameOf(partition))) {
         return absl::AlreadyExistsError(NameOf(partition));
+      }
     }
-    for (const hive::Partition& partition : partitions)
+    for (const hive::Partition& partition : partitions) {
       held_.partitions[NameOf(partition)] = partition;
+    }
     return world_.Unlucky(0.2) ? absl::UnavailableError("the answer is lost")
                                : absl::OkStatus();
   }

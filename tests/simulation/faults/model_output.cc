@@ -39,11 +39,12 @@ class Writer final : public OutputStream {
 
 absl::StatusOr<FileStatus> ModelOutput::Stat(const std::string& path) {
   const auto found = entries_.find(path);
-  // This stands for a look that comes just before the other task's rename.
+  // Models a check that is made just before another task's rename.
   const bool comes_too_early = world_.sabotage == Sabotage::kReplacingRename &&
                                path.ends_with("/out/same");
-  if (found == entries_.end() || comes_too_early)
+  if (found == entries_.end() || comes_too_early) {
     return absl::NotFoundError(path);
+  }
   return FileStatus{found->second == nullptr ? FileStatus::Kind::kDirectory
                                              : FileStatus::Kind::kFile};
 }
@@ -51,13 +52,15 @@ absl::StatusOr<FileStatus> ModelOutput::Stat(const std::string& path) {
 absl::StatusOr<std::vector<std::string>> ModelOutput::List(
     const std::string& path) {
   const std::string directory = Qualify(path);
-  if (world_.sabotage == Sabotage::kNoOwner && path.ends_with("/_owner"))
+  if (world_.sabotage == Sabotage::kNoOwner && path.ends_with("/_owner")) {
     return absl::NotFoundError(path);
+  }
   RETURN_IF_ERROR(Stat(directory).status());
   std::vector<std::string> names;
   for (const std::string& entry : PathsUnder(directory)) {
-    if (ParentOf(entry) == directory)
+    if (ParentOf(entry) == directory) {
       names.push_back(entry.substr(directory.size() + 1));
+    }
   }
   return names;
 }
@@ -71,7 +74,7 @@ absl::StatusOr<std::unique_ptr<InputStream>> ModelOutput::Open(
 absl::StatusOr<std::unique_ptr<OutputStream>> ModelOutput::Create(
     const std::string& path) {
   RETURN_IF_ERROR(CheckParent(path));
-  NoteChange(path);
+  RecordChange(path);
   return std::make_unique<Writer>(entries_[path] =
                                       std::make_shared<std::string>());
 }
@@ -79,7 +82,7 @@ absl::StatusOr<std::unique_ptr<OutputStream>> ModelOutput::Create(
 absl::Status ModelOutput::MakeDirectory(const std::string& path) {
   RETURN_IF_ERROR(CheckParent(path));
   if (entries_.contains(path)) return absl::AlreadyExistsError(path);
-  NoteChange(path);
+  RecordChange(path);
   entries_[path] = nullptr;
   return absl::OkStatus();
 }
@@ -89,8 +92,8 @@ absl::Status ModelOutput::Rename(const std::string& from,
   if (!entries_.contains(from)) return absl::NotFoundError(from);
   RETURN_IF_ERROR(CheckParent(to));
   if (!PathsUnder(to).empty()) return absl::FailedPreconditionError(to);
-  NoteChange(from);
-  NoteChange(to);
+  RecordChange(from);
+  RecordChange(to);
   std::vector<std::string> moved = PathsUnder(from);
   moved.push_back(from);
   for (const std::string& path : moved) {
@@ -117,7 +120,7 @@ absl::Status ModelOutput::MakeDirectories(const std::string& path) {
 
 absl::Status ModelOutput::RemoveTree(const std::string& path) {
   if (!entries_.contains(path)) return absl::OkStatus();
-  NoteChange(path);
+  RecordChange(path);
   std::vector<std::string> paths = PathsUnder(path);
   paths.insert(paths.begin(), path);
   absl::Status status;
@@ -139,13 +142,14 @@ std::map<std::string, std::string> ModelOutput::FilesUnder(
     const std::string& directory) const {
   std::map<std::string, std::string> files;
   for (const std::string& path : PathsUnder(directory)) {
-    if (const Content& content = entries_.at(path))
+    if (const Content& content = entries_.at(path)) {
       files[path.substr(directory.size() + 1)] = *content;
+    }
   }
   return files;
 }
 
-void ModelOutput::NoteChange(const std::string& path) {
+void ModelOutput::RecordChange(const std::string& path) {
   const bool is_result =
       !absl::StrContains(path, "/_") && !absl::StrContains(path, "/.");
   world_.Require(!is_result || !entries_.contains(ParentOf(path) + "/_SUCCESS"),

@@ -56,7 +56,7 @@ class ModelOutput final : public FileSystem {
   // Null for a directory.
   using Content = std::shared_ptr<std::string>;
 
-  void NoteChange(const std::string& path);
+  void RecordChange(const std::string& path);
   absl::Status CheckParent(const std::string& path) const;
 
   World& world_;

@@ -131,9 +131,9 @@ void ModelWorker::Start(const v1::Launch& launch) {
                  " is started twice");
   running_[name].attempt = std::make_unique<ModelAttempt>(
       site_,
-      ModelAttempt::Host{*this, lease_renewed_, map_outputs(),
-                         [this](const auto& report) { Report(report); },
-                         [this] { Crash(); }},
+      ModelAttempt::WorkerHooks{*this, lease_renewed_, map_outputs(),
+                                [this](const auto& report) { Report(report); },
+                                [this] { Crash(); }},
       launch);
   int slots = 0;
   for (const auto& [other, running] : running_) {

@@ -11,8 +11,9 @@ namespace {
 // wait.
 class ImpatientAttempt final : public JobFileSource {
  public:
-  absl::StatusOr<v1::ReadJobFileResponse> Fetch(const std::string& file,
-                                                int64_t /*offset*/) override {
+  absl::StatusOr<v1::ReadJobFileResponse> Read(const std::string& file,
+                                               int64_t /*offset*/,
+                                               int64_t /*length*/) override {
     v1::JobSpec spec;
     spec.add_files()->set_name("tool");
     const bool is_tool = file.ends_with("tool");
@@ -22,8 +23,8 @@ class ImpatientAttempt final : public JobFileSource {
     piece.set_end_of_file(true);
     return piece;
   }
-  absl::Status Await(absl::FunctionRef<bool()> is_over) override {
-    return is_over() ? absl::OkStatus() : absl::CancelledError("stopped");
+  absl::Status Await(absl::FunctionRef<bool()> is_done) override {
+    return is_done() ? absl::OkStatus() : absl::CancelledError("stopped");
   }
 
   std::function<void()> during_download = [] {};
@@ -52,12 +53,12 @@ TEST(JobCache, AnAttemptThatWaitsForAnothersDownloadCanBeStopped) {
   ImpatientAttempt first;
   ImpatientAttempt second;
   absl::Status waited;
+  const v1::JobSpec& spec = *Must(job.spec().Get(first));
   first.during_download = [&] {
-    EXPECT_OK(job.Spec(second).status());
-    waited = job.LinkShippedFiles(scratch.Path("second"), second);
+    EXPECT_OK(job.spec().Get(second).status());
+    waited = job.shipped_files().Link(spec, second, scratch.Path("second"));
   };
-  ASSERT_OK(job.Spec(first).status());
-  EXPECT_OK(job.LinkShippedFiles(scratch.Path(""), first));
+  EXPECT_OK(job.shipped_files().Link(spec, first, scratch.Path("")));
   EXPECT_EQ(waited, absl::CancelledError("stopped"));
 }
 
@@ -65,10 +66,10 @@ TEST(JobCache, FetchesAgainAFileThatWasRemoved) {
   const Scratch scratch;
   CachedJob job("jobtracker:/job_1_0001/job.pb", scratch.Path("job"));
   ImpatientAttempt attempt;
-  ASSERT_OK(job.Spec(attempt).status());
+  const v1::JobSpec& spec = *Must(job.spec().Get(attempt));
   for (const std::string directory : {"first", "second"}) {
     ASSERT_OK(MakeDirectories(scratch.Path(directory)));
-    ASSERT_OK(job.LinkShippedFiles(scratch.Path(directory), attempt));
+    ASSERT_OK(job.shipped_files().Link(spec, attempt, scratch.Path(directory)));
     EXPECT_EQ(Must(ReadFile(scratch.Path(directory + "/tool"))), "content");
     ASSERT_OK(RemoveTree(job.directory()));
   }

@@ -28,7 +28,7 @@ struct Committing final : CommitChannel {
       v1::AttemptReport /*pending*/) override {
     return grant;
   }
-  void NoteJobCommitted() override {}
+  void MarkJobCommitted() override {}
 
   absl::Status Commit(const std::vector<AttemptId>& revoked = {}) {
     for (const AttemptId& id : revoked) grant.add_revoked(ToString(id));

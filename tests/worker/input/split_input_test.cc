@@ -61,8 +61,9 @@ std::string LinesOwnedBy(const std::string& file, size_t start, size_t end) {
   std::string lines;
   for (size_t at = 0; at < file.size();) {
     const size_t stop = std::min(file.find_first_of("\r\n", at), file.size());
-    if ((at > start || start == 0) && at <= end)
+    if ((at > start || start == 0) && at <= end) {
       lines += file.substr(at, stop - at) + "\n";
+    }
     at = stop + (file.compare(stop, 2, "\r\n") == 0 ? 2 : 1);
   }
   return lines;

@@ -1,0 +1,40 @@
+#include "worker/cache/cached_spec.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "client/hadoop_conf.h"
+
+namespace jobtracker {
+
+CachedSpec::CachedSpec(std::string job_file, std::string spool_directory)
+    : job_file_(std::move(job_file)),
+      file_systems_([this] { return LoadHdfsSettings(); },
+                    std::move(spool_directory)) {}
+
+absl::StatusOr<const v1::JobSpec*> CachedSpec::Get(JobFileSource& source) {
+  return spec_.Get(source, [&] { return Fetch(source); });
+}
+
+absl::StatusOr<v1::JobSpec> CachedSpec::Fetch(JobFileSource& source) const {
+  std::string bytes;
+  RETURN_IF_ERROR(source.ReadAll(job_file_, [&bytes](absl::string_view piece) {
+    absl::StrAppend(&bytes, piece);
+    return absl::OkStatus();
+  }));
+  v1::JobSpec spec;
+  if (!spec.ParseFromString(bytes)) return Invalid(job_file_, " is damaged");
+  return spec;
+}
+
+// The job's settings override the worker's own.
+absl::StatusOr<HdfsSettings> CachedSpec::LoadHdfsSettings() const {
+  ASSIGN_OR_RETURN(HdfsSettings settings, ReadHadoopConf({}));
+  for (const auto& [key, value] : spec_.loaded().hdfs_settings()) {
+    settings[key] = value;
+  }
+  return settings;
+}
+
+}  // namespace jobtracker

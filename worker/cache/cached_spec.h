@@ -1,0 +1,38 @@
+#ifndef WORKER_CACHE_CACHED_SPEC_H_
+#define WORKER_CACHE_CACHED_SPEC_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "jobtracker/v1/job.pb.h"
+#include "storage/file_systems.h"
+#include "worker/cache/job_file_source.h"
+#include "worker/cache/lazy_value.h"
+
+namespace jobtracker {
+
+// A job's JobSpec, and the file systems that its settings configure.
+// Thread-safe.
+class CachedSpec {
+ public:
+  // `job_file` is Launch.job_file. Output for a remote file system waits in
+  // `spool_directory` until it is sent.
+  CachedSpec(std::string job_file, std::string spool_directory);
+
+  // The result lives as long as this object.
+  absl::StatusOr<const v1::JobSpec*> Get(JobFileSource& source);
+  // Only after a Get has succeeded.
+  FileSystems& file_systems() { return file_systems_; }
+
+ private:
+  absl::StatusOr<v1::JobSpec> Fetch(JobFileSource& source) const;
+  absl::StatusOr<HdfsSettings> LoadHdfsSettings() const;
+
+  const std::string job_file_;
+  LazyValue<v1::JobSpec> spec_;
+  FileSystems file_systems_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_CACHE_CACHED_SPEC_H_

@@ -1,0 +1,104 @@
+#include "worker/command/streaming_environment.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "splitmeta/hadoop_keys.h"
+
+namespace jobtracker {
+namespace {
+
+class Variables {
+ public:
+  explicit Variables(Environment values) : values_(std::move(values)) {}
+
+  void Assign(absl::string_view assignment) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+    values_[parts.first] = parts.second;
+  }
+
+  void SetKey(keys::Key key, const absl::AlphaNum& value) {
+    for (const keys::Key spelling : {key, keys::OldSpelling(key)}) {
+      std::string name(spelling);
+      std::ranges::replace_if(
+          name, [](char c) { return !absl::ascii_isalnum(c); }, '_');
+      values_[name] = std::string(value.Piece());
+    }
+  }
+
+  std::string& operator[](const std::string& name) { return values_[name]; }
+
+  std::vector<std::string> List() const {
+    std::vector<std::string> list;
+    list.reserve(values_.size());
+    for (const auto& [name, value] : values_) {
+      list.push_back(absl::StrCat(name, "=", value));
+    }
+    return list;
+  }
+
+ private:
+  Environment values_;
+};
+
+void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
+  // Sorted, because two keys can give the same variable name, and a protobuf
+  // map's order is arbitrary.
+  const std::map<std::string, std::string> properties(job.properties().begin(),
+                                                      job.properties().end());
+  for (const auto& [key, value] : properties) variables.SetKey(key, value);
+  variables.SetKey(keys::kJobName, job.name());
+  variables.SetKey(keys::kUser, job.user());
+  variables.SetKey(keys::kQueue, job.queue().empty() ? "default" : job.queue());
+  variables.SetKey(keys::kMaps, job.map_count());
+  variables.SetKey(keys::kReduces, job.reduce_count());
+  if (!job.output().empty()) variables.SetKey(keys::kOutputDir, job.output());
+  if (const auto added = properties.find(std::string(keys::kAddEnvironment));
+      added != properties.end()) {
+    for (const absl::string_view assignment :
+         absl::StrSplit(added->second, ' ', absl::SkipEmpty())) {
+      variables.Assign(assignment);
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> StreamingEnvironment(
+    const AttemptContext& attempt, const InputSplit& split,
+    const std::string& output_directory) {
+  Variables variables(attempt.worker.environment());
+  SetJobKeys(attempt.spec, variables);
+
+  const TaskId& task = attempt.id.task;
+  variables.SetKey(keys::kJobId, ToString(task.job));
+  variables.SetKey(keys::kTaskId, ToString(task));
+  variables.SetKey(keys::kAttemptId, ToString(attempt.id));
+  variables.SetKey(keys::kPartition, task.index);
+  variables.SetKey(keys::kIsMap,
+                   task.type == TaskType::kMap ? "true" : "false");
+  if (!output_directory.empty()) {
+    variables.SetKey(keys::kTaskOutputDir, output_directory);
+  }
+  if (!split.ranges.empty()) {
+    const FileRange& first = split.ranges.front();
+    variables.SetKey(keys::kInputFile, first.path);
+    variables.SetKey(keys::kInputStart, first.start);
+    variables.SetKey(keys::kInputLength, first.length);
+  }
+  variables["jobtracker_host"] = attempt.worker.host();
+  const std::string directory = attempt.directory();
+  variables["PWD"] = directory;
+  // As in Streaming, a shipped program runs by its bare name.
+  std::string& path = variables["PATH"];
+  if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
+  absl::StrAppend(&path, ":", directory);
+  return variables.List();
+}
+
+}  // namespace jobtracker

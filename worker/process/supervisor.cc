@@ -1,0 +1,275 @@
+#include "worker/process/supervisor.h"
+
+#include <poll.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "worker/process/task_user.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr int kSocket = STDIN_FILENO;
+// The index, in Request::streams, of the reading end of the command's output.
+constexpr size_t kOutputReader = 3;
+
+struct Request {
+  // The first of the fields. Empty if the command has none.
+  const char* output_directory() const { return text.c_str(); }
+
+  // Fields that each end in NUL. Empty means kill.
+  std::string text;
+  std::array<UniqueFd, 4> streams;
+};
+
+// Nothing means that the worker is gone.
+std::optional<Request> Receive() {
+  SupervisorHeader header;
+  if (recvmsg(kSocket, &header.message, MSG_WAITALL | MSG_CMSG_CLOEXEC) !=
+      sizeof(header.size)) {
+    return std::nullopt;
+  }
+  Request request = {std::string(header.size, '\0')};
+  if (header.size == 0) return request;
+  const cmsghdr* attached = CMSG_FIRSTHDR(&header.message);
+  if (attached == nullptr || recv(kSocket, request.text.data(), header.size,
+                                  MSG_WAITALL) != header.size) {
+    return std::nullopt;
+  }
+  SupervisorHeader::Streams streams;
+  std::memcpy(streams.data(), CMSG_DATA(attached), sizeof(streams));
+  for (size_t i = 0; i < streams.size(); ++i) {
+    request.streams[i] = UniqueFd(streams[i]);
+  }
+  return request;
+}
+
+void Answer(int32_t value) {
+  send(kSocket, &value, sizeof(value), MSG_NOSIGNAL);
+}
+
+// The words of a command that is no more than a path and plain arguments, for
+// which a shell would do nothing but cost a millisecond. Otherwise none.
+std::vector<std::string> PlainWords(absl::string_view command) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains(" _./:,+-", c);
+  };
+  std::vector<std::string> words =
+      absl::StrSplit(command, ' ', absl::SkipEmpty());
+  if (words.empty() || !absl::StrContains(words[0], '/') ||
+      !std::ranges::all_of(command, is_plain)) {
+    words.clear();
+  }
+  return words;
+}
+
+// Returns the process ID, or a negative errno.
+pid_t Spawn(Request& request) {
+  std::vector<char*> fields;
+  for (size_t at = request.text.find('\0') + 1; at < request.text.size();
+       at = request.text.find('\0', at) + 1) {
+    fields.push_back(&request.text[at]);
+  }
+  fields.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  for (int i = 0; i < 3; ++i) {
+    posix_spawn_file_actions_adddup2(&actions, request.streams[i].get(), i);
+  }
+  posix_spawn_file_actions_addchdir_np(&actions, fields[0]);
+  // The command gets a group of its own, and none of our signal settings.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t pid = 0;
+  const auto spawn = [&](const char* program, std::vector<std::string> words) {
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(),
+                           [](std::string& word) { return word.data(); });
+    return posix_spawn(&pid, program, &actions, &attributes, arguments.data(),
+                       &fields[2]);
+  };
+  // If starting it directly fails, the shell tries, and reports any error in
+  // its usual way.
+  const std::vector<std::string> words = PlainWords(fields[1]);
+  const int error = !words.empty() && spawn(words[0].c_str(), words) == 0
+                        ? 0
+                        : spawn("/bin/sh", {"sh", "-c", fields[1]});
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return error == 0 ? pid : -error;
+}
+
+void KillChildren() {
+  const std::string is_ours = absl::StrCat("\nPPid:\t", getpid(), "\n");
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry("/proc", ignored), end;
+       entry != end; entry.increment(ignored)) {
+    pid_t pid = 0;
+    if (absl::SimpleAtoi(entry->path().filename().string(), &pid) &&
+        absl::StrContains(ReadFile(entry->path() / "status").value_or(""),
+                          is_ours)) {
+      kill(pid, SIGKILL);
+    }
+  }
+}
+
+// Each child that dies leaves its own children to us, until there are none.
+void KillDescendants(pid_t group) {
+  kill(-group, SIGKILL);
+  while (true) {
+    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
+    if (reaped < 0) return;
+    if (reaped > 0) continue;
+    KillChildren();
+    waitpid(-1, nullptr, 0);
+  }
+}
+
+// Waits until a child may have exited. False means that the time is up or that
+// the worker has sent a kill or closed its socket. RunSupervisor reads that
+// afterwards.
+bool AwaitChild(int child_signals, int timeout_millis) {
+  std::array<pollfd, 2> waits = {{{child_signals, POLLIN}, {kSocket, POLLIN}}};
+  if (poll(waits.data(), waits.size(), timeout_millis) == 0 ||
+      waits[1].revents != 0) {
+    return false;
+  }
+  signalfd_siginfo signal;
+  [[maybe_unused]] const ssize_t taken =
+      read(child_signals, &signal, sizeof(signal));
+  return true;
+}
+
+// Waits for the command to exit, and returns its wait status.
+int Supervise(pid_t command, int child_signals) {
+  int status = 0;
+  while (AwaitChild(child_signals, -1)) {
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (pid == command) return status;
+    }
+  }
+  kill(command, SIGKILL);
+  waitpid(command, &status, 0);
+  return status;
+}
+
+// A shell does not wait for the likes of `> >(gzip)`, which may still be
+// writing. Returns whether all such processes have ended within 3 seconds.
+bool AwaitDescendants(int child_signals) {
+  const Time deadline = Now() + std::chrono::seconds(3);
+  while (true) {
+    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
+    if (reaped < 0) return true;
+    const auto left = static_cast<int>((deadline - Now()).count());
+    if (left <= 0 || (reaped == 0 && !AwaitChild(child_signals, left))) {
+      return false;
+    }
+  }
+}
+
+// Whether some process can still write to the command's standard output.
+bool HasWriter(const Request& request) {
+  pollfd probe = {request.streams[kOutputReader].get(), 0};
+  return poll(&probe, 1, 0) == 0;  // It reports a hang-up if there is none.
+}
+
+// Whether a process other than the worker has a file open for writing in the
+// command's output directory.
+bool HasOpenSideFile(const Request& request) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const std::string directory =
+      fs::canonical(request.output_directory(), ignored);
+  if (directory.empty()) return false;
+  const std::string worker = absl::StrCat(getppid());
+  for (fs::directory_iterator process("/proc", ignored), end; process != end;
+       process.increment(ignored)) {
+    if (process->path().filename() == worker) continue;
+    for (fs::directory_iterator fd(process->path() / "fd", ignored); fd != end;
+         fd.increment(ignored)) {
+      // The link's own mode says how the file was opened.
+      if (fs::read_symlink(*fd, ignored)
+              .native()
+              .starts_with(directory + "/") &&
+          (fs::symlink_status(*fd, ignored).permissions() &
+           fs::perms::owner_write) != fs::perms::none) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+int RunSupervisor() {
+  if (!GiveUpRoot()) return 1;
+  prctl(PR_SET_NAME, kSupervisorName);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // The worker alone decides when a supervisor ends. Signals are blocked
+  // instead of ignored, because commands would inherit that.
+  sigset_t signals;
+  sigfillset(&signals);
+  sigprocmask(SIG_SETMASK, &signals, nullptr);
+  for (int signal = 1; signal < SIGRTMIN; ++signal) {
+    std::signal(signal, SIG_DFL);
+  }
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGCHLD);
+  const UniqueFd child_signals(
+      signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!child_signals.is_open()) return 1;
+
+  while (std::optional<Request> request = Receive()) {
+    if (request->text.empty()) continue;
+    const pid_t command = Spawn(*request);
+    request->streams[STDIN_FILENO].Close();
+    request->streams[STDOUT_FILENO].Close();
+    Answer(command);
+    if (command < 0) continue;
+    const int status = Supervise(command, child_signals.get());
+    const auto is_writing = [&request] {
+      return waitpid(-1, nullptr, WNOHANG) >= 0 &&  // Something is left.
+             (HasWriter(*request) || HasOpenSideFile(*request));
+    };
+    // A job can be set to accept any exit status, so output that is still being
+    // written matters after a failure too.
+    const bool waits_for_descendants =
+        status == 0 || (WIFEXITED(status) && is_writing());
+    bool cuts_output = false;
+    if (waits_for_descendants && !AwaitDescendants(child_signals.get())) {
+      cuts_output = is_writing();
+      WriteAll(request->streams[STDERR_FILENO].get(),
+               "[jobtracker: killed what the command left running; if that had "
+               "work to do, make the command `wait` for it]\n")
+          .IgnoreError();
+    }
+    KillDescendants(command);
+    Answer(status);
+    Answer(cuts_output ? 1 : 0);
+  }
+  return 0;
+}
+
+}  // namespace jobtracker

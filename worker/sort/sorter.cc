@@ -1,0 +1,203 @@
+#include "worker/sort/sorter.h"
+
+#include <algorithm>
+#include <new>
+#include <span>
+#include <utility>
+
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "worker/sort/merger.h"
+
+namespace jobtracker {
+namespace {
+
+constexpr size_t kLongestLineInMemory = 1 << 20;
+constexpr size_t kMaxSpilledRuns = 4'000'000;
+constexpr const char* kSpillFile = "spills";
+
+uint64_t PrefixOf(absl::string_view key) {
+  uint64_t prefix = 0;
+  for (size_t i = 0; i < sizeof(prefix); ++i) {
+    prefix = prefix << 8 | (i < key.size() ? static_cast<uint8_t>(key[i]) : 0);
+  }
+  return prefix;
+}
+
+}  // namespace
+
+MapOutputSorter::MapOutputSorter(SortSettings settings, int32_t partitions,
+                                 std::string scratch, KeepAlive keep_alive)
+    : settings_(std::move(settings)),
+      partitions_(partitions),
+      scratch_(std::move(scratch)),
+      keep_alive_(std::move(keep_alive)) {
+  // Less memory means only more spills.
+  for (; capacity_ > 0; capacity_ /= 2) {
+    arena_.reset(new (std::nothrow) Entry[capacity_]);
+    if (arena_ != nullptr) break;
+  }
+  text_ = reinterpret_cast<char*>(arena_.get());
+}
+
+absl::Status MapOutputSorter::Write(absl::string_view bytes) {
+  return cutter_.Add(bytes, [this](absl::string_view part, bool is_last) {
+    return AddPart(part, is_last);
+  });
+}
+
+absl::Status MapOutputSorter::Close() {
+  if (cutter_.is_in_line()) RETURN_IF_ERROR(AddPart("", true));
+  const std::string directory = JoinPath(scratch_, kMapOutputDirectory);
+  RETURN_IF_ERROR(MakeDirectories(directory));
+  ASSIGN_OR_RETURN(SegmentWriter out,
+                   SegmentWriter::Create(JoinPath(directory, kMapOutputFile)));
+  std::vector<Segment> segments;
+  if (spill_file_) {
+    RETURN_IF_ERROR(Spill());
+    RETURN_IF_ERROR(spill_file_->Flush());
+    arena_.reset();  // The merge needs the memory.
+    const std::string spills = JoinPath(scratch_, kSpillFile);
+    for (int32_t partition = 0; partition < partitions_; ++partition) {
+      std::vector<Segment> runs;
+      for (const auto [offset, size] : runs_[partition]) {
+        runs.push_back({spills, offset, size, size - kSegmentCrcBytes});
+      }
+      ASSIGN_OR_RETURN(
+          segments.emplace_back(),
+          MergeInto(out, std::move(runs), settings_, scratch_, keep_alive_));
+    }
+  } else {
+    ASSIGN_OR_RETURN(segments, WriteSorted(out));
+  }
+  RETURN_IF_ERROR(out.Flush());
+  // Nothing is synced: a worker that restarts has no use for its map output.
+  ASSIGN_OR_RETURN(const auto index, LocalFileSystem().Create(
+                                         JoinPath(directory, kMapOutputIndex)));
+  return index->Write(EncodeIndex(segments));
+}
+
+absl::Status MapOutputSorter::AddPart(absl::string_view part, bool is_last) {
+  if (long_line_size_ > 0 ||
+      unfinished_.size() + part.size() > kLongestLineInMemory) {
+    const std::string path = JoinPath(scratch_, "long-line");
+    if (long_line_size_ == 0) {
+      ASSIGN_OR_RETURN(long_line_file_,
+                       OpenFile(path, O_RDWR | O_CREAT | O_TRUNC, 0600));
+    }
+    for (const absl::string_view bytes :
+         {absl::string_view(unfinished_), part}) {
+      RETURN_IF_ERROR(Annotate(path, WriteAll(long_line_file_.get(), bytes)));
+      long_line_size_ += bytes.size();
+    }
+    unfinished_.clear();
+    return is_last ? AddLongLine() : absl::OkStatus();
+  }
+  absl::string_view line = part;
+  if (!is_last || !unfinished_.empty()) {
+    line = unfinished_.append(part.data(), part.size());
+  }
+  if (!is_last) return absl::OkStatus();
+  const absl::string_view key = settings_.KeyOf(line);
+  absl::Status status =
+      Add({line, line.size(), key.size()}, PartitionOf(key, partitions_));
+  unfinished_.clear();
+  return status;
+}
+
+absl::Status MapOutputSorter::AddLongLine() {
+  StoredLine line = {.size = std::exchange(long_line_size_, 0),
+                     .file = long_line_file_.get()};
+  RETURN_IF_ERROR(line.FindKey(settings_));
+  KeyHash hash;
+  RETURN_IF_ERROR(
+      line.ForEachPiece(line.key_size, [&](absl::string_view piece) {
+        hash.Add(piece);
+        return absl::OkStatus();
+      }));
+  return Add(line, hash.Partition(partitions_));
+}
+
+absl::Status MapOutputSorter::Add(const StoredLine& line, int32_t partition) {
+  ++lines_;
+  if (!HasRoomFor(line.size)) RETURN_IF_ERROR(Spill());
+  if (!HasRoomFor(line.size)) {
+    // It is a sorted run by itself.
+    RETURN_IF_ERROR(line.ForEachPiece(line.size, [&](absl::string_view piece) {
+      return spill_file_->Append(piece);
+    }));
+    RETURN_IF_ERROR(spill_file_->Append("\n"));
+    return RecordRun(partition, spill_file_->EndSegment());
+  }
+  const size_t start = text_size_;
+  const auto copy = [this](absl::string_view piece) {
+    text_size_ += piece.copy(text_ + text_size_, piece.size());
+    return absl::OkStatus();
+  };
+  RETURN_IF_ERROR(line.head.size() == line.size
+                      ? copy(line.head)
+                      : line.ForEachPiece(line.size, copy));
+  text_[text_size_++] = '\n';
+  arena_[capacity_ - ++entries_] = {PrefixOf({text_ + start, line.key_size}),
+                                    partition, static_cast<uint32_t>(start),
+                                    static_cast<uint32_t>(line.key_size),
+                                    static_cast<uint32_t>(line.size)};
+  return absl::OkStatus();
+}
+
+bool MapOutputSorter::HasRoomFor(size_t line_size) const {
+  return text_size_ + line_size + 1 + (entries_ + 1) * sizeof(Entry) <=
+         capacity_ * sizeof(Entry);
+}
+
+absl::Status MapOutputSorter::RecordRun(int32_t partition, const Segment& run) {
+  if (++run_count_ > kMaxSpilledRuns) {
+    return Invalid("the map's output is over the limit of ", kMaxSpilledRuns,
+                   " sorted runs; use smaller splits, fewer reducers or a "
+                   "larger mapreduce.task.io.sort.mb");
+  }
+  runs_[partition].push_back({run.offset, run.size});
+  return absl::OkStatus();
+}
+
+absl::Status MapOutputSorter::Spill() {
+  if (!spill_file_) {
+    ASSIGN_OR_RETURN(spill_file_,
+                     SegmentWriter::Create(JoinPath(scratch_, kSpillFile)));
+  }
+
+  ASSIGN_OR_RETURN(const std::vector<Segment> segments,
+                   WriteSorted(*spill_file_));
+  for (int32_t partition = 0; partition < partitions_; ++partition) {
+    if (segments[partition].raw_size > 0) {
+      RETURN_IF_ERROR(RecordRun(partition, segments[partition]));
+    }
+  }
+  return keep_alive_();
+}
+
+absl::StatusOr<std::vector<Segment>> MapOutputSorter::WriteSorted(
+    SegmentWriter& out) {
+  const std::span<Entry> entries(arena_.get() + capacity_ - entries_, entries_);
+  const auto line_of = [this](const Entry& entry) {
+    return KeyedLine{{text_ + entry.offset, entry.key_size},
+                     {text_ + entry.offset, entry.size}};
+  };
+  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+    if (a.partition != b.partition) return a.partition < b.partition;
+    return a.prefix != b.prefix ? a.prefix < b.prefix : line_of(a) < line_of(b);
+  });
+  std::vector<Segment> segments;
+  auto next = entries.begin();
+  for (int32_t partition = 0; partition < partitions_; ++partition) {
+    for (; next != entries.end() && next->partition == partition; ++next) {
+      RETURN_IF_ERROR(out.Append({text_ + next->offset, next->size + 1}));
+    }
+    segments.push_back(out.EndSegment());
+  }
+  text_size_ = entries_ = 0;
+  return segments;
+}
+
+}  // namespace jobtracker

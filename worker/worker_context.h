@@ -1,0 +1,99 @@
+#ifndef WORKER_WORKER_CONTEXT_H_
+#define WORKER_WORKER_CONTEXT_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+
+#include "absl/status/status.h"
+#include "base/mailbox.h"
+#include "client/connection/connection.h"
+#include "jobtracker/v1/worker_service.pb.h"
+#include "splitmeta/ids.h"
+#include "worker/cache/job_cache.h"
+#include "worker/commit/lease.h"
+#include "worker/disk/disk_watch.h"
+#include "worker/disk/work_directory.h"
+#include "worker/hadoop/jvm_pool.h"
+#include "worker/logs/task_logs.h"
+#include "worker/process/environment.h"
+#include "worker/process/process.h"
+#include "worker/shuffle/map_output_store.h"
+#include "worker/shuffle/shuffle_server.h"
+
+namespace jobtracker {
+
+// Owns all that a worker's attempts share, and must outlive them. The parts
+// that it hands out are thread-safe.
+class WorkerContext {
+ public:
+  // `slots` counts both map and reduce slots.
+  WorkerContext(std::string host, int slots, Environment environment,
+                WorkDirectory& directory, Connection& tracker);
+  ~WorkerContext();
+
+  // Call these three before the first session.
+  void WatchDisk(DiskWatch::Listener listener);
+  absl::Status ServeMapOutput(const ShuffleAddresses& addresses);
+  absl::Status EnableJava(const std::string& class_path);
+
+  // Forgets the jobs of earlier sessions, which may have been another
+  // tracker's.
+  void BeginSession();
+
+  const std::string& host() const { return host_; }
+  const Environment& environment() const { return environment_; }
+  // The most memory that one task may sort in.
+  size_t sort_memory() const { return sort_memory_; }
+  // Where other workers fetch this one's map output.
+  const v1::ShuffleEndpoint& shuffle_endpoint() const {
+    return shuffle_endpoint_;
+  }
+
+  // The working directory of an attempt's command.
+  std::string DirectoryOf(const AttemptId& id) const;
+  // The directory for the files that the worker itself writes for an attempt.
+  std::string ScratchOf(const AttemptId& id) const;
+
+  Connection& tracker() { return tracker_; }
+  SupervisorPool& supervisors() { return supervisors_; }
+  TaskLogs& logs() { return logs_; }
+  JobCache& jobs() { return jobs_; }
+  MapOutputStore& map_outputs() { return map_outputs_; }
+  Lease& lease() { return lease_; }
+  // Null if the worker runs no Java.
+  JvmPool* jvms() { return jvms_ ? &*jvms_ : nullptr; }
+  // Null if the worker does not watch its disk.
+  DiskWatch* disk_watch() { return disk_watch_ ? &*disk_watch_ : nullptr; }
+
+ private:
+  absl::Status CheckRoomForMapOutput() const;
+  void TrimCachesUntilStopped();
+
+  const std::string host_;
+  const Environment environment_;
+  const size_t sort_memory_;
+  WorkDirectory& directory_;
+  Connection& tracker_;
+
+  SupervisorPool supervisors_;
+  TaskLogs logs_;
+  JobCache jobs_;
+  MapOutputStore map_outputs_;
+  std::unique_ptr<ShuffleServer> shuffle_server_;
+  v1::ShuffleEndpoint shuffle_endpoint_;
+  std::optional<JvmPool> jvms_;
+  std::optional<DiskWatch> disk_watch_;
+  Lease lease_;
+
+  // Trimming has its own thread, because removing a job's files or ending a JVM
+  // would hold up the heartbeats.
+  StopSignal stop_trimming_;
+  std::thread trimmer_;
+};
+
+}  // namespace jobtracker
+
+#endif  // WORKER_WORKER_CONTEXT_H_
