@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 
-/** The way to a cluster, as access.proto describes it. */
+/** A cluster's address and credentials, as access.proto describes them. */
 final class AccessFile {
   String address;
   List<String> trackers = new ArrayList<>();
@@ -23,7 +23,7 @@ final class AccessFile {
   @SerializedName("server_name")
   String serverName;
 
-  /** Looks where the jobtracker command does. */
+  /** Looks for the file in the same places as the jobtracker command. */
   static AccessFile read(Configuration conf) throws IOException {
     String path = conf.getTrimmed("jobtracker.access", variable("JOBTRACKER_ACCESS", ""));
     if (path.isEmpty()) {

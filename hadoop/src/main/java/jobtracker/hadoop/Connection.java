@@ -33,11 +33,11 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.util.Time;
 
 /**
- * The way to a cluster's leader. Hadoop's client never retries, so this does: for a short while at
- * first, and without end once a job has been accepted.
+ * A connection to a cluster's leader. Hadoop's client never retries, so this does: for a short
+ * while at first, and without end once a job has been accepted.
  */
 final class Connection {
-  private static final long PATIENCE_MILLIS = 15_000;
+  private static final long RETRY_MILLIS = 15_000;
   private static final long TRY_MILLIS = 10_000;
   private static final long PAUSE_MILLIS = 200;
   private static final int MAX_MESSAGE_BYTES = 32 << 20;
@@ -59,7 +59,7 @@ final class Connection {
   private Channel channel;
   private boolean hasJob;
 
-  /** The first call does the connecting: an error here would reach the user as a riddle. */
+  /** Connects only on the first call, since Hadoop would hide the cause of an error here. */
   Connection(Configuration conf) {
     this.conf = conf;
   }
@@ -94,7 +94,7 @@ final class Connection {
           String problem = explain(failure.getStatus());
           close();
           if (giveUpAt == 0) {
-            giveUpAt = Time.monotonicNow() + PATIENCE_MILLIS;
+            giveUpAt = Time.monotonicNow() + RETRY_MILLIS;
             if (hasJob) {
               System.err.println(problem + " (still waiting)");
             }
@@ -122,7 +122,7 @@ final class Connection {
     managed = null;
   }
 
-  /** Words a failure that may pass, and throws any other. */
+  /** Returns the message of a transient failure, and throws any other. */
   private String explain(Status status) throws IOException {
     Throwable cause = status.getCause();
     String reason = cause == null ? status.getDescription() : cause.getMessage();

@@ -23,7 +23,7 @@ final class JobSteps {
   private static final String HADOOPS_OWN =
       "org\\.apache\\.hadoop\\.mapred.*\\.FileOutputCommitter";
 
-  /** Committers of the new API report progress to the context itself, if it can take that. */
+  /** Committers of the new API report progress to the context itself, if it is Progressable. */
   private static final class Context extends JobContextImpl implements Progressable {
     Context(JobConf conf, JobID job, Progressable progress) {
       super(conf, job, progress);
@@ -45,7 +45,7 @@ final class JobSteps {
     this.launch = launch;
     JobID job = JobID.forName(conf.get(MRJobConfig.ID));
     context = new Context(conf, job, () -> reportProgress(worker));
-    // A committer can be had only for an attempt, so one is made up.
+    // Hadoop creates a committer only for an attempt, so this makes up an attempt ID.
     committer = Committers.of(conf, new TaskAttemptID(new TaskID(job, TaskType.MAP, 0), 0));
     pending = PendingOutput.of(committer, context);
   }
@@ -106,9 +106,10 @@ final class JobSteps {
     }
   }
 
-  /** _SUCCESS proves that only for Hadoop's own committers: another may have more to do. */
+  /** _SUCCESS proves a commit only for Hadoop's own committers: another may have more to do. */
   private boolean isCommitted() throws IOException, ClassNotFoundException {
-    // A directory that is added to has an older _SUCCESS, and an abort empties it as a commit does.
+    // An output that existed before may have an older _SUCCESS, and an abort removes _temporary
+    // just as a commit does.
     boolean mayMislead = launch.getKind() == Launch.Kind.KIND_JOB_ABORT && !needsNewOutput();
     return committer.getClass().getName().matches(HADOOPS_OWN)
         && pending.isPresent()

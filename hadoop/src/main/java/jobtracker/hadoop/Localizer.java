@@ -152,7 +152,7 @@ final class Localizer {
     for (String path : conf.getTrimmedStringCollection(key)) {
       Path listed = new Path(path);
       String link = links.getOrDefault(listed.toUri().getPath(), listed.getName());
-      // Behind a wildcard, the cache lacks the jars that Hadoop saw no need to copy.
+      // With a wildcard entry, the cache lacks the jars that Hadoop did not copy to staging.
       if (!new File(directory, link).exists()) {
         localize(CacheEntry.ofPath(conf, path), unpack);
       }

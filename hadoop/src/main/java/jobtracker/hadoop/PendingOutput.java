@@ -28,7 +28,7 @@ final class PendingOutput {
   private final Path directory;
   private final FileSystem fs;
   private final Path output;
-  /** Holds a directory, whose name is the UUID of the job that uses this one. */
+  /** Holds a directory named after the UUID of the job that is writing the output. */
   private final Path owners;
 
   private PendingOutput(Path directory, JobContext job) throws IOException {
@@ -66,7 +66,7 @@ final class PendingOutput {
     return fs.exists(new Path(output, FileOutputCommitter.SUCCEEDED_FILE_NAME));
   }
 
-  /** Of two jobs that do this, one at most returns. */
+  /** Marks the output as this job's. If two jobs do this at once, at least one throws. */
   void claim(String uuid, boolean mustBeNew) throws IOException {
     if (mustBeNew && hasSuccessMarker()) {
       throw new TakenException("the output " + output + " already exists");
@@ -82,7 +82,7 @@ final class PendingOutput {
     }
   }
 
-  /** For a committer that is told not to clean up. */
+  /** Removes the mark, which would stay if the committer is set to skip its clean-up. */
   void release(String uuid) throws IOException {
     if (!uuid.isEmpty()) {
       fs.delete(new Path(owners, uuid), true);

@@ -26,7 +26,7 @@ public final class TaskMain {
   // These two are set by the first attempt. A JVM serves only one job.
   private JobConf job;
   private UserGroupInformation user;
-  // Of the latest step. Tasks use it too, to see whether the output is there.
+  // For the latest step. Tasks use it too, to check that the output exists.
   private JobSteps steps;
 
   private TaskMain(WorkerChannel worker) {
@@ -61,7 +61,7 @@ public final class TaskMain {
       return result.setLocalized(new Localizer(order.getLocalize()).run());
     }
     if (!order.hasRun() && !order.hasStep()) {
-      // This needs Hadoop's own dependencies too.
+      // An empty order checks the class path. Loading a JobConf needs Hadoop's dependencies too.
       new JobConf().size();
       return result;
     }
@@ -102,7 +102,8 @@ public final class TaskMain {
       }
       return;
     }
-    // A task would make the directory, wherever that is, and nobody else would see its files.
+    // If this worker does not see the job's output, Hadoop would create it here, where no other
+    // worker sees the task's files. So that is checked first.
     if (steps == null) {
       steps = new JobSteps(new JobConf(conf), run.getLaunch(), worker);
     }

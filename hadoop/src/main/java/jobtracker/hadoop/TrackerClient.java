@@ -32,7 +32,7 @@ import org.apache.hadoop.mapreduce.v2.LogParams;
 import org.apache.hadoop.security.Credentials;
 import org.slf4j.LoggerFactory;
 
-/** Submits, watches and steers jobs for Hadoop's client. */
+/** Submits, monitors and controls jobs for Hadoop's client. */
 final class TrackerClient extends ClusterClient {
   private static final jobtracker.v1.JobStatus STATUS =
       jobtracker.v1.JobStatus.getDefaultInstance();

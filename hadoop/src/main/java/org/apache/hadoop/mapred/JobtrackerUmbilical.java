@@ -49,7 +49,7 @@ final class JobtrackerUmbilical implements TaskUmbilicalProtocol {
     worker.send(Event.newBuilder().setCommitPending(true));
   }
 
-  /** Waits for the grant. An attempt that is not to have it is killed meanwhile. */
+  /** Waits for the grant. The worker kills an attempt that is denied it. */
   @Override
   public boolean canCommit(TaskAttemptID id) throws IOException {
     Order order = worker.receive();
@@ -65,7 +65,7 @@ final class JobtrackerUmbilical implements TaskUmbilicalProtocol {
     return true;
   }
 
-  /** The worker has fetched all that there is. This tells of the maps that the job does without. */
+  /** The worker has fetched all map output already. This lists only the tolerated failed maps. */
   @Override
   public MapTaskCompletionEventsUpdate getMapCompletionEvents(
       JobID job, int from, int size, TaskAttemptID reduce) {
