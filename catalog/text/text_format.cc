@@ -120,10 +120,13 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
                    properties.Lines("skip.header.line.count"));
   ASSIGN_OR_RETURN(format.footer_lines,
                    properties.Lines("skip.footer.line.count"));
-  if (const std::string* marker = properties.Find("serialization.null.format"))
+  if (const std::string* marker =
+          properties.Find("serialization.null.format")) {
     format.null_marker = *marker;
-  if (properties.Find("escape.delim") != nullptr)
+  }
+  if (properties.Find("escape.delim") != nullptr) {
     format.escape = properties.Byte("escape.delim").value_or('\\');
+  }
   format.escapes_line_breaks = properties.IsTrue("serialization.escape.crlf");
   format.last_column_takes_rest =
       properties.IsTrue("serialization.last.column.takes.rest");
