@@ -187,28 +187,28 @@ function update(old, fresh) {
   olds.slice(freshes.length).forEach(child => child.remove());
 }
 
-let turn = 0;
+let latestRefresh = 0;
 async function refresh() {
-  const thisTurn = ++turn;
+  const thisRefresh = ++latestRefresh;
   takePass();
   const id = location.hash.slice(1);
   let delay = REFRESH_MS;
   try {
     const began = Date.now();
     const data = await ask(id ? 'job' : 'overview', id);
-    if (thisTurn !== turn) return;
+    if (thisRefresh !== latestRefresh) return;
     update(main, element('main', {}, id ? jobPage(data) : overview(data)));
     trouble.hidden = true;
     // A tracker that is slow to answer is asked less often.
     delay = Math.max(delay, 5 * (Date.now() - began));
     if (id && hasEnded(data.job)) return;
   } catch (error) {
-    if (thisTurn !== turn) return;
+    if (thisRefresh !== latestRefresh) return;
     trouble.textContent = error.message;
     trouble.hidden = false;
     if (error.isRefusal) main.replaceChildren();
   }
-  setTimeout(() => thisTurn === turn && !document.hidden && refresh(), delay);
+  setTimeout(() => thisRefresh === latestRefresh && !document.hidden && refresh(), delay);
 }
 
 async function showLog(id) {

@@ -56,7 +56,7 @@ function timeline(attempts, now) {
   ]);
   const axis = [0, 0.5, 1].map(share => element('span', {}, formatDuration(share * span)));
   const legend = Object.entries(LEGEND).map(
-      ([name, words]) => element('span', {}, element('i', {class: name}), words));
+      ([name, label]) => element('span', {}, element('i', {class: name}), label));
   return element(
       'div', {},
       element(
