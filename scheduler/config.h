@@ -11,8 +11,6 @@
 
 namespace jobtracker {
 
-enum class PolicyKind : uint8_t { kPlanned, kDelay, kGreedy };
-
 // How many times longer a map takes away from its data.
 struct Slowdown {
   double rack_local = 1.5;
@@ -31,12 +29,13 @@ struct QueueSettings {
   int min_slots = 0;
   int max_slots = 0;  // Zero is no limit.
   JobOrder order = JobOrder::kFair;
-  // How long the queue stays below `min_slots` before it takes slots by force.
+  // How long the queue may stay below `min_slots` before it preempts others.
   std::optional<Duration> preempt_after;
 };
 
 struct SchedulerConfig {
-  PolicyKind policy = PolicyKind::kPlanned;
+  // One of the names in placement/policies/policies.def.
+  std::string policy = "planned";
   Slowdown slowdown;
   // The `delay` policy's wait at each level. The others need none.
   Duration locality_delay = std::chrono::seconds(3);

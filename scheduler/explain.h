@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scheduler/cluster/cluster.h"
+#include "splitmeta/ids.h"
 
 namespace jobtracker {
 
@@ -25,14 +26,16 @@ enum class WaitReason : uint8_t {
   kNoReduceSlots,
 };
 
-// Values only; the command line finds the words.
+// Why a job waits, as values. proto/text/reasons.h puts them into sentences.
 struct Explanation {
   WaitReason reason = WaitReason::kNone;
-  int slots_available = 0;
+  // For kTooFewSlots and kQueueLimit: the most that a task could have.
+  Resources available;
   std::vector<std::string> avoided_hosts;
 };
 
-Explanation Explain(const Cluster& cluster, const JobInProgress& job);
+// The job must be in the scheduler.
+Explanation Explain(const Cluster& cluster, const JobId& id);
 
 }  // namespace jobtracker
 

@@ -4,6 +4,7 @@
 #ifndef SCHEDULER_TYPES_H_
 #define SCHEDULER_TYPES_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -16,10 +17,26 @@ namespace jobtracker {
 
 using HostId = int32_t;
 using RackId = int32_t;
-using MapIndex = int32_t;
+// A task's position in its stage.
+using TaskIndex = int32_t;
 using SessionId = uint64_t;
 // Changes go to the store in numbered batches, from 1.
 using Batch = int64_t;
+
+// The stages that a job can have, in the order in which they run.
+enum class StageKind : uint8_t { kSetup, kMap, kReduce, kCommit, kAbort };
+inline constexpr size_t kStageKinds = 5;
+
+// A step is a stage with one task, which sets up, commits or aborts the job's
+// output.
+constexpr bool IsStep(StageKind kind) {
+  return kind != StageKind::kMap && kind != StageKind::kReduce;
+}
+
+// One of these two runs once the job's outcome is decided.
+constexpr bool IsFinalStep(StageKind kind) {
+  return kind == StageKind::kCommit || kind == StageKind::kAbort;
+}
 
 enum class Priority : uint8_t { kVeryLow = 1, kLow, kNormal, kHigh, kVeryHigh };
 
@@ -95,7 +112,8 @@ struct JobSettings {
   int max_reduce_attempts = 4;
   // The share of the maps that must finish before reduces start.
   double slow_start = 0.05;
-  // The job's own code commits. Nothing fences that but the end of its process.
+  // The job's own code commits its output. The only way to stop such a commit
+  // is to end its process.
   bool own_committer = false;
   std::string uuid;
 };

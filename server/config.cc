@@ -11,8 +11,8 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "scheduler/cluster/topology.h"
 #include "scheduler/placement/placement_policy.h"
+#include "scheduler/workers/topology.h"
 #include "server/auth/credentials.h"
 
 namespace jobtracker {

@@ -7,7 +7,7 @@ add_executable(unit_tests
   catalog/partitions/partitions_test.cc catalog/text/rows_test.cc
   client/planning/input_test.cc
   round_trip_test.cc
-  scheduler/cluster/adoption_test.cc scheduler/cluster/topology_test.cc
+  scheduler/events/adoption_test.cc scheduler/workers/topology_test.cc
   server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
   server/store/backup_test.cc server/store/job_file_cache_test.cc
   server/store/space/store_space_test.cc server/store/store_test.cc
@@ -34,7 +34,7 @@ add_library(faults
   simulation/faults/model_hadoop.cc simulation/faults/model_output.cc
   simulation/faults/model_tracker.cc simulation/faults/model_worker.cc
   simulation/faults/output_checks.cc simulation/faults/simulation.cc)
-target_link_libraries(faults PUBLIC tracker worker)
+target_link_libraries(faults PUBLIC sim tracker worker)
 add_executable(fault_simulation simulation/faults/main.cc)
 target_link_libraries(fault_simulation PRIVATE faults)
 

@@ -68,7 +68,7 @@ absl::Status WriteTimeline(const std::string& path,
           absl::StrCat(
               attempts.size() < outcome.attempts.size() ? "The first " : "",
               Plural(std::ssize(attempts), "attempt"), " under the ",
-              PolicyName(scenario.config.policy), " policy"),
+              scenario.config.policy, " policy"),
           attempts));
 }
 
@@ -81,7 +81,7 @@ Json ResultsOf(const sim::Scenario& scenario, const sim::Outcome& outcome,
                     {"state", ShortName(static_cast<v1::JobState>(
                                   outcome.jobs[i].state))}});
   }
-  return {{"policy", std::string(PolicyName(scenario.config.policy))},
+  return {{"policy", scenario.config.policy},
           {"mean_job_ms", summary.mean_job_time.count()},
           {"median_job_ms", summary.median_job_time.count()},
           {"longest_job_ms", summary.longest_job_time.count()},
@@ -107,8 +107,7 @@ absl::Status Simulate(const SimFlags& flags) {
   ASSIGN_OR_RETURN(sim::Scenario scenario,
                    Annotate(flags.scenario, sim::ParseScenario(text)));
   if (flags.delay) scenario.config.locality_delay = *flags.delay;
-  std::vector policies = {PolicyKind::kPlanned, PolicyKind::kDelay,
-                          PolicyKind::kGreedy};
+  std::vector<std::string> policies = PolicyNames();
   if (flags.policy) policies = {*flags.policy};
 
   JsonListPrinter json("policies");
@@ -116,7 +115,7 @@ absl::Status Simulate(const SimFlags& flags) {
   table.AddRow("POLICY", "MEAN JOB", "MEDIAN", "LONGEST", "NODE-LOCAL",
                "RACK-LOCAL", "OFF-RACK", "UTILIZATION", "WASTED",
                "FAILED JOBS");
-  for (const PolicyKind policy : policies) {
+  for (const std::string& policy : policies) {
     scenario.config.policy = policy;
     ASSIGN_OR_RETURN(const sim::Outcome outcome,
                      Annotate(flags.scenario, sim::Simulate(scenario)));
@@ -129,7 +128,7 @@ absl::Status Simulate(const SimFlags& flags) {
     const sim::Summary summary = sim::Summarize(scenario, outcome);
     if (flags.json) json.Add(ToText(ResultsOf(scenario, outcome, summary)));
     table.AddRow(
-        PolicyName(policy), Seconds(summary.mean_job_time),
+        policy, Seconds(summary.mean_job_time),
         Seconds(summary.median_job_time), Seconds(summary.longest_job_time),
         FormatPercent(summary.node_local), FormatPercent(summary.rack_local),
         FormatPercent(summary.off_rack), FormatPercent(summary.utilization),

@@ -14,7 +14,7 @@ namespace jobtracker::cli {
 
 struct SimFlags {
   std::string scenario;
-  std::optional<PolicyKind> policy;
+  std::optional<std::string> policy;
   std::optional<Duration> delay;
   std::string trace;
   std::string timeline;

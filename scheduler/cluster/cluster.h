@@ -2,124 +2,167 @@
 #define SCHEDULER_CLUSTER_CLUSTER_H_
 
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "base/time.h"
-#include "scheduler/cluster/topology.h"
-#include "scheduler/cluster/worker_registry.h"
+#include "scheduler/cluster/change_log.h"
+#include "scheduler/cluster/scheduled_job.h"
+#include "scheduler/cluster/sleepers.h"
+#include "scheduler/cluster/stage_timers.h"
+#include "scheduler/cluster/task_durations.h"
 #include "scheduler/config.h"
 #include "scheduler/job/job_in_progress.h"
-#include "scheduler/job/task_durations.h"
-#include "scheduler/sharing/queues.h"
+#include "scheduler/queues/queues.h"
+#include "scheduler/workers/worker_registry.h"
 
 namespace jobtracker {
 
-// How often a job with nothing pending is looked over for stragglers.
-inline constexpr Duration kSpeculationInterval = std::chrono::seconds(1);
+// The scheduler's state. Each part that it gives access to keeps itself right.
+// A change that touches several parts, such as starting an attempt, is one
+// function here. It makes no choices: events and the dispatcher do.
+class Cluster {
+ public:
+  using Jobs = absl::btree_map<JobId, std::unique_ptr<ScheduledJob>>;
+  using Stages = absl::btree_map<StageId, ScheduledStage*>;
 
-using JobTimers = absl::btree_set<std::pair<Time, JobId>>;
-
-// All of the scheduler's state, and the bookkeeping that keeps its parts in
-// step. It makes no choices: events and the dispatcher do, through the
-// functions below.
-struct Cluster {
-  Cluster(SchedulerConfig config, int epoch)
-      : config(std::move(config)), epoch(epoch) {}
+  Cluster(int epoch, Time now) : epoch_(epoch), now_(now) {}
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  // Null if the job is not in memory.
-  JobInProgress* FindJob(const JobId& id) const;
-  Locality LocalityOf(const JobInProgress& job, const TaskInProgress& task,
-                      HostId host) const;
-  bool IsStored(Batch batch) const { return batch <= stored_batch; }
-  // Whether the job is clear to launch anything at all.
-  bool MayLaunch(const JobInProgress& job) const;
+  const SchedulerConfig& config() const { return config_; }
+  int epoch() const { return epoch_; }
+  Time now() const { return now_; }
+  int64_t round() const { return round_; }
 
-  // Starts an attempt at a task, or fails the job if the task has used up this
-  // epoch's attempt numbers.
-  void Launch(JobInProgress& job, const TaskId& task, Worker& worker,
-              PlacementReason reason);
-  // Puts an attempt on a worker's books.
-  HeldAttempt& Hold(JobInProgress& job, Attempt& attempt, Worker& worker);
-  // Hands an attempt that was launched in this round to another worker.
-  void Move(Worker& from, const AttemptId& id, Worker& to);
-  // The attempt's work is done: frees its slots and learns from its duration.
-  void FinishWork(Worker& worker, HeldAttempt& held);
-  // Ends the attempt, and whatever that makes useless.
-  void End(Worker& worker, HeldAttempt& held, AttemptState state,
-           std::string message);
-  // Ends a live attempt as killed, and has its worker stop it.
-  void Kill(Attempt& attempt, std::string why);
-  // Null ends the reservation.
-  void Reserve(Worker& worker, JobInProgress* job);
+  void Configure(SchedulerConfig config);
+  // Ignores a time that is not later.
+  void SetTime(Time now);
+  void BeginRound() { ++round_; }
 
-  void Sleep(JobInProgress& job, Time until);
-  void Wake(JobInProgress& job);
-  void WakeAll(Time due = kNever);
-  void SetSpeculationTimer(JobInProgress& job, std::optional<Time> time);
+  // Parts.
 
-  // Call after any change to a job: advances it and updates its indexes.
-  void Settle(JobInProgress& job);
-  // Returns the open batch, and has it written even if it stays empty.
-  Batch AwaitOpenBatch() {
-    open_batch_is_awaited = true;
-    return open_batch;
+  WorkerRegistry& workers() { return workers_; }
+  const WorkerRegistry& workers() const { return workers_; }
+  const Topology& topology() const { return workers_.topology(); }
+  Queues& queues() { return queues_; }
+  const Queues& queues() const { return queues_; }
+  ChangeLog& changes() { return changes_; }
+  const ChangeLog& changes() const { return changes_; }
+  Sleepers& sleepers() { return sleepers_; }
+  const Sleepers& sleepers() const { return sleepers_; }
+  // Of all jobs' maps, for a job that has finished none yet.
+  const RecentDurations& durations() const { return durations_; }
+
+  // Jobs.
+
+  const Jobs& jobs() const { return jobs_; }
+  // These return null if the job is not in the scheduler.
+  ScheduledJob* FindScheduledJob(const JobId& id) const;
+  const JobInProgress* FindJob(const JobId& id) const;
+  // Whether all that the job must not act on before it is stored, is stored.
+  bool IsStored(const ScheduledJob& job) const {
+    return changes_.IsStored(job.awaited_batch());
   }
-  // The job launches nothing until its present state is stored.
-  void Gate(JobInProgress& job);
 
-  SchedulerConfig config;
-  const int epoch;
-  Time now;
-  int64_t round = 0;
+  // A new job launches nothing until it is stored.
+  ScheduledJob& AddJob(std::unique_ptr<JobInProgress> job);
+  // A job from the store. If `is_recovering`, it waits for EndRecovery.
+  void RestoreJob(std::unique_ptr<JobInProgress> restored, bool is_recovering);
+  void EndRecovery();
 
-  Topology topology;
-  WorkerRegistry workers{topology};
-  Queues queues;
-  absl::btree_map<JobId, std::unique_ptr<JobInProgress>> jobs;
-  // Of all jobs, for one that has finished no map yet.
-  RecentDurations durations{512};
+  // Calls `change(JobInProgress&)`, and then acts on what follows from it. For
+  // changes that start or end no attempt.
+  template <typename Function>
+  void Change(ScheduledJob& job, Function change) {
+    change(*job.job_);
+    Update(job);
+  }
 
-  absl::btree_set<JobId> jobs_with_pending_step;
-  // Jobs whose reduces hold slots while maps have yet to finish.
-  absl::btree_set<JobId> jobs_reducing_early;
-  // Jobs whose reduces should hear that the last map has finished.
-  absl::btree_set<JobId> jobs_with_news;
-  JobTimers sleepers;
-  // Jobs that are told of freed hosts: those that sleep, or have of late.
-  std::vector<JobInProgress*> watchers;
-  // What the pending maps of jobs that sleep for their data would take.
-  int64_t slots_awaited = 0;
-  JobTimers speculation_timers;
-  DenseSet<Worker, &Worker::reserved_position> reserved_workers;
-  int64_t speculative_slots = 0;
-  // Workers that may have orders they have not heard.
-  DenseSet<Worker, &Worker::news_position> workers_with_news;
+  // Lets go of what waited for the batch. Returns the jobs whose end is now
+  // stored, which must then be retired.
+  std::vector<JobId> OnStored(Batch batch);
+  std::unique_ptr<JobInProgress> Retire(ScheduledJob& job);
 
-  // Changes made now go into `open_batch`.
-  Batch open_batch = 1;
-  bool open_batch_is_awaited = false;
-  Batch stored_batch = 0;
-  std::vector<JobInProgress*> unsaved_jobs;
-  // What to look at again when a batch is stored.
-  std::deque<std::pair<Batch, JobId>> gated_jobs;
-  std::deque<std::pair<Batch, SessionId>> gated_workers;
+  // Attempts. Each `held` is one of the worker's, and no orphan.
+
+  Locality LocalityOf(const ScheduledStage& stage, TaskIndex task,
+                      HostId host) const;
+
+  // Starts an attempt, or fails the job if the task has used up this epoch's
+  // attempt numbers.
+  void Launch(ScheduledStage& stage, TaskIndex task, const Worker& worker,
+              PlacementReason reason);
+  // Takes over an attempt that an earlier tracker launched.
+  const HeldAttempt& Adopt(ScheduledJob& job, const AttemptId& id,
+                           const Worker& worker, Time start);
+  // Hands an attempt that was launched in this round to another worker.
+  void Move(const Worker& from, const AttemptId& id, const Worker& to);
+  void NoteProgress(const HeldAttempt& held, float progress,
+                    std::string message);
+  // The attempt has only its commit left: frees its slots, and learns from its
+  // duration. This one takes orphans too.
+  void FinishWork(Worker& worker, const HeldAttempt& held);
+  // Ends the attempt, and any others that this makes useless. They become
+  // orphans, which their workers are told to stop.
+  void End(const Worker& worker, const HeldAttempt& held, AttemptEnd end);
+  // Ends a live attempt as killed, to make room for other work.
+  void Preempt(const Attempt& attempt, std::string why);
+  // The same, and its stage starts no more tasks until its input is whole.
+  void PreemptAndHoldBack(const Attempt& attempt, std::string why);
+
+  // Null ends the reservation.
+  void Reserve(const Worker& worker, ScheduledStage* stage);
+
+  // Indexes of stages.
+
+  // Those that hold such slots while their input is not yet whole.
+  const Stages& early_stages(Resource slot) const {
+    return early_stages_[slot];
+  }
+  // Those that have nothing pending, by when to look for stragglers next.
+  const StageTimers& speculation_timers() const { return speculation_timers_; }
+  void PostponeSpeculation(ScheduledStage& stage);
+  // What speculative attempts hold.
+  const Resources& speculative() const { return speculative_; }
+  // The jobs whose last map has finished since the last call.
+  absl::btree_set<JobId> TakeJobsWithMapsFinished();
 
  private:
-  void CountShare(const HeldAttempt& held, int64_t sign);
-  void Detach(Worker& worker, HeldAttempt& held, AttemptState state,
-              std::string message);
-  void Abandon(Attempt& attempt, std::string why);
-  void WindDown(JobInProgress& job);
-  void UpdateIndexes(JobInProgress& job);
+  ScheduledJob& Admit(std::unique_ptr<JobInProgress> job);
+  // Advances the job, has its changes stored, and updates its stages' indexes.
+  void Update(ScheduledJob& job);
+  void UpdateIndexes(ScheduledStage& stage);
+  void WindDown(ScheduledJob& job);
+  // The job launches nothing until its present state is stored.
+  void HoldUntilStored(ScheduledJob& job);
+
+  // `held` needs only its stage and attempt, and what is special about it.
+  const HeldAttempt& Hold(const Worker& worker, HeldAttempt held);
+  // Counts `change` towards the attempt's stage.
+  void CountUse(const HeldAttempt& held, const Resources& change);
+  void Detach(const Worker& worker, const HeldAttempt& held, AttemptEnd end);
+  void Abandon(const Attempt& attempt, std::string why);
+
+  SchedulerConfig config_;
+  const int epoch_;
+  Time now_;
+  int64_t round_ = 0;
+
+  WorkerRegistry workers_;
+  Queues queues_;
+  ChangeLog changes_;
+  Sleepers sleepers_;
+  RecentDurations durations_{512};
+  Jobs jobs_;
+
+  PerResource<Stages> early_stages_;
+  StageTimers speculation_timers_;
+  Resources speculative_;
+  absl::btree_set<JobId> jobs_with_maps_finished_;
 };
 
 }  // namespace jobtracker

@@ -1,127 +1,117 @@
 #include "scheduler/job/job_in_progress.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
+#include "absl/memory/memory.h"
+#include "absl/strings/str_cat.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "scheduler/job/stage_plan.h"
+#include "splitmeta/task_progress.h"
 
 namespace jobtracker {
 namespace {
 
-constexpr int kMaxStepAttempts = 4;
-constexpr const char* kJobCounters = "org.apache.hadoop.mapreduce.JobCounter";
-
-template <typename Enum>
-size_t Index(Enum value) {
-  return static_cast<size_t>(value);
-}
-
-// A worker that does not fence steps waits for no grant.
-bool MayHaveBegun(const Attempt& step) {
-  return step.granted || !step.worker->fences_steps;
-}
-
-bool HasEndedBadly(const Attempt& attempt) {
-  return IsFinal(attempt.state) && attempt.state != AttemptState::kSucceeded;
-}
-
-std::string Describe(const TaskId& id) {
-  if (id.type == TaskType::kJobSetup) return "setting up the output";
-  if (id.type == TaskType::kJobCleanup) return "committing the output";
-  return ToString(id);
+std::string DescribeFailure(const TaskId& id, const TaskInProgress& task) {
+  std::string what = ToString(id);
+  if (id.type == TaskType::kJobSetup) what = "setting up the output";
+  if (id.type == TaskType::kJobCleanup) what = "committing the output";
+  const Attempt& last = *task.FindAttempt([](const Attempt& attempt) {
+    return attempt.state == AttemptState::kFailed;
+  });
+  return absl::StrCat(what, " failed ", Plural(task.failures, "time"),
+                      ", last on ", last.worker->host, ": ", last.message);
 }
 
 }  // namespace
 
-JobInProgress::JobInProgress(JobId id, std::string job_file,
+absl::StatusOr<std::unique_ptr<JobInProgress>> JobInProgress::Create(
+    const JobId& id, std::string job_file, JobSettings settings,
+    JobSplitMetaInfo splits, JobPast past) {
+  auto job = absl::WrapUnique(
+      new JobInProgress(id, std::move(job_file), std::move(settings),
+                        std::move(splits), std::move(past.lifecycle)));
+  for (auto& [attempt_id, attempt] : past.attempts) {
+    if (job->FindTask(attempt_id.task) == nullptr) {
+      return Invalid("no task ", ToString(attempt_id.task));
+    }
+    job->Restore(std::move(attempt));
+  }
+  if (past.retry_epoch) job->BeginNextRun(*past.retry_epoch);
+  if (job->ended()) return job;
+  for (Stage& stage : job->stages_) {
+    stage.IndexPendingTasks(job->location_names().size());
+  }
+  return job;
+}
+
+JobInProgress::JobInProgress(const JobId& id, std::string job_file,
                              JobSettings settings, JobSplitMetaInfo splits,
-                             JobProgress progress)
+                             JobLifecycle lifecycle)
     : id_(id),
       job_file_(std::move(job_file)),
       settings_(std::move(settings)),
-      progress_(std::move(progress)),
-      names_(std::move(splits.names)) {
-  maps_.tasks.reserve(splits.splits.size());
+      lifecycle_(std::move(lifecycle)),
+      names_(std::move(splits.names)),
+      stages_(PlanStages(id_, settings_, splits.splits)) {
   for (const TaskSplitMetaInfo& split : splits.splits) {
-    maps_.tasks.push_back(
-        {.split = split,
-         .slots = static_cast<uint16_t>(settings_.slots_per_map)});
     input_length_ = SaturatingAdd(input_length_, split.input_data_length);
   }
-  reduces_.tasks.resize(settings_.reduces);
-  for (int32_t index = 0; index < settings_.reduces; ++index)
-    pending_reduces_.insert(pending_reduces_.end(), index);
-  for (Phase* phase : {&maps_, &reduces_}) {
-    phase->in_state[Index(TaskState::kPending)] =
-        static_cast<int32_t>(phase->tasks.size());
+  for (Stage& stage : stages_) {
+    by_kind_[static_cast<size_t>(stage.kind())] = &stage;
   }
+  // Freed now, so that it is gone before the tasks are indexed.
+  splits.splits = std::vector<TaskSplitMetaInfo>();
 }
 
-absl::Status JobInProgress::Restore(const Attempt& stored) {
-  const TaskId& id = stored.id.task;
-  if (FindTask(id) == nullptr) return Invalid("no task ", ToString(id));
-  Attempt& attempt = Append(stored);
-  const bool ended = IsFinal(attempt.state);
-  if (ended) CountEnd(attempt);
-  // Of earlier runs, only the output of the last phase is still there.
-  if (attempt.run != progress_.run && id.type == TaskType::kMap &&
-      id.type != last_phase()) {
-    attempt.output_lost |= attempt.has_output();
+void JobInProgress::Restore(Attempt stored) {
+  Attempt& attempt = Append(std::move(stored));
+  if (!attempt.is_live()) NoteEnd(attempt);
+  Stage& stage = StageOf(attempt.id.task);
+  // Of earlier runs, only the job's output is still there.
+  if (attempt.run != lifecycle_.run) {
+    if (stage.definition().feeds_shuffle) {
+      attempt.output_lost |= attempt.has_output();
+    }
+    if (&stage != &output_stage() || !attempt.has_output()) return;
   }
-  const bool counts = attempt.run == progress_.run ||
-                      (attempt.has_output() && id.type == last_phase());
-  if (counts && TaskOf(id).state != TaskState::kSucceeded) {
-    SetState(id, ended ? StateAfter(attempt) : TaskState::kRunning);
-  }
-  return absl::OkStatus();
+  const TaskIndex task = stage.IndexOf(attempt.id.task);
+  if (stage.task(task).state == TaskState::kSucceeded) return;
+  stage.SetState(task, attempt.is_live() ? TaskState::kRunning
+                                         : stage.StateAfter(attempt));
 }
 
-void JobInProgress::Reopen(int epoch) {
-  progress_.state = JobState::kPrep;
-  progress_.outcome.reset();
-  progress_.failure.clear();
-  progress_.finish_time = {};
-  progress_.run_epoch = epoch;
-  ++progress_.run;
+void JobInProgress::BeginNextRun(int epoch) {
+  lifecycle_.state = JobState::kPrep;
+  lifecycle_.outcome.reset();
+  lifecycle_.failure.clear();
+  lifecycle_.finish_time = {};
+  lifecycle_.run_epoch = epoch;
+  ++lifecycle_.run;
   has_attempt_in_run_ = false;
-  // The workers dropped the maps' output when the job ended.
-  for (const auto& [session, outputs] : std::exchange(map_outputs_, {})) {
-    for (const Attempt* output : outputs) {
-      if (output->has_output())
-        TaskOf(output->id.task).winner()->output_lost = true;
-    }
-  }
-  for (const TaskType type : {TaskType::kMap, TaskType::kReduce}) {
-    std::vector<TaskInProgress>& tasks = PhaseOf(type).tasks;
-    for (int32_t index = 0; index < std::ssize(tasks); ++index) {
-      if (tasks[index].winner() != nullptr) continue;
-      tasks[index].failures = 0;
-      SetState({id_, type, index}, TaskState::kPending);
-    }
-  }
-  for (TaskInProgress* step :
-       {&setup_, &cleanup_[kCommitTask], &cleanup_[kAbortTask]}) {
-    *step = {.last_attempt = step->last_attempt};
-  }
-}
 
-void JobInProgress::IndexHosts(std::span<const HostId> hosts) {
-  pending_ = PendingMaps(maps_.tasks, hosts);
-  indexed_ = true;
+  for (Stage& stage : stages_) {
+    for (TaskIndex task = 0; task < stage.size(); ++task) {
+      const Attempt* winner = stage.task(task).winner();
+      if (winner != nullptr && &stage == &output_stage()) continue;
+      // The workers dropped the maps' output when the job ended.
+      if (winner != nullptr && stage.definition().feeds_shuffle) {
+        attempts_.Edit(*winner).output_lost = true;
+        stage.TakeOutputsOn(winner->worker->session);
+      }
+      stage.Reset(task);
+    }
+  }
 }
 
 const TaskInProgress* JobInProgress::FindTask(const TaskId& id) const {
-  std::span<const TaskInProgress> tasks;
-  if (IsMapOrReduce(id.type)) tasks = PhaseOf(id.type).tasks;
-  if (id.type == TaskType::kJobSetup) tasks = {&setup_, 1};
-  if (id.type == TaskType::kJobCleanup) tasks = cleanup_;
-  if (id.job != id_ || id.index < 0 || id.index >= std::ssize(tasks)) {
-    return nullptr;
-  }
-  return &tasks[id.index];
+  const std::optional<StageKind> kind = StageKindOf(id);
+  const Stage* stage = kind && id.job == id_ ? FindStage(*kind) : nullptr;
+  if (stage == nullptr) return nullptr;
+  const TaskIndex index = stage->IndexOf(id);
+  return index >= 0 && index < stage->size() ? &stage->task(index) : nullptr;
 }
 
 const Attempt* JobInProgress::FindAttempt(const AttemptId& id) const {
@@ -131,191 +121,129 @@ const Attempt* JobInProgress::FindAttempt(const AttemptId& id) const {
       [&id](const Attempt& attempt) { return attempt.id.number == id.number; });
 }
 
-int32_t JobInProgress::Count(TaskType type, TaskState state) const {
-  const std::array<int32_t, 6>& in_state = PhaseOf(type).in_state;
-  int32_t count = 0;
-  for (size_t i = Index(TaskState::kPending); i < in_state.size(); ++i) {
-    if (Shown(static_cast<TaskState>(i)) == state) count += in_state[i];
+bool JobInProgress::IsRunnable(const Stage& stage) const {
+  if (IsStep(stage.kind())) {
+    const StageKind due = lifecycle_.outcome ? FinalStep() : StageKind::kSetup;
+    return stage.kind() == due && !ended() &&
+           stage.Count(TaskState::kPending) > 0 &&
+           std::ranges::none_of(attempts_.live(), [this](const Attempt* live) {
+             return HoldsLease(*live);
+           });
   }
-  return count;
-}
-
-double JobInProgress::FractionDone(TaskType type) const {
-  const size_t total = PhaseOf(type).tasks.size();
-  if (total == 0 || progress_.outcome == JobState::kSucceeded) return 1;
-  double done = Count(type, TaskState::kSucceeded);
-  for (const Attempt* attempt : live_) {
-    if (attempt->id.task.type == type &&
-        attempt->reason != PlacementReason::kSpeculation) {
-      done += attempt->progress;
-    }
+  if (lifecycle_.state != JobState::kRunning || lifecycle_.outcome) {
+    return false;
   }
-  return std::min(1.0, done / static_cast<double>(total));
-}
-
-Counters JobInProgress::AllCounters() const {
-  Counters counters = progress_.counters;
-  const auto set = [&counters](const std::string& name, int64_t value) {
-    counters[{kJobCounters, name}] = value;
-  };
-  for (const auto& [name, phase] :
-       {std::pair("MAPS", &maps_), {"REDUCES", &reduces_}}) {
-    if (phase == &reduces_ && reduces().empty()) continue;
-    set(absl::StrCat("TOTAL_LAUNCHED_", name),
-        std::reduce(phase->launches.begin(), phase->launches.end()));
-    set(absl::StrCat("NUM_FAILED_", name), phase->failed_attempts);
-    set(absl::StrCat("NUM_KILLED_", name), phase->killed_attempts);
-    set(absl::StrCat("SLOTS_MILLIS_", name), phase->slot_time.count());
-  }
-  set("DATA_LOCAL_MAPS", maps_.launches[Index(Locality::kNodeLocal)]);
-  set("RACK_LOCAL_MAPS", maps_.launches[Index(Locality::kRackLocal)]);
-  set("OFF_RACK_MAPS", maps_.launches[Index(Locality::kOffRack)]);
-  set("OTHER_LOCAL_MAPS", maps_.launches[Index(Locality::kNone)]);
-
-  return counters;
+  if (!AwaitsInput(stage)) return true;
+  const Stage& source = *FindStage(stage.definition().source);
+  return source.size() - source.unfinished() >=
+         settings_.slow_start * source.size();
 }
 
 bool JobInProgress::Needs(const TaskId& id) const {
   const TaskInProgress* task = FindTask(id);
   if (task == nullptr || IsFinal(task->state) || ended()) return false;
-  return progress_.outcome ? id == CleanupTask()
-                           : id.type != TaskType::kJobCleanup;
-}
-
-std::optional<TaskId> JobInProgress::PendingStep() const {
-  if (!settings_.has_output || ended()) return std::nullopt;
-  const TaskId step = progress_.outcome ? CleanupTask() : SetupTask();
-  if (FindTask(step)->state != TaskState::kPending) return std::nullopt;
-  const bool must_wait = std::ranges::any_of(
-      live_, [this](const Attempt* live) { return MustBeSeenToEnd(*live); });
-  return must_wait ? std::nullopt : std::optional(step);
+  const StageKind kind = *StageKindOf(id);
+  return lifecycle_.outcome ? kind == FinalStep() : !IsFinalStep(kind);
 }
 
 AttemptId JobInProgress::NextAttemptId(const TaskId& id, int epoch) const {
-  int32_t number = (epoch - progress_.submit_epoch) * kAttemptsPerEpoch;
+  int32_t number = (epoch - lifecycle_.submit_epoch) * kAttemptsPerEpoch;
   // An adopted attempt may stand after ones with higher numbers.
-  for (const Attempt* attempt = FindTask(id)->last_attempt; attempt != nullptr;
-       attempt = attempt->previous) {
-    number = std::max(number, attempt->id.number + 1);
+  for (const Attempt& attempt : FindTask(id)->attempts()) {
+    number = std::max(number, attempt.id.number + 1);
   }
   return {id, number};
 }
 
-int JobInProgress::EpochOf(const AttemptId& id) const {
-  return progress_.submit_epoch + id.number / kAttemptsPerEpoch;
-}
-
-std::vector<AttemptId> JobInProgress::RevokedGrants(const TaskId& id) const {
-  std::vector<AttemptId> revoked;
-  for (const Attempt* attempt = FindTask(id)->last_attempt; attempt != nullptr;
-       attempt = attempt->previous) {
-    if (attempt->granted && HasEndedBadly(*attempt)) {
-      revoked.push_back(attempt->id);
-    }
+void JobInProgress::BindHosts(std::span<const HostId> hosts) {
+  for (Stage& stage : stages_) {
+    if (stage.reads_splits()) stage.BindHosts(hosts);
   }
-  return revoked;
 }
 
-std::vector<AttemptId> JobInProgress::RevokedGrants() const {
-  std::vector<AttemptId> revoked;
-  for (const Attempt* attempt : revoked_) {
-    if (FindTask(attempt->id.task)->state != TaskState::kSucceeded) {
-      revoked.push_back(attempt->id);
-    }
-  }
-  return revoked;
-}
-
-std::vector<AttemptId> JobInProgress::UnsuccessfulSteps() const {
-  std::vector<AttemptId> ids(unsuccessful_steps_.size());
-  std::ranges::transform(unsuccessful_steps_, ids.begin(), &Attempt::id);
-  return ids;
-}
-
-bool JobInProgress::HasStepToFence() const {
-  return std::ranges::any_of(unsuccessful_steps_, &Attempt::granted);
-}
-
-bool JobInProgress::CommitWasTried() const {
-  return std::ranges::any_of(unsuccessful_steps_, [this](const Attempt* step) {
-    return step->id.task == CommitTask() && step->run == progress_.run &&
-           MayHaveBegun(*step);
-  });
-}
-
-bool JobInProgress::CommitIsUnderWay() const {
-  return std::ranges::any_of(live_, [this](const Attempt* live) {
-    return live->id.task == CommitTask() && MayHaveBegun(*live);
-  });
-}
-
-Attempt& JobInProgress::StartAttempt(Attempt attempt) {
-  attempt.run = progress_.run;
+const Attempt& JobInProgress::StartAttempt(Attempt attempt) {
+  attempt.run = lifecycle_.run;
   SetState(attempt.id.task, TaskState::kRunning);
   return Append(std::move(attempt));
 }
 
-void JobInProgress::MoveAttempt(Attempt& attempt,
+void JobInProgress::MoveAttempt(const Attempt& attempt,
                                 std::shared_ptr<const WorkerInfo> worker,
                                 Locality locality) {
-  --maps_.launches[Index(attempt.locality)];
-  ++maps_.launches[Index(locality)];
-  attempt.worker = std::move(worker);
-  attempt.locality = locality;
+  StageOf(attempt.id.task).NoteMove(attempt.locality, locality);
+  Attempt& moved = attempts_.Edit(attempt);
+  moved.worker = std::move(worker);
+  moved.locality = locality;
 }
 
-bool JobInProgress::TryGrantCommit(Attempt& attempt) {
+void JobInProgress::NoteProgress(const Attempt& attempt, float progress,
+                                 std::string message) {
+  Attempt& running = attempts_.Edit(attempt);
+  running.progress = progress;
+  running.message = std::move(message);
+}
+
+void JobInProgress::NoteSawOutput(const Attempt& attempt) {
+  attempts_.Edit(attempt).saw_output = true;
+}
+
+bool JobInProgress::TryGrantCommit(const Attempt& attempt) {
   const Attempt* holder =
-      TaskOf(attempt.id.task).FindAttempt([](const Attempt& other) {
-        return other.granted && !IsFinal(other.state);
+      FindTask(attempt.id.task)->FindAttempt([](const Attempt& other) {
+        return other.granted && other.is_live();
       });
-  if (holder != nullptr) return false;
-  attempt.granted = true;
-  attempt.state = AttemptState::kCommitting;
-  MarkUnsaved(attempt);
-  return true;
-}
-
-void JobInProgress::EndAttempt(Attempt& attempt, AttemptState state, Time now) {
-  attempt.state = state;
-  attempt.finish = now;
-  if (state == AttemptState::kSucceeded) attempt.progress = 1;
-  CountEnd(attempt);
-  MarkUnsaved(attempt);
-
-  const TaskId& id = attempt.id.task;
-  if (TaskOf(id).state != TaskState::kSucceeded)
-    SetState(id, StateAfter(attempt));
-}
-
-void JobInProgress::LoseOutput(const AttemptId& id, std::string why) {
-  Attempt& attempt = *TaskOf(id.task).winner();
-  attempt.output_lost = true;
-  attempt.message = "its output was lost: " + std::move(why);
-  MarkUnsaved(attempt);
-  SetState(id.task, StateAfter(attempt));
-}
-
-bool JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
-  const auto outputs = map_outputs_.extract(session);
-  if (outputs.empty()) return false;
-  for (const Attempt* attempt : outputs.mapped()) {
-    if (attempt->has_output()) LoseOutput(attempt->id, why);
+  if (holder != nullptr) {
+    attempts_.Edit(attempt).state = AttemptState::kCommitPending;
+    return false;
   }
+  Attempt& granted = attempts_.EditAndSave(attempt);
+  granted.granted = true;
+  granted.state = AttemptState::kCommitting;
   return true;
 }
 
-void JobInProgress::AddCounters(const Counters& counters) {
-  for (const auto& [key, value] : counters) {
-    if (progress_.counters.size() >= kMaxCounters &&
-        !progress_.counters.contains(key)) {
-      Decide(JobState::kFailed,
-             absl::StrCat("the job is over the limit of ", kMaxCounters,
-                          " different counters"));
-      return;
+void JobInProgress::EndAttempt(const Attempt& attempt, AttemptEnd end,
+                               Time now) {
+  const TaskId& id = attempt.id.task;
+  Stage& stage = StageOf(id);
+  const TaskInProgress& task = stage.task(stage.IndexOf(id));
+  if (end.job_failure) GiveUp(id, *std::move(end.job_failure));
+  if (end.found_job_committed) {
+    SetState(FindStage(StageKind::kCommit)->IdOf(0), TaskState::kSucceeded);
+    lifecycle_.outcome = JobState::kSucceeded;
+    lifecycle_.failure.clear();
+  }
+  // A map that ran again for its lost output is counted once.
+  if (end.counters != nullptr &&
+      task.FindAttempt(&Attempt::output_lost) == nullptr) {
+    AddCounters(*end.counters);
+  }
+
+  Attempt& ended = attempts_.EditAndSave(attempt);
+  ended.state = end.state;
+  ended.finish = now;
+  ended.message = std::move(end.message);
+  ended.excused = end.excused;
+  ended.failure_is_permanent = end.failure_is_permanent;
+  if (end.state == AttemptState::kSucceeded) ended.progress = 1;
+  NoteEnd(ended);
+  if (task.state != TaskState::kSucceeded) {
+    stage.SetState(stage.IndexOf(id), stage.StateAfter(ended));
+  }
+}
+
+void JobInProgress::LoseOutput(const Attempt& attempt, const std::string& why) {
+  Attempt& lost = attempts_.EditAndSave(attempt);
+  lost.output_lost = true;
+  lost.message = "its output was lost: " + why;
+  SetState(lost.id.task, StageOf(lost.id.task).StateAfter(lost));
+}
+
+void JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
+  for (Stage& stage : stages_) {
+    for (const Attempt* attempt : stage.TakeOutputsOn(session)) {
+      if (attempt->has_output()) LoseOutput(*attempt, why);
     }
-    int64_t& sum = progress_.counters[key];
-    sum = SaturatingAdd(sum, value);
   }
 }
 
@@ -325,172 +253,109 @@ void JobInProgress::SetPriority(Priority priority) {
 }
 
 void JobInProgress::Decide(JobState outcome, std::string failure) {
-  if (progress_.outcome) return;
-  progress_.outcome = outcome;
-  progress_.failure = std::move(failure);
+  if (lifecycle_.outcome) return;
+  lifecycle_.outcome = outcome;
+  lifecycle_.failure = std::move(failure);
   unsaved_ = true;
 }
 
 void JobInProgress::GiveUp(const TaskId& id, std::string failure) {
-  if (id.type == TaskType::kJobCleanup) {
-    SetState(id, TaskState::kFailed);
-    // A commit that cannot be made undoes the success.
-    if (id.index == kCommitTask) progress_.outcome.reset();
-  }
+  const StageKind kind = *StageKindOf(id);
+  if (IsFinalStep(kind)) SetState(id, TaskState::kFailed);
+  // A commit that cannot be made undoes the success.
+  if (kind == StageKind::kCommit) lifecycle_.outcome.reset();
   Decide(JobState::kFailed, std::move(failure));
-}
-
-void JobInProgress::AcceptCommit() {
-  SetState(CommitTask(), TaskState::kSucceeded);
-  progress_.outcome = JobState::kSucceeded;
-  progress_.failure.clear();
-  unsaved_ = true;
 }
 
 void JobInProgress::Advance(Time now) {
   if (const std::optional<TaskId> failed = FindFatalFailure()) {
-    GiveUp(*failed, DescribeFailure(*failed));
+    GiveUp(*failed, DescribeFailure(*failed, *FindTask(*failed)));
   }
-  if (progress_.state == JobState::kPrep &&
-      (!settings_.has_output || setup_.state == TaskState::kSucceeded)) {
-    progress_.state = JobState::kRunning;
+  if (lifecycle_.state == JobState::kPrep &&
+      StateOfStep(StageKind::kSetup).value_or(TaskState::kSucceeded) ==
+          TaskState::kSucceeded) {
+    lifecycle_.state = JobState::kRunning;
     unsaved_ = true;
   }
-  if (progress_.state == JobState::kRunning &&
-      PhaseOf(last_phase()).unfinished() == 0 && !progress_.outcome &&
-      !HasUnsettledMapCommit()) {
+  if (lifecycle_.state == JobState::kRunning && !lifecycle_.outcome &&
+      output_stage().unfinished() == 0 && !HasUnsettledMapCommit()) {
     Decide(JobState::kSucceeded, "");
   }
-  if (!progress_.outcome || ended()) return;
-  // If nothing ran, no worker has touched the output, and none is needed.
-  const bool needs_cleanup = settings_.has_output && has_attempt_in_run_;
-  if (needs_cleanup && !IsFinal(FindTask(CleanupTask())->state)) return;
-  if (FindTask(AbortTask())->state == TaskState::kFailed && CommitWasTried()) {
-    progress_.failure +=
+  if (!lifecycle_.outcome || ended()) return;
+
+  // If nothing ran, no worker has touched the output, and no step is needed.
+  const std::optional<TaskState> final_step = StateOfStep(FinalStep());
+  if (has_attempt_in_run_ && final_step && !IsFinal(*final_step)) return;
+  if (StateOfStep(StageKind::kAbort) == TaskState::kFailed &&
+      CommitWasTried()) {
+    lifecycle_.failure +=
         "\nthe abort failed too, so it is not known whether the output is "
         "committed";
   }
-  progress_.state = *progress_.outcome;
-  progress_.finish_time = now;
+  lifecycle_.state = *lifecycle_.outcome;
+  lifecycle_.finish_time = now;
   unsaved_ = true;
 }
 
 std::vector<const Attempt*> JobInProgress::TakeUnsavedAttempts() {
-  std::vector<const Attempt*> attempts(unsaved_attempts_.begin(),
-                                       unsaved_attempts_.end());
-  unsaved_attempts_.Clear();
   unsaved_ = false;
-  return attempts;
+  return attempts_.TakeUnsaved();
 }
 
-int32_t JobInProgress::Phase::unfinished() const {
-  return in_state[Index(TaskState::kPending)] +
-         in_state[Index(TaskState::kRunning)];
+StageKind JobInProgress::FinalStep() const {
+  return lifecycle_.outcome == JobState::kSucceeded ? StageKind::kCommit
+                                                    : StageKind::kAbort;
 }
 
-TaskState JobInProgress::Shown(TaskState state) const {
-  if (!progress_.outcome || IsFinal(state)) return state;
-  return progress_.outcome == JobState::kSucceeded ? TaskState::kSucceeded
-                                                   : TaskState::kKilled;
-}
-
-TaskInProgress& JobInProgress::TaskOf(const TaskId& id) {
-  if (IsMapOrReduce(id.type)) return PhaseOf(id.type).tasks[id.index];
-  return id.type == TaskType::kJobSetup ? setup_ : cleanup_[id.index];
-}
-
-TaskId JobInProgress::CleanupTask() const {
-  return progress_.outcome == JobState::kSucceeded ? CommitTask() : AbortTask();
+std::optional<TaskState> JobInProgress::StateOfStep(StageKind step) const {
+  const Stage* stage = FindStage(step);
+  if (stage == nullptr) return std::nullopt;
+  return stage->task(0).state;
 }
 
 Attempt& JobInProgress::Append(Attempt attempt) {
-  Attempt& added = attempts_.emplace_back(std::move(attempt));
-  TaskInProgress& task = TaskOf(added.id.task);
-  added.previous = std::exchange(task.last_attempt, &added);
-  ++task.live_attempts;
-  live_.Insert(added);
-  has_attempt_in_run_ |= added.run == progress_.run;
-  if (const TaskType type = added.id.task.type; IsMapOrReduce(type)) {
-    ++PhaseOf(type).launches[Index(added.locality)];
-  }
+  Attempt& added = attempts_.Add(std::move(attempt));
+  StageOf(added.id.task).AddAttempt(added);
+  has_attempt_in_run_ |= added.run == lifecycle_.run;
   return added;
 }
 
-void JobInProgress::CountEnd(Attempt& attempt) {
-  TaskInProgress& task = TaskOf(attempt.id.task);
-  --task.live_attempts;
-  live_.Erase(attempt);
-  const bool failed = attempt.state == AttemptState::kFailed;
-  if (failed && attempt.run == progress_.run) ++task.failures;
-  if (failed) failed_.push_back(&attempt);
-  const TaskType type = attempt.id.task.type;
-  if (!IsMapOrReduce(type)) {
-    if (HasEndedBadly(attempt)) unsuccessful_steps_.push_back(&attempt);
-    return;
-  }
-  if (attempt.granted && HasEndedBadly(attempt)) revoked_.push_back(&attempt);
-  Phase& phase = PhaseOf(type);
-  phase.slot_time +=
-      (attempt.finish - attempt.start) * std::max<int>(task.slots, 1);
-  if (failed) ++phase.failed_attempts;
-  if (attempt.state == AttemptState::kKilled) ++phase.killed_attempts;
-  if (type != last_phase() && attempt.has_output())
-    map_outputs_[attempt.worker->session].push_back(&attempt);
-}
-
-void JobInProgress::MarkUnsaved(Attempt& attempt) {
-  unsaved_attempts_.Insert(attempt);
-  unsaved_ = true;
+void JobInProgress::NoteEnd(const Attempt& attempt) {
+  attempts_.NoteEnd(attempt);
+  grants_.NoteEnd(attempt);
+  StageOf(attempt.id.task).NoteEnd(attempt, attempt.run == lifecycle_.run);
 }
 
 void JobInProgress::SetState(const TaskId& id, TaskState state) {
-  TaskInProgress& task = TaskOf(id);
-  const bool is_indexed_map = indexed_ && id.type == TaskType::kMap;
-  if (is_indexed_map && task.state == TaskState::kPending)
-    pending_.Remove(id.index);
-  const TaskState before = std::exchange(task.state, state);
-  if (is_indexed_map && state == TaskState::kPending) pending_.Add(id.index);
-  if (!IsMapOrReduce(id.type)) return;
-
-  --PhaseOf(id.type).in_state[Index(before)];
-  ++PhaseOf(id.type).in_state[Index(state)];
-  if (id.type != last_phase() && IsFinal(state))
-    finished_maps_.push_back(id.index);
-  if (id.type != TaskType::kReduce) return;
-  pending_reduces_.erase(id.index);
-  if (state == TaskState::kPending) pending_reduces_.insert(id.index);
+  Stage& stage = StageOf(id);
+  stage.SetState(stage.IndexOf(id), state);
 }
 
-TaskState JobInProgress::StateAfter(const Attempt& ended) const {
-  const TaskId& id = ended.id.task;
-  const TaskInProgress& task = *FindTask(id);
-  if (ended.has_output()) return TaskState::kSucceeded;
-  if (task.live_attempts > 0) return TaskState::kRunning;
-  int allowed = ended.failure_is_permanent ? 1 : kMaxStepAttempts;
-  if (id.type == TaskType::kMap) allowed = settings_.max_map_attempts;
-  if (id.type == TaskType::kReduce) allowed = settings_.max_reduce_attempts;
-  return task.failures >= allowed && !ended.output_lost ? TaskState::kFailed
-                                                        : TaskState::kPending;
+void JobInProgress::AddCounters(const Counters& counters) {
+  for (const auto& [key, value] : counters) {
+    if (lifecycle_.counters.size() >= kMaxCounters &&
+        !lifecycle_.counters.contains(key)) {
+      Decide(JobState::kFailed,
+             absl::StrCat("the job is over the limit of ", kMaxCounters,
+                          " different counters"));
+      return;
+    }
+    int64_t& sum = lifecycle_.counters[key];
+    sum = SaturatingAdd(sum, value);
+  }
 }
 
 std::optional<TaskId> JobInProgress::FindFatalFailure() const {
-  if (progress_.outcome) {
-    const bool commit_failed =
-        progress_.outcome == JobState::kSucceeded &&
-        cleanup_[kCommitTask].state == TaskState::kFailed;
-    return commit_failed ? std::optional(CleanupTask()) : std::nullopt;
-  }
-  if (setup_.state == TaskState::kFailed) return SetupTask();
-  for (const auto& [type, percent] :
-       {std::pair(TaskType::kMap, settings_.max_failed_maps_percent),
-        {TaskType::kReduce, 0}}) {
-    const std::vector<TaskInProgress>& tasks = PhaseOf(type).tasks;
-    if (int64_t{Count(type, TaskState::kFailed)} * 100 <=
-        percent * std::ssize(tasks))
-      continue;
-    const auto task =
-        std::ranges::find(tasks, TaskState::kFailed, &TaskInProgress::state);
-    return TaskId{id_, type, static_cast<int32_t>(task - tasks.begin())};
+  for (const Stage& stage : stages_) {
+    // Once there is an outcome, only a failed commit can change it.
+    const bool matters = lifecycle_.outcome
+                             ? lifecycle_.outcome == JobState::kSucceeded &&
+                                   stage.kind() == StageKind::kCommit
+                             : !IsFinalStep(stage.kind());
+    if (!matters) continue;
+    if (const std::optional<TaskIndex> task = stage.FindFatalFailure()) {
+      return stage.IdOf(*task);
+    }
   }
   return std::nullopt;
 }
@@ -500,17 +365,14 @@ bool JobInProgress::HasUnsettledMapCommit() const {
     return attempt->granted && attempt->id.task.type == TaskType::kMap &&
            !IsFinal(FindTask(attempt->id.task)->state);
   };
-  return std::ranges::any_of(live_, is_unsettled) ||
-         std::ranges::any_of(revoked_, is_unsettled);
+  return std::ranges::any_of(attempts_.live(), is_unsettled) ||
+         std::ranges::any_of(grants_.revoked(), is_unsettled);
 }
 
-std::string JobInProgress::DescribeFailure(const TaskId& id) const {
-  const TaskInProgress& task = *FindTask(id);
-  const Attempt& last = *task.FindAttempt([](const Attempt& attempt) {
-    return attempt.state == AttemptState::kFailed;
-  });
-  return absl::StrCat(Describe(id), " failed ", Plural(task.failures, "time"),
-                      ", last on ", last.worker->host, ": ", last.message);
+bool IsWaitingForInput(const JobInProgress& job, const Attempt& attempt) {
+  return attempt.state == AttemptState::kRunning &&
+         attempt.progress < kFetchShareOfProgress &&
+         job.AwaitsInput(*job.FindStage(*StageKindOf(attempt.id.task)));
 }
 
 }  // namespace jobtracker

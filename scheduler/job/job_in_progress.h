@@ -4,20 +4,18 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_set.h"
-#include "absl/container/flat_hash_map.h"
-#include "absl/status/status.h"
+#include "absl/container/btree_map.h"
+#include "absl/status/statusor.h"
 #include "base/time.h"
-#include "scheduler/cluster/dense_set.h"
-#include "scheduler/job/job_scheduling.h"
-#include "scheduler/job/pending_maps.h"
+#include "scheduler/job/attempt_log.h"
+#include "scheduler/job/commit_grants.h"
+#include "scheduler/job/stage.h"
 #include "scheduler/job/task_in_progress.h"
 #include "scheduler/types.h"
 #include "splitmeta/ids.h"
@@ -25,20 +23,17 @@
 
 namespace jobtracker {
 
-// The indexes of a job's two kJobCleanup tasks.
-inline constexpr int32_t kCommitTask = 0;
-inline constexpr int32_t kAbortTask = 1;
-
 // Each epoch has its own range of attempt numbers, so a restarted tracker
 // cannot repeat one that it had issued and not stored.
 inline constexpr int32_t kAttemptsPerEpoch = 1000;
 
-// What is stored of a job, beside its settings, splits and attempts.
-struct JobProgress {
+// Where a job stands. It is stored, beside its settings, splits and attempts.
+struct JobLifecycle {
   JobState state = JobState::kPrep;
-  // The final state that the job takes once its output is dealt with.
+  // The final state that the job takes once its commit or abort is done.
   std::optional<JobState> outcome;
   std::string failure;
+  // How often `job retry` has started it again.
   int run = 0;
   int submit_epoch = 0;
   int run_epoch = 0;  // The epoch in which this run began.
@@ -47,200 +42,177 @@ struct JobProgress {
   Counters counters;  // Summed over succeeded tasks.
 };
 
-// A job: its tasks, their attempts, and the way from PREP to a final state. It
-// knows nothing of other jobs or of free slots.
+// What has become of a job so far.
+struct JobPast {
+  static JobPast OfNewJob(int epoch, Time now = {}) {
+    return {{.submit_epoch = epoch, .run_epoch = epoch, .submit_time = now}};
+  }
+
+  JobLifecycle lifecycle;
+  absl::btree_map<AttemptId, Attempt> attempts;
+  // Set to start another run of a failed or killed job, in this epoch.
+  std::optional<int> retry_epoch;
+};
+
+// How an attempt ends, and what that means for its job.
+struct AttemptEnd {
+  AttemptState state = AttemptState::kKilled;
+  std::string message;
+  // These two are as in Attempt.
+  bool excused = false;
+  bool failure_is_permanent = false;
+  // For a success: what it counted. May be null.
+  const Counters* counters = nullptr;
+  // It is an abort, and found that the commit which seemed to fail took effect.
+  bool found_job_committed = false;
+  // If set, the job fails with this message, and the task is not tried again.
+  std::optional<std::string> job_failure;
+};
+
+// A job: its stages, their attempts, and the way from PREP to a final state. It
+// knows nothing of other jobs or of free resources.
 //
-// Building one takes time in proportion to its splits, so the constructor,
-// Restore, Reopen and IndexHosts are called before the scheduler gets it, on
-// any thread.
+// Once the scheduler has it, only Cluster changes it.
 class JobInProgress {
  public:
-  using LiveAttempts = DenseSet<Attempt, &Attempt::live_position>;
+  // Takes time in proportion to the splits, so the tracker calls it on another
+  // thread than the scheduler's. Fails if an attempt in `past` has no task.
+  static absl::StatusOr<std::unique_ptr<JobInProgress>> Create(
+      const JobId& id, std::string job_file, JobSettings settings,
+      JobSplitMetaInfo splits, JobPast past);
 
-  JobInProgress(JobId id, std::string job_file, JobSettings settings,
-                JobSplitMetaInfo splits, JobProgress progress);
   JobInProgress(const JobInProgress&) = delete;
   JobInProgress& operator=(const JobInProgress&) = delete;
-
-  // Takes back a stored attempt. Give each once, in order of ID.
-  absl::Status Restore(const Attempt& stored);
-  // Makes a failed or killed job ready for another run.
-  void Reopen(int epoch);
-  // Call last. `hosts` has the host of each of `location_names()`.
-  void IndexHosts(std::span<const HostId> hosts);
 
   const JobId& id() const { return id_; }
   const std::string& job_file() const { return job_file_; }
   const JobSettings& settings() const { return settings_; }
-  const JobProgress& progress() const { return progress_; }
-  bool ended() const { return IsFinal(progress_.state); }
+  const JobLifecycle& lifecycle() const { return lifecycle_; }
+  bool ended() const { return IsFinal(lifecycle_.state); }
   int64_t input_length() const { return input_length_; }
+  // The host names in its splits, by LocationIndex.
   const std::vector<std::string>& location_names() const {
     return names_->hosts;
   }
+  const AttemptLog& attempts() const { return attempts_; }
+  const CommitGrants& grants() const { return grants_; }
 
-  std::span<const TaskInProgress> maps() const { return maps_.tasks; }
-  std::span<const TaskInProgress> reduces() const { return reduces_.tasks; }
-  int64_t size() const { return std::ssize(maps()) + std::ssize(reduces()); }
-  // The type of the tasks that write the job's output.
-  TaskType last_phase() const {
-    return reduces().empty() ? TaskType::kMap : TaskType::kReduce;
+  std::span<const Stage> stages() const { return stages_; }
+  const Stage& maps() const { return *FindStage(StageKind::kMap); }
+  // The stage whose tasks write the job's output: reduces, or else maps.
+  const Stage& output_stage() const {
+    const Stage* reduces = FindStage(StageKind::kReduce);
+    return reduces != nullptr ? *reduces : maps();
   }
-  const TaskInProgress& map(MapIndex index) const { return maps_.tasks[index]; }
-  TaskId MapId(MapIndex index) const { return {id_, TaskType::kMap, index}; }
-  TaskId SetupTask() const { return {id_, TaskType::kJobSetup, 0}; }
-  TaskId CommitTask() const {
-    return {id_, TaskType::kJobCleanup, kCommitTask};
+  // The number of its maps and reduces.
+  int64_t size() const { return int64_t{maps().size()} + settings_.reduces; }
+
+  // These return null if the job has no such thing.
+  const Stage* FindStage(StageKind kind) const {
+    return by_kind_[static_cast<size_t>(kind)];
   }
-  TaskId AbortTask() const { return {id_, TaskType::kJobCleanup, kAbortTask}; }
-  // Null if the job has no such task, or no such attempt.
   const TaskInProgress* FindTask(const TaskId& id) const;
   const Attempt* FindAttempt(const AttemptId& id) const;
 
-  // Once the outcome is decided, tasks that have not finished count as killed.
-  // In a job that succeeds, those are maps whose output was lost after it had
-  // served, and they count as succeeded.
-  TaskState StateOf(const TaskInProgress& task) const {
-    return Shown(task.state);
+  // Whether the stage's pending tasks may start, as far as this job goes.
+  bool IsRunnable(const Stage& stage) const;
+  // Whether the stage reads the output of tasks that have not all finished.
+  bool AwaitsInput(const Stage& stage) const {
+    return stage.reads_shuffle() &&
+           FindStage(stage.definition().source)->unfinished() > 0;
   }
-  // `type` is kMap or kReduce.
-  int32_t Count(TaskType type, TaskState state) const;
-  int32_t CountMaps(TaskState state) const {
-    return Count(TaskType::kMap, state);
-  }
-  double FractionDone(TaskType type) const;
-  bool MapsAreFinished() const { return maps_.unfinished() == 0; }
-  // The tasks' counters and the tracker's own.
-  Counters AllCounters() const;
-
-  PendingMaps& pending() { return pending_; }
-  const PendingMaps& pending() const { return pending_; }
-  const absl::btree_set<int32_t>& pending_reduces() const {
-    return pending_reduces_;
-  }
-  // For a job with reduces: each map, every time that it has finished.
-  const std::vector<MapIndex>& finished_maps() const { return finished_maps_; }
-  const LiveAttempts& live_attempts() const { return live_; }
-  const std::deque<Attempt>& attempts() const { return attempts_; }
-  const std::vector<const Attempt*>& failed_attempts() const { return failed_; }
-  JobScheduling& scheduling() { return scheduling_; }
-  const JobScheduling& scheduling() const { return scheduling_; }
-
   // Whether an attempt at this task would still be of use.
   bool Needs(const TaskId& id) const;
-  // The set-up, commit or abort task, if one is waiting to run.
-  std::optional<TaskId> PendingStep() const;
+
   AttemptId NextAttemptId(const TaskId& id, int epoch) const;
-  int EpochOf(const AttemptId& id) const;
-  // Attempts that had a grant and lost it: of one map or reduce, or of all that
-  // have not succeeded.
-  std::vector<AttemptId> RevokedGrants(const TaskId& id) const;
-  std::vector<AttemptId> RevokedGrants() const;
-  // The attempts at any step, in any run, that ended and did not succeed.
-  std::vector<AttemptId> UnsuccessfulSteps() const;
-  // Whether one of those had a grant.
-  bool HasStepToFence() const;
+  int EpochOf(const AttemptId& id) const {
+    return lifecycle_.submit_epoch + id.number / kAttemptsPerEpoch;
+  }
+
   // Whether an attempt that has ended, in this run, may have begun the commit.
-  bool CommitWasTried() const;
-  // Whether a live attempt may have begun it.
-  bool CommitIsUnderWay() const;
-  // Whether the attempt stays live until its worker has stopped it, or is given
-  // up. Before that, nothing keeps it from changing the output.
-  bool MustBeSeenToEnd(const Attempt& attempt) const {
+  bool CommitWasTried() const { return grants_.CommitWasTried(lifecycle_.run); }
+  // Whether the attempt runs the job's own committer under a grant. Nothing can
+  // fence that, so it stays live until its worker has stopped it or expired.
+  bool HoldsLease(const Attempt& attempt) const {
     return settings_.own_committer && attempt.granted;
   }
 
-  Attempt& StartAttempt(Attempt attempt);
+  // Changes.
+
+  // `hosts` has the host of each of `location_names()`.
+  void BindHosts(std::span<const HostId> hosts);
+  const Attempt& StartAttempt(Attempt attempt);
   // For an attempt that its first worker has not yet heard of.
-  void MoveAttempt(Attempt& attempt, std::shared_ptr<const WorkerInfo> worker,
-                   Locality locality);
-  // Gives the grant, unless another live attempt of the task has it.
-  bool TryGrantCommit(Attempt& attempt);
-  void EndAttempt(Attempt& attempt, AttemptState state, Time now);
-  // For an attempt that has output. Its map becomes pending again.
-  void LoseOutput(const AttemptId& id, std::string why);
-  // The same for all the map output on a worker. Returns whether there was any.
-  bool LoseOutputsOn(SessionId session, const std::string& why);
-  void AddCounters(const Counters& counters);
+  void MoveAttempt(const Attempt& attempt,
+                   std::shared_ptr<const WorkerInfo> worker, Locality locality);
+  void NoteProgress(const Attempt& attempt, float progress,
+                    std::string message);
+  void NoteSawOutput(const Attempt& attempt);
+  // Gives the commit grant, unless another live attempt of the task has it.
+  bool TryGrantCommit(const Attempt& attempt);
+  void EndAttempt(const Attempt& attempt, AttemptEnd end, Time now);
+  // For a map's attempt that has output. The map becomes pending again.
+  void LoseOutput(const Attempt& attempt, const std::string& why);
+  // The same for all the map output on a worker.
+  void LoseOutputsOn(SessionId session, const std::string& why);
   void SetPriority(Priority priority);
   // Has no effect once there is an outcome.
   void Decide(JobState outcome, std::string failure);
   // Fails the job over a task that is not to be tried again.
   void GiveUp(const TaskId& id, std::string failure);
-  // The abort has found that the commit which seemed to fail took effect.
-  void AcceptCommit();
-  // Draws the conclusions from the tasks' states. Call after any change.
+  // Moves the job on as far as its tasks' states allow.
   void Advance(Time now);
 
-  // Whether there is something for TakeUnsavedAttempts or in progress().
-  bool has_unsaved_changes() const { return unsaved_; }
+  // Whether its lifecycle or an attempt has changed since the last call below.
+  bool has_unsaved_changes() const {
+    return unsaved_ || attempts_.has_unsaved();
+  }
   std::vector<const Attempt*> TakeUnsavedAttempts();
 
  private:
-  // The maps, or the reduces.
-  struct Phase {
-    std::vector<TaskInProgress> tasks;
-    std::array<int32_t, 6> in_state = {};  // By TaskState.
-    std::array<int64_t, 4> launches = {};  // By Locality.
-    int64_t failed_attempts = 0;
-    int64_t killed_attempts = 0;
-    Duration slot_time{};
+  JobInProgress(const JobId& id, std::string job_file, JobSettings settings,
+                JobSplitMetaInfo splits, JobLifecycle lifecycle);
 
-    int32_t unfinished() const;
-  };
+  // Takes back a stored attempt.
+  void Restore(Attempt stored);
+  void BeginNextRun(int epoch);
 
-  Phase& PhaseOf(TaskType type) {
-    return type == TaskType::kMap ? maps_ : reduces_;
+  Stage& StageOf(const TaskId& id) {
+    return *by_kind_[static_cast<size_t>(*StageKindOf(id))];
   }
-  const Phase& PhaseOf(TaskType type) const {
-    return type == TaskType::kMap ? maps_ : reduces_;
-  }
-  TaskState Shown(TaskState state) const;
-  TaskInProgress& TaskOf(const TaskId& id);
-  // The cleanup task that the outcome calls for.
-  TaskId CleanupTask() const;
+  // The step that the outcome calls for: the commit or the abort.
+  StageKind FinalStep() const;
+  // The state of that step's one task. Nothing if the job has no output.
+  std::optional<TaskState> StateOfStep(StageKind step) const;
+
   Attempt& Append(Attempt attempt);
-  void CountEnd(Attempt& attempt);
-  void MarkUnsaved(Attempt& attempt);
+  void NoteEnd(const Attempt& attempt);
   void SetState(const TaskId& id, TaskState state);
-  TaskState StateAfter(const Attempt& ended) const;
-  // A failed task that the job cannot do without. It goes by the tasks' states
-  // alone, so that a restored job comes to the same conclusion.
+  void AddCounters(const Counters& counters);
+  // A failed task that fails the job. It goes by the tasks' states alone, so
+  // that a restored job comes to the same conclusion.
   std::optional<TaskId> FindFatalFailure() const;
   // Whether a map that runs again may have replaced only part of what it had
   // committed before. The job must not succeed until that is put right.
   bool HasUnsettledMapCommit() const;
-  std::string DescribeFailure(const TaskId& id) const;
 
   const JobId id_;
   const std::string job_file_;
   JobSettings settings_;
-  JobProgress progress_;
+  JobLifecycle lifecycle_;
   const std::unique_ptr<const SplitNames> names_;
   int64_t input_length_ = 0;
 
-  Phase maps_;
-  Phase reduces_;
-  TaskInProgress setup_;
-  std::array<TaskInProgress, 2> cleanup_;
-
-  PendingMaps pending_;
-  bool indexed_ = false;
-  absl::btree_set<int32_t> pending_reduces_;
-  std::vector<MapIndex> finished_maps_;
-  absl::flat_hash_map<SessionId, std::vector<const Attempt*>> map_outputs_;
-
-  std::deque<Attempt> attempts_;
-  LiveAttempts live_;
-  std::vector<const Attempt*> revoked_;
-  std::vector<const Attempt*> unsuccessful_steps_;
-  std::vector<const Attempt*> failed_;
+  std::vector<Stage> stages_;
+  std::array<Stage*, kStageKinds> by_kind_ = {};
+  AttemptLog attempts_;
+  CommitGrants grants_;
   bool has_attempt_in_run_ = false;
-
   bool unsaved_ = true;
-  DenseSet<Attempt, &Attempt::unsaved_position> unsaved_attempts_;
-  JobScheduling scheduling_;
 };
+
+// Whether it is a reduce that has nothing to do but wait for maps.
+bool IsWaitingForInput(const JobInProgress& job, const Attempt& attempt);
 
 }  // namespace jobtracker
 

@@ -1,38 +1,43 @@
 #include "scheduler/placement/rematch.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "scheduler/cluster/eligibility.h"
 
 namespace jobtracker {
 namespace {
 
 constexpr size_t kMaxSources = 256;
 
-// A breadth-first search from the job's hosts to any free slot.
-class Search {
+// A breadth-first search from the stage's hosts to any free slot.
+class AugmentingSearch {
  public:
-  Search(JobInProgress& job, Round& round)
-      : job_(job), round_(round), cluster_(round.cluster()) {}
+  AugmentingSearch(ScheduledStage& stage, Placer& placer)
+      : stage_(stage), placer_(placer), cluster_(placer.cluster()) {}
 
-  std::optional<Offer> Run() {
+  std::optional<Match> Run() {
     // Looks from whichever side is smaller.
-    const PendingMaps::HostSet& hosts = job_.pending().hosts();
-    if (round_.launched_on().size() < std::min(hosts.size(), kMaxSources)) {
-      for (const Worker* worker : round_.launched_on()) {
-        if (job_.pending().On(worker->host) != nullptr)
-          Visit(worker->host, job_, kNoStep, {});
+    const HostTasksSet& hosts = stage_.pending().hosts();
+    if (placer_.launched_on().size() < std::min(hosts.size(), kMaxSources)) {
+      for (const Worker* worker : placer_.launched_on()) {
+        if (stage_.pending().On(worker->host()) != nullptr) {
+          Visit(worker->host(), stage_, kNoParent, {});
+        }
       }
     } else {
-      for (size_t i = 0; i < std::min(hosts.size(), kMaxSources); ++i)
-        Visit(hosts.At(i).host, job_, kNoStep, {});
+      for (size_t i = 0; i < std::min(hosts.size(), kMaxSources); ++i) {
+        Visit(hosts.At(i).host(), stage_, kNoParent, {});
+      }
     }
-    for (size_t step = 0; step < steps_.size() && round_.SpendSearchSteps(1);
-         ++step) {
-      for (const HeldAttempt& held : steps_[step].worker->attempts) {
+    for (size_t node = 0; node < nodes_.size() && placer_.SpendSearchSteps(1);
+         ++node) {
+      for (const HeldAttempt& held : nodes_[node].worker->attempts()) {
         if (!IsMovable(held)) continue;
-        if (Worker* target = FindPlaceFor(held, step)) {
-          return Apply(step, held.id, *target);
+        if (const Worker* target = FindPlaceFor(held, node)) {
+          return Apply(node, held.id, *target);
         }
       }
     }
@@ -40,77 +45,77 @@ class Search {
   }
 
  private:
-  static constexpr size_t kNoStep = SIZE_MAX;
+  static constexpr size_t kNoParent = SIZE_MAX;
 
   // A full worker. If one of its maps moved away, `incoming` could move here
-  // from the worker of step `parent`.
-  struct Step {
-    Worker* worker;
+  // from the worker of node `parent`.
+  struct Node {
+    const Worker* worker;
     size_t parent;
     AttemptId incoming;
   };
 
+  // Only maps of one size can take each other's places.
   bool IsMovable(const HeldAttempt& held) const {
-    return held.round == cluster_.round && held.attempt != nullptr &&
-           held.slots == job_.settings().slots_per_map &&
+    return held.round == cluster_.round() && !held.is_orphan() &&
+           held.resources == stage_.need() &&
            held.attempt->reason != PlacementReason::kRetry;
   }
 
-  void Visit(HostId host, const JobInProgress& mover, size_t parent,
+  void Visit(HostId host, const ScheduledStage& mover, size_t parent,
              const AttemptId& incoming) {
-    for (Worker* worker : cluster_.workers.host(host).workers) {
-      if (worker->launch_round == cluster_.round && worker->accepting &&
-          worker->reserved_for == nullptr && worker->Runs(mover) &&
-          !Round::Avoids(mover, *worker) && seen_.insert(worker).second) {
-        steps_.push_back({worker, parent, incoming});
+    for (const Worker* worker : cluster_.workers().host(host).workers) {
+      if (worker->launch_round() == cluster_.round() &&
+          worker->reserved_for() == nullptr && IsEligible(*worker, mover) &&
+          seen_.insert(worker).second) {
+        nodes_.push_back({worker, parent, incoming});
       }
     }
   }
 
   // A free worker that is as good for the map. Failing that, adds its other
   // hosts to the search.
-  Worker* FindPlaceFor(const HeldAttempt& held, size_t step) {
-    JobInProgress& job = *held.job;
-    const TaskInProgress& map = job.map(held.id.task.index);
+  const Worker* FindPlaceFor(const HeldAttempt& held, size_t node) {
+    ScheduledStage& stage = *held.stage;
+    const TaskIndex map = held.id.task.index;
     if (held.attempt->locality != Locality::kNodeLocal) {
-      return round_.ClosestFreeWorker(job, held.id.task.index);
+      return placer_.ClosestFreeWorker(stage, map);
     }
-    for (const LocationIndex location : map.split.locations) {
-      const HostId host = job.pending().At(location).host;
-      if (Worker* worker = round_.FreeWorkerOn(job, host)) return worker;
-      Visit(host, job, step, held.id);
+    for (const LocationIndex location : stage.task(map).split.locations) {
+      const HostId host = stage.pending().At(location).host();
+      if (const Worker* free = placer_.FreeWorkerOn(stage, host)) return free;
+      Visit(host, stage, node, held.id);
     }
     return nullptr;
   }
 
-  Offer Apply(size_t step, AttemptId moving, Worker& target) {
-    Worker* to = &target;
-    for (; step != kNoStep; step = steps_[step].parent) {
-      cluster_.Move(*steps_[step].worker, moving, *to);
-      to = steps_[step].worker;
-      moving = steps_[step].incoming;
+  Match Apply(size_t node, AttemptId moving, const Worker& target) {
+    const Worker* to = &target;
+    for (; node != kNoParent; node = nodes_[node].parent) {
+      cluster_.Move(*nodes_[node].worker, moving, *to);
+      to = nodes_[node].worker;
+      moving = nodes_[node].incoming;
     }
-    return {to, job_.pending().On(to->host)};
+    return {to, stage_.pending().On(to->host())};
   }
 
-  JobInProgress& job_;
-  Round& round_;
+  ScheduledStage& stage_;
+  Placer& placer_;
   Cluster& cluster_;
-  std::vector<Step> steps_;
+  std::vector<Node> nodes_;
   absl::flat_hash_set<const Worker*> seen_;
 };
 
 }  // namespace
 
-std::optional<Offer> MakeRoomOnData(JobInProgress& job, Round& round) {
-  int64_t& failed_in = job.scheduling().unmatchable_round;
+std::optional<Match> MakeRoomOnData(ScheduledStage& stage, Placer& placer) {
   // Slots only get fewer within a round, so one failure settles it.
-  if (round.launched_on().empty() || failed_in == round.cluster().round) {
+  if (placer.launched_on().empty() || placer.HasFailedToRematch(stage)) {
     return std::nullopt;
   }
-  const std::optional<Offer> offer = Search(job, round).Run();
-  if (offer && Round::Fits(job, *offer->worker)) return offer;
-  failed_in = round.cluster().round;
+  const std::optional<Match> match = AugmentingSearch(stage, placer).Run();
+  if (match && Fits(*match->worker, stage)) return match;
+  placer.NoteFailedRematch(stage);
   return std::nullopt;
 }
 

@@ -3,15 +3,16 @@
 
 #include <optional>
 
-#include "scheduler/placement/round.h"
+#include "scheduler/cluster/scheduled_job.h"
+#include "scheduler/placement/placer.h"
 
 namespace jobtracker {
 
-// Frees a slot on a host that holds one of the job's fresh maps, by moving maps
-// launched in this round to other hosts that are as good for them. This is the
-// augmenting path of bipartite matching: repeated until it fails, it puts as
-// many maps on their data as any assignment could.
-std::optional<Offer> MakeRoomOnData(JobInProgress& job, Round& round);
+// Frees a slot on a host that holds one of the stage's fresh maps, by moving
+// maps launched in this round to other hosts that are as good for them. This is
+// the augmenting path of bipartite matching: repeated until it fails, it puts
+// as many maps on their data as any assignment could.
+std::optional<Match> MakeRoomOnData(ScheduledStage& stage, Placer& placer);
 
 }  // namespace jobtracker
 

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <string>
 
+#include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "scheduler/job/job_report.h"
+
+namespace jobtracker {
 
 #define REQUIRE(condition, subject)                                    \
   do {                                                                 \
@@ -13,48 +18,64 @@
     }                                                                  \
   } while (false)
 
-namespace jobtracker {
 namespace {
+
+absl::Status CheckAvailability(const WorkerRegistry& workers,
+                               const Worker& worker) {
+  const std::string& name = worker.info().worker_id;
+  const bool takes_tasks = worker.accepting() && !worker.is_backlogged();
+  const ScheduledStage* reserved_for = worker.reserved_for();
+  REQUIRE(worker.unused().Covers(worker.available()), name);
+  REQUIRE(workers.accepting().Contains(worker) == worker.accepting(), name);
+  REQUIRE(workers.reserved().Contains(worker) == (reserved_for != nullptr),
+          name);
+  for (const Resource resource : kAllResources) {
+    const bool is_reserved =
+        reserved_for != nullptr && reserved_for->need()[resource] > 0;
+    const int64_t unused = is_reserved ? 0 : worker.unused()[resource];
+    if (takes_tasks || resource != Resource::kStepSlots) {
+      REQUIRE(worker.available()[resource] == (takes_tasks ? unused : 0), name);
+    }
+  }
+  for (const Resource slot : kSlotResources) {
+    REQUIRE(workers.with_free(slot).Contains(worker) ==
+                (worker.available()[slot] > 0),
+            name);
+  }
+  REQUIRE(
+      std::ranges::count(workers.rack(worker.rack()).free_workers, &worker) ==
+          (worker.rack() != kNoRack &&
+           worker.available()[Resource::kMapSlots] > 0),
+      name);
+  return absl::OkStatus();
+}
 
 absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
                          bool may_lie) {
-  const std::string& name = worker.info->worker_id;
-  int used = 0;
-  int reducing = 0;
-  for (const HeldAttempt& held : worker.attempts) {
-    used += held.slots;
-    reducing += held.reduce_slots;
-    if (held.attempt == nullptr) continue;
-    REQUIRE(cluster.FindJob(held.id.task.job) == held.job, name);
-    REQUIRE(held.job->FindAttempt(held.id) == held.attempt, name);
-    REQUIRE(!IsFinal(held.attempt->state), name);
-    REQUIRE(held.attempt->worker->session == worker.info->session, name);
+  const std::string& name = worker.info().worker_id;
+  Resources used;
+  // What this tracker has given it, and it has not yet confirmed.
+  Resources unconfirmed;
+  for (const HeldAttempt& held : worker.attempts()) {
+    used += held.resources;
+    if (held.is_orphan()) continue;
+    if (!held.reported) unconfirmed += held.resources;
+    const JobInProgress& job = held.stage->job();
+    REQUIRE(cluster.FindJob(held.id.task.job) == &job, name);
+    REQUIRE(StageKindOf(held.id.task) == held.stage->stage().kind(), name);
+    REQUIRE(job.FindAttempt(held.id) == held.attempt, name);
+    REQUIRE(held.attempt->is_live(), name);
+    REQUIRE(held.attempt->worker->session == worker.session(), name);
   }
-  REQUIRE(used == worker.used_slots, name);
-  const auto is_given = [&worker](int HeldAttempt::* slots) {
-    return std::ranges::any_of(
-        worker.attempts, [slots](const HeldAttempt& held) {
-          return held.attempt != nullptr && !held.reported && held.*slots > 0;
-        });
-  };
-  REQUIRE(used <= worker.info->map_slots ||
-              (may_lie && !is_given(&HeldAttempt::slots)),
-          name);
-  REQUIRE(reducing == worker.used_reduce_slots, name);
-  REQUIRE(reducing <= worker.info->reduce_slots ||
-              (may_lie && !is_given(&HeldAttempt::reduce_slots)),
-          name);
-  REQUIRE((worker.reduce_position != kNotInSet) ==
-              (worker.accepting && !worker.is_backlogged() &&
-               reducing < worker.info->reduce_slots),
-          name);
-  REQUIRE(worker.offered_slots <= worker.unused_slots(), name);
-  REQUIRE((worker.offered_slots > 0) == (worker.free_position != kNotInSet),
-          name);
-  const bool offers = worker.accepting && worker.reserved_for == nullptr &&
-                      !worker.is_backlogged();
-  REQUIRE(worker.offered_slots == (offers ? worker.unused_slots() : 0), name);
-  return absl::OkStatus();
+  REQUIRE(used == worker.used(), name);
+  for (const Resource resource : kAllResources) {
+    // Workers do not count these, so two leaders may each have filled them.
+    if (resource == Resource::kStepSlots) continue;
+    REQUIRE(used[resource] <= worker.capacity()[resource] ||
+                (may_lie && unconfirmed[resource] == 0),
+            name);
+  }
+  return CheckAvailability(cluster.workers(), worker);
 }
 
 absl::Status CheckTask(const TaskInProgress& task, const std::string& name) {
@@ -62,12 +83,11 @@ absl::Status CheckTask(const TaskInProgress& task, const std::string& name) {
   int succeeded = 0;
   int grants = 0;
   std::map<int32_t, int> numbers;
-  for (const Attempt* attempt = task.last_attempt; attempt != nullptr;
-       attempt = attempt->previous) {
-    live += IsFinal(attempt->state) ? 0 : 1;
-    succeeded += attempt->has_output() ? 1 : 0;
-    grants += attempt->granted && !IsFinal(attempt->state) ? 1 : 0;
-    REQUIRE(++numbers[attempt->id.number] == 1, name);
+  for (const Attempt& attempt : task.attempts()) {
+    live += attempt.is_live() ? 1 : 0;
+    succeeded += attempt.has_output() ? 1 : 0;
+    grants += attempt.granted && attempt.is_live() ? 1 : 0;
+    REQUIRE(++numbers[attempt.id.number] == 1, name);
   }
   REQUIRE(live == task.live_attempts, name);
   REQUIRE((live > 0) == (task.state == TaskState::kRunning), name);
@@ -76,124 +96,121 @@ absl::Status CheckTask(const TaskInProgress& task, const std::string& name) {
   return absl::OkStatus();
 }
 
-absl::Status CheckMaps(const JobInProgress& job) {
+absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
   const std::string name = ToString(job.id());
-  const PendingMaps& pending = job.pending();
+  const PendingTasks& pending = stage.pending();
   std::map<TaskState, int32_t> in_state;
   std::map<HostId, int32_t> fresh_on_host;
-  for (MapIndex index = 0; index < std::ssize(job.maps()); ++index) {
-    const TaskInProgress& map = job.map(index);
-    RETURN_IF_ERROR(CheckTask(map, name));
-    ++in_state[job.StateOf(map)];
-    const bool awaits_retry =
-        map.state == TaskState::kPending && !map.is_fresh();
-    REQUIRE(pending.retries().contains(index) == awaits_retry, name);
-    if (!map.is_fresh()) continue;
-    for (const LocationIndex location : map.split.locations) {
-      ++fresh_on_host[pending.At(location).host];
-      REQUIRE(std::ranges::count(pending.At(location).stack, index) > 0, name);
+  for (TaskIndex index = 0; index < stage.size(); ++index) {
+    const TaskInProgress& task = stage.task(index);
+    // A step starts over in each run, and one step can decide another's state.
+    if (!IsStep(stage.kind())) RETURN_IF_ERROR(CheckTask(task, name));
+    ++in_state[ReportedState(job, task.state)];
+    const bool is_found_by_host = stage.reads_splits() && task.is_fresh();
+    REQUIRE(pending.runnable_anywhere().contains(index) ==
+                (task.state == TaskState::kPending && !is_found_by_host),
+            name);
+    if (!is_found_by_host) continue;
+    for (const LocationIndex location : task.split.locations) {
+      ++fresh_on_host[pending.At(location).host()];
+      REQUIRE(pending.IsListed(index, pending.At(location)), name);
     }
   }
   for (const auto& [state, count] : in_state) {
-    REQUIRE(job.CountMaps(state) == count, name);
+    REQUIRE(CountTasks(job, stage.kind(), state) == count, name);
   }
-  for (const HostMaps& maps : pending.all_hosts()) {
-    REQUIRE(maps.count == fresh_on_host[maps.host], name);
-    REQUIRE((maps.count > 0) == (maps.position != kNotInSet), name);
+  if (!stage.reads_splits()) return absl::OkStatus();
+  REQUIRE(pending.hosts().size() == fresh_on_host.size(), name);
+  for (LocationIndex at = 0; at < job.location_names().size(); ++at) {
+    const HostTasks& tasks = pending.At(at);
+    REQUIRE(tasks.count() == fresh_on_host[tasks.host()], name);
+    REQUIRE((tasks.count() > 0) == pending.hosts().Contains(tasks), name);
   }
   return absl::OkStatus();
 }
 
-absl::Status CheckReduces(const JobInProgress& job) {
+absl::Status CheckJob(const Cluster& cluster, const ScheduledJob& scheduled) {
+  const JobInProgress& job = scheduled.job();
   const std::string name = ToString(job.id());
-  std::map<TaskState, int32_t> in_state;
-  for (int32_t index = 0; index < std::ssize(job.reduces()); ++index) {
-    const TaskInProgress& reduce = job.reduces()[index];
-    RETURN_IF_ERROR(CheckTask(reduce, name));
-    ++in_state[job.StateOf(reduce)];
-    REQUIRE(job.pending_reduces().contains(index) ==
-                (reduce.state == TaskState::kPending),
+  std::map<const ScheduledStage*, Resources> running;
+  for (const Attempt* attempt : job.attempts().live()) {
+    REQUIRE(job.Needs(attempt->id.task) || job.HoldsLease(*attempt), name);
+    const Worker* worker = cluster.workers().Find(attempt->worker->session);
+    REQUIRE(worker != nullptr, name);
+    const HeldAttempt* held = worker->FindAttempt(attempt->id);
+    REQUIRE(held != nullptr && held->attempt == attempt, name);
+    running[held->stage] += held->resources;
+  }
+  for (const ScheduledStage& stage : scheduled.stages()) {
+    RETURN_IF_ERROR(CheckTasks(job, stage.stage()));
+    REQUIRE(running[&stage] == stage.share().running(), name);
+    const Resource slot = stage.stage().slot();
+    REQUIRE(cluster.early_stages(slot).contains(stage.id()) ==
+                (running[&stage][slot] > 0 && job.AwaitsInput(stage.stage())),
             name);
   }
-  for (const auto& [state, count] : in_state) {
-    REQUIRE(job.Count(TaskType::kReduce, state) == count, name);
-  }
-  return absl::OkStatus();
-}
-
-absl::Status CheckJob(const Cluster& cluster, const JobInProgress& job) {
-  const std::string name = ToString(job.id());
-  RETURN_IF_ERROR(CheckMaps(job));
-  RETURN_IF_ERROR(CheckReduces(job));
-  int64_t slots = 0;
-  int64_t reduce_slots = 0;
-  for (const Attempt* attempt : job.live_attempts()) {
-    REQUIRE(job.Needs(attempt->id.task) || job.MustBeSeenToEnd(*attempt), name);
-    const Worker* worker = cluster.workers.Find(attempt->worker->session);
-    REQUIRE(worker != nullptr, name);
-    const auto held =
-        std::ranges::find(worker->attempts, attempt, &HeldAttempt::attempt);
-    REQUIRE(held != worker->attempts.end(), name);
-    slots += held->slots;
-    reduce_slots += held->reduce_slots;
-  }
-  const JobScheduling& notes = job.scheduling();
-  REQUIRE(slots == notes.running_slots, name);
-  REQUIRE(slots == notes.counted_running, name);
-  REQUIRE(reduce_slots == notes.running_reduces, name);
-  REQUIRE(reduce_slots == notes.counted_reduces, name);
-  REQUIRE(cluster.jobs_reducing_early.contains(job.id()) ==
-              (reduce_slots > 0 && !job.MapsAreFinished()),
-          name);
-  REQUIRE(!job.has_unsaved_changes() || notes.saved_in == cluster.open_batch,
+  REQUIRE(!job.has_unsaved_changes() ||
+              scheduled.last_saved_in() == cluster.changes().open_batch(),
           name);
   return absl::OkStatus();
 }
 
 absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
   int jobs = 0;
-  int64_t slots = 0;
+  QueueUsage usage;
   size_t ready = 0;
-  for (const auto& [id, job] : cluster.jobs) {
-    const JobScheduling& notes = job->scheduling();
-    if (notes.queue != &queue) continue;
+  for (const auto& [id, job] : cluster.jobs()) {
+    if (job->job().settings().queue != queue.name()) continue;
     ++jobs;
-    slots += notes.running_slots + notes.reserved_slots;
-    ready += (notes.rank ? 1 : 0) + (notes.reduce_rank ? 1 : 0);
+    for (const ScheduledStage& stage : job->stages()) {
+      const FairShare& share = stage.share();
+      usage.running += share.running();
+      usage.reserved += stage.need() * share.reserved_tasks();
+      usage.pending += share.pending();
+      ready += share.rank() ? 1 : 0;
+    }
   }
-  REQUIRE(jobs == queue.jobs, queue.name);
-  REQUIRE(slots == queue.held_slots(), queue.name);
-  for (const auto& [needs, lane] : queue.lanes)
-    ready -= lane.ready.size() + lane.ready_to_reduce.size();
-  REQUIRE(ready == 0, queue.name);
+  REQUIRE(jobs == queue.jobs(), queue.name());
+  REQUIRE(usage.running == queue.usage().running, queue.name());
+  REQUIRE(usage.reserved == queue.usage().reserved, queue.name());
+  REQUIRE(usage.pending == queue.usage().pending, queue.name());
+  REQUIRE(usage.pending.Covers(queue.usage().waiting_for_data), queue.name());
+  REQUIRE(ready == queue.CountReadyStages(), queue.name());
+  return absl::OkStatus();
+}
+
+// A job that has left the scheduler must be in no index.
+absl::Status CheckIndexSizes(const Cluster& cluster) {
+  size_t asleep = 0;
+  size_t watching = 0;
+  size_t speculating = 0;
+  int64_t reserved = 0;
+  for (const auto& [id, job] : cluster.jobs()) {
+    for (const ScheduledStage& stage : job->stages()) {
+      asleep += stage.is_asleep() ? 1 : 0;
+      watching += stage.locality_wait().is_watching() ? 1 : 0;
+      speculating += stage.may_speculate() ? 1 : 0;
+      reserved += stage.share().reserved_tasks();
+    }
+  }
+  REQUIRE(asleep == cluster.sleepers().timers().size(), "the cluster");
+  REQUIRE(watching == cluster.sleepers().watchers().size(), "the cluster");
+  REQUIRE(speculating == cluster.speculation_timers().size(), "the cluster");
+  REQUIRE(reserved == std::ssize(cluster.workers().reserved()), "the cluster");
   return absl::OkStatus();
 }
 
 absl::Status CheckCluster(const Cluster& cluster, bool workers_may_lie) {
-  for (const Worker& worker : cluster.workers.all()) {
+  for (const Worker& worker : cluster.workers().all()) {
     RETURN_IF_ERROR(CheckWorker(cluster, worker, workers_may_lie));
   }
-  for (const auto& [id, job] : cluster.jobs) {
+  for (const auto& [id, job] : cluster.jobs()) {
     RETURN_IF_ERROR(CheckJob(cluster, *job));
   }
-  for (const Queue& queue : cluster.queues.all()) {
+  for (const Queue& queue : cluster.queues().all()) {
     RETURN_IF_ERROR(CheckQueue(cluster, queue));
   }
-  // A job that has left memory must be in no index.
-  for (const JobInProgress* watcher : cluster.watchers) {
-    REQUIRE(std::ranges::any_of(cluster.jobs,
-                                [watcher](const auto& entry) {
-                                  return entry.second.get() == watcher;
-                                }),
-            "a watcher");
-  }
-  for (const JobTimers* timers :
-       {&cluster.sleepers, &cluster.speculation_timers}) {
-    for (const auto& [time, id] : *timers) {
-      REQUIRE(cluster.FindJob(id) != nullptr, ToString(id));
-    }
-  }
-  return absl::OkStatus();
+  return CheckIndexSizes(cluster);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/status.h"
-#include "scheduler/cluster/topology.h"
+#include "scheduler/workers/topology.h"
 
 namespace jobtracker::sim {
 namespace {

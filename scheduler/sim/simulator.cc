@@ -13,7 +13,7 @@
 namespace jobtracker::sim {
 namespace {
 
-// Simulated workers speak only when something has happened.
+// Simulated workers send a heartbeat only when something has happened.
 constexpr Duration kNoExpiry = std::chrono::years(10'000);
 // With nothing running or to come, this long without a launch means never.
 constexpr Duration kStuckAfter = std::chrono::hours(24);
@@ -58,7 +58,7 @@ class Simulator {
                             .host = entry.name,
                             .map_slots = entry.map_slots,
                             .reduce_slots = entry.reduce_slots});
-      talkers_.insert(host);
+      reporting_hosts_.insert(host);
       if (entry.dies != kNever) deaths_.emplace(entry.dies, host);
     }
   }
@@ -72,11 +72,11 @@ class Simulator {
       RETURN_IF_ERROR(ApplyEvents());
       const Time wake = Settle();
       if (observe) RETURN_IF_ERROR(observe(scheduler_.cluster()));
-      const auto& jobs = scheduler_.cluster().jobs;
+      const auto& jobs = scheduler_.cluster().jobs();
       if (jobs.empty() && submitted_ == submit_order_.size()) break;
       if (NextEvent() == kNever && wake > last_event + kStuckAfter) {
         return Invalid(
-            "job '", jobs.begin()->second->settings().name,
+            "job '", jobs.begin()->second->job().settings().name,
             "' can never end: no host or queue has room for its tasks");
       }
       now_ = std::min(NextEvent(), wake);
@@ -129,30 +129,30 @@ class Simulator {
 
   absl::Status Submit(const Scenario::Job& job) {
     ASSIGN_OR_RETURN(JobSplitMetaInfo splits, SplitsOf(job));
-    auto built = std::make_unique<JobInProgress>(
-        JobId{0, static_cast<int32_t>(submitted_)}, "", job.settings,
-        std::move(splits),
-        JobProgress{.submit_epoch = 1, .run_epoch = 1, .submit_time = now_});
-    built->IndexHosts(scheduler_.ResolveHosts(built->location_names()));
+    ASSIGN_OR_RETURN(
+        std::unique_ptr<JobInProgress> built,
+        JobInProgress::Create({0, static_cast<int32_t>(submitted_)}, "",
+                              job.settings, std::move(splits),
+                              JobPast::OfNewJob(1, now_)));
     return scheduler_.AddJob(std::move(built));
   }
 
-  // Lets scheduler and workers talk until neither has more to say at this
-  // instant. Returns when the scheduler wants to be called again.
+  // Exchanges heartbeats and orders until nothing more happens at this instant.
+  // Returns when the scheduler wants to be called again.
   Time Settle() {
     while (true) {
       SendHeartbeats();
       Store();
       FinishFetching();
       const Time wake = scheduler_.Schedule();
-      for (const SessionId host : scheduler_.TakeWorkersWithNews()) Obey(host);
-      if (talkers_.empty() && !scheduler_.HasChanges() && wake > now_)
+      for (const SessionId host : scheduler_.TakeWorkersToNotify()) Obey(host);
+      if (reporting_hosts_.empty() && !scheduler_.HasChanges() && wake > now_)
         return wake;
     }
   }
 
   void SendHeartbeats() {
-    for (const size_t host : std::exchange(talkers_, {})) {
+    for (const size_t host : std::exchange(reporting_hosts_, {})) {
       SimulatedWorker& worker = workers_[host];
       Heartbeat heartbeat = {.session = host, .sequence = ++worker.sequence};
       for (const auto& [id, index] : worker.attempts) {
@@ -175,12 +175,12 @@ class Simulator {
     for (const auto& job :
          scheduler_.OnStored(scheduler_.TakeChanges().batch)) {
       outcome_.jobs[submit_order_[job->id().number]] = {
-          now_ - job->progress().submit_time, job->progress().state};
+          now_ - job->lifecycle().submit_time, job->lifecycle().state};
     }
   }
 
   void Obey(size_t host) {
-    const Orders orders = scheduler_.OrdersFor(host);
+    const Orders orders = OrdersFor(scheduler_.cluster(), host);
     std::map<AttemptId, size_t>& attempts = workers_[host].attempts;
     for (const AttemptId& id : orders.kills) {
       if (attempts.contains(id)) End(attempts[id], AttemptState::kKilled);
@@ -189,7 +189,7 @@ class Simulator {
       if (!attempts.contains(launch.id))
         attempts[launch.id] = Start(launch.id, host);
     }
-    if (orders.urgent) talkers_.insert(host);
+    if (orders.urgent) reporting_hosts_.insert(host);
   }
 
   // Fetching takes no time, and happens when the last map has finished.
@@ -197,16 +197,16 @@ class Simulator {
     std::erase_if(fetching_, [this](const auto& entry) {
       const auto& [index, id] = entry;
       const JobInProgress* found = scheduler_.cluster().FindJob(id);
-      if (found == nullptr || found->progress().outcome) return true;
-      const JobInProgress& job = *found;
+      if (found == nullptr || found->lifecycle().outcome) return true;
+      const Stage& maps = found->maps();
       for (size_t cursor = 0;
-           job.MapsAreFinished() && cursor < job.finished_maps().size();) {
-        cursor = scheduler_.ListMapOutputs(id, cursor).cursor;
+           maps.unfinished() == 0 && cursor < maps.finished_tasks().size();) {
+        cursor = scheduler_.ListMapOutputs(id, cursor)->cursor;
       }
-      if (!job.MapsAreFinished()) return false;
+      if (maps.unfinished() > 0) return false;
       const SimulatedAttempt& attempt = outcome_.attempts[index];
       EndAfter(index, scenario_.jobs[attempt.job].reduces[attempt.split]);
-      talkers_.insert(attempt.host);
+      reporting_hosts_.insert(attempt.host);
       return true;
     });
   }
@@ -244,7 +244,7 @@ class Simulator {
     fetching_.erase(index);
     attempt.end = now_;
     attempt.state = state;
-    talkers_.insert(attempt.host);
+    reporting_hosts_.insert(attempt.host);
   }
 
   // From the scenario, not from what the scheduler believes.
@@ -271,7 +271,7 @@ class Simulator {
 
   std::vector<SimulatedWorker> workers_;
   // The hosts that have a heartbeat to send.
-  std::set<size_t> talkers_;
+  std::set<size_t> reporting_hosts_;
   std::vector<size_t> submit_order_;
   size_t submitted_ = 0;
   std::set<std::pair<Time, size_t>> ends_;

@@ -13,7 +13,7 @@ namespace jobtracker::sim {
 // Jobs and hosts are indexes into the scenario's lists.
 struct SimulatedAttempt {
   size_t job = 0;
-  MapIndex split = 0;
+  TaskIndex split = 0;
   size_t host = 0;
   Time start;
   Time end;

@@ -101,7 +101,7 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
 
 absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
     const JobId& id, const v1::JobSpec& spec, absl::string_view meta_info,
-    JobProgress progress) {
+    JobPast past) {
   int max_locations = kDefaultMaxSplitLocations;
   SetIfGiven(max_locations, spec.max_split_locations());
   const MetaInfoLimits limits = {.max_locations = static_cast<size_t>(std::min(
@@ -111,9 +111,9 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
       Annotate(kMetaInfoFileName,
                ReadSplitMetaInfo(meta_info, JobFileUri(id, kSplitFileName),
                                  limits)));
-  return std::make_unique<JobInProgress>(id, JobFileUri(id, kJobFileName),
-                                         SettingsOf(spec), std::move(splits),
-                                         std::move(progress));
+  return JobInProgress::Create(id, JobFileUri(id, kJobFileName),
+                               SettingsOf(spec), std::move(splits),
+                               std::move(past));
 }
 
 }  // namespace jobtracker

@@ -17,7 +17,7 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec);
 // Parses job.splitmetainfo and makes one task for each split.
 absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
     const JobId& id, const v1::JobSpec& spec, absl::string_view meta_info,
-    JobProgress progress);
+    JobPast past);
 
 }  // namespace jobtracker
 

@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "base/status.h"
 #include "scheduler/explain.h"
-#include "scheduler/placement/placement_policy.h"
+#include "scheduler/job/job_report.h"
 
 namespace jobtracker {
 namespace {
@@ -45,7 +45,7 @@ void Describe(const Attempt& attempt, v1::Attempt& out) {
 void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
   const TaskInProgress& task = *job.FindTask(id);
   out.set_task_id(ToString(id));
-  out.set_state(static_cast<v1::TaskState>(job.StateOf(task)));
+  out.set_state(static_cast<v1::TaskState>(ReportedState(job, task.state)));
   out.set_input_data_length(task.split.input_data_length);
   for (const LocationIndex location : task.split.locations) {
     out.add_locations(job.location_names()[location]);
@@ -55,10 +55,7 @@ void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
   out.mutable_split_index()->set_start_offset(
       task.split.split_index.start_offset);
   std::vector<const Attempt*> attempts;
-  for (const Attempt* attempt = task.last_attempt; attempt != nullptr;
-       attempt = attempt->previous) {
-    attempts.push_back(attempt);
-  }
+  for (const Attempt& attempt : task.attempts()) attempts.push_back(&attempt);
   std::ranges::sort(attempts, {}, &Attempt::id);
   for (const Attempt* attempt : attempts) {
     Describe(*attempt, *out.add_attempts());
@@ -66,15 +63,15 @@ void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
 }
 
 // Attempts that are running add nothing to the progress here.
-void Count(const JobInProgress& job, TaskType type, size_t total,
-           v1::TaskCounts& out) {
-  out.set_total(static_cast<int32_t>(total));
-  out.set_pending(job.Count(type, TaskState::kPending));
-  out.set_running(job.Count(type, TaskState::kRunning));
-  out.set_succeeded(job.Count(type, TaskState::kSucceeded));
-  out.set_failed(job.Count(type, TaskState::kFailed));
-  out.set_killed(job.Count(type, TaskState::kKilled));
-  out.set_progress(job.progress().state == JobState::kSucceeded
+void Count(const JobInProgress& job, StageKind kind, v1::TaskCounts& out) {
+  const Stage* stage = job.FindStage(kind);
+  out.set_total(stage == nullptr ? 0 : stage->size());
+  out.set_pending(CountTasks(job, kind, TaskState::kPending));
+  out.set_running(CountTasks(job, kind, TaskState::kRunning));
+  out.set_succeeded(CountTasks(job, kind, TaskState::kSucceeded));
+  out.set_failed(CountTasks(job, kind, TaskState::kFailed));
+  out.set_killed(CountTasks(job, kind, TaskState::kKilled));
+  out.set_progress(job.lifecycle().state == JobState::kSucceeded
                        ? 1
                        : out.succeeded() / std::max(1.0, 1.0 * out.total()));
 }
@@ -86,16 +83,26 @@ void SumUpProgress(v1::JobStatus& status) {
                           : (maps + status.reduces().progress()) / 2);
 }
 
-int64_t CountTasks(const JobInProgress& job, TaskState state) {
-  return job.CountMaps(state) + job.Count(TaskType::kReduce, state);
+int64_t CountMapsAndReduces(const JobInProgress& job, TaskState state) {
+  return CountTasks(job, StageKind::kMap, state) +
+         CountTasks(job, StageKind::kReduce, state);
+}
+
+int32_t MapSlots(const Resources& resources) {
+  return static_cast<int32_t>(resources[Resource::kMapSlots]);
+}
+
+int32_t ReduceSlots(const Resources& resources) {
+  return static_cast<int32_t>(resources[Resource::kReduceSlots]);
 }
 
 v1::WorkerStatus::State StateOf(const Worker& worker) {
-  if (!worker.reachable) return v1::WorkerStatus::STATE_UNREACHABLE;
-  if (!worker.problem.empty()) return v1::WorkerStatus::STATE_UNHEALTHY;
-  if (worker.accepting) return v1::WorkerStatus::STATE_ACTIVE;
-  return worker.attempts.empty() ? v1::WorkerStatus::STATE_DRAINED
-                                 : v1::WorkerStatus::STATE_DRAINING;
+  if (!worker.reachable()) return v1::WorkerStatus::STATE_UNREACHABLE;
+  if (!worker.health().problem.empty())
+    return v1::WorkerStatus::STATE_UNHEALTHY;
+  if (worker.accepting()) return v1::WorkerStatus::STATE_ACTIVE;
+  return worker.attempts().empty() ? v1::WorkerStatus::STATE_DRAINED
+                                   : v1::WorkerStatus::STATE_DRAINING;
 }
 
 }  // namespace
@@ -125,7 +132,7 @@ int PageSize(int requested) {
 }
 
 v1::JobStatus StatusOf(const JobInProgress& job) {
-  const JobProgress& progress = job.progress();
+  const JobLifecycle& progress = job.lifecycle();
   v1::JobStatus status;
   status.set_job_id(ToString(job.id()));
   status.set_name(job.settings().name);
@@ -134,11 +141,10 @@ v1::JobStatus StatusOf(const JobInProgress& job) {
   status.set_priority(ToProto(job.settings().priority));
   status.set_input_length(job.input_length());
   status.set_failure(progress.failure);
-  Count(job, TaskType::kMap, job.maps().size(), *status.mutable_maps());
-  Count(job, TaskType::kReduce, job.reduces().size(),
-        *status.mutable_reduces());
+  Count(job, StageKind::kMap, *status.mutable_maps());
+  Count(job, StageKind::kReduce, *status.mutable_reduces());
   SumUpProgress(status);
-  *status.mutable_counters() = ToProto(job.AllCounters());
+  *status.mutable_counters() = ToProto(AllCounters(job));
   status.set_submit_time_ms(ToMillis(progress.submit_time));
   status.set_finish_time_ms(ToMillis(progress.finish_time));
   status.set_run(progress.run);
@@ -148,9 +154,10 @@ v1::JobStatus StatusOf(const JobInProgress& job) {
 
 v1::JobStatus LiveStatusOf(const JobInProgress& job) {
   v1::JobStatus status = StatusOf(job);
-  status.mutable_maps()->set_progress(job.FractionDone(TaskType::kMap));
-  if (!job.reduces().empty())
-    status.mutable_reduces()->set_progress(job.FractionDone(TaskType::kReduce));
+  status.mutable_maps()->set_progress(FractionDone(job, job.maps()));
+  if (const Stage* reduces = job.FindStage(StageKind::kReduce)) {
+    status.mutable_reduces()->set_progress(FractionDone(job, *reduces));
+  }
   SumUpProgress(status);
   if (job.ended()) {
     status.set_state(v1::JOB_STATE_RUNNING);
@@ -181,10 +188,10 @@ absl::StatusOr<v1::ListTasksResponse> TasksOf(
        ++next) {
     v1::Task& task = *page.add_tasks();
     const auto index = static_cast<int32_t>(next);
-    const auto maps = static_cast<int32_t>(job.maps().size());
+    const Stage& maps = job.maps();
     Describe(job,
-             index < maps ? job.MapId(index)
-                          : TaskId{job.id(), TaskType::kReduce, index - maps},
+             index < maps.size() ? maps.IdOf(index)
+                                 : job.output_stage().IdOf(index - maps.size()),
              task);
     bytes += task.ByteSizeLong();
   }
@@ -201,18 +208,18 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
     if (IsMapOrReduce(attempt.id.task.type) && shown.insert(&attempt).second)
       Describe(attempt, recent.latest.emplace_back());
   };
-  const std::deque<Attempt>& all = job.attempts();
+  const std::deque<Attempt>& all = job.attempts().all();
   recent.are_all = all.size() <= kLatest;
   for (size_t i = all.size() - std::min(all.size(), kLatest); i < all.size();
        ++i)
     show(all[i]);
-  for (const Attempt* attempt : job.live_attempts()) {
+  for (const Attempt* attempt : job.attempts().live()) {
     if (shown.size() == 2 * kLatest) break;
     show(*attempt);
   }
-  recent.failures = job.failed_attempts().size();
-  for (const Attempt* attempt : std::span(job.failed_attempts())
-                                    .last(std::min(recent.failures, kFailed))) {
+  recent.failures = job.attempts().failed().size();
+  for (const Attempt* attempt :
+       job.attempts().failed().last(std::min(recent.failures, kFailed))) {
     Describe(*attempt, recent.failed.emplace_back());
   }
   return recent;
@@ -223,10 +230,10 @@ v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
   v1::JobExplanation out;
   absl::flat_hash_set<HostId> seen;
   for (const std::string& name : job.location_names()) {
-    const HostId host = cluster.topology.Find(name).value_or(kNoHost);
+    const HostId host = cluster.topology().Find(name).value_or(kNoHost);
     if (host != kNoHost && !seen.insert(host).second) continue;
     out.set_hosts(out.hosts() + 1);
-    if (cluster.workers.SlotsOn(host) > 0) continue;
+    if (cluster.workers().MapSlotsOn(host) > 0) continue;
     out.set_hosts_without_worker(out.hosts_without_worker() + 1);
     if (out.hosts_without_worker() <= kExamples)
       out.add_example_hosts_without_worker(name);
@@ -236,13 +243,13 @@ v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
 
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job) {
-  const Explanation explanation = Explain(cluster, job);
+  const Explanation explanation = Explain(cluster, job.id());
   v1::JobExplanation out = HostsOf(cluster, job);
   *out.mutable_status() = LiveStatusOf(job);
   out.set_wait_reason(
       static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
   out.set_slots_per_map(job.settings().slots_per_map);
-  out.set_slots_available(explanation.slots_available);
+  out.set_slots_available(MapSlots(explanation.available));
   out.set_runner(job.settings().runner);
   for (const std::string& host : explanation.avoided_hosts) {
     out.add_avoided_hosts(host);
@@ -252,25 +259,28 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
 
 v1::ClusterStatus StatusOf(const Cluster& cluster) {
   v1::ClusterStatus status;
-  status.set_epoch(cluster.epoch);
-  status.set_policy(std::string(PolicyName(cluster.config.policy)));
-  for (const Worker& worker : cluster.workers.all()) {
-    if (!worker.reachable) continue;
+  status.set_epoch(cluster.epoch());
+  status.set_policy(cluster.config().policy);
+  for (const Worker& worker : cluster.workers().all()) {
+    if (!worker.reachable()) continue;
     status.set_workers(status.workers() + 1);
-    status.set_map_slots(status.map_slots() + worker.info->map_slots);
-    status.set_used_map_slots(status.used_map_slots() + worker.used_slots);
-    status.set_reduce_slots(status.reduce_slots() + worker.info->reduce_slots);
+    status.set_map_slots(status.map_slots() + worker.info().map_slots);
+    status.set_used_map_slots(status.used_map_slots() +
+                              MapSlots(worker.used()));
+    status.set_reduce_slots(status.reduce_slots() + worker.info().reduce_slots);
     status.set_used_reduce_slots(status.used_reduce_slots() +
-                                 worker.used_reduce_slots);
+                                 ReduceSlots(worker.used()));
   }
-  status.set_active_jobs(static_cast<int32_t>(cluster.jobs.size()));
-  for (const auto& [id, job] : cluster.jobs) {
-    status.set_pending_tasks(status.pending_tasks() +
-                             CountTasks(*job, TaskState::kPending));
-    status.set_running_tasks(status.running_tasks() +
-                             CountTasks(*job, TaskState::kRunning));
+  status.set_active_jobs(static_cast<int32_t>(cluster.jobs().size()));
+  for (const auto& [id, job] : cluster.jobs()) {
+    status.set_pending_tasks(
+        status.pending_tasks() +
+        CountMapsAndReduces(job->job(), TaskState::kPending));
+    status.set_running_tasks(
+        status.running_tasks() +
+        CountMapsAndReduces(job->job(), TaskState::kRunning));
   }
-  for (const Host& host : cluster.workers.hosts()) {
+  for (const HostWorkers& host : cluster.workers().hosts()) {
     if (!host.drained_as.empty()) status.add_drained_hosts(host.drained_as);
   }
   return status;
@@ -280,11 +290,11 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
                                   const v1::ListWorkersRequest& request) {
   // Names hold no control character, so a line feed keeps these two apart.
   std::vector<std::pair<std::string, const Worker*>> rest;
-  for (const Worker& worker : cluster.workers.all()) {
+  for (const Worker& worker : cluster.workers().all()) {
     // One that has only just registered cannot be given work yet.
-    if (worker.sequence == 0 && !worker.awaited) continue;
+    if (worker.sequence() == 0 && !worker.is_awaited()) continue;
     std::string key =
-        absl::StrCat(worker.info->host, "\n", worker.info->worker_id);
+        absl::StrCat(worker.info().host, "\n", worker.info().worker_id);
     if (key > request.page_token()) rest.emplace_back(std::move(key), &worker);
   }
   const size_t size =
@@ -296,40 +306,41 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
   rest.resize(size);
   for (const auto& [key, worker] : rest) {
     v1::WorkerStatus& out = *page.add_workers();
-    out.set_host(worker->info->host);
-    out.set_rack(cluster.topology.rack_name(worker->rack));
+    out.set_host(worker->info().host);
+    out.set_rack(cluster.topology().rack_name(worker->rack()));
     out.set_state(StateOf(*worker));
-    out.set_problem(worker->problem);
-    out.set_map_slots(worker->info->map_slots);
-    out.set_reduce_slots(worker->info->reduce_slots);
-    out.set_used_map_slots(worker->used_slots);
-    out.set_used_reduce_slots(worker->used_reduce_slots);
-    out.set_worker_id(worker->info->worker_id);
-    out.set_credential(worker->info->credential);
-    out.set_last_heard_time_ms(ToMillis(worker->last_heard));
+    out.set_problem(worker->health().problem);
+    out.set_map_slots(worker->info().map_slots);
+    out.set_reduce_slots(worker->info().reduce_slots);
+    out.set_used_map_slots(MapSlots(worker->used()));
+    out.set_used_reduce_slots(ReduceSlots(worker->used()));
+    out.set_worker_id(worker->info().worker_id);
+    out.set_credential(worker->info().credential);
+    out.set_last_heard_time_ms(ToMillis(worker->last_heard()));
   }
   return page;
 }
 
 v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
-  std::map<const Queue*, int64_t> pending;
-  for (const auto& [id, job] : cluster.jobs) {
-    pending[job->scheduling().queue] += CountTasks(*job, TaskState::kPending);
+  std::map<std::string, int64_t> pending;
+  for (const auto& [id, job] : cluster.jobs()) {
+    pending[job->job().settings().queue] +=
+        CountMapsAndReduces(job->job(), TaskState::kPending);
   }
   v1::ListQueuesResponse response;
-  for (const Queue& queue : cluster.queues.all()) {
+  for (const Queue& queue : cluster.queues().all()) {
     v1::QueueStatus& out = *response.add_queues();
-    out.set_name(queue.name);
-    out.set_weight(queue.settings.weight);
-    out.set_min_slots(queue.settings.min_slots);
-    out.set_max_slots(queue.settings.max_slots);
-    out.set_order(queue.settings.order == JobOrder::kFair ? "fair" : "fifo");
-    if (queue.settings.preempt_after) {
-      out.set_preempt_after_ms(queue.settings.preempt_after->count());
+    out.set_name(queue.name());
+    out.set_weight(queue.settings().weight);
+    out.set_min_slots(queue.settings().min_slots);
+    out.set_max_slots(queue.settings().max_slots);
+    out.set_order(queue.settings().order == JobOrder::kFair ? "fair" : "fifo");
+    if (queue.settings().preempt_after) {
+      out.set_preempt_after_ms(queue.settings().preempt_after->count());
     }
-    out.set_jobs(queue.jobs);
-    out.set_used_slots(queue.running_slots);
-    out.set_pending_tasks(pending[&queue]);
+    out.set_jobs(queue.jobs());
+    out.set_used_slots(queue.usage().running[Resource::kMapSlots]);
+    out.set_pending_tasks(pending[queue.name()]);
   }
   return response;
 }

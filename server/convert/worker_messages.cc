@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "server/convert/views.h"
+#include "scheduler/job/job_report.h"
 #include "server/store/records.pb.h"
 
 namespace jobtracker {
@@ -94,43 +94,56 @@ int64_t SplitRecordSize(std::span<const TaskInProgress> maps, size_t map) {
   return start >= 0 && next > start ? next - start : 0;
 }
 
+v1::Launch::Kind KindOf(StageKind kind) {
+  switch (kind) {
+    case StageKind::kSetup:
+      return v1::Launch::KIND_JOB_SETUP;
+    case StageKind::kMap:
+      return v1::Launch::KIND_MAP;
+    case StageKind::kReduce:
+      return v1::Launch::KIND_REDUCE;
+    case StageKind::kCommit:
+      return v1::Launch::KIND_JOB_COMMIT;
+    case StageKind::kAbort:
+      return v1::Launch::KIND_JOB_ABORT;
+  }
+  return v1::Launch::KIND_UNSPECIFIED;
+}
+
+void DescribeStep(const JobInProgress& job, const AttemptId& id,
+                  v1::Launch& out) {
+  out.set_step_needs_grant(job.FindAttempt(id)->worker->fences_steps);
+  out.set_succeeded_tasks(
+      CountTasks(job, job.output_stage().kind(), TaskState::kSucceeded));
+  for (const Attempt* revoked : job.grants().revoked()) {
+    if (job.FindTask(revoked->id.task)->state != TaskState::kSucceeded) {
+      out.add_revoked(ToString(revoked->id));
+    }
+  }
+  out.set_job_killed(job.lifecycle().outcome == JobState::kKilled);
+}
+
 void Describe(const Orders::Launch& launch, v1::Launch& out) {
   const JobInProgress& job = *launch.job;
-  const TaskId& task = launch.id.task;
+  const Stage& stage = *job.FindStage(*StageKindOf(launch.id.task));
   out.set_attempt_id(ToString(launch.id));
+  out.set_kind(KindOf(stage.kind()));
   out.set_job_file(job.job_file());
   out.set_job_uuid(job.settings().uuid);
-  out.set_run(job.progress().run);
-  if (task.type == TaskType::kMap) {
-    const TaskInProgress& map = job.map(task.index);
-    const TaskSplitIndex& index = map.split.split_index;
-    out.set_kind(v1::Launch::KIND_MAP);
-    out.set_partition(task.index);
-    out.set_slots(map.slots);
-    out.mutable_split_index()->set_split_location(index.split_location.data(),
-                                                  index.split_location.size());
-    out.mutable_split_index()->set_start_offset(index.start_offset);
-    out.set_split_size(SplitRecordSize(job.maps(), task.index));
+  out.set_run(job.lifecycle().run);
+  if (IsStep(stage.kind())) {
+    DescribeStep(job, launch.id, out);
     return;
   }
-  if (task.type == TaskType::kReduce) {
-    out.set_kind(v1::Launch::KIND_REDUCE);
-    out.set_partition(task.index);
-    out.set_slots(1);
-    return;
-  }
-  out.set_step_needs_grant(job.FindAttempt(launch.id)->worker->fences_steps);
-  out.set_succeeded_tasks(job.Count(job.last_phase(), TaskState::kSucceeded));
-  for (const AttemptId& revoked : job.RevokedGrants()) {
-    out.add_revoked(ToString(revoked));
-  }
-  if (task.type == TaskType::kJobSetup) {
-    out.set_kind(v1::Launch::KIND_JOB_SETUP);
-    return;
-  }
-  out.set_kind(task.index == kCommitTask ? v1::Launch::KIND_JOB_COMMIT
-                                         : v1::Launch::KIND_JOB_ABORT);
-  out.set_job_killed(job.progress().outcome == JobState::kKilled);
+  const TaskIndex task = stage.IndexOf(launch.id.task);
+  out.set_partition(task);
+  out.set_slots(static_cast<int32_t>(stage.slots_per_task()));
+  if (!stage.reads_splits()) return;
+  const TaskSplitIndex& index = stage.task(task).split.split_index;
+  out.mutable_split_index()->set_split_location(index.split_location.data(),
+                                                index.split_location.size());
+  out.mutable_split_index()->set_start_offset(index.start_offset);
+  out.set_split_size(SplitRecordSize(stage.tasks(), task));
 }
 
 }  // namespace
@@ -191,20 +204,20 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
   if (request.attempts_size() > kMaxReports) {
     return Invalid("over the limit of ", kMaxReports, " attempts a heartbeat");
   }
-  WorkerCall call = {
-      .heartbeat = {request.session(), request.sequence(), request.draining()},
-      .epoch = request.epoch(),
-      .leaving = request.leaving(),
-      .log_answers = {request.log_answers().begin(),
-                      request.log_answers().end()}};
+  WorkerCall call = {.heartbeat = {request.session(), request.sequence()},
+                     .epoch = request.epoch(),
+                     .leaving = request.leaving(),
+                     .log_answers = {request.log_answers().begin(),
+                                     request.log_answers().end()}};
   if (request.held_jobs_size() > kMaxHeldJobs)
     return Invalid("over the limit of ", kMaxHeldJobs, " held jobs");
   for (const std::string& text : request.held_jobs()) {
     if (const std::optional<JobId> job = ParseJobId(text))
       call.held_jobs.push_back(*job);
   }
-  call.heartbeat.problem = Shorten(request.problem(), kMaxMessageTextBytes);
-  call.heartbeat.can_end_jobs = request.can_end_jobs();
+  call.heartbeat.health = {request.draining(),
+                           Shorten(request.problem(), kMaxMessageTextBytes),
+                           request.can_end_jobs()};
   call.heartbeat.reports.reserve(request.attempts_size());
   for (const v1::AttemptReport& report : request.attempts()) {
     ASSIGN_OR_RETURN(AttemptReport parsed, ParseReport(report));
@@ -261,10 +274,14 @@ absl::StatusOr<ReduceCall> ParseReduceCall(
   for (const auto& failure : request.failures()) {
     if (const std::optional<AttemptId> map =
             ParseAttemptId(failure.attempt_id())) {
-      (failure.out_of_reach() ? call.out_of_reach : call.failures)
-          .emplace_back(*map, Shorten(failure.reason(), kMaxMessageTextBytes));
+      call.failures.push_back({*map,
+                               Shorten(failure.reason(), kMaxMessageTextBytes),
+                               failure.out_of_reach() ? id : std::nullopt});
     }
   }
+  std::ranges::stable_partition(call.failures, [](const FetchFailure& failure) {
+    return !failure.out_of_reach_of;
+  });
   return call;
 }
 

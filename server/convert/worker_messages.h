@@ -47,11 +47,9 @@ struct ReduceCall {
   int epoch = 0;
   size_t cursor = 0;
   Duration wait{};
-  // Maps whose output is damaged or missing, each with the reason.
-  std::vector<std::pair<AttemptId, std::string>> failures;
+  // Damaged or missing output comes first, then that which is out of reach.
+  std::vector<FetchFailure> failures;
   std::string credential;
-  // Likewise, those whose worker does not answer.
-  std::vector<std::pair<AttemptId, std::string>> out_of_reach;
 };
 
 absl::StatusOr<ReduceCall> ParseReduceCall(

@@ -8,12 +8,12 @@ namespace jobtracker {
 
 void SessionTable::Update(const Worker& worker) {
   const MutexLock lock(mutex_);
-  const auto [position, is_new] = sessions_.try_emplace(worker.info->session);
+  const auto [position, is_new] = sessions_.try_emplace(worker.session());
   Entry& entry = position->second;
-  if (is_new) entry.credential = worker.info->credential;
-  entry.has_reported = worker.sequence > 0;
+  if (is_new) entry.credential = worker.info().credential;
+  entry.has_reported = worker.sequence() > 0;
   entry.jobs.clear();
-  for (const HeldAttempt& held : worker.attempts) {
+  for (const HeldAttempt& held : worker.attempts()) {
     entry.jobs.push_back(held.id.task.job);
   }
 }
@@ -21,9 +21,9 @@ void SessionTable::Update(const Worker& worker) {
 void SessionTable::RemoveEnded(const Cluster& cluster) {
   const MutexLock lock(mutex_);
   // Every live session is here, so equal sizes mean that none has ended.
-  if (sessions_.size() == cluster.workers.all().size()) return;
+  if (sessions_.size() == cluster.workers().all().size()) return;
   absl::erase_if(sessions_, [&cluster](const auto& session) {
-    return cluster.workers.Find(session.first) == nullptr;
+    return cluster.workers().Find(session.first) == nullptr;
   });
 }
 

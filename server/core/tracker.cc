@@ -29,29 +29,29 @@ Tracker::Tracker(SchedulerConfig config, RecoveredState state,
     scheduler_.RestoreDrainedHost(host);
   }
   for (std::unique_ptr<JobInProgress>& job : state.jobs) {
-    job->IndexHosts(scheduler_.ResolveHosts(job->location_names()));
     OnJobAdded(*job);
     scheduler_.RestoreJob(std::move(job));
   }
-  for (const Worker& worker : cluster().workers.all())
+  for (const Worker& worker : cluster().workers().all()) {
     sessions_->Update(worker);
+  }
 }
 
 void Tracker::BeginIteration(Time now) {
-  const bool was_paused = now - cluster().now > kGapOfPausedTracker;
+  const bool was_paused = now - cluster().now() > kGapOfPausedTracker;
   scheduler_.SetTime(now);
   if (was_paused) scheduler_.ExcuseSilence();
 }
 
 Time Tracker::EndIteration() {
-  const Time now = cluster().now;
+  const Time now = cluster().now();
   // This comes first, since it may find that maps have to run again.
   const Time next_reduce_call = reduce_calls_.AnswerDue();
   const Time next_round = scheduler_.Schedule();
   sessions_->RemoveEnded(cluster());
   // These include every worker that has sent a heartbeat or been given a task.
-  for (const SessionId session : scheduler_.TakeWorkersWithNews()) {
-    sessions_->Update(*cluster().workers.Find(session));
+  for (const SessionId session : scheduler_.TakeWorkersToNotify()) {
+    sessions_->Update(*cluster().workers().Find(session));
     heartbeats_.AnswerIfUrgent(session);
   }
   return std::min({next_round, next_reduce_call, now + kLongestIterationGap,
@@ -60,8 +60,7 @@ Time Tracker::EndIteration() {
 }
 
 Tracker::WriteUrgency Tracker::write_urgency() const {
-  if (writes_.has_waiting_calls() || !cluster().gated_jobs.empty() ||
-      !cluster().gated_workers.empty()) {
+  if (writes_.has_waiting_calls() || cluster().changes().has_waiters()) {
     return WriteUrgency::kAwaited;
   }
   return scheduler_.HasChanges() ? WriteUrgency::kCanWait
@@ -69,16 +68,16 @@ Tracker::WriteUrgency Tracker::write_urgency() const {
 }
 
 std::shared_ptr<const WriteBatch> Tracker::TakeWrite() {
-  if (writes_.is_busy()) return writes_.TakeRetry(cluster().now);
+  if (writes_.is_busy()) return writes_.TakeRetry(cluster().now());
   if (!scheduler_.HasChanges()) return nullptr;
   const Changes changes = scheduler_.TakeChanges();
   totals_.CountEndedAttempts(changes);
-  return writes_.Begin(changes, cluster().epoch);
+  return writes_.Begin(changes, cluster().epoch());
 }
 
 void Tracker::OnWritten(const absl::Status& status) {
   if (!status.ok()) {
-    writes_.OnWriteFailed(status, cluster().now);
+    writes_.OnWriteFailed(status, cluster().now());
     return;
   }
   const Batch stored = writes_.OnWriteSucceeded();
@@ -132,10 +131,10 @@ void Tracker::SetDrained(const std::string& host, bool drained,
     return;
   }
   v1::SetHostDrainedResponse response;
-  for (const Worker* worker : cluster().workers.host(*id).workers) {
+  for (const Worker* worker : cluster().workers().host(*id).workers) {
     response.set_workers(response.workers() + 1);
     response.set_running_attempts(response.running_attempts() +
-                                  static_cast<int>(worker->attempts.size()));
+                                  static_cast<int>(worker->attempts().size()));
   }
   AwaitStored(SendWhenDone(std::move(reply), response));
 }
@@ -149,19 +148,19 @@ void Tracker::AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply) {
     reply.Send(Done());
     return;
   }
-  job_waiters_.Add(id, cluster().now + wait, std::move(reply));
+  job_waiters_.Add(id, cluster().now() + wait, std::move(reply));
 }
 
 void Tracker::FetchLog(const WorkerInfo& writer, v1::LogRequest request,
                        LogProxy::ChunkReply reply) {
-  const Worker* worker = cluster().workers.FindById(writer.worker_id);
-  if (worker == nullptr || !worker->reachable ||
-      worker->info->credential != writer.credential) {
+  const Worker* worker = cluster().workers().FindById(writer.worker_id);
+  if (worker == nullptr || !worker->reachable() ||
+      worker->info().credential != writer.credential) {
     reply.Send(std::nullopt);
     return;
   }
-  const SessionId session = worker->info->session;
-  logs_.Add(session, std::move(request), cluster().now, std::move(reply));
+  const SessionId session = worker->session();
+  logs_.Add(session, std::move(request), cluster().now(), std::move(reply));
   heartbeats_.AnswerIfUrgent(session);
 }
 
@@ -174,9 +173,9 @@ void Tracker::Reconfigure(SchedulerConfig config) {
 
 void Tracker::RemoveWorkersOf(const std::string& credential) {
   std::vector<SessionId> sessions;
-  for (const Worker& worker : cluster().workers.all()) {
-    if (worker.info->credential == credential) {
-      sessions.push_back(worker.info->session);
+  for (const Worker& worker : cluster().workers().all()) {
+    if (worker.info().credential == credential) {
+      sessions.push_back(worker.session());
     }
   }
   for (const SessionId session : sessions) {
@@ -188,7 +187,7 @@ void Tracker::RemoveWorkersOf(const std::string& credential) {
 void Tracker::Register(WorkerInfo info, std::optional<Duration> trying_for,
                        Reply<v1::RegisterResponse> reply) {
   const absl::Status id_is_free =
-      trying_for ? scheduler_.CheckIsNoTwin(info, *trying_for)
+      trying_for ? scheduler_.CheckIsNoDuplicate(info, *trying_for)
                  : absl::OkStatus();
   if (!id_is_free.ok()) {
     reply.Send(id_is_free);
@@ -209,7 +208,7 @@ void Tracker::Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply) {
     reply.Send(SessionIsOver());
     return;
   }
-  if (call.epoch > cluster().epoch) {
+  if (call.epoch > cluster().epoch()) {
     reply.Send(absl::UnavailableError("a later tracker has taken over"));
     return;
   }
@@ -228,7 +227,7 @@ void Tracker::Heartbeat(WorkerCall call, Reply<v1::HeartbeatResponse> reply) {
                      {sequence, std::move(reply), std::move(call.held_jobs)});
     return;
   }
-  LogInfo("worker ", worker->info->worker_id, " leaves");
+  LogInfo("worker ", worker->info().worker_id, " leaves");
   scheduler_.RemoveWorker(session, "its worker was stopped");
   AwaitStored(SendWhenDone(std::move(reply), v1::HeartbeatResponse()));
 }
@@ -262,7 +261,7 @@ void Tracker::OnJobAdded(const JobInProgress& job) {
 }
 
 void Tracker::OnJobRetired(const JobInProgress& job) {
-  const JobState state = job.progress().state;
+  const JobState state = job.lifecycle().state;
   LogInfo(
       ToString(job.id()), " ",
       v1::JobState_Name(static_cast<int>(state)).substr(sizeof("JOB_STATE")));
@@ -273,12 +272,12 @@ void Tracker::OnJobRetired(const JobInProgress& job) {
 }
 
 absl::Status Tracker::AddWorker(WorkerInfo info) {
-  if (cluster().workers.all().size() >= kMaxWorkers) {
+  if (cluster().workers().all().size() >= kMaxWorkers) {
     return absl::ResourceExhaustedError(
         absl::StrCat("over the limit of ", kMaxWorkers, " workers"));
   }
-  if (const Worker* old = cluster().workers.FindById(info.worker_id);
-      old != nullptr && old->info->credential != info.credential) {
+  if (const Worker* old = cluster().workers().FindById(info.worker_id);
+      old != nullptr && old->info().credential != info.credential) {
     return absl::UnavailableError(
         "this worker ID is registered with other credentials, until that "
         "worker expires");
@@ -286,15 +285,15 @@ absl::Status Tracker::AddWorker(WorkerInfo info) {
   LogInfo("worker ", info.worker_id, " registers on ", info.host);
   const SessionId session = info.session;
   scheduler_.AddWorker(std::move(info));
-  sessions_->Update(*cluster().workers.Find(session));
+  sessions_->Update(*cluster().workers().Find(session));
   return absl::OkStatus();
 }
 
 const Worker* Tracker::FindWorker(SessionId session,
                                   const std::string& credential) const {
-  const Worker* worker = cluster().workers.Find(session);
-  return worker != nullptr && worker->info->credential == credential ? worker
-                                                                     : nullptr;
+  const Worker* worker = cluster().workers().Find(session);
+  return worker != nullptr && worker->info().credential == credential ? worker
+                                                                      : nullptr;
 }
 
 void Tracker::StoreLogTails(const Worker& worker, WorkerCall& call) {
@@ -303,11 +302,11 @@ void Tracker::StoreLogTails(const Worker& worker, WorkerCall& call) {
     const Attempt* attempt = job == nullptr ? nullptr : job->FindAttempt(id);
     // A worker repeats a result until it is acknowledged. Its logs are written
     // only once, in the same batch as the result.
-    const auto receipt = std::ranges::find(worker.receipts, id, &Receipt::id);
-    if (attempt != nullptr &&
-        attempt->worker->session == worker.info->session &&
-        receipt != worker.receipts.end() &&
-        receipt->batch == cluster().open_batch) {
+    const auto ack =
+        std::ranges::find(worker.pending_acks(), id, &PendingAck::id);
+    if (attempt != nullptr && attempt->worker->session == worker.session() &&
+        ack != worker.pending_acks().end() &&
+        ack->batch == cluster().changes().open_batch()) {
       writes_.AddLogTails(id, std::move(tails));
     }
   }

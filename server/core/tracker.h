@@ -100,10 +100,6 @@ class Tracker {
   // Clients' other calls.
 
   JobId NewJobId() { return {tracker_start_, ++last_job_number_}; }
-  // For JobInProgress::IndexHosts.
-  std::vector<HostId> ResolveHosts(std::span<const std::string> names) {
-    return scheduler_.ResolveHosts(names);
-  }
   // Replies when the job has left the scheduler, or after `wait`.
   void AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply);
   // Asks the worker that ran an attempt for a piece of its log. Replies with

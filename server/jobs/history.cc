@@ -87,7 +87,7 @@ absl::Status History::Retry(TrackerLoop& loop, const Limits& limits,
         "; only a failed or killed job can be retried"));
   }
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   LoadJob(store_, id, record));
+                   LoadJob(store_, id, record, loop.epoch()));
   if (job->settings().own_committer) {
     return absl::FailedPreconditionError(
         absl::StrCat(ToString(id),
@@ -101,7 +101,6 @@ absl::Status History::Retry(TrackerLoop& loop, const Limits& limits,
         " cannot be retried, since its files were deleted to make room in the "
         "tracker's store; submit it anew"));
   }
-  job->Reopen(loop.epoch());
   RETURN_IF_ERROR(loop.CheckQuota(usage.user, job->size(), limits));
   absl::Status status = loop.space().Reserve(
       {.job = id,

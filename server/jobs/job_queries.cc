@@ -46,11 +46,11 @@ absl::StatusOr<T> JobQueries::Inspect(const JobId& id, View view) {
   ASSIGN_OR_RETURN(
       std::optional<T> live,
       IfLive<T>(id, [&view](const Cluster&, const JobInProgress& job) {
-        return view(job);
+        return view(job, /*is_stored=*/false);
       }));
   if (live) return *std::move(live);
   ASSIGN_OR_RETURN(const auto job, history_.Load(id));
-  return view(*job);
+  return view(*job, /*is_stored=*/true);
 }
 
 // Users see nothing of others' jobs, since even a job's status can quote its
@@ -120,7 +120,8 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
 }
 
 absl::StatusOr<RecentAttempts> JobQueries::Attempts(const JobId& id) {
-  return Inspect<RecentAttempts>(id, RecentAttemptsOf);
+  return Inspect<RecentAttempts>(
+      id, [](const JobInProgress& job, bool) { return RecentAttemptsOf(job); });
 }
 
 absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
@@ -139,7 +140,8 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
 absl::StatusOr<v1::ListTasksResponse> JobQueries::Tasks(
     const JobId& id, const v1::ListTasksRequest& request) {
   return Inspect<v1::ListTasksResponse>(
-      id, [&](const JobInProgress& job) { return TasksOf(job, request); });
+      id,
+      [&](const JobInProgress& job, bool) { return TasksOf(job, request); });
 }
 
 absl::StatusOr<v1::JobExplanation> JobQueries::Explanation(const JobId& id) {
@@ -175,15 +177,14 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
   };
   ASSIGN_OR_RETURN(
       const AttemptInfo attempt,
-      Inspect<AttemptInfo>(
-          id->task.job,
-          [&](const JobInProgress& job) -> absl::StatusOr<AttemptInfo> {
-            const Attempt* found = job.FindAttempt(*id);
-            if (found == nullptr) return unknown;
-            return AttemptInfo{found->worker, found->state,
-                               job.scheduling().queue == nullptr,
-                               job.settings().uuid};
-          }));
+      Inspect<AttemptInfo>(id->task.job,
+                           [&](const JobInProgress& job,
+                               bool is_stored) -> absl::StatusOr<AttemptInfo> {
+                             const Attempt* found = job.FindAttempt(*id);
+                             if (found == nullptr) return unknown;
+                             return AttemptInfo{found->worker, found->state,
+                                                is_stored, job.settings().uuid};
+                           }));
   ASSIGN_OR_RETURN(const auto tails, records::Get<records::LogTailsRecord>(
                                          store_, records::LogTailsKey(*id)));
   // The job may be in the middle of being deleted, with its logs gone already.

@@ -47,7 +47,8 @@ class JobQueries {
   // scheduler.
   template <typename T, typename View>
   absl::StatusOr<std::optional<T>> IfLive(const JobId& id, View view);
-  // `view(JobInProgress)`, wherever the job is.
+  // `view(JobInProgress, is_stored)`, wherever the job is. `is_stored` says
+  // that it comes from the store.
   template <typename T, typename View>
   absl::StatusOr<T> Inspect(const JobId& id, View view);
 

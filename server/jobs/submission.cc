@@ -66,11 +66,9 @@ class JobReceiver {
     const int epoch = loop_.epoch();
     ASSIGN_OR_RETURN(
         std::unique_ptr<JobInProgress> job,
-        BuildJob(
-            id_, spec_, meta_info,
-            {.submit_epoch = epoch, .run_epoch = epoch, .submit_time = Now()}));
+        BuildJob(id_, spec_, meta_info, JobPast::OfNewJob(epoch, Now())));
     RETURN_IF_ERROR(loop_.CheckQuota(spec_.user(), job->size(), limits_));
-    spec_.set_map_count(static_cast<int32_t>(job->maps().size()));
+    spec_.set_map_count(job->maps().size());
     RETURN_IF_ERROR(writer_.Append(kJobFileName, spec_.SerializeAsString()));
     writer_.EndFile(kJobFileName);
     RETURN_IF_ERROR(writer_.Flush());

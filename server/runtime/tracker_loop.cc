@@ -11,7 +11,7 @@ TrackerLoop::TrackerLoop(std::unique_ptr<Tracker> tracker,
       job_files_(tracker_->job_files()),
       store_(std::move(store)),
       space_(*store_, [this](const JobId& id) { return IsActive(id); }),
-      epoch_(tracker_->cluster().epoch),
+      epoch_(tracker_->cluster().epoch()),
       lease_end_(lease_end),
       // The task only wakes the loop. It does not carry the write's result,
       // since a task can be dropped.
@@ -50,11 +50,6 @@ absl::Status TrackerLoop::CheckQuota(const std::string& user, int64_t tasks,
 
 absl::Status TrackerLoop::AddJob(std::unique_ptr<JobInProgress> job,
                                  const Limits& limits) {
-  ASSIGN_OR_RETURN(const std::vector<HostId> hosts,
-                   Ask<std::vector<HostId>>([&job](Tracker& tracker) {
-                     return tracker.ResolveHosts(job->location_names());
-                   }));
-  job->IndexHosts(hosts);
   return Await<Done>([&](Tracker& tracker, Reply<Done> reply) {
            tracker.AddJob(std::move(job), limits, std::move(reply));
          })

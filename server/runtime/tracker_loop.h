@@ -90,8 +90,7 @@ class TrackerLoop {
   absl::Status CheckQuota(const std::string& user, int64_t tasks,
                           const Limits& limits);
 
-  // Indexes a job on this thread, then gives it to the scheduler and waits
-  // until it is stored.
+  // Gives the job to the scheduler, and waits until it is stored.
   absl::Status AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits);
 
  private:

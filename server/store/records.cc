@@ -17,7 +17,7 @@ std::string Sortable(const JobId& job) {
 }
 
 JobRecord EncodeJob(const JobInProgress& job) {
-  const JobProgress& progress = job.progress();
+  const JobLifecycle& progress = job.lifecycle();
   JobRecord record;
   *record.mutable_status() = StatusOf(job);
   if (progress.outcome) record.set_outcome(ToProto(*progress.outcome));

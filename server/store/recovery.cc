@@ -22,27 +22,27 @@ namespace {
 using records::AttemptsRecord;
 using records::JobRecord;
 
-absl::StatusOr<JobProgress> DecodeProgress(const JobRecord& record) {
+absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
   const v1::JobStatus& status = record.status();
   if (!IsSet(status.state()) || !IsSet(status.priority()) ||
       !v1::JobState_IsValid(record.outcome())) {
     return absl::DataLossError("its state is damaged");
   }
-  JobProgress progress = {.state = static_cast<JobState>(status.state()),
-                          .failure = status.failure(),
-                          .run = status.run(),
-                          .submit_epoch = record.submit_epoch(),
-                          .run_epoch = record.run_epoch(),
-                          .submit_time = FromMillis(status.submit_time_ms()),
-                          .finish_time = FromMillis(status.finish_time_ms()),
-                          .counters = FromProto(record.task_counters())};
+  JobLifecycle progress = {.state = static_cast<JobState>(status.state()),
+                           .failure = status.failure(),
+                           .run = status.run(),
+                           .submit_epoch = record.submit_epoch(),
+                           .run_epoch = record.run_epoch(),
+                           .submit_time = FromMillis(status.submit_time_ms()),
+                           .finish_time = FromMillis(status.finish_time_ms()),
+                           .counters = FromProto(record.task_counters())};
   if (IsSet(record.outcome())) {
     progress.outcome = static_cast<JobState>(record.outcome());
   }
   return progress;
 }
 
-// Gathers the last word on each attempt of a job.
+// Gathers the latest record of each attempt of a job.
 class AttemptReader {
  public:
   explicit AttemptReader(const JobId& job) : job_(job) {}
@@ -74,7 +74,9 @@ class AttemptReader {
     return absl::OkStatus();
   }
 
-  const auto& attempts() const { return attempts_; }
+  absl::btree_map<AttemptId, Attempt> attempts() && {
+    return std::move(attempts_);
+  }
 
  private:
   std::shared_ptr<const WorkerInfo> WorkerFor(
@@ -207,8 +209,9 @@ absl::StatusOr<RecoveredState> Recover(Store& store, Time now) {
 }
 
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
-    Store& store, const JobId& id, const JobRecord& record) {
-  ASSIGN_OR_RETURN(JobProgress progress, DecodeProgress(record));
+    Store& store, const JobId& id, const JobRecord& record,
+    std::optional<int> retry_epoch) {
+  ASSIGN_OR_RETURN(JobLifecycle lifecycle, DecodeLifecycle(record));
   ASSIGN_OR_RETURN(std::string job_file, ReadJobFile(store, id, kJobFileName));
   ASSIGN_OR_RETURN(v1::JobSpec spec,
                    records::Parse<v1::JobSpec>(
@@ -216,17 +219,14 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
   spec.set_priority(record.status().priority());
   ASSIGN_OR_RETURN(const std::string meta_info,
                    ReadJobFile(store, id, kMetaInfoFileName));
-  ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   BuildJob(id, spec, meta_info, std::move(progress)));
 
   AttemptReader reader(id);
   RETURN_IF_ERROR(
       store.ForEach(KeyRange::Under(records::AttemptsPrefix(id)),
                     [&reader](const Row& row) { return reader.Read(row); }));
-  for (const auto& [attempt_id, attempt] : reader.attempts()) {
-    RETURN_IF_ERROR(job->Restore(attempt));
-  }
-  return job;
+  return BuildJob(
+      id, spec, meta_info,
+      {std::move(lifecycle), std::move(reader).attempts(), retry_epoch});
 }
 
 }  // namespace jobtracker

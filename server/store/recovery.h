@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct RecoveredState {
   int64_t tracker_start = 0;
   std::vector<WorkerInfo> workers;
   std::vector<std::string> drained_hosts;
-  // Those that have not ended. Their hosts are not yet indexed.
+  // Those that have not ended.
   std::vector<std::unique_ptr<JobInProgress>> jobs;
 };
 
@@ -30,9 +31,11 @@ struct RecoveredState {
 // that cannot be read is logged and stored as failed.
 absl::StatusOr<RecoveredState> Recover(Store& store, Time now);
 
-// Builds a stored job again, with all of its attempts.
+// Builds a stored job again, with all of its attempts. With `retry_epoch`, it
+// is ready for another run, which begins in that epoch.
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
-    Store& store, const JobId& id, const records::JobRecord& record);
+    Store& store, const JobId& id, const records::JobRecord& record,
+    std::optional<int> retry_epoch = std::nullopt);
 
 }  // namespace jobtracker
 

@@ -58,7 +58,7 @@ void AddCluster(const Cluster& cluster, Families& out) {
       .Add(status.epoch());
   out.Begin("workers", "Registered workers.")
       .Add(status.workers(), {{"state", "reachable"}})
-      .Add(std::ssize(cluster.workers.all()) - status.workers(),
+      .Add(std::ssize(cluster.workers().all()) - status.workers(),
            {{"state", "unreachable"}});
   out.Begin("drained_hosts", "Hosts that get no new tasks.")
       .Add(status.drained_hosts_size());
@@ -83,7 +83,7 @@ void AddQueues(const Cluster& cluster, Families& out) {
     std::map<std::string, int64_t> sums;
     for (const v1::QueueStatus& queue : list.queues()) {
       const bool is_declared = queue.name() == JobSettings().queue ||
-                               cluster.config.queues.contains(queue.name());
+                               cluster.config().queues.contains(queue.name());
       sums[is_declared ? queue.name() : ""] += (queue.*value_of)();
     }
     out.Begin(name, help);

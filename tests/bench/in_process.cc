@@ -14,15 +14,11 @@ namespace {
 
 constexpr int kWorkers = 4000;
 
-std::unique_ptr<JobInProgress> Build(Scheduler& scheduler, int number,
-                                     const SplitFiles& files) {
+std::unique_ptr<JobInProgress> Build(int number, const SplitFiles& files) {
   v1::JobSpec spec;
   spec.set_speculate_maps(false);
-  auto job = BuildJob({1, number}, spec, files.meta_info,
-                      {.submit_epoch = 1, .run_epoch = 1})
-                 .value();
-  job->IndexHosts(scheduler.ResolveHosts(job->location_names()));
-  return job;
+  return BuildJob({1, number}, spec, files.meta_info, JobPast::OfNewJob(1))
+      .value();
 }
 
 // Workers that take turns, and whose tasks finish by their next heartbeat.
@@ -37,8 +33,7 @@ class Workers {
                             .map_slots = kSlotsPerWorker});
     }
     for (int number = 1; number <= jobs; ++number) {
-      if (!scheduler_.AddJob(Build(scheduler_, number, files)).ok())
-        std::abort();
+      if (!scheduler_.AddJob(Build(number, files)).ok()) std::abort();
     }
     scheduler_.OnStored(scheduler_.TakeChanges().batch);
   }
@@ -48,10 +43,10 @@ class Workers {
     const size_t worker = beats_++ % kWorkers;
     scheduler_.SetTime(FromMillis(beats_ / 10));
     scheduler_.OnHeartbeat(
-        {worker + 1, beats_, false, std::move(results_[worker])});
+        {worker + 1, beats_, {}, std::move(results_[worker])});
     scheduler_.Schedule();
-    scheduler_.TakeWorkersWithNews();
-    const Orders orders = scheduler_.OrdersFor(worker + 1);
+    scheduler_.TakeWorkersToNotify();
+    const Orders orders = OrdersFor(scheduler_.cluster(), worker + 1);
     results_[worker].clear();
     results_[worker].reserve(orders.launches.size());
     for (const Orders::Launch& launch : orders.launches)
@@ -70,8 +65,15 @@ class Workers {
 void BuildTasks(benchmark::State& state) {
   const SplitFiles files = RandomSplits(state.range(0), kWorkers);
   Scheduler scheduler({}, 1, Time());
-  while (state.KeepRunning())
-    benchmark::DoNotOptimize(Build(scheduler, 1, files));
+  const JobId id = {1, 1};
+  while (state.KeepRunning()) {
+    // The job is not whole until the scheduler has bound its hosts.
+    if (!scheduler.AddJob(Build(id.number, files)).ok() ||
+        !scheduler.KillJob(id, "").ok()) {
+      std::abort();
+    }
+    scheduler.OnStored(scheduler.TakeChanges().batch);
+  }
 }
 BENCHMARK(BuildTasks)
     ->Arg(100'000)

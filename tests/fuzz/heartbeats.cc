@@ -80,11 +80,8 @@ class Mischief {
       files.EndFile(name);
     }
     files.Flush().IgnoreError();
-    const int epoch = tracker_->cluster().epoch;
-    auto job = BuildJob(id, spec, meta_info,
-                        {.submit_epoch = epoch, .run_epoch = epoch})
-                   .value();
-    job->IndexHosts(tracker_->ResolveHosts(job->location_names()));
+    const int epoch = tracker_->cluster().epoch();
+    auto job = BuildJob(id, spec, meta_info, JobPast::OfNewJob(epoch)).value();
     tracker_->AddJob(std::move(job), {}, Reply<Done>([](const auto&) {}));
   }
 

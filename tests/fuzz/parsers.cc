@@ -70,9 +70,9 @@ void FuzzSplitFiles(absl::string_view bytes) {
                  Describe(split);
                })
       .IgnoreError();
-  if (const auto job = BuildJob({}, {}, files.meta_info, {}); job.ok()) {
+  if (auto job = BuildJob({}, {}, files.meta_info, {}); job.ok()) {
     Scheduler scheduler({}, 1, Time());
-    (*job)->IndexHosts(scheduler.ResolveHosts((*job)->location_names()));
+    scheduler.AddJob(*std::move(job)).IgnoreError();
   }
 }
 

@@ -82,7 +82,7 @@ TEST(Speculation, CutsJobTimesOnSlowHostsWithinItsCap) {
   scenario.config.speculation_cap = 0.01;
   int64_t most = 0;
   Must(Simulate(scenario, [&most](const Cluster& cluster) {
-    most = std::max(most, cluster.speculative_slots);
+    most = std::max(most, cluster.speculative()[Resource::kMapSlots]);
     return absl::OkStatus();
   }));
   EXPECT_EQ(most, 4);
@@ -155,8 +155,8 @@ TEST(Queues, NeverPassTheirLimit) {
   AddJob(scenario, "a", 100, seconds(10)).settings.slots_per_map = 3;
   int64_t most = 0;
   Must(Simulate(scenario, [&most](const Cluster& cluster) {
-    for (const Queue& queue : cluster.queues.all())
-      most = std::max(most, queue.held_slots());
+    for (const Queue& queue : cluster.queues().all())
+      most = std::max(most, queue.usage().held()[Resource::kMapSlots]);
     return absl::OkStatus();
   }));
   EXPECT_EQ(most, 7);

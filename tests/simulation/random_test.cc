@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "scheduler/placement/round.h"
+#include "scheduler/cluster/eligibility.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/story.h"
 #include "tests/testing.h"
@@ -47,19 +47,20 @@ void StartWorkers(Dice& dice, Story& story) {
 // A slot that is left empty although a map that could use it has its data
 // there.
 std::string FindMissedLocalSlot(const Cluster& cluster) {
-  for (const auto& [id, job] : cluster.jobs) {
-    const Queue& queue = *job->scheduling().queue;
-    if (job->progress().state != JobState::kRunning ||
-        job->progress().outcome || queue.settings.max_slots > 0 ||
-        job->scheduling().reserved_slots > 0) {
+  for (const auto& [id, job] : cluster.jobs()) {
+    const ScheduledStage& maps = job->stage(StageKind::kMap);
+    const JobLifecycle& lifecycle = job->job().lifecycle();
+    if (lifecycle.state != JobState::kRunning || lifecycle.outcome ||
+        maps.queue().settings().max_slots > 0 ||
+        maps.share().reserved_tasks() > 0) {
       continue;
     }
-    for (const TaskInProgress& map : job->maps()) {
-      for (const Worker& worker : cluster.workers.all()) {
-        if (map.is_fresh() && Round::Fits(*job, worker) &&
-            cluster.LocalityOf(*job, map, worker.host) ==
+    for (TaskIndex map = 0; map < maps.stage().size(); ++map) {
+      for (const Worker& worker : cluster.workers().all()) {
+        if (maps.task(map).is_fresh() && Fits(worker, maps) &&
+            cluster.LocalityOf(maps, map, worker.host()) ==
                 Locality::kNodeLocal) {
-          return absl::StrCat(ToString(id), " on ", worker.info->host);
+          return absl::StrCat(ToString(id), " on ", worker.info().host);
         }
       }
     }
@@ -113,11 +114,11 @@ TEST(RandomRuns, KeepTheInvariantsAndEnd) {
     for (int host = 0; host < kHosts; ++host) {
       story.Play(absl::StrCat("worker h", host, " slots=4 & resume h", host));
     }
-    for (int step = 0; step < 1000 && !story.cluster().jobs.empty(); ++step) {
+    for (int step = 0; step < 1000 && !story.cluster().jobs().empty(); ++step) {
       const std::vector<std::string> running = story.Running();
       story.Play(running.empty() ? "wait 1s" : "finish " + running.front());
     }
-    ASSERT_TRUE(story.cluster().jobs.empty());
+    ASSERT_TRUE(story.cluster().jobs().empty());
   }
 }
 
@@ -132,12 +133,12 @@ std::map<JobId, int64_t> NaiveShares(const Cluster& cluster,
       return std::tuple(std::ldexp(running[job.id()], -priority), -priority,
                         job.id());
     };
-    for (const auto& [id, job] : cluster.jobs) {
-      const int unfinished = job->CountMaps(TaskState::kPending) +
-                             job->CountMaps(TaskState::kRunning);
+    for (const auto& [id, scheduled] : cluster.jobs()) {
+      const JobInProgress* job = &scheduled->job();
+      const int unfinished = job->maps().unfinished();
       if (running[id] < unfinished &&
           (best == nullptr || rank(*job) < rank(*best))) {
-        best = job.get();
+        best = job;
       }
     }
     if (best != nullptr) ++running[best->id()];
@@ -170,9 +171,12 @@ TEST(RandomRuns, GreedySharesSlotsAsANaiveSchedulerDoes) {
       const Cluster& cluster = story.cluster();
       std::map<JobId, int64_t> expected =
           NaiveShares(cluster, before,
-                      cluster.workers.accepting_slots() - std::ssize(running));
-      for (const auto& [id, job] : cluster.jobs) {
-        ASSERT_EQ(job->scheduling().running_slots, expected[id])
+                      cluster.workers().capacity()[Resource::kMapSlots] -
+                          std::ssize(running));
+      for (const auto& [id, job] : cluster.jobs()) {
+        ASSERT_EQ(
+            job->stage(StageKind::kMap).share().running()[Resource::kMapSlots],
+            expected[id])
             << "after " << event;
       }
     }
@@ -185,20 +189,20 @@ int64_t NaiveLargestMatching(const Cluster& cluster, const JobInProgress& job) {
   int64_t worst = 0;
   for (int set = 0; set < 1 << kHosts; ++set) {
     int64_t shortfall = 0;
-    for (const TaskInProgress& map : job.maps()) {
+    for (const TaskInProgress& map : job.maps().tasks()) {
       const auto leaves_set = [&](LocationIndex location) {
         const int host = std::stoi(job.location_names()[location].substr(1));
         return host < kHosts && (set >> host & 1) == 0;
       };
       if (std::ranges::none_of(map.split.locations, leaves_set)) ++shortfall;
     }
-    for (const Worker& worker : cluster.workers.all()) {
-      const int host = std::stoi(worker.info->host.substr(1));
-      if ((set >> host & 1) != 0) shortfall -= worker.info->map_slots;
+    for (const Worker& worker : cluster.workers().all()) {
+      const int host = std::stoi(worker.info().host.substr(1));
+      if ((set >> host & 1) != 0) shortfall -= worker.info().map_slots;
     }
     worst = std::max(worst, shortfall);
   }
-  return std::ssize(job.maps()) - worst;
+  return job.maps().size() - worst;
 }
 
 TEST(RandomRuns, PlannedPutsAsManyMapsOnTheirDataAsAnyoneCould) {
@@ -209,8 +213,8 @@ TEST(RandomRuns, PlannedPutsAsManyMapsOnTheirDataAsAnyoneCould) {
       story.Play(absl::StrCat("worker h", host, " slots=", dice.Between(1, 2)));
     }
     story.Play(AnySubmission(dice, 0));
-    const JobInProgress& job = *story.cluster().jobs.begin()->second;
-    ASSERT_EQ(std::ranges::count(job.live_attempts(), Locality::kNodeLocal,
+    const JobInProgress& job = story.cluster().jobs().begin()->second->job();
+    ASSERT_EQ(std::ranges::count(job.attempts().live(), Locality::kNodeLocal,
                                  &Attempt::locality),
               NaiveLargestMatching(story.cluster(), job))
         << "seed " << seed;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "jobtracker/v1/job_service.pb.h"
 #include "scheduler/explain.h"
+#include "scheduler/job/job_report.h"
 #include "scheduler/sim/invariants.h"
 #include "server/config.h"
 #include "splitmeta/split_writer.h"
@@ -89,8 +90,9 @@ void Story::Apply(const Event& event) {
     for (const std::string& name : std::span(event.words).subspan(1)) {
       AttemptReport& report = Report(name);
       const JobInProgress* job = cluster().FindJob(report.id.task.job);
-      const bool commits = job != nullptr && job->settings().has_output &&
-                           report.id.task.type == job->last_phase();
+      const bool commits =
+          job != nullptr && job->settings().has_output &&
+          StageKindOf(report.id.task) == job->output_stage().kind();
       report.state =
           commits ? AttemptState::kCommitPending : AttemptState::kSucceeded;
       if (verb == "fail")
@@ -107,7 +109,7 @@ void Story::Apply(const Event& event) {
               .worker_at_fault = true};
   } else if (verb == "sick" || verb == "low" || verb == "well") {
     actors_.at(subject).problem = verb == "well" ? "" : verb;
-    actors_.at(subject).has_news = true;
+    actors_.at(subject).must_report = true;
   } else if (verb == "unfetchable" || verb == "unreachable") {
     const std::vector<std::string> parts = absl::StrSplit(subject, '.');
     const JobId job = JobNamed(parts.at(0));
@@ -115,13 +117,15 @@ void Story::Apply(const Event& event) {
         {job, TaskType::kMap, std::stoi(parts.at(1).substr(1))},
         std::stoi(parts.at(2))};
     if (verb == "unfetchable") {
-      scheduler_.OnFetchFailure(job, map, "damaged");
+      scheduler_.OnFetchFailure(job, {map, "damaged"});
     } else {
-      scheduler_.OnOutOfReach(Report(event.options.at("by")).id, map, "silent");
+      scheduler_.OnFetchFailure(
+          job, {map, "silent", Report(event.options.at("by")).id});
     }
   } else if (verb == "outputs") {
-    for (const auto& [map, attempt, worker] :
-         scheduler_.ListMapOutputs(JobNamed(subject), 0).outputs) {
+    const MapOutputPage page =
+        scheduler_.ListMapOutputs(JobNamed(subject), 0).value();
+    for (const auto& [map, attempt, worker] : page.outputs) {
       transcript_ +=
           attempt == nullptr
               ? absl::StrCat("no m", map, "\n")
@@ -131,7 +135,7 @@ void Story::Apply(const Event& event) {
     Report(subject).idle = Must(ParseDuration(event.words.at(2)));
   } else if (verb == "mute" || verb == "unmute") {
     actors_.at(subject).mute = verb == "mute";
-    actors_.at(subject).has_news = true;
+    actors_.at(subject).must_report = true;
   } else if (verb == "deafen") {
     actors_.at(subject).deaf = true;
   } else if (verb == "hangup") {
@@ -145,8 +149,7 @@ void Story::Apply(const Event& event) {
     status = scheduler_.SetPriority(
         JobNamed(subject), static_cast<Priority>(std::stoi(event.words.at(2))));
   } else if (verb == "explain") {
-    const Explanation why =
-        Explain(cluster(), *cluster().FindJob(JobNamed(subject)));
+    const Explanation why = Explain(cluster(), JobNamed(subject));
     absl::StrAppend(
         &transcript_,
         Word(v1::JobExplanation::WaitReason_Name, why.reason, "WAIT_REASON_"),
@@ -154,7 +157,7 @@ void Story::Apply(const Event& event) {
         absl::StrJoin(why.avoided_hosts, ","), "\n");
   } else if (verb == "counters") {
     for (const auto& [key, value] :
-         cluster().FindJob(JobNamed(subject))->AllCounters()) {
+         AllCounters(*cluster().FindJob(JobNamed(subject)))) {
       if (value != 0)
         absl::StrAppend(&transcript_, key.second, " ", value, "\n");
     }
@@ -188,7 +191,7 @@ void Story::Submit(const Event& event) {
     writer.Add({.ranges = {{}}}, 1, hosts);
   }
   jobs_.push_back(event.words[1]);
-  auto job = std::make_unique<JobInProgress>(
+  auto job = Must(JobInProgress::Create(
       JobId{0, static_cast<int32_t>(jobs_.size() - 1)}, "",
       JobSettings{
           .queue = event.Option("queue", "default"),
@@ -201,8 +204,7 @@ void Story::Submit(const Event& event) {
           .reduces = event.Number("reduces", 0),
           .slow_start = event.Number("slow_start", 5) / 100.0},
       Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
-      JobProgress{.submit_epoch = 1, .run_epoch = 1});
-  job->IndexHosts(scheduler_.ResolveHosts(job->location_names()));
+      JobPast::OfNewJob(1)));
   if (const absl::Status status = scheduler_.AddJob(std::move(job));
       !status.ok()) {
     absl::StrAppend(&transcript_, "refused: ", status.message(), "\n");
@@ -218,7 +220,8 @@ void Story::Wait(Duration duration) {
         std::chrono::floor<std::chrono::seconds>(now_) + Duration(1000);
     now_ = std::min({wake, next_second, start + duration});
     scheduler_.SetTime(now_);
-    for (auto& [name, actor] : actors_) actor.has_news |= now_ == next_second;
+    for (auto& [name, actor] : actors_)
+      actor.must_report |= now_ == next_second;
     wake = Settle();
     if (transcript_.size() > told) {
       transcript_.insert(
@@ -230,10 +233,10 @@ void Story::Wait(Duration duration) {
 Time Story::Settle() {
   while (true) {
     for (auto& [name, actor] : actors_) {
-      if (actor.mute || !std::exchange(actor.has_news, false)) continue;
+      if (actor.mute || !std::exchange(actor.must_report, false)) continue;
       Heartbeat heartbeat = {actor.session, ++actor.sequence};
-      heartbeat.problem = actor.problem;
-      heartbeat.can_end_jobs = actor.problem == "low";
+      heartbeat.health.problem = actor.problem;
+      heartbeat.health.can_end_jobs = actor.problem == "low";
       for (const auto& [id, report] : actor.attempts)
         heartbeat.reports.push_back(report);
       if (scheduler_.OnHeartbeat(std::move(heartbeat))) continue;
@@ -244,7 +247,7 @@ Time Story::Settle() {
     if (storing_ && scheduler_.HasChanges()) {
       for (const auto& job :
            scheduler_.OnStored(scheduler_.TakeChanges().batch)) {
-        const JobProgress& end = job->progress();
+        const JobLifecycle& end = job->lifecycle();
         absl::StrAppend(&transcript_, jobs_[job->id().number], " ",
                         Word(v1::JobState_Name, end.state, "JOB_STATE_"),
                         end.failure.empty() ? "" : ": ", end.failure, "\n");
@@ -254,20 +257,20 @@ Time Story::Settle() {
     if (const absl::Status status = CheckInvariants(cluster()); !status.ok()) {
       throw std::logic_error(status.ToString());
     }
-    const std::vector<SessionId> news = scheduler_.TakeWorkersWithNews();
+    const std::vector<SessionId> notified = scheduler_.TakeWorkersToNotify();
     bool quiet = wake > now_ && !(storing_ && scheduler_.HasChanges());
     for (auto& [name, actor] : actors_) {
-      if (!actor.mute && std::ranges::count(news, actor.session) > 0)
+      if (!actor.mute && std::ranges::count(notified, actor.session) > 0)
         Obey(name, actor);
-      quiet &= actor.mute || !actor.has_news;
+      quiet &= actor.mute || !actor.must_report;
     }
     if (quiet) return wake;
   }
 }
 
 void Story::Obey(const std::string& name, Actor& actor) {
-  const Orders orders = scheduler_.OrdersFor(actor.session);
-  actor.has_news = orders.urgent;
+  const Orders orders = OrdersFor(scheduler_.cluster(), actor.session);
+  actor.must_report = orders.urgent;
   const bool lost = orders.urgent && std::exchange(actor.deaf, false);
   const auto tell = [&](const char* order, const AttemptId& id,
                         const std::string& more) {
@@ -297,7 +300,9 @@ void Story::Obey(const std::string& name, Actor& actor) {
                    " ",
                    Word(v1::PlacementReason_Name, attempt.reason,
                         "PLACEMENT_REASON_")));
-    attempts[id] = {id, AttemptState::kRunning, job->FindTask(id.task)->slots};
+    const Stage& stage = *job->FindStage(*StageKindOf(id.task));
+    attempts[id] = {id, AttemptState::kRunning,
+                    static_cast<int>(stage.need()[Resource::kMapSlots])};
   }
   if (!lost) actor.attempts = std::move(attempts);
 }
@@ -312,7 +317,7 @@ std::string Story::NameOf(const AttemptId& id) const {
   if (id.task.type == TaskType::kReduce) task[0] = 'r';
   if (id.task.type == TaskType::kJobSetup) task = "setup";
   if (id.task.type == TaskType::kJobCleanup) {
-    task = id.task.index == kCommitTask ? "commit" : "abort";
+    task = StageKindOf(id.task) == StageKind::kCommit ? "commit" : "abort";
   }
   return absl::StrCat(jobs_[id.task.job.number], ".", task, ".", id.number);
 }
@@ -321,7 +326,7 @@ AttemptReport& Story::Report(const std::string& name) {
   for (auto& [worker, actor] : actors_) {
     for (auto& [id, report] : actor.attempts) {
       if (NameOf(id) != name) continue;
-      actor.has_news = true;
+      actor.must_report = true;
       return report;
     }
   }

@@ -46,7 +46,7 @@ class Story {
     SessionId session = 0;
     int64_t sequence = 0;
     std::map<AttemptId, AttemptReport> attempts;
-    bool has_news = true;
+    bool must_report = true;
     bool mute = false;
     std::string problem;
     bool deaf = false;

@@ -132,9 +132,9 @@ Summary Run(const Scenario& scenario) {
 
 Comparison Compare(Scenario scenario) {
   Comparison comparison = {.planned = Run(scenario)};
-  scenario.config.policy = PolicyKind::kGreedy;
+  scenario.config.policy = "greedy";
   comparison.greedy = Run(scenario);
-  scenario.config.policy = PolicyKind::kDelay;
+  scenario.config.policy = "delay";
   comparison.best_delay.mean_job_time = Duration::max();
   for (const int seconds : {1, 3, 10}) {
     scenario.config.locality_delay = std::chrono::seconds(seconds);

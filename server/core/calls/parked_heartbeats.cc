@@ -10,13 +10,13 @@
 namespace jobtracker {
 
 void ParkedHeartbeats::Park(const Worker& worker, Call call) {
-  parked_.Add(worker.info->session, scheduler_.cluster().now + WaitFor(worker),
+  parked_.Add(worker.session(), scheduler_.cluster().now() + WaitFor(worker),
               std::move(call));
 }
 
 void ParkedHeartbeats::AnswerIfUrgent(SessionId session) {
   if (parked_.Find(session) == nullptr) return;
-  const Orders orders = scheduler_.OrdersFor(session);
+  const Orders orders = OrdersFor(scheduler_.cluster(), session);
   if (orders.urgent || logs_.HasNewRequestFor(session)) {
     Answer(session, orders, *parked_.Take(session));
   }
@@ -24,7 +24,7 @@ void ParkedHeartbeats::AnswerIfUrgent(SessionId session) {
 
 Time ParkedHeartbeats::AnswerDue(Time time) {
   parked_.Expire(time, [this](SessionId session, Call call) {
-    Answer(session, scheduler_.OrdersFor(session), std::move(call));
+    Answer(session, OrdersFor(scheduler_.cluster(), session), std::move(call));
   });
   return parked_.next_deadline();
 }
@@ -49,9 +49,10 @@ bool ParkedHeartbeats::Cancel(SessionId session, int64_t sequence) {
 Duration ParkedHeartbeats::WaitFor(const Worker& worker) const {
   const Cluster& cluster = scheduler_.cluster();
   const Duration longest =
-      std::min(kLongestWait, cluster.config.worker_expiry / 3);
-  if (worker.attempts.empty() && worker.receipts.empty()) return longest;
-  const Duration millisecond_per_worker(cluster.workers.all().size());
+      std::min(kLongestWait, cluster.config().worker_expiry / 3);
+  if (worker.attempts().empty() && worker.pending_acks().empty())
+    return longest;
+  const Duration millisecond_per_worker(cluster.workers().all().size());
   return std::min(longest, std::max<Duration>(std::chrono::seconds(1),
                                               millisecond_per_worker));
 }
@@ -59,7 +60,7 @@ Duration ParkedHeartbeats::WaitFor(const Worker& worker) const {
 void ParkedHeartbeats::Answer(SessionId session, const Orders& orders,
                               Call call) {
   const Cluster& cluster = scheduler_.cluster();
-  if (cluster.workers.Find(session) == nullptr) {
+  if (cluster.workers().Find(session) == nullptr) {
     call.reply.Send(SessionIsOver());
     return;
   }
@@ -67,7 +68,7 @@ void ParkedHeartbeats::Answer(SessionId session, const Orders& orders,
       ToProto(orders, [&](const JobId& job, v1::Launch& launch) {
         launches_.Finish(session, job, launch);
       });
-  response.set_epoch(cluster.epoch);
+  response.set_epoch(cluster.epoch());
   logs_.AddRequestsTo(session, response);
   for (const JobId& job : call.held_jobs) {
     if (cluster.FindJob(job) == nullptr) response.add_ended_jobs(ToString(job));

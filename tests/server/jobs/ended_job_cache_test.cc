@@ -20,8 +20,9 @@ class EndedJobCacheTest : public ::testing::Test {
     return Must(cache.Get({id, 0}, tasks, [&]() -> EndedJobCache::Job {
       ++builds;
       meanwhile();
-      return std::make_shared<JobInProgress>(id, "", JobSettings(),
-                                             JobSplitMetaInfo(), JobProgress());
+      return Must(JobInProgress::Create(id, "", JobSettings(),
+                                        JobSplitMetaInfo(),
+                                        {{.state = JobState::kSucceeded}}));
     }));
   }
 

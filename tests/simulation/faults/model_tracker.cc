@@ -20,10 +20,11 @@ const JobInProgress* Disk::Job(const JobId& id) {
   return loaded_[id].get();
 }
 
-std::unique_ptr<JobInProgress> Disk::Load(const JobId& id) {
+std::unique_ptr<JobInProgress> Disk::Load(const JobId& id,
+                                          std::optional<int> retry_epoch) {
   const auto record =
       records::Get<records::JobRecord>(*store_, records::HeadKey(id)).value();
-  return record ? LoadJob(*store_, id, *record).value() : nullptr;
+  return record ? LoadJob(*store_, id, *record, retry_epoch).value() : nullptr;
 }
 
 void ModelTracker::TakeOver() {
@@ -166,7 +167,7 @@ void ModelTracker::CheckIsStored(const JobId& id,
     // A replaced tracker may still answer for a run of the job that has ended.
     if (!output.attempt_id().empty() || !leads()) continue;
     world_.Require(
-        disk_.Job(id)->map(output.map()).state == TaskState::kFailed,
+        disk_.Job(id)->maps().task(output.map()).state == TaskState::kFailed,
         "stored first: a reduce is told to skip a map that has not failed");
   }
 }
@@ -188,7 +189,7 @@ void ModelTracker::CheckIsStored(const v1::HeartbeatResponse& response) {
     const bool is_of_no_use =
         job != nullptr &&
         (!job->Needs(id.task) || late_attempts_.contains(id) ||
-         job->EpochOf(id) < job->progress().run_epoch);
+         job->EpochOf(id) < job->lifecycle().run_epoch);
     world_.Require(attempt != nullptr ? IsFinal(attempt->state) : is_of_no_use,
                    "stored first: ", text,
                    " may be forgotten, and the store does not have it");

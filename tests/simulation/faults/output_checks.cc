@@ -25,7 +25,7 @@ std::string Show(const std::map<std::string, std::string>& files) {
 
 void OutputChecker::Check(const JobInProgress& stored) {
   if (job_.output == Output::kNone) return;
-  const bool has_succeeded = stored.progress().state == JobState::kSucceeded;
+  const bool has_succeeded = stored.lifecycle().state == JobState::kSucceeded;
   if (rivals_files_) {
     world_.Require(
         !has_succeeded && output_.FilesUnder(job_.directory) == *rivals_files_,
@@ -38,9 +38,9 @@ void OutputChecker::Check(const JobInProgress& stored) {
   if (has_succeeded || is_marked) CheckIsWhole(stored, found);
   if (!stored.ended()) return;
 
-  const int run = stored.progress().run;
+  const int run = stored.lifecycle().run;
   is_in_doubt_ |=
-      stored.FindTask(stored.AbortTask())->state == TaskState::kFailed;
+      stored.FindStage(StageKind::kAbort)->Count(TaskState::kFailed) > 0;
   if (is_in_doubt_ && !has_succeeded) return;
   world_.Require(has_succeeded || !is_marked, "output: ", job_.directory,
                  " is committed, and its job has not succeeded");
@@ -70,8 +70,9 @@ OutputChecker::Files OutputChecker::VisibleFiles() {
 OutputChecker::Files OutputChecker::WinnersFiles(
     const JobInProgress& stored) const {
   Files files;
-  for (const auto tasks : {stored.maps(), stored.reduces()}) {
-    for (const TaskInProgress& task : tasks) {
+  for (const Stage& stage : stored.stages()) {
+    if (IsStep(stage.kind())) continue;
+    for (const TaskInProgress& task : stage.tasks()) {
       // A map's files stay committed when its output for the reduces is lost.
       const Attempt* winner = task.FindAttempt([](const Attempt& attempt) {
         return attempt.granted && attempt.state == AttemptState::kSucceeded;
@@ -79,7 +80,7 @@ OutputChecker::Files OutputChecker::WinnersFiles(
       if (winner == nullptr) continue;
       for (const auto& file : job_.FilesOf(winner->id)) {
         world_.Require(files.insert(file).second ||
-                           stored.progress().state != JobState::kSucceeded,
+                           stored.lifecycle().state != JobState::kSucceeded,
                        "output: two tasks have committed ", file.first);
       }
     }

@@ -43,8 +43,7 @@ class Simulation {
       : world_(seed, sabotage, trace) {
     SchedulerConfig config = {.worker_expiry = std::chrono::seconds(3),
                               .recovery_grace = std::chrono::seconds(2)};
-    config.policy = dice_.OneOf(
-        {PolicyKind::kPlanned, PolicyKind::kDelay, PolicyKind::kGreedy});
+    config.policy = dice_.OneOf({"planned", "delay", "greedy"});
     config.queues = {
         {"owed", {.min_slots = 2, .preempt_after = std::chrono::seconds(1)}}};
     for (int i = 0; i < 2; ++i) trackers_.emplace_back(world_, disk_, config);
@@ -79,7 +78,7 @@ class Simulation {
         world_.Step();
     };
     const auto all_ended = [this] {
-      return ended_ == jobs_.size() && Leader().cluster().jobs.empty();
+      return ended_ == jobs_.size() && Leader().cluster().jobs().empty();
     };
     run_until(Time() + kTimeToEnd, all_ended);
     world_.Require(all_ended(),
@@ -221,7 +220,7 @@ class Simulation {
     if (!job.accepted) {
       AskLeader([this, &job](Tracker& tracker) { Submit(job, tracker); });
     } else if (stored != nullptr && stored->ended()) {
-      if (stored->progress().state == JobState::kSucceeded ||
+      if (stored->lifecycle().state == JobState::kSucceeded ||
           job.retries_left == 0) {
         ++ended_;
         return;
@@ -264,43 +263,36 @@ class Simulation {
       files.EndFile(name);
     }
     files.Flush().IgnoreError();
-    const int epoch = tracker.cluster().epoch;
-    Add(BuildJob(*job.id, job.spec, job.meta_info,
-                 {.submit_epoch = epoch, .run_epoch = epoch})
+    const int epoch = tracker.cluster().epoch();
+    tracker.AddJob(
+        BuildJob(*job.id, job.spec, job.meta_info, JobPast::OfNewJob(epoch))
             .value(),
-        tracker, std::move(reply));
+        {}, std::move(reply));
   }
 
   void Retry(UserJob& job, Tracker& tracker) {
-    std::unique_ptr<JobInProgress> again = disk_.Load(*job.id);
+    const JobInProgress* stored = disk_.Job(*job.id);
     if (job.retries_left == 0 ||
-        tracker.cluster().FindJob(*job.id) != nullptr || !again->ended() ||
-        again->progress().state == JobState::kSucceeded) {
+        tracker.cluster().FindJob(*job.id) != nullptr || !stored->ended() ||
+        stored->lifecycle().state == JobState::kSucceeded) {
       return;
     }
     world_.Trace("retrying ", ToString(*job.id));
-    again->Reopen(tracker.cluster().epoch);
-    Add(std::move(again), tracker,
-        Reply<Done>([&job](const absl::StatusOr<Done>& done) {
-          if (done.ok()) --job.retries_left;
-        }));
-  }
-
-  static void Add(std::unique_ptr<JobInProgress> job, Tracker& tracker,
-                  Reply<Done> reply) {
-    job->IndexHosts(tracker.ResolveHosts(job->location_names()));
-    tracker.AddJob(std::move(job), {}, std::move(reply));
+    tracker.AddJob(disk_.Load(*job.id, tracker.cluster().epoch()), {},
+                   Reply<Done>([&job](const absl::StatusOr<Done>& done) {
+                     if (done.ok()) --job.retries_left;
+                   }));
   }
 
   void Kill(UserJob& job) {
     if (!job.accepted) return;
     FindTracker().Deliver([this, id = *job.id](Tracker& tracker) {
       const JobInProgress* live = tracker.cluster().FindJob(id);
-      const int run = live == nullptr ? 0 : live->progress().run;
+      const int run = live == nullptr ? 0 : live->lifecycle().run;
       tracker.KillJob(
           id, Reply<Done>([this, id, run](const absl::StatusOr<Done>& done) {
             if (!done.ok()) return;
-            const JobProgress& stored = disk_.Job(id)->progress();
+            const JobLifecycle& stored = disk_.Job(id)->lifecycle();
             world_.Require(
                 stored.run > run || stored.outcome == JobState::kKilled,
                 "stored first: a job is said to be killed too soon");
@@ -309,7 +301,7 @@ class Simulation {
   }
 
   void CheckFinalStates(UserJob& job, const JobInProgress& stored) {
-    const JobProgress& progress = stored.progress();
+    const JobLifecycle& progress = stored.lifecycle();
     if (stored.ended()) job.end_of_run.emplace(progress.run, progress.state);
     if (const auto end = job.end_of_run.lower_bound(progress.run);
         end != job.end_of_run.end()) {
@@ -322,13 +314,12 @@ class Simulation {
       world_.Require(attempt != nullptr && attempt->state == state,
                      "final states: ", ToString(id), " changes");
     }
-    for (const auto tasks : {stored.maps(), stored.reduces()}) {
-      for (const TaskInProgress& task : tasks) {
-        task.FindAttempt([&job](const Attempt& attempt) {
-          if (IsFinal(attempt.state))
-            job.end_of_attempt.emplace(attempt.id, attempt.state);
-          return false;
-        });
+    for (const Stage& stage : stored.stages()) {
+      for (const TaskInProgress& task : stage.tasks()) {
+        for (const Attempt& attempt : task.attempts()) {
+          if (attempt.is_live()) continue;
+          job.end_of_attempt.emplace(attempt.id, attempt.state);
+        }
       }
     }
     job.checker.Check(stored);
@@ -337,16 +328,16 @@ class Simulation {
   void CheckTheEnd() {
     if (!world_.verdict().ok()) return;
     for (UserJob& job : jobs_) CheckFinalStates(job, *disk_.Job(*job.id));
-    const JobProgress& last = disk_.Job(*jobs_.back().id)->progress();
+    const JobLifecycle& last = disk_.Job(*jobs_.back().id)->lifecycle();
     world_.Require(last.state == JobState::kSucceeded && last.run == 0,
                    "progress: a job fails with no fault");
     jobs_.back().checker.CheckNothingIsLeftOver();
 
     for (const auto& [address, outputs] : site_.map_outputs)
       world_.Require(outputs.empty(), "bounds: map output outlives its job");
-    for (const Worker& worker : Leader().cluster().workers.all()) {
+    for (const Worker& worker : Leader().cluster().workers().all()) {
       world_.Require(
-          worker.attempts.empty() && worker.receipts.empty(),
+          worker.attempts().empty() && worker.pending_acks().empty(),
           "bounds: a worker still holds something of a job that has ended");
     }
   }

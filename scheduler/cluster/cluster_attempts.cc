@@ -1,0 +1,175 @@
+// The part of Cluster that puts attempts on workers and takes them off.
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "scheduler/cluster/cluster.h"
+#include "scheduler/resources/resource_kind.h"
+
+namespace jobtracker {
+
+Locality Cluster::LocalityOf(const ScheduledStage& stage, TaskIndex task,
+                             HostId host) const {
+  const auto locations = stage.task(task).split.locations;
+  if (locations.empty()) return Locality::kNone;
+  const RackId rack = topology().rack(host);
+  Locality locality = Locality::kOffRack;
+  for (const LocationIndex location : locations) {
+    const HostId holder = stage.pending().At(location).host();
+    if (holder == host) return Locality::kNodeLocal;
+    if (rack != kNoRack && topology().rack(holder) == rack) {
+      locality = Locality::kRackLocal;
+    }
+  }
+  return locality;
+}
+
+void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
+                     const Worker& worker, PlacementReason reason) {
+  JobInProgress& job = *stage.owner().job_;
+  const AttemptId id = job.NextAttemptId(stage.stage().IdOf(task), epoch_);
+  if (job.EpochOf(id) != epoch_) {
+    job.GiveUp(id.task,
+               absl::StrCat(ToString(id.task), " reached the limit of ",
+                            kAttemptsPerEpoch, " attempts"));
+    Update(stage.owner());
+    return;
+  }
+  const Attempt& attempt =
+      job.StartAttempt({.id = id,
+                        .worker = worker.shared_info(),
+                        .start = now_,
+                        .locality = LocalityOf(stage, task, worker.host()),
+                        .reason = reason});
+  Hold(worker, {.stage = &stage, .attempt = &attempt, .round = round_});
+  workers_.Notify(worker);
+  UpdateIndexes(stage);
+}
+
+const HeldAttempt& Cluster::Adopt(ScheduledJob& job, const AttemptId& id,
+                                  const Worker& worker, Time start) {
+  ScheduledStage& stage = job.stage(*StageKindOf(id.task));
+  const TaskIndex task = stage.stage().IndexOf(id.task);
+  const Attempt& attempt = job.job_->StartAttempt(
+      {.id = id,
+       .worker = worker.shared_info(),
+       .start = start,
+       .locality = LocalityOf(stage, task, worker.host()),
+       .reason = PlacementReason::kAdopted});
+  const HeldAttempt& held =
+      Hold(worker, {.stage = &stage, .attempt = &attempt});
+  for (ScheduledStage& any : job.stages()) UpdateIndexes(any);
+  return held;
+}
+
+void Cluster::Move(const Worker& from, const AttemptId& id, const Worker& to) {
+  const HeldAttempt held = *from.FindAttempt(id);
+  workers_.Change(
+      from, [&id](Worker& worker) { worker.Release(*worker.FindAttempt(id)); });
+  workers_.Change(to, [&held](Worker& worker) { worker.Hold(held); });
+  workers_.Notify(to);
+  const ScheduledStage& stage = *held.stage;
+  stage.owner().job_->MoveAttempt(
+      *held.attempt, to.shared_info(),
+      LocalityOf(stage, stage.stage().IndexOf(id.task), to.host()));
+}
+
+void Cluster::NoteProgress(const HeldAttempt& held, float progress,
+                           std::string message) {
+  held.stage->owner().job_->NoteProgress(*held.attempt, progress,
+                                         std::move(message));
+}
+
+void Cluster::FinishWork(Worker& worker, const HeldAttempt& held) {
+  const Resources freed = worker.FinishWork(held);
+  if (held.is_orphan() || freed.empty()) return;
+  ScheduledStage& stage = *held.stage;
+  if (stage.stage().reads_splits()) {
+    const Duration on_its_data =
+        Scale(now_ - held.attempt->start,
+              1 / config_.slowdown.At(held.attempt->locality));
+    const TaskInProgress& task =
+        stage.task(stage.stage().IndexOf(held.id.task));
+    stage.durations_.Add(on_its_data, task.split.input_data_length);
+    durations_.Add(on_its_data);
+  }
+  CountUse(held, freed * -1);
+  UpdateIndexes(stage);
+}
+
+void Cluster::End(const Worker& worker, const HeldAttempt& held,
+                  AttemptEnd end) {
+  ScheduledJob& job = held.stage->owner();
+  const Stage& stage = held.stage->stage();
+  const TaskInProgress& task = stage.task(stage.IndexOf(held.id.task));
+  Detach(worker, held, std::move(end));
+  while (task.state == TaskState::kSucceeded && task.live_attempts > 0) {
+    Abandon(*task.FindAttempt(&Attempt::is_live),
+            "another attempt finished first");
+  }
+  if (stage.definition().feeds_shuffle) {
+    // Reduces leave out a map that has failed for good. A restarted tracker
+    // must know that, or it would run the map again.
+    if (task.state == TaskState::kFailed) HoldUntilStored(job);
+    if (stage.unfinished() == 0)
+      jobs_with_maps_finished_.insert(job.job().id());
+  }
+  sleepers_.Wake(job);
+  Update(job);
+}
+
+void Cluster::Preempt(const Attempt& attempt, std::string why) {
+  ScheduledJob& job = *FindScheduledJob(attempt.id.task.job);
+  Abandon(attempt, std::move(why));
+  sleepers_.Wake(job);
+  Update(job);
+}
+
+void Cluster::PreemptAndHoldBack(const Attempt& attempt, std::string why) {
+  ScheduledJob& job = *FindScheduledJob(attempt.id.task.job);
+  job.stage(*StageKindOf(attempt.id.task)).has_yielded_ = true;
+  Preempt(attempt, std::move(why));
+}
+
+void Cluster::Reserve(const Worker& worker, ScheduledStage* stage) {
+  if (ScheduledStage* old = worker.reserved_for()) {
+    old->share_.AddReservedTasks(-1);
+  }
+  if (stage != nullptr) stage->share_.AddReservedTasks(1);
+  workers_.Change(worker, [stage](Worker& reserved) {
+    reserved.Reserve(stage, stage == nullptr ? Resources() : stage->need());
+  });
+}
+
+const HeldAttempt& Cluster::Hold(const Worker& worker, HeldAttempt held) {
+  const Resources& need = held.stage->need();
+  held.id = held.attempt->id;
+  held.resources = held.attempt->state == AttemptState::kRunning
+                       ? need
+                       : HeldDuringCommit(need);
+  CountUse(held, held.resources);
+  workers_.Change(worker, [&held](Worker& holder) { holder.Hold(held); });
+  return worker.attempts().back();
+}
+
+void Cluster::CountUse(const HeldAttempt& held, const Resources& change) {
+  held.stage->share_.AddRunning(change);
+  if (held.attempt->reason == PlacementReason::kSpeculation) {
+    speculative_ += change;
+  }
+}
+
+void Cluster::Detach(const Worker& worker, const HeldAttempt& held,
+                     AttemptEnd end) {
+  CountUse(held, held.resources * -1);
+  held.stage->owner().job_->EndAttempt(*held.attempt, std::move(end), now_);
+  workers_.MakeOrphan(worker, held);
+}
+
+void Cluster::Abandon(const Attempt& attempt, std::string why) {
+  const Worker& worker = *workers_.Find(attempt.worker->session);
+  Detach(worker, *worker.FindAttempt(attempt.id),
+         {AttemptState::kKilled, std::move(why)});
+}
+
+}  // namespace jobtracker

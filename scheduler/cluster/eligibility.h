@@ -1,0 +1,68 @@
+// The one place that decides whether a task may run on a worker. Each of the
+// first three functions includes the one before it.
+
+#ifndef SCHEDULER_CLUSTER_ELIGIBILITY_H_
+#define SCHEDULER_CLUSTER_ELIGIBILITY_H_
+
+#include <cstdint>
+
+#include "absl/functional/function_ref.h"
+#include "scheduler/cluster/scheduled_job.h"
+#include "scheduler/workers/worker.h"
+#include "scheduler/workers/worker_registry.h"
+
+namespace jobtracker {
+
+// Whether the worker has the job's runner, and enough of each resource for one
+// of the stage's tasks. That never changes, and is the same for all stages with
+// the same runner and need.
+inline bool IsCapable(const Worker& worker, const ScheduledStage& stage) {
+  return worker.capacity().Covers(stage.need()) &&
+         worker.HasRunner(stage.job().settings().runner);
+}
+
+// Whether the worker may be given one of the stage's tasks once it has room.
+inline bool IsEligible(const Worker& worker, const ScheduledStage& stage) {
+  if (!IsCapable(worker, stage)) return false;
+  switch (stage.stage().kind()) {
+    case StageKind::kMap:
+      return worker.accepting() && !stage.owner().health().Avoids(worker);
+    case StageKind::kReduce:
+      return worker.accepting();
+    case StageKind::kSetup:
+      if (!worker.accepting()) return false;
+      [[fallthrough]];
+    case StageKind::kCommit:
+    case StageKind::kAbort:
+      break;
+  }
+  return worker.info().fences_steps || !stage.job().grants().HasStepToFence();
+}
+
+// Whether one of the stage's tasks may start on the worker now.
+inline bool Fits(const Worker& worker, const ScheduledStage& stage) {
+  return worker.available().Covers(stage.need()) && IsEligible(worker, stage);
+}
+
+// What speaks against running one task on a worker, in this run of its job. The
+// least comes first.
+enum class Blame : uint8_t {
+  kNone,
+  // The task failed on another worker of the same host.
+  kHost,
+  // It failed on this worker, through the fault of either, or the worker does
+  // not find the job's output.
+  kWorker,
+};
+
+Blame BlameOf(const Worker& worker, const ScheduledStage& stage,
+              TaskIndex task);
+
+// The least blame among the accepting, eligible workers, leaving out `except`.
+// A retry waits for a worker with no more than that.
+Blame LeastBlame(const WorkerRegistry& workers, const ScheduledStage& stage,
+                 TaskIndex task, const Worker* except = nullptr);
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_CLUSTER_ELIGIBILITY_H_

@@ -1,0 +1,56 @@
+#ifndef SCHEDULER_DISPATCH_DISPATCHER_H_
+#define SCHEDULER_DISPATCH_DISPATCHER_H_
+
+#include <memory>
+
+#include "absl/strings/string_view.h"
+#include "base/time.h"
+#include "scheduler/cluster/cluster.h"
+#include "scheduler/dispatch/rotation.h"
+#include "scheduler/placement/placement_policy.h"
+#include "scheduler/placement/placer.h"
+#include "scheduler/resources/resources.h"
+
+namespace jobtracker {
+
+// Hands out free resources, one task at a time. Maps, reduces and steps all go
+// the same way: the queues name a stage, and the stage takes a worker or
+// declines.
+//
+// A stage that declines in order to wait for its data goes to sleep. So a freed
+// slot is offered only to stages that have not yet turned the like of it down,
+// however many there are.
+class Dispatcher {
+ public:
+  explicit Dispatcher(Cluster& cluster) : cluster_(cluster) {}
+
+  void SetPolicy(absl::string_view name) { policy_ = MakePolicy(name); }
+
+  // Does a bounded amount of work. Returns when it should run again if nothing
+  // else happens before.
+  Time RunRound();
+
+ private:
+  // Offers the free slots of one kind. Returns false if it stopped at its bound
+  // and not for want of slots or takers.
+  bool HandOut(Resource slot, Placer& placer);
+
+  // Each of these returns whether the stage got something.
+  bool Offer(ScheduledStage& stage, Placer& placer);
+  bool LaunchWithoutWaiting(ScheduledStage& stage, Placer& placer);
+  bool LaunchByLocality(ScheduledStage& stage, Placer& placer);
+  bool ReserveWorker(ScheduledStage& stage);
+
+  void FillReservations(Placer& placer);
+
+  Cluster& cluster_;
+  std::unique_ptr<PlacementPolicy> policy_;
+  // By the kind of slot.
+  PerResource<Rotation> rotations_;
+  // When the next task that is backing off may start, as seen in this round.
+  Time next_retry_ = kNever;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_DISPATCH_DISPATCHER_H_

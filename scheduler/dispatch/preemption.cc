@@ -1,0 +1,171 @@
+#include "scheduler/dispatch/preemption.h"
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "scheduler/cluster/eligibility.h"
+
+namespace jobtracker {
+namespace {
+
+// Killed attempts get this long to free their resources before more are killed.
+constexpr Duration kTimeToStop = std::chrono::seconds(5);
+
+// Whether the attempt holds a slot that `stage` could use, and its queue stays
+// at its minimum share without it.
+bool CanBeSpared(const HeldAttempt& held, const ScheduledStage& stage) {
+  const Resource slot = stage.stage().slot();
+  if (held.is_orphan() || held.resources[slot] == 0) return false;
+  const Queue& owner = held.stage->queue();
+  return &owner != &stage.queue() &&
+         (owner.usage().running - held.resources)[slot] >=
+             owner.min_share()[slot];
+}
+
+// What is free, or will be once the orphans have stopped.
+Resources Vacant(const Worker& worker) {
+  Resources live;
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (!held.is_orphan()) live += held.resources;
+  }
+  return worker.capacity().Beyond(live);
+}
+
+// How many of the stage's tasks that has room for.
+int64_t RoomOn(const Worker& worker, const ScheduledStage& stage) {
+  return Vacant(worker).CountFitting(stage.need());
+}
+
+// Kills the worker's newest spare attempts until one more task fits there, if
+// there are enough of them.
+void MakeRoomOn(const Worker& worker, const ScheduledStage& stage,
+                Cluster& cluster) {
+  const Resources wanted = stage.need() * (RoomOn(worker, stage) + 1);
+  Resources missing = wanted.Beyond(Vacant(worker));
+  Resources spare;
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (CanBeSpared(held, stage)) spare += held.resources;
+  }
+  if (!spare.Covers(missing)) return;
+  for (const HeldAttempt& held : worker.attempts() | std::views::reverse) {
+    if (missing.empty() || !CanBeSpared(held, stage)) continue;
+    missing = missing.Beyond(held.resources);
+    cluster.Preempt(*held.attempt,
+                    absl::StrCat("preempted for queue ", stage.queue().name()));
+  }
+}
+
+// Frees room for tasks of the stage that take `slots` in all.
+void MakeRoomFor(const ScheduledStage& stage, int64_t slots, Cluster& cluster) {
+  // Only whole tasks' worth of room on one worker is of use.
+  const auto usable_slots = [&stage](const Worker& worker) {
+    return RoomOn(worker, stage) * stage.stage().slots_per_task();
+  };
+  std::vector<std::pair<Time, const Worker*>> starts;
+  for (const Worker* worker : cluster.workers().accepting()) {
+    if (!IsEligible(*worker, stage)) continue;
+    slots -= usable_slots(*worker);
+    for (const HeldAttempt& held : worker->attempts()) {
+      if (CanBeSpared(held, stage)) {
+        starts.emplace_back(held.attempt->start, worker);
+      }
+    }
+  }
+  // The newest attempts have the least work to lose.
+  std::ranges::stable_sort(starts, std::greater<>(),
+                           &std::pair<Time, const Worker*>::first);
+  for (const auto& [start, worker] : starts) {
+    if (slots <= 0) return;
+    const int64_t before = usable_slots(*worker);
+    MakeRoomOn(*worker, stage, cluster);
+    slots -= usable_slots(*worker) - before;
+  }
+}
+
+// Whether the stage has tasks waiting that its queue and some worker could
+// hold.
+bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
+  return stage.share().pending_tasks() > 0 &&
+         stage.queue().limit().Covers(stage.need()) &&
+         std::ranges::any_of(
+             cluster.workers().accepting(),
+             [&](const Worker* worker) { return IsCapable(*worker, stage); });
+}
+
+// Makes up for the queue's shortfall in one kind of slot, as far as its stages
+// could use the room.
+void PreemptFor(const Queue& queue, Resource slot, Cluster& cluster) {
+  const int64_t shortfall = queue.shortfall()[slot];
+  const ScheduledStage* first = nullptr;
+  int64_t waiting = 0;
+  for (const auto& [id, job] : cluster.jobs()) {
+    if (waiting >= shortfall) break;
+    for (const ScheduledStage& stage : job->stages()) {
+      if (&stage.queue() != &queue || stage.stage().slot() != slot ||
+          !CouldUseRoom(cluster, stage)) {
+        continue;
+      }
+      if (first == nullptr) first = &stage;
+      waiting += stage.share().pending()[slot];
+    }
+  }
+  if (first != nullptr) {
+    MakeRoomFor(*first, std::min(waiting, shortfall), cluster);
+  }
+}
+
+}  // namespace
+
+void NoteStarvation(Cluster& cluster) {
+  for (Queue& queue : cluster.queues().all()) {
+    if (queue.CheckStarvation(cluster.now())) cluster.sleepers().WakeAll();
+  }
+}
+
+Time PreemptForStarvedQueues(Cluster& cluster) {
+  Time next = kNever;
+  for (Queue& queue : cluster.queues().all()) {
+    if (!queue.preempt_at()) continue;
+    if (cluster.now() >= *queue.preempt_at()) {
+      queue.PostponePreemption(cluster.now() + kTimeToStop);
+      for (const Resource slot : kSlotResources) {
+        PreemptFor(queue, slot, cluster);
+      }
+    }
+    next = std::min(next, *queue.preempt_at());
+  }
+  return next;
+}
+
+void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
+  const Cluster::Stages& early = cluster.early_stages(stage.stage().slot());
+  if (early.empty() || stage.job().AwaitsInput(stage.stage()) ||
+      !stage.TryBeginPreempting(cluster.now(), kTimeToStop)) {
+    return;
+  }
+  std::vector<const Attempt*> idle;
+  for (const auto& [id, other] : early) {
+    for (const Attempt* attempt : other->job().attempts().live()) {
+      const Worker& worker = *cluster.workers().Find(attempt->worker->session);
+      if (IsWaitingForInput(other->job(), *attempt) &&
+          IsEligible(worker, stage)) {
+        idle.push_back(attempt);
+      }
+    }
+  }
+  // The newest have fetched the least.
+  std::ranges::stable_sort(idle, std::greater<>(), &Attempt::start);
+  idle.resize(
+      std::min<size_t>(idle.size(), stage.stage().Count(TaskState::kPending)));
+  for (const Attempt* attempt : idle) {
+    cluster.PreemptAndHoldBack(*attempt,
+                               "it was waiting for maps, and gave way to " +
+                                   ToString(stage.job().id()));
+  }
+}
+
+}  // namespace jobtracker

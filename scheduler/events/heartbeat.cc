@@ -1,0 +1,115 @@
+#include "scheduler/events/heartbeat.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jobtracker {
+namespace {
+
+template <typename Items>
+auto FindById(Items&& sorted, const AttemptId& id) {
+  const auto found = std::ranges::lower_bound(
+      sorted, id, {}, [](const auto& item) { return item.id; });
+  return found != sorted.end() && found->id == id ? &*found : nullptr;
+}
+
+// Launches are not stored, so after a restart the workers know of attempts that
+// the tracker does not. Those that the job can still use become its own.
+bool CanAdopt(const Cluster& cluster, const JobInProgress& job,
+              const AttemptId& id) {
+  const int epoch = job.EpochOf(id);
+  return epoch >= job.lifecycle().run_epoch && epoch < cluster.epoch() &&
+         job.Needs(id.task) && job.FindAttempt(id) == nullptr;
+}
+
+// What an attempt holds, going by its worker's report alone.
+Resources ReportedResources(const AttemptReport& report) {
+  const StageKind kind = *StageKindOf(report.id.task);
+  if (IsStep(kind)) return Resources::Of(SlotOf(kind), 1);
+  const bool has_process = report.state == AttemptState::kRunning ||
+                           report.state == AttemptState::kStopping;
+  return Resources::Of(SlotOf(kind), has_process ? report.slots : 0);
+}
+
+void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
+  ScheduledJob* job = cluster.FindScheduledJob(report.id.task.job);
+  if (job != nullptr && CanAdopt(cluster, job->job(), report.id)) {
+    const HeldAttempt& held =
+        cluster.Adopt(*job, report.id, worker, cluster.now() - report.elapsed);
+    ApplyReport(cluster, worker, held, report);
+  } else if (!IsFinal(report.state)) {
+    worker.Hold({.id = report.id,
+                 .resources = ReportedResources(report),
+                 .reported = report.state});
+  }
+}
+
+// Each result waits for the batch that was open when it was first reported.
+void AwaitStorageOfResults(Cluster& cluster, Worker& worker,
+                           const std::vector<AttemptReport>& reports) {
+  std::vector<PendingAck> acks;
+  for (const AttemptReport& report : reports) {
+    if (!IsFinal(report.state)) continue;
+    const PendingAck* earlier = FindById(worker.pending_acks(), report.id);
+    acks.push_back({report.id, earlier != nullptr
+                                   ? earlier->batch
+                                   : cluster.changes().AwaitOpenBatch()});
+  }
+  worker.SetPendingAcks(std::move(acks));
+  if (worker.is_backlogged()) {
+    cluster.changes().AwaitOpenBatchForWorker(worker.session());
+  }
+}
+
+// `reports` are in order of ID.
+void ApplyReports(Cluster& cluster, Worker& worker,
+                  std::vector<AttemptReport>& reports) {
+  std::vector<bool> known(reports.size());
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (AttemptReport* report = FindById(reports, held.id)) {
+      known[report - reports.data()] = true;
+      ApplyReport(cluster, worker, held, *report);
+    } else if (!held.is_orphan() && held.reported) {
+      cluster.End(worker, held,
+                  {AttemptState::kKilled, "its worker no longer has it"});
+    }
+  }
+  for (size_t i = 0; i < reports.size(); ++i) {
+    if (known[i] || FindById(worker.pending_acks(), reports[i].id)) continue;
+    ApplyUnknown(cluster, worker, reports[i]);
+  }
+  AwaitStorageOfResults(cluster, worker, reports);
+
+  const auto is_gone = [&reports](const AttemptId& id) {
+    const AttemptReport* report = FindById(reports, id);
+    return report == nullptr || IsFinal(report->state);
+  };
+  worker.DropOrphans(is_gone);
+  if (!worker.is_overcommitted()) return;
+  // The worker has obeyed an earlier leader since it last heard from this one.
+  // The launches that it has not yet heard of are taken back.
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (held.is_orphan() || held.reported) continue;
+    cluster.End(worker, held, {AttemptState::kKilled, "its slots were taken"});
+  }
+  worker.DropOrphans(is_gone);
+}
+
+}  // namespace
+
+void Reconcile(Cluster& cluster, const Worker& worker, Heartbeat heartbeat) {
+  std::vector<AttemptReport>& reports = heartbeat.reports;
+  std::ranges::sort(reports, {}, &AttemptReport::id);
+  const auto repeats = std::ranges::unique(reports, {}, &AttemptReport::id);
+  reports.erase(repeats.begin(), repeats.end());
+
+  WorkerRegistry& workers = cluster.workers();
+  workers.NoteHeard(worker, cluster.now());
+  workers.Change(worker, [&](Worker& changed) {
+    changed.OnHeartbeat(heartbeat.sequence, std::move(heartbeat.health));
+    ApplyReports(cluster, changed, reports);
+  });
+  workers.Notify(worker);
+}
+
+}  // namespace jobtracker

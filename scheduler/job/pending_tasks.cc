@@ -1,0 +1,130 @@
+#include "scheduler/job/pending_tasks.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jobtracker {
+namespace {
+
+// Drops what is no longer `valid` from the back of `items`, until `limit` valid
+// ones stand there, and returns those. Each item is dropped once, so the cost
+// is `limit` on average.
+template <typename T, typename Predicate>
+std::span<const T> ValidTail(std::vector<T>& items, size_t limit,
+                             Predicate valid) {
+  size_t kept = 0;
+  size_t unread = items.size();
+  while (unread > 0 && kept < limit) {
+    const T item = items[--unread];
+    if (valid(item)) items[items.size() - ++kept] = item;
+  }
+  items.erase(items.begin() + unread, items.end() - kept);
+  return std::span<const T>(items).last(kept);
+}
+
+}  // namespace
+
+PendingTasks::PendingTasks(std::span<const TaskInProgress> tasks,
+                           std::optional<size_t> locations)
+    : tasks_(tasks),
+      have_splits_(locations.has_value()),
+      hosts_(locations.value_or(0)) {
+  by_location_.reserve(hosts_.size());
+  occupied_.Reserve(hosts_.size());
+  for (HostTasks& host : hosts_) {
+    host.number_ = static_cast<int32_t>(by_location_.size());
+    by_location_.push_back(&host);
+  }
+  for (auto task = static_cast<TaskIndex>(tasks.size()); task-- > 0;) {
+    if (tasks[task].state == TaskState::kPending) Add(task);
+  }
+  for (HostTasks& host : hosts_) host.stack_.shrink_to_fit();
+}
+
+void PendingTasks::BindHosts(std::span<const HostId> hosts) {
+  by_host_.reserve(hosts.size());
+  for (size_t location = 0; location < hosts.size(); ++location) {
+    HostTasks& named = hosts_[location];
+    named.host_ = hosts[location];
+    const auto [first, is_first] = by_host_.try_emplace(named.host_, &named);
+    by_location_[location] = first->second;
+    if (!is_first) Merge(named, *first->second);
+  }
+}
+
+void PendingTasks::Add(TaskIndex task) {
+  if (!IsFoundByHost(tasks_[task])) {
+    runnable_anywhere_.insert(task);
+    return;
+  }
+  ++version_;
+  const auto locations = tasks_[task].split.locations;
+  if (locations.empty()) unlocated_.stack_.push_back(task);
+  for (const LocationIndex location : locations) {
+    HostTasks& host = *by_location_[location];
+    host.stack_.push_back(task);
+    if (host.count_++ == 0) {
+      occupied_.Insert(host);
+      rack_version_ = -1;
+    }
+  }
+}
+
+void PendingTasks::Remove(TaskIndex task) {
+  if (!IsFoundByHost(tasks_[task])) {
+    runnable_anywhere_.erase(task);
+    return;
+  }
+  for (const LocationIndex location : tasks_[task].split.locations) {
+    HostTasks& host = *by_location_[location];
+    if (--host.count_ == 0) occupied_.Erase(host);
+  }
+}
+
+const HostTasks* PendingTasks::On(HostId host) const {
+  const auto found = by_host_.find(host);
+  if (found == by_host_.end() || found->second->count_ == 0) return nullptr;
+  return found->second;
+}
+
+std::span<const HostTasks* const> PendingTasks::HostsIn(
+    RackId rack, const Topology& topology, size_t limit) const {
+  if (rack_version_ != topology.rack_version()) {
+    rack_version_ = topology.rack_version();
+    by_rack_.clear();
+    for (const HostTasks* host : occupied_) {
+      by_rack_[topology.rack(host->host_)].push_back(host);
+    }
+  }
+  const auto found = by_rack_.find(rack);
+  if (found == by_rack_.end()) return {};
+  return ValidTail(found->second, limit,
+                   [](const HostTasks* host) { return host->count_ > 0; });
+}
+
+std::span<const TaskIndex> PendingTasks::Peek(const HostTasks& host,
+                                              size_t limit) const {
+  return ValidTail(host.stack_, limit,
+                   [this](TaskIndex task) { return tasks_[task].is_fresh(); });
+}
+
+std::optional<TaskIndex> PendingTasks::NextUnlocated() const {
+  const std::span<const TaskIndex> next = Peek(unlocated_, 1);
+  if (next.empty()) return std::nullopt;
+  return next.front();
+}
+
+bool PendingTasks::IsListed(TaskIndex task, const HostTasks& host) const {
+  return std::ranges::count(host.stack_, task) > 0;
+}
+
+// This runs on the scheduler's thread, so the tasks are copied and not sorted.
+void PendingTasks::Merge(HostTasks& from, HostTasks& into) {
+  const std::vector<TaskIndex> tasks = std::exchange(from.stack_, {});
+  into.stack_.insert(into.stack_.end(), tasks.begin(), tasks.end());
+  into.count_ += std::exchange(from.count_, 0);
+  occupied_.Erase(from);
+  occupied_.Set(into, into.count_ > 0);
+}
+
+}  // namespace jobtracker

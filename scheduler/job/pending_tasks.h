@@ -1,0 +1,112 @@
+#ifndef SCHEDULER_JOB_PENDING_TASKS_H_
+#define SCHEDULER_JOB_PENDING_TASKS_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "absl/container/btree_set.h"
+#include "absl/container/flat_hash_map.h"
+#include "scheduler/dense_set.h"
+#include "scheduler/job/task_in_progress.h"
+#include "scheduler/types.h"
+#include "scheduler/workers/topology.h"
+
+namespace jobtracker {
+
+// A stage's fresh tasks whose data is on one host.
+class HostTasks {
+ public:
+  HostId host() const { return host_; }
+  int32_t count() const { return count_; }
+  // Its place among the stage's hosts.
+  int32_t number() const { return number_; }
+
+ private:
+  friend class PendingTasks;
+
+  HostId host_ = kNoHost;
+  int32_t count_ = 0;
+  int32_t number_ = 0;
+  // The next task is at the back. One that has started since it was pushed
+  // stays until a search comes across it.
+  mutable std::vector<TaskIndex> stack_;
+};
+
+using HostTasksSet = DenseSet<HostTasks, &HostTasks::number>;
+
+// The index of a stage's pending tasks. A fresh task with a split is found by
+// where its data is; all others are in one list. No search's cost depends on
+// how many tasks are pending.
+class PendingTasks {
+ public:
+  // `tasks` must outlive this. `locations` is how many host names their splits
+  // use, or nothing if they have no splits.
+  PendingTasks(std::span<const TaskInProgress> tasks,
+               std::optional<size_t> locations);
+  PendingTasks(PendingTasks&&) = default;
+
+  // Says which host each location is. Until then, no task is found by host.
+  void BindHosts(std::span<const HostId> hosts);
+
+  // Call these when a task has become pending, and before it ceases to be.
+  void Add(TaskIndex task);
+  void Remove(TaskIndex task);
+
+  // The tasks that do not wait for a slot on their data: those that have failed
+  // before, and those that have no split.
+  const absl::btree_set<TaskIndex>& runnable_anywhere() const {
+    return runnable_anywhere_;
+  }
+
+  // Null if the host has no fresh task.
+  const HostTasks* On(HostId host) const;
+  const HostTasks& At(LocationIndex location) const {
+    return *by_location_[location];
+  }
+  // The hosts that have fresh tasks.
+  const HostTasksSet& hosts() const { return occupied_; }
+  // Up to `limit` of those in a rack.
+  std::span<const HostTasks* const> HostsIn(RackId rack,
+                                            const Topology& topology,
+                                            size_t limit) const;
+
+  // Up to `limit` of the host's fresh tasks, the next one last.
+  std::span<const TaskIndex> Peek(const HostTasks& host, size_t limit) const;
+  TaskIndex Next(const HostTasks& host) const { return Peek(host, 1).front(); }
+  // A fresh task whose split names no host.
+  std::optional<TaskIndex> NextUnlocated() const;
+
+  // Changes whenever a fresh task is added.
+  int64_t version() const { return version_; }
+
+  // Searches the host's whole list, so it is only for checks.
+  bool IsListed(TaskIndex task, const HostTasks& host) const;
+
+ private:
+  bool IsFoundByHost(const TaskInProgress& task) const {
+    return have_splits_ && task.is_fresh();
+  }
+  // For two names of one host.
+  void Merge(HostTasks& from, HostTasks& into);
+
+  const std::span<const TaskInProgress> tasks_;
+  const bool have_splits_;
+  absl::btree_set<TaskIndex> runnable_anywhere_;
+  std::vector<HostTasks> hosts_;
+  HostTasks unlocated_;
+  std::vector<HostTasks*> by_location_;
+  absl::flat_hash_map<HostId, HostTasks*> by_host_;
+  HostTasksSet occupied_;
+  int64_t version_ = 0;
+
+  // Built when first needed, and again when a host's rack changes.
+  mutable absl::flat_hash_map<RackId, std::vector<const HostTasks*>> by_rack_;
+  mutable int64_t rack_version_ = -1;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_JOB_PENDING_TASKS_H_

@@ -1,0 +1,53 @@
+#include "scheduler/job/stage_plan.h"
+
+#include <utility>
+
+#include "scheduler/resources/resource_kind.h"
+
+namespace jobtracker {
+
+std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
+                              std::span<const TaskSplitMetaInfo> splits) {
+  constexpr int kMaxStepAttempts = 4;
+  std::vector<Stage> stages;
+  const auto add = [&](StageDefinition definition,
+                       std::vector<TaskInProgress> tasks) {
+    definition.need = NeedOf(settings, definition.kind);
+    stages.emplace_back(definition, std::move(tasks));
+  };
+  const auto add_step = [&](StageKind kind, TaskType type, TaskIndex number) {
+    if (!settings.has_output) return;
+    add({.kind = kind,
+         .first_task = {job, type, number},
+         .max_attempts = kMaxStepAttempts},
+        {TaskInProgress()});
+  };
+
+  add_step(StageKind::kSetup, TaskType::kJobSetup, 0);
+
+  std::vector<TaskInProgress> maps;
+  maps.reserve(splits.size());
+  for (const TaskSplitMetaInfo& split : splits) maps.push_back({split});
+  add({.kind = StageKind::kMap,
+       .first_task = {job, TaskType::kMap, 0},
+       .input = StageInput::kSplits,
+       .feeds_shuffle = settings.reduces > 0,
+       .max_attempts = settings.max_map_attempts,
+       .max_failed_percent = settings.max_failed_maps_percent},
+      std::move(maps));
+
+  if (settings.reduces > 0) {
+    add({.kind = StageKind::kReduce,
+         .first_task = {job, TaskType::kReduce, 0},
+         .input = StageInput::kShuffle,
+         .source = StageKind::kMap,
+         .max_attempts = settings.max_reduce_attempts},
+        std::vector<TaskInProgress>(settings.reduces));
+  }
+
+  add_step(StageKind::kCommit, TaskType::kJobCleanup, 0);
+  add_step(StageKind::kAbort, TaskType::kJobCleanup, kAbortTaskNumber);
+  return stages;
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,96 @@
+#include "scheduler/queues/fair_share.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace jobtracker {
+namespace {
+
+// From 1/4 for the lowest priority to 4 for the highest.
+double WeightOf(Priority priority) {
+  return (1 << static_cast<int>(priority)) / 8.0;
+}
+
+}  // namespace
+
+FairShare::FairShare(ScheduledStage& owner, const JobInProgress& job,
+                     const Stage& stage, Queue& queue)
+    : owner_(owner), job_(job), stage_(stage), queue_(queue) {
+  auto& classes = queue_.classes_[stage.slot()];
+  const std::string& runner = job.settings().runner;
+  class_ = std::ranges::find_if(classes, [&](const auto& other) {
+    return other.need == stage.need() && other.runner == runner;
+  });
+  if (class_ == classes.end()) {
+    class_ = classes.insert(class_, {runner, stage.need()});
+  }
+  ++class_->stages;
+}
+
+FairShare::~FairShare() {
+  SetPendingTasks(0);
+  AddReservedTasks(-reserved_tasks_);
+  queue_.usage_.running -= running_;
+  if (--class_->stages == 0) queue_.classes_[stage_.slot()].erase(class_);
+}
+
+void FairShare::AddRunning(const Resources& change) {
+  if (change.empty()) return;
+  running_ += change;
+  queue_.usage_.running += change;
+  Reorder();
+}
+
+void FairShare::AddReservedTasks(int64_t change) {
+  reserved_tasks_ += change;
+  queue_.usage_.reserved += stage_.need() * change;
+  Reorder();
+}
+
+void FairShare::SetPendingTasks(int64_t tasks) {
+  const Resources change =
+      stage_.need() * (tasks - std::exchange(pending_tasks_, tasks));
+  queue_.usage_.pending += change;
+  if (availability_ == Availability::kWaitingForData) {
+    queue_.usage_.waiting_for_data += change;
+  }
+  Reorder();
+}
+
+void FairShare::SetAvailability(Availability availability) {
+  Resources& waiting = queue_.usage_.waiting_for_data;
+  if (availability_ == Availability::kWaitingForData) waiting -= pending();
+  availability_ = availability;
+  if (availability_ == Availability::kWaitingForData) waiting += pending();
+  Reorder();
+}
+
+Rank FairShare::CurrentRank() const {
+  Rank rank = {.job = job_.id(), .stage = stage_.kind()};
+  // Steps are short, and are served in the order of their jobs.
+  if (IsStep(stage_.kind())) return rank;
+  const Priority priority = job_.settings().priority;
+  rank.awaits_input = job_.AwaitsInput(stage_);
+  rank.negated_priority = -static_cast<int>(priority);
+  if (queue_.settings().order == JobOrder::kFair) {
+    const int64_t slots =
+        running_[stage_.slot()] + reserved_tasks_ * stage_.slots_per_task();
+    rank.share = static_cast<double>(slots) / WeightOf(priority);
+  }
+  return rank;
+}
+
+void FairShare::Reorder() {
+  std::optional<Rank> rank;
+  if (pending_tasks_ > reserved_tasks_ &&
+      availability_ == Availability::kAwake) {
+    rank = CurrentRank();
+  }
+  if (rank == rank_) return;
+  // Adding first keeps the map from freeing its only node.
+  if (rank) class_->ready.emplace(*rank, this);
+  if (rank_) class_->ready.erase(*rank_);
+  rank_ = rank;
+}
+
+}  // namespace jobtracker

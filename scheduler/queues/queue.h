@@ -1,0 +1,122 @@
+#ifndef SCHEDULER_QUEUES_QUEUE_H_
+#define SCHEDULER_QUEUES_QUEUE_H_
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/container/btree_map.h"
+#include "base/time.h"
+#include "scheduler/config.h"
+#include "scheduler/resources/resources.h"
+#include "scheduler/types.h"
+#include "splitmeta/ids.h"
+
+namespace jobtracker {
+
+class FairShare;
+
+// A stage's place in its queue. The lowest is served first.
+struct Rank {
+  // It would only wait for the tasks before it, and so comes after the others.
+  bool awaits_input = false;
+  // Its slots, divided by the weight of its job's priority.
+  double share = 0;
+  int negated_priority = 0;
+  JobId job;
+  StageKind stage = StageKind::kMap;
+
+  auto operator<=>(const Rank&) const = default;
+};
+
+// What the stages of a queue hold and ask for.
+struct QueueUsage {
+  Resources running;
+  // For tasks that have a worker reserved.
+  Resources reserved;
+  // For tasks that could start.
+  Resources pending;
+  // The part of `pending` whose stages have turned free slots down, to wait for
+  // one on their data.
+  Resources waiting_for_data;
+
+  Resources held() const { return running + reserved; }
+};
+
+// A named share of the cluster, and the order of the stages that want more.
+class Queue {
+ public:
+  explicit Queue(std::string name) : name_(std::move(name)) { Configure({}); }
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  const std::string& name() const { return name_; }
+  const QueueSettings& settings() const { return settings_; }
+  int jobs() const { return jobs_; }
+  const QueueUsage& usage() const { return usage_; }
+
+  // The most that it may hold.
+  const Resources& limit() const { return limit_; }
+  bool HasRoomFor(const Resources& need) const {
+    return limit_.Beyond(usage_.held()).Covers(need);
+  }
+  // What it is owed now: its minimum, or all that it can use if that is less.
+  Resources min_share() const {
+    return Min(minimum_, usage_.running + usage_.pending);
+  }
+  Resources shortfall() const { return min_share().Beyond(usage_.running); }
+
+  // The first of the stages that would take such a slot now, or null. Those
+  // that were skipped in `round` do not count.
+  FairShare* First(Resource slot, std::optional<int64_t> round = {}) const;
+  size_t CountReadyStages() const;
+
+  // It has been below its minimum share for as long as it allows. Its stages no
+  // longer wait for their data.
+  bool is_starved() const { return is_starved_; }
+  // When it may next preempt. Set only while it is below its minimum share.
+  std::optional<Time> preempt_at() const { return preempt_at_; }
+  // Updates those two. Returns whether it has just become starved.
+  bool CheckStarvation(Time now);
+  void PostponePreemption(Time until) { preempt_at_ = until; }
+
+ private:
+  friend class FairShare;
+  friend class Queues;
+
+  // Stages that need the same of a worker. If no free worker could run one of
+  // them, none could run the rest, and they are skipped together.
+  struct SchedulingClass {
+    std::string runner;
+    Resources need;
+    int stages = 0;
+    // Those that would take a slot now.
+    absl::btree_map<Rank, FairShare*> ready;
+    int64_t skipped_in_round = -1;
+  };
+
+  void Configure(const QueueSettings& settings);
+
+  const std::string name_;
+  QueueSettings settings_;
+  Resources minimum_;
+  Resources limit_;
+  bool is_declared_ = false;
+
+  int jobs_ = 0;
+  QueueUsage usage_;
+  // By the kind of slot that they take.
+  PerResource<std::list<SchedulingClass>> classes_;
+  // How far it is ahead of the other waiting queues, in map slots per weight,
+  // averaged over the length of a task.
+  double lead_ = 0;
+
+  std::optional<Time> preempt_at_;
+  bool is_starved_ = false;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_QUEUES_QUEUE_H_

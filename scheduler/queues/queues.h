@@ -1,0 +1,60 @@
+#ifndef SCHEDULER_QUEUES_QUEUES_H_
+#define SCHEDULER_QUEUES_QUEUES_H_
+
+#include <cstdint>
+#include <list>
+#include <map>
+#include <string>
+
+#include "absl/status/status.h"
+#include "base/time.h"
+#include "scheduler/config.h"
+#include "scheduler/queues/fair_share.h"
+#include "scheduler/queues/queue.h"
+#include "scheduler/resources/resources.h"
+
+namespace jobtracker {
+
+// All queues, and which stage is offered the next slot.
+//
+// Queues below their minimum share go first, then the one with the fewest slots
+// for its weight. Inside a queue it is the job with the fewest slots for its
+// priority or, in a FIFO queue, any. Ties go to the higher priority, then the
+// earlier job. Each kind of slot is shared out on its own.
+class Queues {
+ public:
+  // A queue that is no longer declared stays as it was until its jobs have
+  // ended.
+  void Configure(const std::map<std::string, QueueSettings>& declared);
+
+  // Whether a new job may go to this queue.
+  absl::Status CheckOpen(const std::string& name) const;
+  // These count jobs, so that a queue lasts as long as it has any.
+  Queue& Join(const std::string& name);
+  void Leave(const std::string& name);
+
+  // The stage to offer such a slot to, or null.
+  FairShare* Next(Resource slot, int64_t round) const;
+
+  // Slots come whole, so a queue's share at any instant is rounded. This keeps
+  // track of the rounding, which `Next` then evens out over time.
+  void AccountFor(Duration elapsed, Duration typical_task);
+
+  std::list<Queue>& all() { return queues_; }
+  const std::list<Queue>& all() const { return queues_; }
+  // One part of their usage, summed over all queues.
+  Resources Total(Resources QueueUsage::* part) const;
+
+ private:
+  // Where the queue stands for such a slot. The lowest goes first.
+  static auto StandingOf(const Queue& queue, const Rank& first, Resource slot);
+  Queue& FindOrAdd(const std::string& name);
+  void DropUnused();
+
+  std::list<Queue> queues_;
+  bool any_name_allowed_ = true;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_QUEUES_QUEUES_H_
