@@ -11,7 +11,7 @@ set_source_files_properties(${out}/server/store/records.pb.cc
 add_library(tracker
   ${out}/server/store/records.pb.cc
   auth/tickets.cc
-  convert/job_spec.cc convert/views.cc convert/worker_messages.cc
+  store/job_spec.cc convert/views.cc convert/worker_messages.cc
   core/calls/log_proxy.cc core/calls/parked_heartbeats.cc core/calls/reduce_calls.cc
   core/launch_finisher.cc core/session_table.cc core/totals.cc core/tracker.cc
   core/user_quotas.cc core/write_batcher.cc

@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "scheduler/explain.h"
 #include "scheduler/job/job_report.h"
+#include "server/store/records.h"
 
 namespace jobtracker {
 namespace {
@@ -63,17 +64,17 @@ void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
 }
 
 // Attempts that are running add nothing to the progress here.
-void Count(const JobInProgress& job, StageKind kind, v1::TaskCounts& out) {
-  const Stage* stage = job.FindStage(kind);
-  out.set_total(stage == nullptr ? 0 : stage->size());
-  out.set_pending(CountTasks(job, kind, TaskState::kPending));
-  out.set_running(CountTasks(job, kind, TaskState::kRunning));
-  out.set_succeeded(CountTasks(job, kind, TaskState::kSucceeded));
-  out.set_failed(CountTasks(job, kind, TaskState::kFailed));
-  out.set_killed(CountTasks(job, kind, TaskState::kKilled));
-  out.set_progress(job.lifecycle().state == JobState::kSucceeded
-                       ? 1
-                       : out.succeeded() / std::max(1.0, 1.0 * out.total()));
+void Describe(const records::JobSummary::Stage& stage, bool job_succeeded,
+              v1::TaskCounts& out) {
+  out.set_total(stage.total());
+  out.set_pending(stage.pending());
+  out.set_running(stage.running());
+  out.set_succeeded(stage.succeeded());
+  out.set_failed(stage.failed());
+  out.set_killed(stage.killed());
+  out.set_progress(job_succeeded ? 1
+                                 : stage.succeeded() /
+                                       std::max(1.0, 1.0 * stage.total()));
 }
 
 void SumUpProgress(v1::JobStatus& status) {
@@ -107,53 +108,39 @@ v1::WorkerStatus::State StateOf(const Worker& worker) {
 
 }  // namespace
 
-CounterList ToProto(const Counters& counters) {
-  CounterList list;
-  for (const auto& [key, value] : counters) {
-    v1::Counter& counter = *list.Add();
-    counter.set_group(key.first);
-    counter.set_name(key.second);
-    counter.set_value(value);
-  }
-  return list;
-}
-
-Counters FromProto(const CounterList& counters) {
-  Counters result;
-  for (const v1::Counter& counter : counters) {
-    result[{counter.group(), counter.name()}] = counter.value();
-  }
-  return result;
-}
-
 int PageSize(int requested) {
   constexpr int kLargest = 1000;
   return requested > 0 ? std::min(requested, kLargest) : kLargest;
 }
 
-v1::JobStatus StatusOf(const JobInProgress& job) {
-  const JobLifecycle& progress = job.lifecycle();
+v1::JobStatus StatusOf(const records::JobSummary& summary) {
   v1::JobStatus status;
-  status.set_job_id(ToString(job.id()));
-  status.set_name(job.settings().name);
-  status.set_state(ToProto(progress.state));
-  status.set_queue(job.settings().queue);
-  status.set_priority(ToProto(job.settings().priority));
-  status.set_input_length(job.input_length());
-  status.set_failure(progress.failure);
-  Count(job, StageKind::kMap, *status.mutable_maps());
-  Count(job, StageKind::kReduce, *status.mutable_reduces());
+  status.set_job_id(summary.job_id());
+  status.set_name(summary.name());
+  status.set_state(static_cast<v1::JobState>(summary.state()));
+  status.set_queue(summary.queue());
+  status.set_priority(static_cast<v1::Priority>(summary.priority()));
+  status.set_input_length(summary.input_length());
+  status.set_failure(summary.failure());
+  const bool succeeded = status.state() == v1::JOB_STATE_SUCCEEDED;
+  Describe(summary.maps(), succeeded, *status.mutable_maps());
+  Describe(summary.reduces(), succeeded, *status.mutable_reduces());
   SumUpProgress(status);
-  *status.mutable_counters() = ToProto(AllCounters(job));
-  status.set_submit_time_ms(ToMillis(progress.submit_time));
-  status.set_finish_time_ms(ToMillis(progress.finish_time));
-  status.set_run(progress.run);
-  status.set_user(job.settings().user);
+  for (const records::Counter& stored : summary.counters()) {
+    v1::Counter& counter = *status.add_counters();
+    counter.set_group(stored.group());
+    counter.set_name(stored.name());
+    counter.set_value(stored.value());
+  }
+  status.set_submit_time_ms(summary.submit_time_ms());
+  status.set_finish_time_ms(summary.finish_time_ms());
+  status.set_run(summary.run());
+  status.set_user(summary.user());
   return status;
 }
 
 v1::JobStatus LiveStatusOf(const JobInProgress& job) {
-  v1::JobStatus status = StatusOf(job);
+  v1::JobStatus status = StatusOf(records::SummaryOf(job));
   status.mutable_maps()->set_progress(FractionDone(job, job.maps()));
   if (const Stage* reduces = job.FindStage(StageKind::kReduce)) {
     status.mutable_reduces()->set_progress(FractionDone(job, *reduces));

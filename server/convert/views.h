@@ -10,6 +10,7 @@
 #include "jobtracker/v1/admin_service.pb.h"
 #include "jobtracker/v1/job_service.pb.h"
 #include "scheduler/cluster/cluster.h"
+#include "server/store/records.pb.h"
 
 namespace jobtracker {
 
@@ -31,15 +32,11 @@ bool IsSet(Enum value) {
          google::protobuf::GetEnumDescriptor<Enum>()->FindValueByNumber(value);
 }
 
-using CounterList = google::protobuf::RepeatedPtrField<v1::Counter>;
-CounterList ToProto(const Counters& counters);
-Counters FromProto(const CounterList& counters);
-
 // What a caller's `page_size` comes to.
 int PageSize(int requested);
 
 // As stored. It counts only finished maps as progress.
-v1::JobStatus StatusOf(const JobInProgress& job);
+v1::JobStatus StatusOf(const records::JobSummary& summary);
 // For a job in the scheduler. A job leaves it when its end is stored, and until
 // then no one is told of that end.
 v1::JobStatus LiveStatusOf(const JobInProgress& job);

@@ -3,33 +3,20 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_map.h"
-#include "base/address.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "scheduler/job/job_report.h"
+#include "scheduler/workers/worker_info.h"
 #include "server/store/records.pb.h"
 
 namespace jobtracker {
 namespace {
 
-constexpr size_t kMaxNameBytes = 255;
-constexpr int kMaxRunners = 16;
 constexpr size_t kMaxEndpointBytes = 2048;
 constexpr size_t kMaxOrderBytes = 8 << 20;
 constexpr int kMaxReports = 4 * kMaxSlots;
 constexpr int64_t kLongestMillis = int64_t{1} << 40;
-
-absl::Status CheckName(absl::string_view what, const std::string& name) {
-  if (name.size() > kMaxNameBytes) {
-    return Invalid("the ", what, " is over the limit of ", kMaxNameBytes,
-                   " bytes");
-  }
-  if (name.empty() || PrintableLine(name) != name) {
-    return Invalid("the ", what, " is empty or holds a control character");
-  }
-  return absl::OkStatus();
-}
 
 std::string Shorten(absl::string_view text, size_t max_bytes) {
   if (text.size() <= max_bytes) return std::string(text);
@@ -150,54 +137,24 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
 
 absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
                                            SessionId session) {
-  RETURN_IF_ERROR(CheckName("worker ID", info.worker_id()));
-  RETURN_IF_ERROR(CheckName("host name", info.host()));
-  if (!Topology::IsHostName(info.host())) {
-    return Invalid("'", info.host(), "' is no host name");
-  }
-  if (!info.rack().empty()) RETURN_IF_ERROR(CheckName("rack", info.rack()));
-  for (const int slots : {info.map_slots(), info.reduce_slots()}) {
-    if (slots < 0 || slots > kMaxSlots) {
-      return Invalid("a worker's slots must be from 0 to the limit of ",
-                     kMaxSlots);
-    }
-  }
-  if (info.runners().empty() || info.runners_size() > kMaxRunners) {
-    return Invalid("a worker must name from 1 to ", kMaxRunners, " runners");
-  }
-  for (const std::string& runner : info.runners()) {
-    RETURN_IF_ERROR(CheckName("runner", runner));
-  }
   const v1::ShuffleEndpoint& shuffle = info.shuffle();
   if (shuffle.ByteSizeLong() > kMaxEndpointBytes) {
     return Invalid("the shuffle endpoint is over the limit of ",
                    kMaxEndpointBytes, " bytes");
   }
-  if (!shuffle.address().empty())
-    RETURN_IF_ERROR(ParseHostPort(shuffle.address()).status());
-  return WorkerInfo{.session = session,
-                    .worker_id = info.worker_id(),
-                    .host = info.host(),
-                    .rack = info.rack(),
-                    .map_slots = info.map_slots(),
-                    .reduce_slots = info.reduce_slots(),
-                    .runners = {info.runners().begin(), info.runners().end()},
-                    .shuffle = {shuffle.address(), shuffle.authority(),
-                                shuffle.server_name()},
-                    .fences_steps = info.fences_steps()};
-}
-
-v1::WorkerInfo ToProto(const WorkerInfo& info) {
-  v1::WorkerInfo out;
-  out.set_worker_id(info.worker_id);
-  out.set_host(info.host);
-  out.set_rack(info.rack);
-  out.set_map_slots(info.map_slots);
-  out.set_reduce_slots(info.reduce_slots);
-  out.mutable_runners()->Add(info.runners.begin(), info.runners.end());
-  Describe(info.shuffle, *out.mutable_shuffle());
-  out.set_fences_steps(info.fences_steps);
-  return out;
+  WorkerInfo parsed = {
+      .session = session,
+      .worker_id = info.worker_id(),
+      .host = info.host(),
+      .rack = info.rack(),
+      .map_slots = info.map_slots(),
+      .reduce_slots = info.reduce_slots(),
+      .runners = {info.runners().begin(), info.runners().end()},
+      .shuffle = {shuffle.address(), shuffle.authority(),
+                  shuffle.server_name()},
+      .fences_steps = info.fences_steps()};
+  RETURN_IF_ERROR(CheckWorkerInfo(parsed));
+  return parsed;
 }
 
 absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {

@@ -17,7 +17,6 @@ namespace jobtracker {
 
 absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
                                            SessionId session);
-v1::WorkerInfo ToProto(const WorkerInfo& info);
 
 // A heartbeat, with the parts that are not the scheduler's business.
 struct WorkerCall {

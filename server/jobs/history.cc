@@ -27,9 +27,9 @@ absl::StatusOr<std::shared_ptr<const JobInProgress>> History::Load(
   ASSIGN_OR_RETURN(const JobRecord record, Find(id));
   // It has just been retried and will change, so it must not be cached.
   if (!records::HasEnded(record)) return Build(id, record);
-  const v1::JobStatus& status = record.status();
-  return cache_.Get({id, status.run()},
-                    int64_t{status.maps().total()} + status.reduces().total(),
+  const records::JobSummary& summary = record.summary();
+  return cache_.Get({id, summary.run()},
+                    int64_t{summary.maps().total()} + summary.reduces().total(),
                     [&] { return Build(id, record); });
 }
 
@@ -55,7 +55,7 @@ absl::StatusOr<v1::ListJobsResponse> History::List(
     bytes += rows[i].value.size();
     // One damaged job must not hide the rest.
     if (auto record = records::Parse<JobRecord>(rows[i]); record.ok()) {
-      page.add_jobs()->Swap(record->mutable_status());
+      *page.add_jobs() = StatusOf(record->summary());
     }
   }
   return page;
@@ -78,12 +78,12 @@ absl::Status History::Retry(TrackerLoop& loop, const Limits& limits,
   // Keeps the job from being retried twice, or deleted while it is retried.
   const auto job_lock = ledger.LockJob(id);
   ASSIGN_OR_RETURN(const JobRecord record, Find(id));
-  if (record.status().run() > run) return absl::OkStatus();
-  const v1::JobState state = record.status().state();
-  if (state != v1::JOB_STATE_FAILED && state != v1::JOB_STATE_KILLED) {
+  if (record.summary().run() > run) return absl::OkStatus();
+  const auto state = static_cast<JobState>(record.summary().state());
+  if (state != JobState::kFailed && state != JobState::kKilled) {
     return absl::FailedPreconditionError(absl::StrCat(
         ToString(id),
-        state == v1::JOB_STATE_SUCCEEDED ? " succeeded" : " has not ended",
+        state == JobState::kSucceeded ? " succeeded" : " has not ended",
         "; only a failed or killed job can be retried"));
   }
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,

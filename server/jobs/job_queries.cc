@@ -67,7 +67,7 @@ absl::StatusOr<std::string> JobQueries::OwnerOf(const JobId& id) {
       }));
   if (live) return *std::move(live);
   ASSIGN_OR_RETURN(const records::JobRecord record, history_.Find(id));
-  return record.status().user();
+  return record.summary().user();
 }
 
 absl::StatusOr<JobId> JobQueries::Authorize(const std::string& job_id) {
@@ -87,7 +87,7 @@ absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
       }));
   if (live) return *std::move(live);
   ASSIGN_OR_RETURN(const records::JobRecord record, history_.Find(id));
-  return record.status();
+  return StatusOf(record.summary());
 }
 
 absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
@@ -107,12 +107,13 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
   std::multimap<int64_t, v1::JobStatus, std::greater<>> ended;
   RETURN_IF_ERROR(
       history_.ForEach([&](const JobId&, const records::JobRecord& record) {
-        if (!MaySeeJobsOf(record.status().user())) return;
+        if (!MaySeeJobsOf(record.summary().user())) return;
         if (records::HasEnded(record)) {
-          ended.emplace(record.status().finish_time_ms(), record.status());
+          ended.emplace(record.summary().finish_time_ms(),
+                        StatusOf(record.summary()));
           if (ended.size() > most) ended.erase(std::prev(ended.end()));
         } else if (std::cmp_less(found.jobs_size(), most)) {
-          *found.add_jobs() = record.status();
+          *found.add_jobs() = StatusOf(record.summary());
         }
       }));
   for (auto& [finish, status] : ended) *found.add_jobs() = std::move(status);

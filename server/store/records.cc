@@ -4,8 +4,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
-#include "server/convert/views.h"
-#include "server/convert/worker_messages.h"
+#include "scheduler/job/job_report.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 
@@ -16,14 +15,54 @@ std::string Sortable(const JobId& job) {
   return absl::StrFormat("%012d_%010d", job.tracker_start, job.number);
 }
 
+void EncodeCounters(const Counters& counters,
+                    google::protobuf::RepeatedPtrField<Counter>& out) {
+  for (const auto& [key, value] : counters) {
+    Counter& counter = *out.Add();
+    counter.set_group(key.first);
+    counter.set_name(key.second);
+    counter.set_value(value);
+  }
+}
+
+void Summarize(const JobInProgress& job, StageKind kind,
+               JobSummary::Stage& out) {
+  const Stage* stage = job.FindStage(kind);
+  if (stage == nullptr) return;
+  out.set_total(stage->size());
+  out.set_pending(CountTasks(job, kind, TaskState::kPending));
+  out.set_running(CountTasks(job, kind, TaskState::kRunning));
+  out.set_succeeded(CountTasks(job, kind, TaskState::kSucceeded));
+  out.set_failed(CountTasks(job, kind, TaskState::kFailed));
+  out.set_killed(CountTasks(job, kind, TaskState::kKilled));
+}
+
 JobRecord EncodeJob(const JobInProgress& job) {
-  const JobLifecycle& progress = job.lifecycle();
+  const JobLifecycle& lifecycle = job.lifecycle();
   JobRecord record;
-  *record.mutable_status() = StatusOf(job);
-  if (progress.outcome) record.set_outcome(ToProto(*progress.outcome));
-  record.set_submit_epoch(progress.submit_epoch);
-  record.set_run_epoch(progress.run_epoch);
-  *record.mutable_task_counters() = ToProto(progress.counters);
+  *record.mutable_summary() = SummaryOf(job);
+  if (lifecycle.outcome) record.set_outcome(Number(*lifecycle.outcome));
+  record.set_submit_epoch(lifecycle.submit_epoch);
+  record.set_run_epoch(lifecycle.run_epoch);
+  EncodeCounters(lifecycle.counters, *record.mutable_task_counters());
+  return record;
+}
+
+WorkerRecord EncodeWorker(const WorkerInfo& worker) {
+  WorkerRecord record;
+  record.set_session(worker.session);
+  record.set_credential(worker.credential);
+  WorkerRecord::Info& info = *record.mutable_info();
+  info.set_worker_id(worker.worker_id);
+  info.set_host(worker.host);
+  info.set_rack(worker.rack);
+  info.set_map_slots(worker.map_slots);
+  info.set_reduce_slots(worker.reduce_slots);
+  info.mutable_runners()->Add(worker.runners.begin(), worker.runners.end());
+  info.mutable_shuffle()->set_address(worker.shuffle.address);
+  info.mutable_shuffle()->set_authority(worker.shuffle.authority);
+  info.mutable_shuffle()->set_server_name(worker.shuffle.server_name);
+  info.set_fences_steps(worker.fences_steps);
   return record;
 }
 
@@ -47,9 +86,9 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
     added.set_number(attempt->id.number);
     added.set_run(attempt->run);
     added.set_worker(worker->second);
-    added.set_state(ToProto(attempt->state));
-    added.set_locality(ToProto(attempt->locality));
-    added.set_reason(ToProto(attempt->reason));
+    added.set_state(Number(attempt->state));
+    added.set_locality(Number(attempt->locality));
+    added.set_reason(Number(attempt->reason));
     added.set_granted(attempt->granted);
     added.set_output_lost(attempt->output_lost);
     added.set_start_time_ms(ToMillis(attempt->start));
@@ -108,6 +147,26 @@ void DeleteJob(const JobId& job, WriteBatch& batch) {
   batch.deletions.push_back(KeyRange::Under(JobPrefix(job)));
 }
 
+JobSummary SummaryOf(const JobInProgress& job) {
+  const JobLifecycle& lifecycle = job.lifecycle();
+  JobSummary summary;
+  summary.set_job_id(ToString(job.id()));
+  summary.set_name(job.settings().name);
+  summary.set_state(Number(lifecycle.state));
+  summary.set_queue(job.settings().queue);
+  summary.set_priority(Number(job.settings().priority));
+  summary.set_input_length(job.input_length());
+  summary.set_failure(lifecycle.failure);
+  Summarize(job, StageKind::kMap, *summary.mutable_maps());
+  Summarize(job, StageKind::kReduce, *summary.mutable_reduces());
+  EncodeCounters(AllCounters(job), *summary.mutable_counters());
+  summary.set_submit_time_ms(ToMillis(lifecycle.submit_time));
+  summary.set_finish_time_ms(ToMillis(lifecycle.finish_time));
+  summary.set_run(lifecycle.run);
+  summary.set_user(job.settings().user);
+  return summary;
+}
+
 WriteBatch Encode(const Changes& changes, int epoch) {
   WriteBatch batch;
   for (const auto& [job, attempts] : changes.jobs) {
@@ -125,11 +184,7 @@ WriteBatch Encode(const Changes& changes, int epoch) {
       batch.deletions.push_back(KeyRange::Only(key));
       continue;
     }
-    WorkerRecord record;
-    record.set_session(session);
-    *record.mutable_info() = ToProto(*info);
-    record.set_credential(info->credential);
-    batch.puts.push_back({key, record.SerializeAsString()});
+    batch.puts.push_back({key, EncodeWorker(*info).SerializeAsString()});
   }
   for (const auto& [host, drained] : changes.drained_hosts) {
     if (drained) {

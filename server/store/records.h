@@ -25,7 +25,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/status.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/cluster/change_log.h"
 #include "server/store/records.pb.h"
 #include "server/store/store.h"
 #include "splitmeta/ids.h"
@@ -65,9 +65,17 @@ enum class KeyKind : uint8_t {
 };
 KeyKind KindOfKey(absl::string_view key);
 
-inline bool HasEnded(const JobRecord& record) {
-  return record.status().state() >= v1::JOB_STATE_SUCCEEDED;
+// How an enumerator of the scheduler's is stored.
+template <typename Enum>
+constexpr int32_t Number(Enum value) {
+  return static_cast<int32_t>(value);
 }
+
+inline bool HasEnded(const JobRecord& record) {
+  return record.summary().state() >= Number(JobState::kSucceeded);
+}
+
+JobSummary SummaryOf(const JobInProgress& job);
 
 // Adds the deletion of everything stored for a job.
 void DeleteJob(const JobId& job, WriteBatch& batch);

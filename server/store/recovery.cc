@@ -9,10 +9,9 @@
 #include "absl/time/time.h"
 #include "base/log.h"
 #include "proto/restore.h"
-#include "server/convert/job_spec.h"
-#include "server/convert/views.h"
-#include "server/convert/worker_messages.h"
+#include "scheduler/workers/worker_info.h"
 #include "server/store/job_files.h"
+#include "server/store/job_spec.h"
 #include "server/store/records.h"
 #include "splitmeta/job_files.h"
 
@@ -21,25 +20,56 @@ namespace {
 
 using records::AttemptsRecord;
 using records::JobRecord;
+using records::Number;
+
+// Whether a stored number is that of an enumerator from `first` to `last`.
+template <typename Enum>
+bool IsBetween(int32_t number, Enum first, Enum last) {
+  return number >= Number(first) && number <= Number(last);
+}
 
 absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
-  const v1::JobStatus& status = record.status();
-  if (!IsSet(status.state()) || !IsSet(status.priority()) ||
-      !v1::JobState_IsValid(record.outcome())) {
+  const records::JobSummary& summary = record.summary();
+  if (!IsBetween(summary.state(), JobState::kPrep, JobState::kKilled) ||
+      !IsBetween(record.outcome(), JobState(), JobState::kKilled) ||
+      !IsBetween(summary.priority(), Priority::kVeryLow, Priority::kVeryHigh)) {
     return absl::DataLossError("its state is damaged");
   }
-  JobLifecycle progress = {.state = static_cast<JobState>(status.state()),
-                           .failure = status.failure(),
-                           .run = status.run(),
-                           .submit_epoch = record.submit_epoch(),
-                           .run_epoch = record.run_epoch(),
-                           .submit_time = FromMillis(status.submit_time_ms()),
-                           .finish_time = FromMillis(status.finish_time_ms()),
-                           .counters = FromProto(record.task_counters())};
-  if (IsSet(record.outcome())) {
-    progress.outcome = static_cast<JobState>(record.outcome());
+  JobLifecycle lifecycle = {
+      .state = static_cast<JobState>(summary.state()),
+      .failure = summary.failure(),
+      .run = summary.run(),
+      .submit_epoch = record.submit_epoch(),
+      .run_epoch = record.run_epoch(),
+      .submit_time = FromMillis(summary.submit_time_ms()),
+      .finish_time = FromMillis(summary.finish_time_ms())};
+  for (const records::Counter& counter : record.task_counters()) {
+    lifecycle.counters[{counter.group(), counter.name()}] = counter.value();
   }
-  return progress;
+  if (record.outcome() != 0) {
+    lifecycle.outcome = static_cast<JobState>(record.outcome());
+  }
+  return lifecycle;
+}
+
+absl::StatusOr<WorkerInfo> DecodeWorker(const Row& row) {
+  ASSIGN_OR_RETURN(const auto record,
+                   records::Parse<records::WorkerRecord>(row));
+  const records::WorkerRecord::Info& info = record.info();
+  WorkerInfo worker = {
+      .session = record.session(),
+      .worker_id = info.worker_id(),
+      .host = info.host(),
+      .rack = info.rack(),
+      .map_slots = info.map_slots(),
+      .reduce_slots = info.reduce_slots(),
+      .runners = {info.runners().begin(), info.runners().end()},
+      .credential = record.credential(),
+      .shuffle = {info.shuffle().address(), info.shuffle().authority(),
+                  info.shuffle().server_name()},
+      .fences_steps = info.fences_steps()};
+  RETURN_IF_ERROR(CheckWorkerInfo(worker));
+  return worker;
 }
 
 // Gathers the latest record of each attempt of a job.
@@ -51,7 +81,9 @@ class AttemptReader {
     ASSIGN_OR_RETURN(const auto record, records::Parse<AttemptsRecord>(row));
     for (const AttemptsRecord::Attempt& stored : record.attempts()) {
       if (stored.worker() < 0 || stored.worker() >= record.workers_size() ||
-          !IsSet(stored.state()) || !v1::Locality_IsValid(stored.locality())) {
+          !IsBetween(stored.state(), AttemptState::kRunning,
+                     AttemptState::kKilled) ||
+          !IsBetween(stored.locality(), Locality::kNone, Locality::kOffRack)) {
         return absl::DataLossError(absl::StrCat(row.key, " is damaged"));
       }
       const AttemptId id = {
@@ -63,7 +95,8 @@ class AttemptReader {
           .start = FromMillis(stored.start_time_ms()),
           .finish = FromMillis(stored.finish_time_ms()),
           .message = stored.message(),
-          .progress = stored.state() == v1::ATTEMPT_STATE_SUCCEEDED ? 1.F : 0.F,
+          .progress =
+              stored.state() == Number(AttemptState::kSucceeded) ? 1.F : 0.F,
           .run = stored.run(),
           .state = static_cast<AttemptState>(stored.state()),
           .locality = static_cast<Locality>(stored.locality()),
@@ -148,12 +181,9 @@ class Recovery {
   }
 
   absl::Status ReadWorker(const Row& row) {
-    const auto record = records::Parse<records::WorkerRecord>(row);
-    const absl::StatusOr<WorkerInfo> info =
-        record.ok() ? ParseWorkerInfo(record->info(), record->session())
-                    : record.status();
+    const absl::StatusOr<WorkerInfo> info = DecodeWorker(row);
     if (info.ok()) {
-      state_.workers.emplace_back(*info).credential = record->credential();
+      state_.workers.push_back(*info);
     } else {
       LogError("forgetting a worker: ", info.status().message());
       batch_.deletions.push_back(KeyRange::Only(row.key));
@@ -187,12 +217,12 @@ class Recovery {
     const std::string failure =
         absl::StrCat("could not be recovered: ", cause.message());
     LogError(ToString(id), " ", failure);
-    record.set_outcome(v1::JOB_STATE_FAILED);
-    v1::JobStatus& status = *record.mutable_status();
-    status.set_job_id(ToString(id));
-    status.set_state(v1::JOB_STATE_FAILED);
-    status.set_failure("the job " + failure);
-    status.set_finish_time_ms(ToMillis(now_));
+    record.set_outcome(Number(JobState::kFailed));
+    records::JobSummary& summary = *record.mutable_summary();
+    summary.set_job_id(ToString(id));
+    summary.set_state(Number(JobState::kFailed));
+    summary.set_failure("the job " + failure);
+    summary.set_finish_time_ms(ToMillis(now_));
     batch_.puts.push_back({records::HeadKey(id), record.SerializeAsString()});
   }
 
@@ -216,7 +246,7 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
   ASSIGN_OR_RETURN(v1::JobSpec spec,
                    records::Parse<v1::JobSpec>(
                        {std::string(kJobFileName), std::move(job_file)}));
-  spec.set_priority(record.status().priority());
+  spec.set_priority(static_cast<v1::Priority>(record.summary().priority()));
   ASSIGN_OR_RETURN(const std::string meta_info,
                    ReadJobFile(store, id, kMetaInfoFileName));
 

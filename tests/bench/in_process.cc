@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "scheduler/scheduler.h"
-#include "server/convert/job_spec.h"
+#include "server/store/job_spec.h"
 #include "tests/bench/workload.h"
 
 namespace jobtracker::bench {

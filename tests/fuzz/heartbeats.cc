@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "scheduler/sim/invariants.h"
-#include "server/convert/job_spec.h"
 #include "server/core/tracker.h"
 #include "server/store/job_files.h"
+#include "server/store/job_spec.h"
 #include "server/store/recovery.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"

@@ -15,7 +15,7 @@
 #include "scheduler/scheduler.h"
 #include "scheduler/sim/scenario.h"
 #include "server/config.h"
-#include "server/convert/job_spec.h"
+#include "server/store/job_spec.h"
 #include "splitmeta/job_xml.h"
 #include "splitmeta/writable.h"
 #include "storage/decompressor.h"

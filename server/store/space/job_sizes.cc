@@ -16,16 +16,16 @@ void CountHead(const Row& row, JobUsage& job) {
   // Recovery replaces a damaged head with one that has ended.
   const records::JobRecord record =
       records::Parse<records::JobRecord>(row).value_or(records::JobRecord());
-  const v1::JobStatus& status = record.status();
+  const records::JobSummary& summary = record.summary();
   const bool ended = records::HasEnded(record);
-  job.user = status.user();
+  job.user = summary.user();
   job.state = ended ? JobUsage::State::kEnded : JobUsage::State::kUnfinished;
-  job.succeeded = status.state() == v1::JOB_STATE_SUCCEEDED;
-  job.finish_time = FromMillis(status.finish_time_ms());
+  job.succeeded = summary.state() == records::Number(JobState::kSucceeded);
+  job.finish_time = FromMillis(summary.finish_time_ms());
   job.head_bytes = std::ssize(row.key) + std::ssize(row.value);
   const int64_t unfinished_tasks =
-      int64_t{status.maps().pending()} + status.maps().running() +
-      status.reduces().pending() + status.reduces().running();
+      int64_t{summary.maps().pending()} + summary.maps().running() +
+      summary.reduces().pending() + summary.reduces().running();
   job.reserved_bytes = ended ? 0 : unfinished_tasks * kBytesReservedPerTask;
 }
 

@@ -6,8 +6,8 @@
 
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
-#include "server/convert/job_spec.h"
 #include "server/store/job_files.h"
+#include "server/store/job_spec.h"
 #include "server/store/records.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"

@@ -47,9 +47,9 @@ class StoreSpaceTest : public ::testing::Test {
     }
     ASSERT_OK(files.Flush());
     records::JobRecord head;
-    head.mutable_status()->set_user(job.user);
-    head.mutable_status()->set_state(job.state);
-    head.mutable_status()->set_finish_time_ms(
+    head.mutable_summary()->set_user(job.user);
+    head.mutable_summary()->set_state(job.state);
+    head.mutable_summary()->set_finish_time_ms(
         ToMillis(Now() - std::chrono::hours(job.hours_old)));
     ASSERT_OK(
         leader->Write({{KeyRange::Only(records::UploadKey(id))},

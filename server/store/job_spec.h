@@ -1,5 +1,5 @@
-#ifndef SERVER_CONVERT_JOB_SPEC_H_
-#define SERVER_CONVERT_JOB_SPEC_H_
+#ifndef SERVER_STORE_JOB_SPEC_H_
+#define SERVER_STORE_JOB_SPEC_H_
 
 #include <memory>
 
@@ -21,4 +21,4 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
 
 }  // namespace jobtracker
 
-#endif  // SERVER_CONVERT_JOB_SPEC_H_
+#endif  // SERVER_STORE_JOB_SPEC_H_

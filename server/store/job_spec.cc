@@ -1,4 +1,4 @@
-#include "server/convert/job_spec.h"
+#include "server/store/job_spec.h"
 
 #include <algorithm>
 #include <set>
