@@ -39,7 +39,9 @@ const Worker* Rotation::Choose(const WorkerRegistry& workers,
   const Worker* best = nullptr;
   Drawbacks of_best;
   const size_t first = cursor_;
-  for (size_t at = first; at < first + free.size(); ++at) {
+  const size_t end = first + free.size();
+  cursor_ = end;
+  for (size_t at = first; at < end; ++at) {
     const Worker& worker = free.At(at);
     if (!Fits(worker, stage)) continue;
     const Drawbacks drawbacks = DrawbacksOf(worker, stage, task);

@@ -60,8 +60,10 @@ auto Queues::StandingOf(const Queue& queue, const Rank& first, Resource slot) {
   if (slot == Resource::kMapSlots) share += queue.lead_;
   if (is_owed) share = held / min_share;
   if (IsStep(first.stage)) share = 0;
-  return std::tuple(first.awaits_input, !is_owed, share, first.negated_priority,
-                    first.job);
+  // Between level queues, a reduce slot goes to the job that has fewer.
+  const double job_share = slot == Resource::kReduceSlots ? first.share : 0;
+  return std::tuple(first.awaits_input, !is_owed, share, job_share,
+                    first.negated_priority, first.job);
 }
 
 FairShare* Queues::Next(Resource slot, int64_t round) const {
