@@ -70,7 +70,7 @@ def test_a_deep_read_only_folder_goes_with_its_task(cluster):
 
 
 def test_a_stop_that_comes_together_with_an_answer_is_obeyed(cluster):
-    # The two meet in one turn of the worker's loop only some of the time.
+    # The two meet in one iteration of the worker's loop only some of the time.
     core = {min(os.sched_getaffinity(0))}
     for number in range(12):
         worker = cluster.worker(f"w{number}", 1, preexec_fn=lambda: os.sched_setaffinity(0, core))
