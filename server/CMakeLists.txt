@@ -45,4 +45,4 @@ target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}
 target_link_libraries(server
   PUBLIC proto_text storage tracker absl::synchronization prometheus-cpp::core
   PRIVATE proto_grpc ${GRPC_REFLECTION} OpenSSL::SSL Boost::headers
-          PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus)
+          PostgreSQL::PostgreSQL SQLite::SQLite3 tomlplusplus::tomlplusplus ZLIB::ZLIB)

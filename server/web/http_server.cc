@@ -1,5 +1,7 @@
 #include "server/web/http_server.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -7,6 +9,7 @@
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/rfc7230.hpp>
 #include <boost/beast/http/write.hpp>
 #include <cstdint>
 #include <exception>
@@ -106,9 +109,38 @@ HttpServer::Request ToRequest(const http::request_header<>& header) {
   return request;
 }
 
-std::string SerializeResponse(const HttpServer::Response& response,
-                              bool with_body) {
+// Nothing if zlib fails.
+std::optional<std::string> Gzip(std::string& text) {
+  constexpr int kWithGzipHeader = 16;
+  z_stream stream = {};
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED,
+                   MAX_WBITS + kWithGzipHeader, MAX_MEM_LEVEL,
+                   Z_DEFAULT_STRATEGY) != Z_OK) {
+    return std::nullopt;
+  }
+  std::string packed(deflateBound(&stream, text.size()), '\0');
+  stream.next_in = reinterpret_cast<Bytef*>(text.data());
+  stream.avail_in = text.size();
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = packed.size();
+  const int result = deflate(&stream, Z_FINISH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  if (result != Z_STREAM_END) return std::nullopt;
+  return packed;
+}
+
+std::string SerializeResponse(HttpServer::Response response,
+                              const http::request_header<>& request) {
   http::response_header<> header;
+  // A large job's page asks for a megabyte of JSON every few seconds.
+  if (!response.body.empty() &&
+      http::ext_list(request[http::field::accept_encoding]).exists("gzip")) {
+    if (std::optional<std::string> packed = Gzip(response.body)) {
+      response.body = *std::move(packed);
+      header.set(http::field::content_encoding, "gzip");
+    }
+  }
   header.result(response.status);
   header.set(http::field::connection, "close");
   header.set(http::field::content_length, absl::StrCat(response.body.size()));
@@ -121,7 +153,7 @@ std::string SerializeResponse(const HttpServer::Response& response,
   header.set(http::field::cache_control, "no-store");
   std::ostringstream out;
   out << header;
-  if (with_body) out << response.body;
+  if (request.method() != http::verb::head) out << response.body;
   return std::move(out).str();
 }
 
@@ -156,8 +188,7 @@ class BeastServer final : public HttpServer {
     if (absl::IsUnavailable(read)) return;
     const http::request_header<>& header = parser.get();
     connection.Write(
-        SerializeResponse(read.ok() ? Respond(header) : Response{400},
-                          /*with_body=*/header.method() != http::verb::head));
+        SerializeResponse(read.ok() ? Respond(header) : Response{400}, header));
   }
 
   Response Respond(const http::request_header<>& header) const {

@@ -1,9 +1,11 @@
 """The HTTP port, with no browser."""
 
+import gzip
 import json
 import socket
 import ssl
 import time
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -23,6 +25,17 @@ def test_the_page_shows_users_only_their_own_jobs(cluster):
         for route in routes:
             assert page.get(route)[0] == status
             assert ("private" in page.get(route)[1]) == (status == 200)
+
+
+@pytest.mark.parametrize("accepted", ["gzip", "br, gzip;q=0.8", "identity"])
+def test_an_answer_is_compressed_for_a_caller_that_accepts_gzip(cluster, accepted):
+    page = Page(cluster)
+    connection = HTTPConnection(urlsplit(page.root).netloc)
+    connection.request("GET", "/", headers={"Accept-Encoding": accepted})
+    response = connection.getresponse()
+    body = response.read()
+    assert response.getheader("Content-Encoding") == ("gzip" if "gzip" in accepted else None)
+    assert (gzip.decompress(body) if "gzip" in accepted else body).decode() == page.get("")[1]
 
 
 def test_a_pass_cannot_be_changed_and_dies_with_its_credentials(cluster):
