@@ -6,8 +6,9 @@ add_executable(unit_tests
   base/files_test.cc base/text_test.cc
   catalog/partitions/partitions_test.cc catalog/text/rows_test.cc
   client/planning/input_test.cc
-  round_trip_test.cc
-  scheduler/events/adoption_test.cc scheduler/workers/topology_test.cc
+  splitmeta/round_trip_test.cc
+  scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
+  scheduler/resources/resources_test.cc scheduler/workers/topology_test.cc
   server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
   server/store/backup_test.cc server/store/job_file_cache_test.cc
   server/store/space/store_space_test.cc server/store/store_test.cc

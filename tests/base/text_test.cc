@@ -1,7 +1,7 @@
 #include "base/text.h"
 
 #include "base/address.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

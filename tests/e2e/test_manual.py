@@ -21,7 +21,7 @@ def test_the_readmes_job(tmp_path):
 
 
 def test_the_reference_is_the_programs_help():
-    script = ROOT / "tests/write_commands.py"
+    script = ROOT / "tests/support/write_commands.py"
     reference = subprocess.check_output([sys.executable, script, BINARY], text=True)
     assert reference == (ROOT / "docs/commands.md").read_text(), "run ./dev commands"
     assert reference.count("\nExample:\n") == reference.count("\n## ") > 30

@@ -1,7 +1,7 @@
 #include "server/config.h"
 
 #include "absl/strings/str_replace.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "tests/simulation/faults/simulation.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker::faults {
 namespace {

@@ -6,7 +6,7 @@
 #include "scheduler/sim/invariants.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/workloads.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker::sim {
 namespace {

@@ -10,7 +10,7 @@
 #include "scheduler/cluster/eligibility.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/story.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

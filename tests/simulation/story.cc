@@ -14,7 +14,7 @@
 #include "scheduler/sim/invariants.h"
 #include "server/config.h"
 #include "splitmeta/split_writer.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

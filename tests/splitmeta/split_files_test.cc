@@ -7,7 +7,7 @@
 #include "splitmeta/split_planner.h"
 #include "splitmeta/split_writer.h"
 #include "splitmeta/writable.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

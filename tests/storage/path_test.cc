@@ -4,7 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "storage/file_systems.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

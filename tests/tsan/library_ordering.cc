@@ -166,7 +166,8 @@ bool FlushUnwatched(void* context) {
 
 // Calls share their channel, and copies of a Status share their message. The
 // last holder frees it, after a count that the sanitizer cannot see. No entry
-// in tsan.supp can match, because these functions leave no frame on the stack.
+// in suppressions.txt can match, because these functions leave no frame on the
+// stack.
 #define CONTEXT_DESTRUCTOR "_ZN4grpc13ClientContextD1Ev"
 #define STATUS_UNREF "_ZN4absl7debian36Status15UnrefNonInlinedEm"
 

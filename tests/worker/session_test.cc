@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

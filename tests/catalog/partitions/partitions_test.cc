@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "catalog/partitions/partition_filter.h"
 #include "catalog/partitions/partition_name.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "catalog/text/row_decoder.h"
 #include "catalog/text/row_encoder.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

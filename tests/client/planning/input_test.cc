@@ -2,7 +2,7 @@
 #include "client/planning/input_files.h"
 #include "client/planning/job_request.h"
 #include "client/planning/manifest.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

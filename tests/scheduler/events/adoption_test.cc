@@ -7,7 +7,7 @@
 
 #include "scheduler/scheduler.h"
 #include "splitmeta/split_writer.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -1,6 +1,6 @@
 #include "scheduler/workers/topology.h"
 
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -4,7 +4,7 @@
 #include "server/auth/tickets.h"
 
 #include "absl/strings/escaping.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 
 #include "base/clock.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

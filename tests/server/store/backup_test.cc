@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "server/store/records.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/store/job_file_cache.h"
 
 #include "tests/server/store/watched_store.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -3,7 +3,7 @@
 #include "server/store/job_files.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 #include "server/store/store.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "storage/file_systems.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

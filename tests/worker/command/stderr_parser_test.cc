@@ -1,6 +1,6 @@
 #include "worker/command/stderr_parser.h"
 
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -6,7 +6,7 @@
 #include <csignal>
 
 #include "base/clock.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

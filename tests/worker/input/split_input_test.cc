@@ -5,7 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "base/json.h"
 #include "splitmeta/split_planner.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

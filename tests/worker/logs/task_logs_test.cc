@@ -1,6 +1,6 @@
 #include "worker/logs/task_logs.h"
 
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -10,7 +10,7 @@
 #include "absl/strings/string_view.h"
 #include "base/json.h"
 #include "base/status.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 #include "worker/sort/merger.h"
 #include "worker/sort/sorter.h"
 

@@ -5,7 +5,7 @@
 #include "server/store/records.h"
 #include "server/store/space/job_deletion.h"
 #include "tests/server/store/watched_store.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

@@ -1,5 +1,5 @@
-#ifndef TESTS_BYTES_STREAM_H_
-#define TESTS_BYTES_STREAM_H_
+#ifndef TESTS_SUPPORT_BYTES_STREAM_H_
+#define TESTS_SUPPORT_BYTES_STREAM_H_
 
 #include <algorithm>
 #include <memory>
@@ -29,4 +29,4 @@ class BytesStream final : public InputStream {
 
 }  // namespace jobtracker
 
-#endif  // TESTS_BYTES_STREAM_H_
+#endif  // TESTS_SUPPORT_BYTES_STREAM_H_

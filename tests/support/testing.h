@@ -1,7 +1,7 @@
 // What all of the unit tests use. They run from the project's root.
 
-#ifndef TESTS_TESTING_H_
-#define TESTS_TESTING_H_
+#ifndef TESTS_SUPPORT_TESTING_H_
+#define TESTS_SUPPORT_TESTING_H_
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -64,4 +64,4 @@ class Scratch {
 
 }  // namespace jobtracker
 
-#endif  // TESTS_TESTING_H_
+#endif  // TESTS_SUPPORT_TESTING_H_

@@ -10,7 +10,7 @@ import textwrap
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("JOBTRACKER_BINARY", ROOT / "build/jobtracker"))
 DATA = ROOT / "tests/data"
 # A sanitizer's own address space is beyond any cap.

@@ -10,7 +10,7 @@
 #include "splitmeta/ids.h"
 #include "splitmeta/split_planner.h"
 #include "splitmeta/writable.h"
-#include "tests/testing.h"
+#include "tests/support/testing.h"
 
 namespace jobtracker {
 namespace {

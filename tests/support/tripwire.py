@@ -24,7 +24,7 @@ class Tripwire:
 
     def __init__(self, directory, action, call, text):
         library = directory / "tripwire.so"
-        source = ROOT / "tests/tripwire.cc"
+        source = ROOT / "tests/support/tripwire.cc"
         subprocess.run(["g++", "-Wall", "-shared", "-fPIC", "-o", library, source], check=True)
         self.mark = directory / "tripped"
         self.environment = os.environ | {

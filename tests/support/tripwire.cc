@@ -1,5 +1,5 @@
 // Preloaded into a worker, and so into its JVMs, to bring on a fault at an
-// exact point. tests/tripwire.py describes it.
+// exact point. tests/support/tripwire.py describes it.
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,0 +1,43 @@
+#include "scheduler/resources/resources.h"
+
+#include "scheduler/resources/resource_kind.h"
+#include "tests/support/testing.h"
+
+namespace jobtracker {
+namespace {
+
+Resources Slots(int64_t maps, int64_t reduces) {
+  return Resources::Of(Resource::kMapSlots, maps) +
+         Resources::Of(Resource::kReduceSlots, reduces);
+}
+
+TEST(Resources, CoverOnlyIfEveryEntryIsEnough) {
+  EXPECT_TRUE(Slots(2, 1).Covers(Slots(2, 0)));
+  EXPECT_FALSE(Slots(9, 0).Covers(Slots(1, 1)));
+  EXPECT_FALSE(Slots(1, 1).Covers(Slots(9, 0)));
+}
+
+TEST(Resources, AreWorkedOutEntryByEntry) {
+  EXPECT_EQ(Slots(5, 1) - Slots(2, 3), Slots(3, -2));
+  EXPECT_EQ(Slots(5, 1).Beyond(Slots(2, 3)), Slots(3, 0));
+  EXPECT_EQ(Min(Slots(5, 1), Slots(2, 3)), Slots(2, 1));
+  EXPECT_EQ(Slots(2, 1) * 3, Slots(6, 3));
+}
+
+TEST(Resources, TheScarcestDecidesHowManyTasksFit) {
+  EXPECT_EQ(Slots(7, 0).CountFitting(Slots(2, 0)), 3);
+  EXPECT_EQ(Slots(7, 1).CountFitting(Slots(2, 1)), 1);
+}
+
+TEST(Resources, OnlyAStepKeepsItsSlotWhileItCommits) {
+  const JobSettings job = {.slots_per_map = 3};
+  EXPECT_EQ(NeedOf(job, StageKind::kMap), Slots(3, 0));
+  EXPECT_EQ(NeedOf(job, StageKind::kReduce), Slots(0, 1));
+  EXPECT_TRUE(HeldDuringCommit(Slots(3, 1)).empty());
+  EXPECT_EQ(HeldDuringCommit(NeedOf(job, StageKind::kCommit)),
+            Resources::Of(Resource::kStepSlots, 1));
+}
+
+}  // namespace
+
+}  // namespace jobtracker
