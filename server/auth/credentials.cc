@@ -32,12 +32,20 @@ void RenewToken(SecretsRecord& secrets) {
   secrets.set_token_time_ms(ToMillis(Now()));
 }
 
+v1::Credential ToCredential(const CredentialRecord& record) {
+  v1::Credential credential;
+  credential.set_name(record.identity().name());
+  credential.set_role(static_cast<v1::Role>(record.identity().role()));
+  credential.set_issue_time_ms(record.identity().issue_time_ms());
+  return credential;
+}
+
 CredentialRecord MakeRecord(const std::string& name, v1::Role role,
                             int64_t time_ms, const std::string& digest) {
   CredentialRecord record;
-  record.mutable_credential()->set_name(name);
-  record.mutable_credential()->set_role(role);
-  record.mutable_credential()->set_issue_time_ms(time_ms);
+  record.mutable_identity()->set_name(name);
+  record.mutable_identity()->set_role(role);
+  record.mutable_identity()->set_issue_time_ms(time_ms);
   record.set_token_sha256(digest);
   return record;
 }
@@ -101,7 +109,7 @@ v1::ListCredentialsResponse Credentials::List() const {
   const MutexLock lock(mutex_);
   v1::ListCredentialsResponse list;
   for (const auto& [name, record] : by_name_)
-    *list.add_credentials() = record.credential();
+    *list.add_credentials() = ToCredential(record);
   return list;
 }
 
@@ -118,8 +126,8 @@ absl::StatusOr<v1::Credential> Credentials::Issue(
   const MutexLock lock(change_mutex_);
   if (const std::optional<CredentialRecord> old = Find(request.name())) {
     if (old->token_sha256() == digest &&
-        old->credential().role() == request.role()) {
-      return old->credential();
+        old->identity().role() == request.role()) {
+      return ToCredential(*old);
     }
     return absl::AlreadyExistsError(absl::StrCat(
         request.name(),
@@ -131,7 +139,7 @@ absl::StatusOr<v1::Credential> Credentials::Issue(
   RETURN_IF_ERROR(
       Write(leader_store, {.puts = {{records::kCredentials + request.name(),
                                      record.SerializeAsString()}}}));
-  return record.credential();
+  return ToCredential(record);
 }
 
 std::string Credentials::MakePass(const std::string& name, Time expiry) const {
@@ -157,7 +165,7 @@ std::optional<v1::Credential> Credentials::CheckPass(absl::string_view pass,
            .IsPassSignature(parts[2], record->token_sha256(), claim)) {
     return std::nullopt;
   }
-  return record->credential();
+  return ToCredential(*record);
 }
 
 absl::StatusOr<v1::Credential> Credentials::Revoke(Store& leader_store,
@@ -169,7 +177,7 @@ absl::StatusOr<v1::Credential> Credentials::Revoke(Store& leader_store,
         "'", name,
         "' has no credentials; `jobtracker credentials list` shows who has"));
   }
-  const v1::Credential revoked = old->credential();
+  const v1::Credential revoked = ToCredential(*old);
   WriteBatch batch;
   if (name == kOwnName) {
     SecretsRecord renewed = secrets();
@@ -196,13 +204,13 @@ absl::Status Credentials::Load() {
         // A damaged record lets no one in, and its name can be issued again.
         if (const auto record = records::Parse<CredentialRecord>(row);
             record.ok()) {
-          by_name.emplace(record->credential().name(), *record);
+          by_name.emplace(record->identity().name(), *record);
         }
         return absl::OkStatus();
       }));
   absl::flat_hash_map<std::string, v1::Credential> by_digest;
   for (const auto& [name, record] : by_name)
-    by_digest[record.token_sha256()] = record.credential();
+    by_digest[record.token_sha256()] = ToCredential(record);
 
   const MutexLock lock(mutex_);
   secrets_ = *secrets;

@@ -56,10 +56,10 @@ absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
   return parsed;
 }
 
-v1::LogChunk TailOf(const v1::LogChunk& chunk) {
+records::LogTailsRecord::Tail TailOf(const v1::LogChunk& chunk) {
   const size_t size = chunk.data().size();
   const size_t cut = size - std::min(size, kLogTailBytes);
-  v1::LogChunk tail;
+  records::LogTailsRecord::Tail tail;
   tail.set_offset(std::clamp<int64_t>(chunk.offset(), 0, INT64_MAX / 2) +
                   static_cast<int64_t>(cut));
   tail.set_data(chunk.data().substr(cut));
@@ -73,7 +73,7 @@ void Describe(const ShuffleEndpoint& endpoint, v1::ShuffleEndpoint& out) {
 }
 
 // Records in job.split do not overlap, so each ends before any that starts
-// later. Returns 0 if the next map's record is not such a one.
+// later. Returns 0 if the next map's record does not start later.
 int64_t SplitRecordSize(std::span<const TaskInProgress> maps, size_t map) {
   if (map + 1 == maps.size()) return 0;
   const int64_t start = maps[map].split.split_index.start_offset;

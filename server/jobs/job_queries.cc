@@ -12,8 +12,10 @@
 namespace jobtracker {
 namespace {
 
+using LogTail = records::LogTailsRecord::Tail;
+
 // What `tail` has from `offset` on.
-v1::LogChunk From(int64_t offset, const v1::LogChunk& tail) {
+v1::LogChunk From(int64_t offset, const LogTail& tail) {
   const int64_t skipped =
       std::clamp<int64_t>(offset - tail.offset(), 0, std::ssize(tail.data()));
   v1::LogChunk chunk;
@@ -192,7 +194,7 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
   if (!tails && attempt.is_stored) {
     RETURN_IF_ERROR(history_.Find(id->task.job).status());
   }
-  v1::LogChunk tail;
+  LogTail tail;
   if (tails) {
     tail = request.stream() == v1::LOG_STREAM_STDOUT ? tails->stdout_tail()
                                                      : tails->stderr_tail();

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/time/time.h"
 #include "base/log.h"
+#include "jobtracker/v1/job.pb.h"
 #include "proto/restore.h"
 #include "scheduler/workers/worker_info.h"
 #include "server/store/job_files.h"

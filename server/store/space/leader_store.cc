@@ -15,7 +15,7 @@ namespace {
 void EmptyLogTails(Row& row) {
   auto tails = records::Parse<records::LogTailsRecord>(row);
   if (!tails.ok()) return;
-  for (v1::LogChunk* tail :
+  for (records::LogTailsRecord::Tail* tail :
        {tails->mutable_stderr_tail(), tails->mutable_stdout_tail()}) {
     tail->set_offset(tail->offset() + std::ssize(tail->data()));
     tail->clear_data();
