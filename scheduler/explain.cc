@@ -25,7 +25,7 @@ Prospects ProspectsOf(const Cluster& cluster, const ScheduledStage& stage) {
     if (!worker->HasRunner(stage.job().settings().runner)) continue;
     prospects.has_runner = true;
     prospects.is_capable |= IsCapable(*worker, stage);
-    prospects.most += worker->capacity().Beyond(prospects.most);
+    prospects.most = Max(prospects.most, worker->capacity());
     prospects.has_room |= worker->available().Covers(stage.need());
     prospects.fits |= Fits(*worker, stage);
   }
@@ -103,7 +103,7 @@ std::vector<std::string> AvoidedHosts(const Cluster& cluster,
 }  // namespace
 
 Explanation Explain(const Cluster& cluster, const JobId& id) {
-  const ScheduledJob& job = *cluster.FindScheduledJob(id);
+  const ScheduledJob& job = *cluster.jobs().at(id);
   Explanation explanation = WhyItWaits(cluster, job);
   explanation.avoided_hosts = AvoidedHosts(cluster, job.health());
   return explanation;

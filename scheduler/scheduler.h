@@ -68,8 +68,7 @@ class Scheduler {
   void OnHangUp(SessionId session);
 
   // Events from reduces. See events/map_outputs.h.
-  // A failure is ignored if the job is not in the scheduler, and the page is
-  // then missing.
+  // They do and return nothing if the job is not in the scheduler.
   void OnFetchFailure(const JobId& job, const FetchFailure& failure);
   std::optional<MapOutputPage> ListMapOutputs(const JobId& job, size_t cursor);
 
@@ -83,6 +82,9 @@ class Scheduler {
   // The workers that may have orders which they have not heard.
   std::vector<SessionId> TakeWorkersToNotify() {
     return cluster_.workers().TakeWorkersToNotify();
+  }
+  std::vector<SessionId> TakeEndedSessions() {
+    return cluster_.workers().TakeEndedSessions();
   }
   // The jobs whose reduces should hear that the last map has finished.
   absl::btree_set<JobId> TakeJobsWithMapsFinished() {

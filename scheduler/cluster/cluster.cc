@@ -31,14 +31,14 @@ void Cluster::SetTime(Time now) {
   now_ = now;
 }
 
-ScheduledJob* Cluster::FindScheduledJob(const JobId& id) const {
+ScheduledJob* Cluster::FindScheduledJob(const JobId& id) {
   const auto found = jobs_.find(id);
   return found == jobs_.end() ? nullptr : found->second.get();
 }
 
 const JobInProgress* Cluster::FindJob(const JobId& id) const {
-  const ScheduledJob* found = FindScheduledJob(id);
-  return found == nullptr ? nullptr : &found->job();
+  const auto found = jobs_.find(id);
+  return found == jobs_.end() ? nullptr : &found->second->job();
 }
 
 ScheduledJob& Cluster::AddJob(std::unique_ptr<JobInProgress> job) {
@@ -71,6 +71,21 @@ void Cluster::EndRecovery() {
     job->is_recovering_ = false;
     Update(*job);
   }
+}
+
+void Cluster::LoseOutput(ScheduledJob& job, const Attempt& map,
+                         const std::string& why) {
+  job.job_->LoseOutput(map, why);
+  sleepers_.Wake(job);
+  Update(job);
+}
+
+void Cluster::LoseOutputsOn(ScheduledJob& job, SessionId worker,
+                            const std::string& why) {
+  if (job.job().lifecycle().outcome || !job.job_->LoseOutputsOn(worker, why))
+    return;
+  sleepers_.Wake(job);
+  Update(job);
 }
 
 std::vector<JobId> Cluster::OnStored(Batch batch) {
@@ -143,10 +158,11 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   const int32_t pending = may_launch ? tasks.Count(TaskState::kPending) : 0;
   stage.share_.SetPendingTasks(pending);
 
-  if (is_early && stage.share().running()[tasks.slot()] > 0) {
-    early_stages_[tasks.slot()].emplace(stage.id(), &stage);
-  } else if (tasks.reads_shuffle()) {
-    early_stages_[tasks.slot()].erase(stage.id());
+  if (is_early && !stage.share().running().empty()) {
+    if (early_stages_.emplace(stage.id(), &stage).second)
+      held_early_ += stage.need();
+  } else if (tasks.reads_shuffle() && early_stages_.erase(stage.id()) > 0) {
+    held_early_ -= stage.need();
   }
 
   const bool may_speculate =

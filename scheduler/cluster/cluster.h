@@ -61,9 +61,9 @@ class Cluster {
 
   const Jobs& jobs() const { return jobs_; }
   // These return null if the job is not in the scheduler.
-  ScheduledJob* FindScheduledJob(const JobId& id) const;
+  ScheduledJob* FindScheduledJob(const JobId& id);
   const JobInProgress* FindJob(const JobId& id) const;
-  // Whether all that the job must not act on before it is stored, is stored.
+  // Whether the batch that the job waits for is stored.
   bool IsStored(const ScheduledJob& job) const {
     return changes_.IsStored(job.awaited_batch());
   }
@@ -75,12 +75,19 @@ class Cluster {
   void EndRecovery();
 
   // Calls `change(JobInProgress&)`, and then acts on what follows from it. For
-  // changes that start or end no attempt.
+  // changes that start or end no attempt, and make no task pending.
   template <typename Function>
   void Change(ScheduledJob& job, Function change) {
     change(*job.job_);
     Update(job);
   }
+
+  // Makes a map, or all maps with output on a worker, pending again. The second
+  // does nothing once the job has an outcome.
+  void LoseOutput(ScheduledJob& job, const Attempt& map,
+                  const std::string& why);
+  void LoseOutputsOn(ScheduledJob& job, SessionId worker,
+                     const std::string& why);
 
   // Lets go of what waited for the batch. Returns the jobs whose end is now
   // stored, which must then be retired.
@@ -119,10 +126,10 @@ class Cluster {
 
   // Indexes of stages.
 
-  // Those that hold such slots while their input is not yet whole.
-  const Stages& early_stages(Resource slot) const {
-    return early_stages_[slot];
-  }
+  // Those that have tasks running while their input is not yet whole.
+  const Stages& early_stages() const { return early_stages_; }
+  // Has some of each resource that those stages' tasks need, and no other.
+  const Resources& held_early() const { return held_early_; }
   // Those that have nothing pending, by when to look for stragglers next.
   const StageTimers& speculation_timers() const { return speculation_timers_; }
   void PostponeSpeculation(ScheduledStage& stage);
@@ -140,7 +147,7 @@ class Cluster {
   // The job launches nothing until its present state is stored.
   void HoldUntilStored(ScheduledJob& job);
 
-  // `held` needs only its stage and attempt, and what is special about it.
+  // Puts an attempt on the worker. It fills in `held`'s ID and resources.
   const HeldAttempt& Hold(const Worker& worker, HeldAttempt held);
   // Counts `change` towards the attempt's stage.
   void CountUse(const HeldAttempt& held, const Resources& change);
@@ -159,7 +166,9 @@ class Cluster {
   RecentDurations durations_{512};
   Jobs jobs_;
 
-  PerResource<Stages> early_stages_;
+  Stages early_stages_;
+  // The sum of their needs.
+  Resources held_early_;
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;

@@ -24,7 +24,7 @@ inline bool IsCapable(const Worker& worker, const ScheduledStage& stage) {
 // Whether the worker may be given one of the stage's tasks once it has room.
 inline bool IsEligible(const Worker& worker, const ScheduledStage& stage) {
   if (!IsCapable(worker, stage)) return false;
-  switch (stage.stage().kind()) {
+  switch (stage.kind()) {
     case StageKind::kMap:
       return worker.accepting() && !stage.owner().health().Avoids(worker);
     case StageKind::kReduce:

@@ -41,6 +41,8 @@ class ScheduledStage {
   ScheduledJob& owner() const { return owner_; }
   const JobInProgress& job() const { return job_; }
   const Stage& stage() const { return stage_; }
+  StageKind kind() const { return stage_.kind(); }
+  Resource slot() const { return stage_.slot(); }
   const Resources& need() const { return stage_.need(); }
   const PendingTasks& pending() const { return stage_.pending(); }
   const TaskInProgress& task(TaskIndex index) const {
@@ -121,9 +123,7 @@ class ScheduledJob {
   template <typename Stages>
   static auto StageIn(Stages& stages, StageKind kind)
       -> decltype(stages.front()) {
-    return *std::ranges::find(stages, kind, [](const ScheduledStage& stage) {
-      return stage.stage().kind();
-    });
+    return *std::ranges::find(stages, kind, &ScheduledStage::kind);
   }
 
   std::unique_ptr<JobInProgress> job_;

@@ -35,7 +35,7 @@ class StageTimer {
 // The timers that are set, in the order in which they run out.
 class StageTimers {
  public:
-  // Nothing clears the timer.
+  // Pass std::nullopt to clear the timer.
   void Set(StageTimer& timer, std::optional<Time> due) {
     if (timer.due_) stages_.erase({*timer.due_, timer.id_});
     timer.due_ = due;

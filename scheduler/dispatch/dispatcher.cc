@@ -25,7 +25,7 @@ Time BackOffEnd(const ScheduledStage& stage, TaskIndex index) {
   constexpr Duration kFirstBackOff = std::chrono::seconds(1);
   const JobInProgress& job = stage.job();
   const TaskInProgress& task = stage.task(index);
-  if (!IsFinalStep(stage.stage().kind()) || task.failures == 0 ||
+  if (!IsFinalStep(stage.kind()) || task.failures == 0 ||
       CountTasks(job, job.output_stage().kind(), TaskState::kSucceeded) == 0) {
     return {};
   }
@@ -67,7 +67,7 @@ bool Dispatcher::HandOut(Resource slot, Placer& placer) {
   std::vector<ScheduledStage*> set_aside;
   int offers = 0;
   while (offers < kOffersPerRound &&
-         !(free.empty() && cluster_.early_stages(slot).empty())) {
+         !(free.empty() && cluster_.held_early()[slot] == 0)) {
     const FairShare* next = cluster_.queues().Next(slot, cluster_.round());
     if (next == nullptr) break;
     ScheduledStage& stage = next->owner();
@@ -99,8 +99,8 @@ bool Dispatcher::Offer(ScheduledStage& stage, Placer& placer) {
     cluster_.sleepers().SetAside(stage);  // Until the settings change.
     return false;
   }
-  if (!AnyWorker(workers.with_free(stage.stage().slot()), stage, Fits)) {
-    return ReserveWorker(stage);
+  if (!AnyWorker(workers.with_free(stage.slot()), stage, Fits)) {
+    return !stage.job().AwaitsInput(stage.stage()) && ReserveWorker(stage);
   }
   return LaunchWithoutWaiting(stage, placer) ||
          (reads_splits && LaunchByLocality(stage, placer));
@@ -159,7 +159,7 @@ bool Dispatcher::LaunchByLocality(ScheduledStage& stage, Placer& placer) {
 // Keeps smaller tasks off one worker until a task of this stage fits there.
 // Prefers a worker on the stage's data, then the one with the most room.
 bool Dispatcher::ReserveWorker(ScheduledStage& stage) {
-  const Resource slot = stage.stage().slot();
+  const Resource slot = stage.slot();
   const auto merit = [&](const Worker& worker) {
     return std::pair(stage.pending().On(worker.host()) != nullptr,
                      worker.available()[slot]);
@@ -190,7 +190,10 @@ void Dispatcher::FillReservations(Placer& placer) {
         some_queue_is_starved && !share.queue().is_starved();
     const bool still_wanted = worker->accepting() && !must_yield &&
                               share.pending_tasks() >= share.reserved_tasks();
-    if (still_wanted && !worker->unused().Covers(stage->need())) continue;
+    if (still_wanted && !worker->unused().Covers(stage->need())) {
+      PreemptEarlyTasksFor(cluster_, *stage);
+      continue;
+    }
     cluster_.Reserve(*worker, nullptr);
     if (still_wanted && !LaunchWithoutWaiting(*stage, placer)) {
       placer.LaunchClosest(*stage, PlacementReason::kReservedWorker);

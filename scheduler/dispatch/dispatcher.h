@@ -17,9 +17,8 @@ namespace jobtracker {
 // the same way: the queues name a stage, and the stage takes a worker or
 // declines.
 //
-// A stage that declines in order to wait for its data goes to sleep. So a freed
-// slot is offered only to stages that have not yet turned the like of it down,
-// however many there are.
+// A stage that declines in order to wait for its data goes to sleep. It gets no
+// offers until it is woken, so waiting stages do not slow a round down.
 class Dispatcher {
  public:
   explicit Dispatcher(Cluster& cluster) : cluster_(cluster) {}

@@ -15,15 +15,14 @@ namespace {
 // Killed attempts get this long to free their resources before more are killed.
 constexpr Duration kTimeToStop = std::chrono::seconds(5);
 
-// Whether the attempt holds a slot that `stage` could use, and its queue stays
+// Whether the attempt holds something that `stage` needs, and its queue stays
 // at its minimum share without it.
 bool CanBeSpared(const HeldAttempt& held, const ScheduledStage& stage) {
-  const Resource slot = stage.stage().slot();
-  if (held.is_orphan() || held.resources[slot] == 0) return false;
+  if (held.is_orphan() || !held.resources.Overlaps(stage.need())) return false;
   const Queue& owner = held.stage->queue();
   return &owner != &stage.queue() &&
-         (owner.usage().running - held.resources)[slot] >=
-             owner.min_share()[slot];
+         !held.resources.Overlaps(owner.min_share().MinusOrZero(
+             owner.usage().running - held.resources));
 }
 
 // What is free, or will be once the orphans have stopped.
@@ -32,7 +31,7 @@ Resources Vacant(const Worker& worker) {
   for (const HeldAttempt& held : worker.attempts()) {
     if (!held.is_orphan()) live += held.resources;
   }
-  return worker.capacity().Beyond(live);
+  return worker.capacity().MinusOrZero(live);
 }
 
 // How many of the stage's tasks that has room for.
@@ -45,15 +44,16 @@ int64_t RoomOn(const Worker& worker, const ScheduledStage& stage) {
 void MakeRoomOn(const Worker& worker, const ScheduledStage& stage,
                 Cluster& cluster) {
   const Resources wanted = stage.need() * (RoomOn(worker, stage) + 1);
-  Resources missing = wanted.Beyond(Vacant(worker));
+  Resources missing = wanted.MinusOrZero(Vacant(worker));
   Resources spare;
   for (const HeldAttempt& held : worker.attempts()) {
     if (CanBeSpared(held, stage)) spare += held.resources;
   }
   if (!spare.Covers(missing)) return;
   for (const HeldAttempt& held : worker.attempts() | std::views::reverse) {
-    if (missing.empty() || !CanBeSpared(held, stage)) continue;
-    missing = missing.Beyond(held.resources);
+    if (!held.resources.Overlaps(missing) || !CanBeSpared(held, stage))
+      continue;
+    missing = missing.MinusOrZero(held.resources);
     cluster.Preempt(*held.attempt,
                     absl::StrCat("preempted for queue ", stage.queue().name()));
   }
@@ -105,7 +105,7 @@ void PreemptFor(const Queue& queue, Resource slot, Cluster& cluster) {
   for (const auto& [id, job] : cluster.jobs()) {
     if (waiting >= shortfall) break;
     for (const ScheduledStage& stage : job->stages()) {
-      if (&stage.queue() != &queue || stage.stage().slot() != slot ||
+      if (&stage.queue() != &queue || stage.slot() != slot ||
           !CouldUseRoom(cluster, stage)) {
         continue;
       }
@@ -142,13 +142,14 @@ Time PreemptForStarvedQueues(Cluster& cluster) {
 }
 
 void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
-  const Cluster::Stages& early = cluster.early_stages(stage.stage().slot());
-  if (early.empty() || stage.job().AwaitsInput(stage.stage()) ||
+  if (!cluster.held_early().Overlaps(stage.need()) ||
+      stage.job().AwaitsInput(stage.stage()) ||
       !stage.TryBeginPreempting(cluster.now(), kTimeToStop)) {
     return;
   }
   std::vector<const Attempt*> idle;
-  for (const auto& [id, other] : early) {
+  for (const auto& [id, other] : cluster.early_stages()) {
+    if (!other->need().Overlaps(stage.need())) continue;
     for (const Attempt* attempt : other->job().attempts().live()) {
       const Worker& worker = *cluster.workers().Find(attempt->worker->session);
       if (IsWaitingForInput(other->job(), *attempt) &&

@@ -17,9 +17,10 @@ void NoteStarvation(Cluster& cluster);
 // Call after a round. Returns when a queue may next preempt.
 Time PreemptForStarvedQueues(Cluster& cluster);
 
-// For a stage that found no slot. If its own input is whole, other jobs' tasks
-// that only wait for theirs give way to it: in practice, reduces whose maps
-// still run give way to reduces whose maps are done.
+// For a stage that found no room. If its own input is whole, tasks that hold
+// what it needs, and only wait for their input, give way to it. So reduces
+// whose maps still run give way to reduces whose maps are done, and can never
+// keep those maps from running.
 void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage);
 
 }  // namespace jobtracker

@@ -18,7 +18,7 @@ struct Drawbacks {
 
 Drawbacks DrawbacksOf(const Worker& worker, const ScheduledStage& stage,
                       TaskIndex task) {
-  const StageKind kind = stage.stage().kind();
+  const StageKind kind = stage.kind();
   const Blame blame = BlameOf(worker, stage, task);
   if (!IsStep(kind)) return {blame};
   const Attempt* setup =
@@ -35,7 +35,7 @@ Drawbacks DrawbacksOf(const Worker& worker, const ScheduledStage& stage,
 const Worker* Rotation::Choose(const WorkerRegistry& workers,
                                const ScheduledStage& stage, TaskIndex task,
                                Blame most) {
-  const WorkerSet& free = workers.with_free(stage.stage().slot());
+  const WorkerSet& free = workers.with_free(stage.slot());
   const Worker* best = nullptr;
   Drawbacks of_best;
   const size_t first = cursor_;

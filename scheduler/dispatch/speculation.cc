@@ -27,7 +27,7 @@ int64_t Cap(const Cluster& cluster, int64_t total) {
 // straggler.
 double Lateness(const Cluster& cluster, const ScheduledStage& stage,
                 const Attempt& attempt) {
-  if (StageKindOf(attempt.id.task) != stage.stage().kind() ||
+  if (StageKindOf(attempt.id.task) != stage.kind() ||
       attempt.state != AttemptState::kRunning) {
     return 0;
   }

@@ -27,7 +27,7 @@ void Fail(Cluster& cluster, const Worker& worker, const HeldAttempt& held,
 
 // A step that has committed the job has succeeded, however its clean-up goes.
 bool ShowsJobCommitted(const HeldAttempt& held, const AttemptReport& report) {
-  const StageKind kind = held.stage->stage().kind();
+  const StageKind kind = held.stage->kind();
   return report.job_committed && held.attempt->granted &&
          (kind == StageKind::kCommit ||
           (kind == StageKind::kAbort && held.stage->job().CommitWasTried()));
@@ -35,11 +35,10 @@ bool ShowsJobCommitted(const HeldAttempt& held, const AttemptReport& report) {
 
 void EndAsCommitted(Cluster& cluster, const Worker& worker,
                     const HeldAttempt& held, std::string message) {
-  cluster.End(
-      worker, held,
-      {.state = AttemptState::kSucceeded,
-       .message = std::move(message),
-       .found_job_committed = held.stage->stage().kind() == StageKind::kAbort});
+  cluster.End(worker, held,
+              {.state = AttemptState::kSucceeded,
+               .message = std::move(message),
+               .found_job_committed = held.stage->kind() == StageKind::kAbort});
 }
 
 // Returns whether the attempt has timed out, now or before.
@@ -86,7 +85,7 @@ void ApplyRunning(Cluster& cluster, const Worker& worker,
 // job with no UUID, an earlier release may have begun one unrecorded.
 bool MustFindOutput(const ScheduledStage& stage) {
   const JobInProgress& job = stage.job();
-  return stage.stage().kind() == StageKind::kCommit && !job.CommitWasTried() &&
+  return stage.kind() == StageKind::kCommit && !job.CommitWasTried() &&
          !job.settings().uuid.empty() &&
          stage.task(0).FindAttempt([](const Attempt& attempt) {
            return attempt.is_live() && MayHaveBegun(attempt);
@@ -128,7 +127,7 @@ void ApplySuccess(Cluster& cluster, Worker& worker, const HeldAttempt& held,
 
 void ApplyFailure(Cluster& cluster, const Worker& worker,
                   const HeldAttempt& held, AttemptReport& report) {
-  if (report.output_missing && !IsStep(held.stage->stage().kind())) {
+  if (report.output_missing && !IsStep(held.stage->kind())) {
     OnOutputMissing(cluster, worker, held, report.message);
   } else if (report.failure_is_permanent || !report.worker_at_fault ||
              !Excuse(cluster, worker, held, report.message)) {

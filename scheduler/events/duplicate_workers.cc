@@ -40,8 +40,7 @@ absl::Status CheckIsNoDuplicate(Cluster& cluster, const WorkerInfo& newcomer,
     return absl::AlreadyExistsError("another live worker has this worker's ID");
   }
   if (trying_for >= kTimeToAnswer) return CheckHasNoLease(*holder);
-  workers.Change(*holder, [](Worker& worker) { worker.Ping(); });
-  workers.Notify(*holder);
+  workers.Ping(*holder);
   return absl::UnavailableError(
       "the tracker is asking whether the last worker with this ID is alive");
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/resources/resource_kind.h"
+
 namespace jobtracker {
 namespace {
 
@@ -22,13 +24,16 @@ bool CanAdopt(const Cluster& cluster, const JobInProgress& job,
          job.Needs(id.task) && job.FindAttempt(id) == nullptr;
 }
 
-// What an attempt holds, going by its worker's report alone.
-Resources ReportedResources(const AttemptReport& report) {
+// What an attempt holds that the scheduler does not take over. Its job may be
+// gone, so its slots are as its worker reports them.
+Resources HeldByOrphan(const AttemptReport& report, const ScheduledJob* job) {
   const StageKind kind = *StageKindOf(report.id.task);
-  if (IsStep(kind)) return Resources::Of(SlotOf(kind), 1);
+  Resources held =
+      job == nullptr ? NeedOf({}, kind) : NeedOf(job->job().settings(), kind);
+  if (!IsStep(kind)) held[SlotOf(kind)] = report.slots;
   const bool has_process = report.state == AttemptState::kRunning ||
                            report.state == AttemptState::kStopping;
-  return Resources::Of(SlotOf(kind), has_process ? report.slots : 0);
+  return has_process ? held : HeldDuringCommit(held);
 }
 
 void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
@@ -39,7 +44,7 @@ void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
     ApplyReport(cluster, worker, held, report);
   } else if (!IsFinal(report.state)) {
     worker.Hold({.id = report.id,
-                 .resources = ReportedResources(report),
+                 .resources = HeldByOrphan(report, job),
                  .reported = report.state});
   }
 }

@@ -12,18 +12,6 @@ namespace {
 
 constexpr Duration kWaitForSecondOpinion = std::chrono::seconds(15);
 
-void LoseOutputs(Cluster& cluster, ScheduledJob& job, SessionId session,
-                 const std::string& why) {
-  if (job.job().lifecycle().outcome ||
-      !job.job().maps().HasOutputsOn(session)) {
-    return;
-  }
-  cluster.sleepers().Wake(job);
-  cluster.Change(job, [&](JobInProgress& changed) {
-    changed.LoseOutputsOn(session, why);
-  });
-}
-
 // Null unless it is a map whose output the job still counts on.
 const Attempt* FindOutput(const JobInProgress& job, const AttemptId& map) {
   const Attempt* attempt = job.FindAttempt(map);
@@ -118,7 +106,7 @@ MapOutputPage ListMapOutputs(Cluster& cluster, ScheduledJob& job,
     if (const Worker* worker = cluster.workers().Find(session)) {
       page.outputs.push_back({map, winner, &worker->info()});
     } else {
-      LoseOutputs(cluster, job, session, "its worker is gone");
+      cluster.LoseOutputsOn(job, session, "its worker is gone");
     }
   }
   return page;
@@ -137,17 +125,14 @@ void OnFetchFailure(Cluster& cluster, ScheduledJob& job,
     // Once may be chance. After twice, a third run there would be no better.
     job.health().NoteBadWorker(output->worker->session);
   }
-  cluster.sleepers().Wake(job);
-  cluster.Change(job, [&](JobInProgress& changed) {
-    changed.LoseOutput(*output, failure.why);
-  });
+  cluster.LoseOutput(job, *output, failure.why);
 }
 
 void OnOutputsGone(Cluster& cluster, SessionId session,
                    const std::string& why) {
   for (const auto& [id, job] : cluster.jobs()) {
     if (CountTasks(job->job(), StageKind::kReduce, TaskState::kPending) > 0) {
-      LoseOutputs(cluster, *job, session, why);
+      cluster.LoseOutputsOn(*job, session, why);
     }
   }
 }

@@ -6,7 +6,7 @@ namespace {
 Orders::Commit GrantFor(const Cluster& cluster, const HeldAttempt& held) {
   const JobInProgress& job = held.stage->job();
   return {.id = held.id,
-          .revoked = IsStep(held.stage->stage().kind())
+          .revoked = IsStep(held.stage->kind())
                          ? job.grants().UnsuccessfulSteps()
                          : RevokedGrants(*job.FindTask(held.id.task)),
           .job_commit_was_tried = job.CommitWasTried(),

@@ -239,12 +239,15 @@ void JobInProgress::LoseOutput(const Attempt& attempt, const std::string& why) {
   SetState(lost.id.task, StageOf(lost.id.task).StateAfter(lost));
 }
 
-void JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
+bool JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
+  bool had_any = false;
   for (Stage& stage : stages_) {
     for (const Attempt* attempt : stage.TakeOutputsOn(session)) {
       if (attempt->has_output()) LoseOutput(*attempt, why);
+      had_any = true;
     }
   }
+  return had_any;
 }
 
 void JobInProgress::SetPriority(Priority priority) {

@@ -153,8 +153,8 @@ class JobInProgress {
   void EndAttempt(const Attempt& attempt, AttemptEnd end, Time now);
   // For a map's attempt that has output. The map becomes pending again.
   void LoseOutput(const Attempt& attempt, const std::string& why);
-  // The same for all the map output on a worker.
-  void LoseOutputsOn(SessionId session, const std::string& why);
+  // The same for all the map output on a worker. Returns whether there was any.
+  bool LoseOutputsOn(SessionId session, const std::string& why);
   void SetPriority(Priority priority);
   // Has no effect once there is an outcome.
   void Decide(JobState outcome, std::string failure);

@@ -1,6 +1,7 @@
 #include "scheduler/job/pending_tasks.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace jobtracker {
@@ -118,10 +119,16 @@ bool PendingTasks::IsListed(TaskIndex task, const HostTasks& host) const {
   return std::ranges::count(host.stack_, task) > 0;
 }
 
-// This runs on the scheduler's thread, so the tasks are copied and not sorted.
 void PendingTasks::Merge(HostTasks& from, HostTasks& into) {
+  // Keeping the tasks in order takes a pass over them for each name. This runs
+  // on the scheduler's thread, so those of any further names are only appended.
+  constexpr int kNamesKeptInOrder = 4;
   const std::vector<TaskIndex> tasks = std::exchange(from.stack_, {});
   into.stack_.insert(into.stack_.end(), tasks.begin(), tasks.end());
+  if (++into.names_ <= kNamesKeptInOrder) {
+    std::ranges::inplace_merge(
+        into.stack_, into.stack_.end() - std::ssize(tasks), std::greater<>());
+  }
   into.count_ += std::exchange(from.count_, 0);
   occupied_.Erase(from);
   occupied_.Set(into, into.count_ > 0);

@@ -30,6 +30,8 @@ class HostTasks {
   HostId host_ = kNoHost;
   int32_t count_ = 0;
   int32_t number_ = 0;
+  // By how many names the splits know the host.
+  int32_t names_ = 1;
   // The next task is at the back. One that has started since it was pushed
   // stays until a search comes across it.
   mutable std::vector<TaskIndex> stack_;

@@ -50,7 +50,7 @@ enum class StageInput : uint8_t { kNone, kSplits, kShuffle };
 // What is fixed about a stage.
 struct StageDefinition {
   StageKind kind = StageKind::kMap;
-  // The others have the numbers that follow.
+  // The ID of task 0. The other tasks' numbers count up from it.
   TaskId first_task;
   // Of each task.
   Resources need;
@@ -114,11 +114,6 @@ class Stage {
 
   // If it feeds a shuffle: each task, every time that it has finished.
   std::span<const TaskIndex> finished_tasks() const { return finished_tasks_; }
-
-  // Whether it has left shuffle output on that worker.
-  bool HasOutputsOn(SessionId session) const {
-    return outputs_.contains(session);
-  }
 
   // The rest is for JobInProgress.
 

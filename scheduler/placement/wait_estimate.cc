@@ -12,6 +12,7 @@ namespace {
 // than their average. So each slot is represented by this many equally likely
 // times, and the times of all slots are pooled.
 constexpr int kOutcomes = 8;
+constexpr int kUsualSlotsPerHost = 16;
 
 // Adds, for each of the attempt's map slots, the times from now at which it may
 // come free.
@@ -33,7 +34,8 @@ void AddEndTimes(const Cluster& cluster, const HeldAttempt& held,
     const Duration total =
         alike.empty() ? cluster.durations().ExpectedAfter(elapsed)
                       : alike[(2 * i + 1) * alike.size() / (2 * kOutcomes)];
-    times.insert(times.end(), slots, Scale(total - elapsed, slowdown));
+    const Duration left = Scale(total - elapsed, slowdown);
+    for (int64_t slot = 0; slot < slots; ++slot) times.push_back(left);
   }
 }
 
@@ -51,6 +53,7 @@ Duration ExpectedWait(const Cluster& cluster, const ScheduledStage& stage,
                       std::span<const HostTasks* const> hosts,
                       size_t replicas) {
   std::vector<Duration> times;
+  times.reserve(hosts.size() * kUsualSlotsPerHost * kOutcomes);
   double maps_waiting = 0;
   for (const HostTasks* tasks : hosts) {
     if (stage.owner().health().Avoids(tasks->host())) continue;

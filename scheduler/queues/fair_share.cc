@@ -31,6 +31,7 @@ FairShare::~FairShare() {
   SetPendingTasks(0);
   AddReservedTasks(-reserved_tasks_);
   queue_.usage_.running -= running_;
+  class_->last_changed = nullptr;
   if (--class_->stages == 0) queue_.classes_[stage_.slot()].erase(class_);
 }
 
@@ -38,23 +39,25 @@ void FairShare::AddRunning(const Resources& change) {
   if (change.empty()) return;
   running_ += change;
   queue_.usage_.running += change;
-  Reorder();
+  NoteChange();
 }
 
 void FairShare::AddReservedTasks(int64_t change) {
   reserved_tasks_ += change;
   queue_.usage_.reserved += stage_.need() * change;
-  Reorder();
+  NoteChange();
 }
 
 void FairShare::SetPendingTasks(int64_t tasks) {
+  // Its rank matters only while it has tasks pending.
+  if (tasks == 0 && pending_tasks_ == 0) return;
   const Resources change =
       stage_.need() * (tasks - std::exchange(pending_tasks_, tasks));
   queue_.usage_.pending += change;
   if (availability_ == Availability::kWaitingForData) {
     queue_.usage_.waiting_for_data += change;
   }
-  Reorder();
+  NoteChange();
 }
 
 void FairShare::SetAvailability(Availability availability) {
@@ -62,7 +65,7 @@ void FairShare::SetAvailability(Availability availability) {
   if (availability_ == Availability::kWaitingForData) waiting -= pending();
   availability_ = availability;
   if (availability_ == Availability::kWaitingForData) waiting += pending();
-  Reorder();
+  NoteChange();
 }
 
 Rank FairShare::CurrentRank() const {
@@ -80,17 +83,14 @@ Rank FairShare::CurrentRank() const {
   return rank;
 }
 
-void FairShare::Reorder() {
-  std::optional<Rank> rank;
-  if (pending_tasks_ > reserved_tasks_ &&
-      availability_ == Availability::kAwake) {
-    rank = CurrentRank();
+void FairShare::NoteChange() {
+  FairShare* previous = std::exchange(class_->last_changed, this);
+  if (previous == this) return;
+  if (previous != nullptr && previous->is_ready()) {
+    previous->filed_as_ = previous->CurrentRank();
+    class_->ready.emplace(*previous->filed_as_, previous);
   }
-  if (rank == rank_) return;
-  // Adding first keeps the map from freeing its only node.
-  if (rank) class_->ready.emplace(*rank, this);
-  if (rank_) class_->ready.erase(*rank_);
-  rank_ = rank;
+  if (filed_as_) class_->ready.erase(*std::exchange(filed_as_, std::nullopt));
 }
 
 }  // namespace jobtracker

@@ -42,8 +42,12 @@ class FairShare {
   // The tasks that could start now.
   int64_t pending_tasks() const { return pending_tasks_; }
   Resources pending() const { return stage_.need() * pending_tasks_; }
-  // Set while it would take a slot.
-  const std::optional<Rank>& rank() const { return rank_; }
+  // Whether it would take a slot now.
+  bool is_ready() const {
+    return pending_tasks_ > reserved_tasks_ &&
+           availability_ == Availability::kAwake;
+  }
+  Rank CurrentRank() const;
 
   // The changes may be negative.
   void AddRunning(const Resources& change);
@@ -56,8 +60,8 @@ class FairShare {
   void SkipForRound(int64_t round) { class_->skipped_in_round = round; }
 
  private:
-  Rank CurrentRank() const;
-  void Reorder();
+  // Makes this the `last_changed` of its class, and files the one before it.
+  void NoteChange();
 
   ScheduledStage& owner_;
   const JobInProgress& job_;
@@ -69,7 +73,8 @@ class FairShare {
   int64_t reserved_tasks_ = 0;
   int64_t pending_tasks_ = 0;
   Availability availability_ = Availability::kAwake;
-  std::optional<Rank> rank_;
+  // Its key among its class's ready stages, while it is filed there.
+  std::optional<Rank> filed_as_;
 };
 
 }  // namespace jobtracker

@@ -2,22 +2,37 @@
 
 #include <limits>
 
+#include "scheduler/queues/fair_share.h"
+
 namespace jobtracker {
 
-FairShare* Queue::First(Resource slot, std::optional<int64_t> round) const {
-  const std::pair<const Rank, FairShare*>* first = nullptr;
+std::optional<RankedStage> Queue::First(Resource slot,
+                                        std::optional<int64_t> round) const {
+  std::optional<RankedStage> first;
+  const auto consider = [&first](const Rank& rank, FairShare* stage) {
+    if (!first || rank < first->rank) first = {rank, stage};
+  };
   for (const SchedulingClass& stages : classes_[slot]) {
-    if (stages.ready.empty() || stages.skipped_in_round == round) continue;
-    const auto& head = *stages.ready.begin();
-    if (first == nullptr || head.first < first->first) first = &head;
+    if (stages.skipped_in_round == round) continue;
+    if (const auto head = stages.ready.begin(); head != stages.ready.end()) {
+      consider(head->first, head->second);
+    }
+    if (FairShare* last = stages.last_changed;
+        last != nullptr && last->is_ready()) {
+      consider(last->CurrentRank(), last);
+    }
   }
-  return first == nullptr ? nullptr : first->second;
+  return first;
 }
 
 size_t Queue::CountReadyStages() const {
   size_t count = 0;
   for (const Resource slot : kSlotResources) {
-    for (const auto& stages : classes_[slot]) count += stages.ready.size();
+    for (const SchedulingClass& stages : classes_[slot]) {
+      count += stages.ready.size();
+      if (stages.last_changed != nullptr && stages.last_changed->is_ready())
+        ++count;
+    }
   }
   return count;
 }

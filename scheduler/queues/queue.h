@@ -31,6 +31,11 @@ struct Rank {
   auto operator<=>(const Rank&) const = default;
 };
 
+struct RankedStage {
+  Rank rank;
+  FairShare* stage;
+};
+
 // What the stages of a queue hold and ask for.
 struct QueueUsage {
   Resources running;
@@ -60,17 +65,20 @@ class Queue {
   // The most that it may hold.
   const Resources& limit() const { return limit_; }
   bool HasRoomFor(const Resources& need) const {
-    return limit_.Beyond(usage_.held()).Covers(need);
+    return limit_.MinusOrZero(usage_.held()).Covers(need);
   }
   // What it is owed now: its minimum, or all that it can use if that is less.
   Resources min_share() const {
     return Min(minimum_, usage_.running + usage_.pending);
   }
-  Resources shortfall() const { return min_share().Beyond(usage_.running); }
+  Resources shortfall() const {
+    return min_share().MinusOrZero(usage_.running);
+  }
 
-  // The first of the stages that would take such a slot now, or null. Those
-  // that were skipped in `round` do not count.
-  FairShare* First(Resource slot, std::optional<int64_t> round = {}) const;
+  // The first of the stages that would take such a slot now. Those that were
+  // skipped in `round` do not count.
+  std::optional<RankedStage> First(Resource slot,
+                                   std::optional<int64_t> round = {}) const;
   size_t CountReadyStages() const;
 
   // It has been below its minimum share for as long as it allows. Its stages no
@@ -92,8 +100,11 @@ class Queue {
     std::string runner;
     Resources need;
     int stages = 0;
-    // Those that would take a slot now.
+    // Those that would take a slot now, apart from `last_changed`.
     absl::btree_map<Rank, FairShare*> ready;
+    // A stage mostly changes many times in a row, so the last one to change is
+    // not filed in `ready` until another does.
+    FairShare* last_changed = nullptr;
     int64_t skipped_in_round = -1;
   };
 

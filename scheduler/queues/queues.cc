@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -52,32 +51,42 @@ void Queues::Leave(const std::string& name) {
   DropUnused();
 }
 
-auto Queues::StandingOf(const Queue& queue, const Rank& first, Resource slot) {
+Queues::Standing Queues::StandingOf(const Queue& queue, const Rank& first,
+                                    Resource slot) {
+  Standing standing = {.awaits_input = first.awaits_input,
+                       .negated_priority = first.negated_priority,
+                       .job = first.job};
+  // Steps are short, and go in the order of their jobs whatever the queue.
+  if (slot == Resource::kStepSlots) return standing;
+
   const auto held = static_cast<double>(queue.usage().held()[slot]);
   const auto min_share = static_cast<double>(queue.min_share()[slot]);
-  const bool is_owed = held < min_share;
-  double share = held / queue.settings().weight;
-  if (slot == Resource::kMapSlots) share += queue.lead_;
-  if (is_owed) share = held / min_share;
-  if (IsStep(first.stage)) share = 0;
-  // Between level queues, a reduce slot goes to the job that has fewer.
-  const double job_share = slot == Resource::kReduceSlots ? first.share : 0;
-  return std::tuple(first.awaits_input, !is_owed, share, job_share,
-                    first.negated_priority, first.job);
+  standing.has_min_share = held >= min_share;
+  if (!standing.has_min_share) {
+    standing.queue_share = held / min_share;
+  } else if (slot == Resource::kMapSlots) {
+    standing.queue_share = held / queue.settings().weight + queue.lead_;
+  } else {
+    standing.queue_share = held / queue.settings().weight;
+    standing.job_share = first.share;
+  }
+  return standing;
 }
 
 FairShare* Queues::Next(Resource slot, int64_t round) const {
   FairShare* best = nullptr;
+  Standing of_best;
   for (const Queue& queue : queues_) {
-    FairShare* first = queue.First(slot, round);
-    if (first == nullptr) continue;
+    const std::optional<RankedStage> first = queue.First(slot, round);
+    if (!first) continue;
     // The queue waits until its limit has room for its first stage. Otherwise
     // smaller tasks would starve that one.
-    const Resources& need = first->need();
+    const Resources& need = first->stage->need();
     if (!queue.HasRoomFor(need) && queue.limit().Covers(need)) continue;
-    if (best == nullptr || StandingOf(queue, *first->rank(), slot) <
-                               StandingOf(best->queue(), *best->rank(), slot)) {
-      best = first;
+    const Standing standing = StandingOf(queue, first->rank, slot);
+    if (best == nullptr || standing < of_best) {
+      best = first->stage;
+      of_best = standing;
     }
   }
   return best;
@@ -86,7 +95,7 @@ FairShare* Queues::Next(Resource slot, int64_t round) const {
 void Queues::AccountFor(Duration elapsed, Duration typical_task) {
   constexpr Resource kSlot = Resource::kMapSlots;
   const auto competes = [](const Queue& queue) {
-    return queue.First(kSlot) != nullptr &&
+    return queue.First(kSlot).has_value() &&
            queue.HasRoomFor(Resources::Of(kSlot, 1));
   };
   const double tasks = ToSeconds(elapsed) / ToSeconds(typical_task);

@@ -19,8 +19,9 @@ namespace jobtracker {
 //
 // Queues below their minimum share go first, then the one with the fewest slots
 // for its weight. Inside a queue it is the job with the fewest slots for its
-// priority or, in a FIFO queue, any. Ties go to the higher priority, then the
-// earlier job. Each kind of slot is shared out on its own.
+// priority; a FIFO queue ignores the slots that jobs hold. Ties go to the
+// higher priority, then the earlier job. Each kind of slot is shared out on its
+// own.
 class Queues {
  public:
   // A queue that is no longer declared stays as it was until its jobs have
@@ -46,8 +47,22 @@ class Queues {
   Resources Total(Resources QueueUsage::* part) const;
 
  private:
-  // Where the queue stands for such a slot. The lowest goes first.
-  static auto StandingOf(const Queue& queue, const Rank& first, Resource slot);
+  // Where a queue stands for one kind of slot. The lowest goes first.
+  struct Standing {
+    bool awaits_input = false;
+    bool has_min_share = true;
+    double queue_share = 0;
+    // The rest break ties, by the queue's first stage. This one is only for
+    // reduces.
+    double job_share = 0;
+    int negated_priority = 0;
+    JobId job;
+
+    auto operator<=>(const Standing&) const = default;
+  };
+
+  static Standing StandingOf(const Queue& queue, const Rank& first,
+                             Resource slot);
   Queue& FindOrAdd(const std::string& name);
   void DropUnused();
 

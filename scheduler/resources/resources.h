@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 
 namespace jobtracker {
 
@@ -56,16 +57,26 @@ class Resources : public PerResource<int64_t> {
   template <typename Function>
   static constexpr Resources Each(Function amount) {
     Resources resources;
-    for (const Resource r : kAllResources) resources[r] = amount(r);
+    ForEach([&](Resource r) { resources[r] = amount(r); });
     return resources;
   }
 
-  bool empty() const { return *this == Resources(); }
+  bool empty() const {
+    int64_t bits = 0;
+    ForEach([&](Resource r) { bits |= (*this)[r]; });
+    return bits == 0;
+  }
 
   // Whether this has at least as much as `other` of every resource.
   bool Covers(const Resources& other) const {
-    return std::ranges::all_of(
-        kAllResources, [&](Resource r) { return (*this)[r] >= other[r]; });
+    bool covers = true;
+    ForEach([&](Resource r) { covers &= (*this)[r] >= other[r]; });
+    return covers;
+  }
+
+  // Whether both have some of the same resource.
+  bool Overlaps(const Resources& other) const {
+    return !Min(*this, other).empty();
   }
 
   // How many tasks that each take `need` would fit into this.
@@ -78,7 +89,7 @@ class Resources : public PerResource<int64_t> {
   }
 
   // Subtracts, and leaves zero where `other` has more.
-  Resources Beyond(const Resources& other) const {
+  Resources MinusOrZero(const Resources& other) const {
     return Each([&](Resource r) {
       return std::max<int64_t>((*this)[r] - other[r], 0);
     });
@@ -101,6 +112,16 @@ class Resources : public PerResource<int64_t> {
   }
   friend Resources Min(const Resources& a, const Resources& b) {
     return Each([&](Resource r) { return std::min(a[r], b[r]); });
+  }
+  friend Resources Max(const Resources& a, const Resources& b) {
+    return Each([&](Resource r) { return std::max(a[r], b[r]); });
+  }
+
+ private:
+  // A loop that is always unrolled, since every heartbeat runs it many times.
+  template <typename Function>
+  static constexpr void ForEach(Function visit) {
+    std::apply([&](auto... each) { (visit(each), ...); }, kAllResources);
   }
 };
 

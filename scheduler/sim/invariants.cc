@@ -33,7 +33,8 @@ absl::Status CheckAvailability(const WorkerRegistry& workers,
     const bool is_reserved =
         reserved_for != nullptr && reserved_for->need()[resource] > 0;
     const int64_t unused = is_reserved ? 0 : worker.unused()[resource];
-    if (takes_tasks || resource != Resource::kStepSlots) {
+    if (takes_tasks || resource == Resource::kMapSlots ||
+        resource == Resource::kReduceSlots) {
       REQUIRE(worker.available()[resource] == (takes_tasks ? unused : 0), name);
     }
   }
@@ -62,7 +63,7 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
     if (!held.reported) unconfirmed += held.resources;
     const JobInProgress& job = held.stage->job();
     REQUIRE(cluster.FindJob(held.id.task.job) == &job, name);
-    REQUIRE(StageKindOf(held.id.task) == held.stage->stage().kind(), name);
+    REQUIRE(StageKindOf(held.id.task) == held.stage->kind(), name);
     REQUIRE(job.FindAttempt(held.id) == held.attempt, name);
     REQUIRE(held.attempt->is_live(), name);
     REQUIRE(held.attempt->worker->session == worker.session(), name);
@@ -144,9 +145,8 @@ absl::Status CheckJob(const Cluster& cluster, const ScheduledJob& scheduled) {
   for (const ScheduledStage& stage : scheduled.stages()) {
     RETURN_IF_ERROR(CheckTasks(job, stage.stage()));
     REQUIRE(running[&stage] == stage.share().running(), name);
-    const Resource slot = stage.stage().slot();
-    REQUIRE(cluster.early_stages(slot).contains(stage.id()) ==
-                (running[&stage][slot] > 0 && job.AwaitsInput(stage.stage())),
+    REQUIRE(cluster.early_stages().contains(stage.id()) ==
+                (!running[&stage].empty() && job.AwaitsInput(stage.stage())),
             name);
   }
   REQUIRE(!job.has_unsaved_changes() ||
@@ -167,7 +167,7 @@ absl::Status CheckQueue(const Cluster& cluster, const Queue& queue) {
       usage.running += share.running();
       usage.reserved += stage.need() * share.reserved_tasks();
       usage.pending += share.pending();
-      ready += share.rank() ? 1 : 0;
+      ready += share.is_ready() ? 1 : 0;
     }
   }
   REQUIRE(jobs == queue.jobs(), queue.name());
@@ -185,14 +185,18 @@ absl::Status CheckIndexSizes(const Cluster& cluster) {
   size_t watching = 0;
   size_t speculating = 0;
   int64_t reserved = 0;
+  Resources held_early;
   for (const auto& [id, job] : cluster.jobs()) {
     for (const ScheduledStage& stage : job->stages()) {
       asleep += stage.is_asleep() ? 1 : 0;
       watching += stage.locality_wait().is_watching() ? 1 : 0;
       speculating += stage.may_speculate() ? 1 : 0;
+      if (cluster.early_stages().contains(stage.id()))
+        held_early += stage.need();
       reserved += stage.share().reserved_tasks();
     }
   }
+  REQUIRE(held_early == cluster.held_early(), "the cluster");
   REQUIRE(asleep == cluster.sleepers().timers().size(), "the cluster");
   REQUIRE(watching == cluster.sleepers().watchers().size(), "the cluster");
   REQUIRE(speculating == cluster.speculation_timers().size(), "the cluster");

@@ -22,7 +22,7 @@ bool Worker::is_backlogged() const {
 }
 
 bool Worker::is_overcommitted() const {
-  Resources excess = used_.Beyond(capacity_);
+  Resources excess = used_.MinusOrZero(capacity_);
   // Step slots only spread steps over the workers. A few too many do no harm.
   excess[Resource::kStepSlots] = 0;
   return !excess.empty();
@@ -79,8 +79,9 @@ void Worker::UpdateAvailability(bool host_is_drained) {
   const bool takes_steps = accepting_ || (in_service && health_.can_end_jobs);
   const Resources room = unused();
   available_ = Resources::Each([&](Resource resource) {
-    const bool offers =
-        resource == Resource::kStepSlots ? takes_steps : takes_tasks;
+    const bool is_only_for_tasks =
+        resource == Resource::kMapSlots || resource == Resource::kReduceSlots;
+    const bool offers = is_only_for_tasks ? takes_tasks : takes_steps;
     return offers && !is_reserved_[resource] ? room[resource] : 0;
   });
 }

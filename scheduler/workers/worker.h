@@ -94,7 +94,7 @@ class Worker {
 
   const Resources& capacity() const { return capacity_; }
   const Resources& used() const { return used_; }
-  Resources unused() const { return capacity_.Beyond(used_); }
+  Resources unused() const { return capacity_.MinusOrZero(used_); }
   // The part of `unused()` that a new attempt could have now.
   const Resources& available() const { return available_; }
   // Whether it holds more than it has, as it may after a change of leader.
@@ -112,7 +112,6 @@ class Worker {
 
   void OnHeartbeat(int64_t sequence, WorkerHealth health);
   void OnHangUp() { reachable_ = false; }
-  void Ping() { is_pinged_ = true; }
   // Keeps the resources in `need` from all other stages. Null ends that.
   void Reserve(ScheduledStage* stage, const Resources& need);
   void SetPendingAcks(std::vector<PendingAck> acks) {

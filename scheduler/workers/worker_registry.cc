@@ -8,7 +8,7 @@ namespace jobtracker {
 namespace {
 
 bool HasMoreRoomForMaps(const Resources& now, const Resources& before) {
-  Resources gained = now.Beyond(before);
+  Resources gained = now.MinusOrZero(before);
   gained[Resource::kReduceSlots] = gained[Resource::kStepSlots] = 0;
   return !gained.empty();
 }
@@ -54,6 +54,7 @@ void WorkerRegistry::Remove(const Worker& worker) {
   std::erase(EditHost(worker.host()).workers, &worker);
   by_id_.erase(worker.info().worker_id);
   by_session_.erase(worker.session());
+  ended_sessions_.push_back(worker.session());
   unused_numbers_.push_back(worker.number());
   workers_.erase(by_number_[worker.number()]);
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -98,6 +99,15 @@ class WorkerRegistry {
   // Notes that the worker may have orders which it has not heard.
   void Notify(const Worker& worker) { to_notify_.Insert(worker); }
   std::vector<SessionId> TakeWorkersToNotify();
+  // Has its waiting heartbeat answered now, so that it sends another.
+  void Ping(const Worker& worker) {
+    Edit(worker).is_pinged_ = true;
+    Notify(worker);
+  }
+  // Of the workers that were removed since the last call.
+  std::vector<SessionId> TakeEndedSessions() {
+    return std::exchange(ended_sessions_, {});
+  }
 
   void Configure(const std::map<std::string, std::string>& rack_of_host,
                  const std::map<std::string, std::string>& host_of_alias);
@@ -120,6 +130,7 @@ class WorkerRegistry {
   std::list<Worker> workers_;
   std::vector<std::list<Worker>::iterator> by_number_;
   std::vector<int> unused_numbers_;
+  std::vector<SessionId> ended_sessions_;
   absl::flat_hash_map<SessionId, const Worker*> by_session_;
   absl::flat_hash_map<std::string, const Worker*> by_id_;
   // The first of each stands for "none" and stays empty.

@@ -18,13 +18,9 @@ void SessionTable::Update(const Worker& worker) {
   }
 }
 
-void SessionTable::RemoveEnded(const Cluster& cluster) {
+void SessionTable::Remove(SessionId session) {
   const MutexLock lock(mutex_);
-  // Every live session is here, so equal sizes mean that none has ended.
-  if (sessions_.size() == cluster.workers().all().size()) return;
-  absl::erase_if(sessions_, [&cluster](const auto& session) {
-    return cluster.workers().Find(session.first) == nullptr;
-  });
+  sessions_.erase(session);
 }
 
 absl::Status SessionTable::CheckHolds(SessionId session,

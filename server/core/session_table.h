@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "base/mutex.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/workers/worker.h"
 
 namespace jobtracker {
 
@@ -24,8 +24,7 @@ class SessionTable {
   // Call it for a new worker, and for one whose attempts have changed before it
   // is told of them.
   void Update(const Worker& worker);
-  // Forgets the sessions that the scheduler no longer has.
-  void RemoveEnded(const Cluster& cluster);
+  void Remove(SessionId session);
 
   // Whether the session is this credential's, and holds an attempt of the job.
   absl::Status CheckHolds(SessionId session, const std::string& credential,

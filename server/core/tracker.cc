@@ -48,7 +48,9 @@ Time Tracker::EndIteration() {
   // This comes first, since it may find that maps have to run again.
   const Time next_reduce_call = reduce_calls_.AnswerDue();
   const Time next_round = scheduler_.Schedule();
-  sessions_->RemoveEnded(cluster());
+  for (const SessionId session : scheduler_.TakeEndedSessions()) {
+    sessions_->Remove(session);
+  }
   // These include every worker that has sent a heartbeat or been given a task.
   for (const SessionId session : scheduler_.TakeWorkersToNotify()) {
     sessions_->Update(*cluster().workers().Find(session));

@@ -59,14 +59,13 @@ TEST(JobInProgress, RefusesAStoredAttemptOfAStageThatItLacks) {
   EXPECT_FALSE(CreateJob({}, {{"a"}}, std::move(past)).ok());
 }
 
-TEST(JobInProgress, TwoNamesOfOneHostShareItsPendingTasks) {
+TEST(JobInProgress, TwoNamesOfOneHostShareItsPendingTasksInOrder) {
   const auto job = Must(CreateJob({}, {{"a"}, {"a.example"}, {"a"}, {"b"}}));
   job->BindHosts(std::vector<HostId>{7, 7, 8});
   const PendingTasks& pending = job->maps().pending();
   EXPECT_EQ(pending.hosts().size(), 2);
   EXPECT_EQ(pending.On(7)->count(), 3);
-  EXPECT_THAT(pending.Peek(*pending.On(7), 9),
-              ::testing::UnorderedElementsAre(0, 1, 2));
+  EXPECT_THAT(pending.Peek(*pending.On(7), 9), ::testing::ElementsAre(2, 1, 0));
 }
 
 }  // namespace

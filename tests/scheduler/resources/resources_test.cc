@@ -19,7 +19,7 @@ TEST(Resources, CoverOnlyIfEveryEntryIsEnough) {
 
 TEST(Resources, AreWorkedOutEntryByEntry) {
   EXPECT_EQ(Slots(5, 1) - Slots(2, 3), Slots(3, -2));
-  EXPECT_EQ(Slots(5, 1).Beyond(Slots(2, 3)), Slots(3, 0));
+  EXPECT_EQ(Slots(5, 1).MinusOrZero(Slots(2, 3)), Slots(3, 0));
   EXPECT_EQ(Min(Slots(5, 1), Slots(2, 3)), Slots(2, 1));
   EXPECT_EQ(Slots(2, 1) * 3, Slots(6, 3));
 }
