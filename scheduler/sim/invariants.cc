@@ -29,10 +29,13 @@ absl::Status CheckAvailability(const WorkerRegistry& workers,
   REQUIRE(workers.accepting().Contains(worker) == worker.accepting(), name);
   REQUIRE(workers.reserved().Contains(worker) == (reserved_for != nullptr),
           name);
+  REQUIRE(reserved_for == nullptr
+              ? worker.withheld().empty()
+              : !worker.available().Covers(reserved_for->need()),
+          name);
   for (const Resource resource : kAllResources) {
-    const bool is_reserved =
-        reserved_for != nullptr && reserved_for->need()[resource] > 0;
-    const int64_t unused = is_reserved ? 0 : worker.unused()[resource];
+    const int64_t unused =
+        worker.unused().MinusOrZero(worker.withheld())[resource];
     if (takes_tasks || resource == Resource::kMapSlots ||
         resource == Resource::kReduceSlots) {
       REQUIRE(worker.available()[resource] == (takes_tasks ? unused : 0), name);

@@ -42,7 +42,11 @@ void Worker::OnHeartbeat(int64_t sequence, WorkerHealth health) {
 
 void Worker::Reserve(ScheduledStage* stage, const Resources& need) {
   reserved_for_ = stage;
-  for (const Resource r : kAllResources) is_reserved_[r] = need[r] > 0;
+  const Resources room = unused();
+  withheld_ = Resources::Each([&](Resource resource) {
+    return room[resource] < need[resource] ? capacity_[resource]
+                                           : need[resource];
+  });
 }
 
 void Worker::Hold(const HeldAttempt& held) {
@@ -77,12 +81,12 @@ void Worker::UpdateAvailability(bool host_is_drained) {
   const bool takes_tasks = accepting_ && !is_backlogged();
   // Steps are how jobs end and free a full disk, so they are the last to stop.
   const bool takes_steps = accepting_ || (in_service && health_.can_end_jobs);
-  const Resources room = unused();
+  const Resources room = capacity_.MinusOrZero(used_ + withheld_);
   available_ = Resources::Each([&](Resource resource) {
     const bool is_only_for_tasks =
         resource == Resource::kMapSlots || resource == Resource::kReduceSlots;
     const bool offers = is_only_for_tasks ? takes_tasks : takes_steps;
-    return offers && !is_reserved_[resource] ? room[resource] : 0;
+    return offers ? room[resource] : 0;
   });
 }
 

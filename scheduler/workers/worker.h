@@ -101,6 +101,8 @@ class Worker {
   bool is_overcommitted() const;
   // The stage for which its resources are kept until a task fits. May be null.
   ScheduledStage* reserved_for() const { return reserved_for_; }
+  // What that keeps from other stages.
+  const Resources& withheld() const { return withheld_; }
 
   std::span<const HeldAttempt> attempts() const { return attempts_; }
   // Null if it holds no such attempt.
@@ -112,7 +114,8 @@ class Worker {
 
   void OnHeartbeat(int64_t sequence, WorkerHealth health);
   void OnHangUp() { reachable_ = false; }
-  // Keeps the resources in `need` from all other stages. Null ends that.
+  // Keeps room for one task from all other stages: all of each resource that it
+  // lacks now, and its need of the rest. Null ends that.
   void Reserve(ScheduledStage* stage, const Resources& need);
   void SetPendingAcks(std::vector<PendingAck> acks) {
     pending_acks_ = std::move(acks);
@@ -159,7 +162,7 @@ class Worker {
   std::vector<PendingAck> pending_acks_;
   int64_t launch_round_ = -1;
   ScheduledStage* reserved_for_ = nullptr;
-  PerResource<bool> is_reserved_;
+  Resources withheld_;
 
   int64_t sequence_ = 0;
   Time last_heard_;
