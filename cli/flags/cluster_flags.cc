@@ -216,7 +216,7 @@ void AddSim(CommandLine& line) {
   sim.add_option("SCENARIO", flags.scenario, "Hosts and jobs, in JSON")
       ->required();
   AddParsed(sim, "--policy", ParsePolicy, flags.policy,
-            ListPolicies() + " [all]");
+            ListPolicies() + " [all three]");
   AddParsed(sim, "--delay", ParseDuration, flags.delay,
             "The delay policy's wait [3s]")
       ->type_name("DURATION");
