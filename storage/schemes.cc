@@ -2,18 +2,16 @@
 
 namespace jobtracker {
 
-// Declares `factory`, so that a file system needs no header, and registers it.
-#define REGISTER_SCHEME(name, factory) \
-  FileSystemFactory factory;           \
-  schemes.push_back({name, factory})
+#define SCHEME(name, factory) FileSystemFactory factory;
+#include "storage/schemes.def"
+#undef SCHEME
 
 std::vector<Scheme> RegisteredSchemes() {
-  std::vector<Scheme> schemes;
-  REGISTER_SCHEME("hdfs", MakeWebHdfs);
-  REGISTER_SCHEME("webhdfs", MakeWebHdfs);
-  return schemes;
+  return {
+#define SCHEME(name, factory) {name, factory},
+#include "storage/schemes.def"  // NOLINT(*-duplicate-include)
+#undef SCHEME
+  };
 }
-
-#undef REGISTER_SCHEME
 
 }  // namespace jobtracker

@@ -2,7 +2,7 @@
 //
 // To add one, write a .cc file under storage/ that implements FileSystem and
 // defines a FileSystemFactory in namespace jobtracker. Then add a
-// REGISTER_SCHEME line to schemes.cc.
+// line to schemes.def.
 
 #ifndef STORAGE_SCHEMES_H_
 #define STORAGE_SCHEMES_H_

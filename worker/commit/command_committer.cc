@@ -6,22 +6,16 @@
 
 namespace jobtracker {
 
-// Declares a CommitterFactory that another file defines in this namespace, and
-// gives its address. So a committer needs no header.
-// NOLINTBEGIN(bugprone-macro-parentheses): `factory` is being declared.
-#define COMMITTER(factory)    \
-  [] {                        \
-    CommitterFactory factory; \
-    return &factory;          \
-  }()
-// NOLINTEND(bugprone-macro-parentheses)
+#define COMMITTER(factory) CommitterFactory factory;
+#include "worker/commit/committers.def"
+#undef COMMITTER
 
 absl::StatusOr<std::unique_ptr<CommandCommitter>> MakeCommandCommitter(
     const AttemptContext& attempt) {
-  // The first to accept the job commits it.
   const std::array factories = {
-      COMMITTER(MakeTableCommitter),
-      COMMITTER(MakeDirectoryCommitter),  // Accepts any job, so it is last.
+#define COMMITTER(factory) factory,
+#include "worker/commit/committers.def"  // NOLINT(*-duplicate-include)
+#undef COMMITTER
   };
   for (CommitterFactory* const make : factories) {
     ASSIGN_OR_RETURN(std::unique_ptr<CommandCommitter> committer,
@@ -30,7 +24,5 @@ absl::StatusOr<std::unique_ptr<CommandCommitter>> MakeCommandCommitter(
   }
   return Invalid("this worker has no committer for ", attempt.spec.output());
 }
-
-#undef COMMITTER
 
 }  // namespace jobtracker

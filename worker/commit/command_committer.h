@@ -32,7 +32,7 @@ class CommandCommitter : public Committer {
 using CommitterFactory = absl::StatusOr<std::unique_ptr<CommandCommitter>>(
     const AttemptContext& attempt);
 
-// For an attempt of a job that has an output. command_committer.cc lists the
+// For an attempt of a job that has an output. committers.def lists the
 // committers that there are.
 absl::StatusOr<std::unique_ptr<CommandCommitter>> MakeCommandCommitter(
     const AttemptContext& attempt);
