@@ -1,8 +1,8 @@
 // The registry of file systems, by scheme. The local one is built in.
 //
 // To add one, write a .cc file under storage/ that implements FileSystem and
-// defines a FileSystemFactory in namespace jobtracker. Then add a
-// line to schemes.def.
+// defines a FileSystemFactory in namespace jobtracker. Then add a line to
+// schemes.def.
 
 #ifndef STORAGE_SCHEMES_H_
 #define STORAGE_SCHEMES_H_

@@ -61,8 +61,8 @@ class ScheduledStage {
   TaskScan& stranded_scan() { return stranded_scan_; }
 
   void SkipForRound(int64_t round) { share_.SkipForRound(round); }
-  // Whether it may preempt other jobs' idle reduces now. If so, it may not do
-  // so again for `pause`.
+  // Whether it may now preempt tasks that are only waiting for their input. If
+  // so, it may not do so again for `pause`.
   bool TryBeginPreempting(Time now, Duration pause) {
     if (now < preempts_again_at_) return false;
     preempts_again_at_ = now + pause;
