@@ -35,7 +35,9 @@ class TreeWalk {
   // it skips those that it may not read.
   TreeWalk(Visit visit, bool unlocks) : visit_(visit), unlocks_(unlocks) {}
 
-  void Run(const std::string& root) {
+  // `root` is relative to the directory `base`.
+  void Run(int base, const std::string& root) {
+    base_ = base;
     levels_ = {{}};
     AddEntry(root.c_str());
     while (levels_.size() > 1 || !levels_.back().unvisited.empty()) {
@@ -57,7 +59,7 @@ class TreeWalk {
     std::vector<Directory> unvisited;
   };
 
-  int here() const { return open_.is_open() ? open_.get() : AT_FDCWD; }
+  int here() const { return open_.is_open() ? open_.get() : base_; }
 
   void AddEntry(const char* name) {
     struct stat info = {};
@@ -114,6 +116,7 @@ class TreeWalk {
 
   const Visit visit_;
   const bool unlocks_;
+  int base_ = AT_FDCWD;
   // From the root's parent down to the directory that is open.
   std::vector<Level> levels_;
   UniqueFd open_;
@@ -173,22 +176,28 @@ absl::Status MakeDirectories(const std::string& path, mode_t mode) {
 }
 
 absl::Status RemoveTree(const std::string& path) {
-  if (std::remove(path.c_str()) == 0 || errno == ENOENT) {
-    return absl::OkStatus();
-  }
+  return RemoveTreeAt(AT_FDCWD, path);
+}
+
+absl::Status RemoveTreeAt(int directory, const std::string& path) {
+  const auto remove_root = [&] {
+    return unlinkat(directory, path.c_str(), 0) == 0 ||
+           (errno == EISDIR &&
+            unlinkat(directory, path.c_str(), AT_REMOVEDIR) == 0) ||
+           errno == ENOENT;
+  };
+  if (remove_root()) return absl::OkStatus();
   int first_error = 0;
-  const auto remove = [&first_error](int directory, const char* name,
+  const auto remove = [&first_error](int parent, const char* name,
                                      const struct stat& info) {
     const int flags = S_ISDIR(info.st_mode) ? AT_REMOVEDIR : 0;
-    if (unlinkat(directory, name, flags) != 0 && errno != ENOENT &&
+    if (unlinkat(parent, name, flags) != 0 && errno != ENOENT &&
         first_error == 0) {
       first_error = errno;
     }
   };
-  TreeWalk(remove, /*unlocks=*/true).Run(path);
-  if (std::remove(path.c_str()) == 0 || errno == ENOENT) {
-    return absl::OkStatus();
-  }
+  TreeWalk(remove, /*unlocks=*/true).Run(directory, path);
+  if (remove_root()) return absl::OkStatus();
   return absl::ErrnoToStatus(first_error != 0 ? first_error : errno, path);
 }
 
@@ -198,7 +207,7 @@ DiskSpace MeasureTree(const std::string& path) {
     used.bytes += info.st_blocks * S_BLKSIZE;
     ++used.files;
   };
-  TreeWalk(count, /*unlocks=*/false).Run(path);
+  TreeWalk(count, /*unlocks=*/false).Run(AT_FDCWD, path);
   return used;
 }
 

@@ -55,6 +55,8 @@ absl::Status MakeDirectories(const std::string& path, mode_t mode = 0777);
 // Removes a file or a whole tree of any depth, read-only directories included.
 // A path that does not exist is no error.
 absl::Status RemoveTree(const std::string& path);
+// The same, for a path that is relative to an open directory.
+absl::Status RemoveTreeAt(int directory, const std::string& path);
 
 // An amount of disk space. A disk limits both bytes and the number of files.
 struct DiskSpace {
