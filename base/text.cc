@@ -37,6 +37,9 @@ size_t CharacterLength(absl::string_view text) {
 }
 
 std::string EscapeControls(absl::string_view bytes, absl::string_view keep) {
+  if (std::ranges::all_of(bytes, absl::ascii_isprint)) {
+    return std::string(bytes);
+  }
   const std::string text = ToValidUtf8(bytes);
   std::string escaped;
   for (size_t i = 0; i < text.size(); ++i) {
