@@ -5,7 +5,7 @@ add_executable(jobtracker
   commands/table_commands.cc
   terminal/follow.cc terminal/output.cc terminal/progress.cc
   main.cc signals.cc)
-target_link_libraries(jobtracker PRIVATE flags PkgConfig::GRPC)
+target_link_libraries(jobtracker PRIVATE flags OpenSSL::Crypto PkgConfig::GRPC)
 set_target_properties(jobtracker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # CLI11 is slow to compile, so these share one translation unit.

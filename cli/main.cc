@@ -1,4 +1,5 @@
 #include <grpc/support/log.h>
+#include <openssl/crypto.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -22,6 +23,9 @@ int main(int argc, char** argv) {
     std::fputs("jobtracker: out of memory\n", stderr);
     std::_Exit(1);
   });
+  // gRPC's threads may outlive main(). If OpenSSL freed its state at exit, they
+  // could crash on it. This must come before any other use of OpenSSL.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   // Silence gRPC's log. Its errors also come back as statuses, which we
   // explain.
   if (std::getenv("GRPC_VERBOSITY") == nullptr) {

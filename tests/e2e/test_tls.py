@@ -1,10 +1,12 @@
-"""What the tracker shows on its port."""
+"""What the tracker shows on its port, and how commands use TLS."""
 
 import json
+import os
+import signal
 import subprocess
 
 import grpc
-from harness import jobtracker
+from harness import ROOT, jobtracker
 
 
 def make_certificate(directory, name):
@@ -55,3 +57,13 @@ def test_files_that_do_not_belong_together_are_refused_at_the_start(tmp_path):
         refused = jobtracker(*serve, *as_arguments(flags | {flag: other[flag]}), status=1)
         assert str(other[flag]) in refused.err
     jobtracker(*serve, "--tls-cert", flags["--tls-cert"], status=2)
+
+
+def test_a_command_exits_without_freeing_what_grpc_threads_may_still_use(cluster, tmp_path):
+    library = tmp_path / "openssl_cleanup.so"
+    source = ROOT / "tests/support/openssl_cleanup.cc"
+    subprocess.run(["g++", "-shared", "-fPIC", "-o", library, source, "-lcrypto"], check=True)
+    environment = os.environ | {"LD_PRELOAD": str(library)}
+    cleans_up = subprocess.run(["openssl", "version"], env=environment, cwd=tmp_path)
+    assert cleans_up.returncode == -signal.SIGABRT
+    cluster.run("cluster", "status", env=environment, status=0)
