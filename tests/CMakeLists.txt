@@ -5,7 +5,7 @@ find_package(rapidcheck REQUIRED)
 add_executable(unit_tests
   base/files_test.cc base/text_test.cc
   catalog/partitions/partitions_test.cc catalog/text/rows_test.cc
-  client/planning/input_test.cc
+  client/connection/channel_test.cc client/planning/input_test.cc
   splitmeta/round_trip_test.cc
   scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
   scheduler/resources/resources_test.cc scheduler/workers/topology_test.cc

@@ -33,16 +33,6 @@ constexpr Duration kMaxTryTime = std::chrono::seconds(15);
 constexpr Duration kMaxWatchTime = std::chrono::seconds(30);
 constexpr size_t kMaxTrackers = 32;
 
-// Each request type belongs to one method, declared in the same file.
-std::string MethodFor(const google::protobuf::Descriptor& request) {
-  const google::protobuf::ServiceDescriptor& service =
-      *request.file()->service(0);
-  int index = 0;
-  while (service.method(index)->input_type() != &request) ++index;
-  return absl::StrCat("/", service.full_name(), "/",
-                      service.method(index)->name());
-}
-
 class GrpcConnection final : public Connection {
  public:
   GrpcConnection(ConnectionOptions options, const v1::Access& access)
@@ -85,8 +75,7 @@ class GrpcConnection final : public Connection {
     const Channel channel = Begin(*call, timeout);
     call->reader =
         grpc::TemplatedGenericStub<Message, Message>(channel).PrepareUnaryCall(
-            &call->context, MethodFor(*request.GetDescriptor()), request,
-            &queue_);
+            &call->context, MethodFor(request), request, &queue_);
     call->reader->StartCall();
     AsyncTry* tag = call.release();
     tag->reader->Finish(response, &tag->status, tag);

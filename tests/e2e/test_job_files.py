@@ -103,6 +103,8 @@ def test_a_worker_reads_a_jobs_files_only_while_it_holds_an_attempt(cluster, cal
     assert worker.try_read(file) == "OK"
 
     cluster.restart_tracker()
+    # The channel counts as ready until a call finds that its old connection is gone.
+    worker.try_read(file)
     grpc.channel_ready_future(caller.channel).result()
     with pytest.raises(grpc.RpcError, match="not yet heard what the worker runs"):
         worker.read(file)

@@ -1,6 +1,7 @@
 #include "server/store/space/store_space.h"
 
 #include "base/clock.h"
+#include "jobtracker/v1/job.pb.h"
 #include "server/store/job_files.h"
 #include "server/store/records.h"
 #include "server/store/space/job_deletion.h"
