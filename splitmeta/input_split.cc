@@ -14,6 +14,8 @@ namespace {
 constexpr absl::string_view kOldFileSplitClass =
     "org.apache.hadoop.mapred.FileSplit";
 constexpr int64_t kFirstRecordOffset = 7;
+// No record starts like this, since a class has a name.
+constexpr absl::string_view kCopiesMagic("\0JT1", 4);
 
 // Whether `name` is the library class `simple_name` of either API.
 bool IsLibraryClass(absl::string_view name, absl::string_view simple_name) {
@@ -36,6 +38,40 @@ bool HasHadoop1Path(absl::string_view body) {
          IsQualifiedPath(as_hadoop1.ReadBytes(as_hadoop1.ReadShort()));
 }
 
+std::vector<FileCopy> ReadCopies(WritableReader& reader) {
+  constexpr size_t kSmallestCopy = 2;
+  if (!absl::StartsWith(reader.rest(), kCopiesMagic)) return {};
+  reader.ReadBytes(kCopiesMagic.size());
+  std::vector<FileCopy> copies(
+      reader.CheckCount(reader.ReadVInt(), kSmallestCopy, "copies"));
+  for (FileCopy& copy : copies) {
+    copy.host = std::string(reader.ReadText());
+    const int64_t length = reader.ReadVLong();
+    if (length < 0) continue;
+    copy.identity = {.length = length,
+                     .inode = static_cast<uint64_t>(reader.ReadVLong()),
+                     .modified_time_ns = reader.ReadLong(),
+                     .sample_size = reader.ReadVInt(),
+                     .sample_crc32 = static_cast<uint32_t>(reader.ReadInt())};
+  }
+  return copies;
+}
+
+void AppendCopies(const std::vector<FileCopy>& copies, std::string& out) {
+  if (copies.empty()) return;
+  absl::StrAppend(&out, kCopiesMagic);
+  AppendVLong(std::ssize(copies), out);
+  for (const auto& [host, identity] : copies) {
+    AppendText(host, out);
+    AppendVLong(identity ? identity->length : -1, out);
+    if (!identity) continue;
+    AppendVLong(static_cast<int64_t>(identity->inode), out);
+    AppendLong(identity->modified_time_ns, out);
+    AppendVLong(identity->sample_size, out);
+    AppendInt(static_cast<int32_t>(identity->sample_crc32), out);
+  }
+}
+
 FileRange ReadFileSplit(WritableReader& reader, absl::string_view class_name) {
   const bool hadoop1 =
       class_name == kOldFileSplitClass && HasHadoop1Path(reader.rest());
@@ -44,6 +80,7 @@ FileRange ReadFileSplit(WritableReader& reader, absl::string_view class_name) {
                                    : reader.ReadText());
   range.start = reader.ReadLong();
   range.length = reader.ReadLong();
+  range.copies = ReadCopies(reader);
   return range;
 }
 
@@ -153,6 +190,7 @@ void AppendInputSplit(const InputSplit& split, std::string& out) {
       AppendText(split.ranges.front().path, out);
       AppendLong(split.ranges.front().start, out);
       AppendLong(split.ranges.front().length, out);
+      AppendCopies(split.ranges.front().copies, out);
       break;
     case SplitKind::kCombineFile:
       AppendCombineFileSplit(split.ranges, out);

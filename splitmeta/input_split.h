@@ -14,6 +14,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "splitmeta/file_identity.h"
 #include "splitmeta/split_meta_info.h"
 
 namespace jobtracker {
@@ -28,6 +29,9 @@ struct FileRange {
   std::string path;  // A Hadoop path: never percent-encoded.
   int64_t start = 0;
   int64_t length = 0;
+  // Empty if nothing is known of the file. It follows a FileSplit in its
+  // record, where Hadoop's own code does not look.
+  std::vector<FileCopy> copies;
 
   bool operator==(const FileRange&) const = default;
 };

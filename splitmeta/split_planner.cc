@@ -18,8 +18,14 @@ constexpr double kSplitSlop = 1.1;
 std::vector<std::string> HostsAt(const InputFile& file, int64_t offset) {
   const auto after =
       std::ranges::upper_bound(file.blocks, offset, {}, &BlockLocation::offset);
-  if (file.length == 0 || after == file.blocks.begin()) return {};
+  if (after == file.blocks.begin()) return {};
   return std::prev(after)->hosts;
+}
+
+PlannedSplit SplitOf(const InputFile& file, int64_t start, int64_t length) {
+  PlannedSplit split = {{file.path, start, length}, HostsAt(file, start)};
+  if (file.identity) split.range.copies = {{.identity = file.identity}};
+  return split;
 }
 
 int64_t SplitSizeFor(const InputFile& file, SplitSizes sizes) {
@@ -65,10 +71,9 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanSplits(
          static_cast<double>(file.length - start) / static_cast<double>(size) >
          kSplitSlop;
          start += size) {
-      splits.push_back({{file.path, start, size}, HostsAt(file, start)});
+      splits.push_back(SplitOf(file, start, size));
     }
-    splits.push_back(
-        {{file.path, start, file.length - start}, HostsAt(file, start)});
+    splits.push_back(SplitOf(file, start, file.length - start));
   }
   return splits;
 }

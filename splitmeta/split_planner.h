@@ -5,6 +5,7 @@
 #define SPLITMETA_SPLIT_PLANNER_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,7 @@ struct InputFile {
   int64_t length = 0;
   int64_t block_size = 0;
   std::vector<BlockLocation> blocks;  // By offset. Empty on a local disk.
+  std::optional<FileIdentity> identity;
 };
 
 struct SplitSizes {
