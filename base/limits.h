@@ -26,6 +26,10 @@ inline constexpr int64_t kMaxStdoutBytes = 64 << 20;
 inline constexpr size_t kLogEndBytes = 64 << 10;
 // Distinct jobs that one heartbeat names.
 inline constexpr int kMaxHeldJobs = 100'000;
+// Of one worker.
+inline constexpr size_t kMaxDataDirectories = 64;
+// All of JobSpec.node_input_directories, which must fit in a data grant.
+inline constexpr size_t kMaxNodeInputDirectoryBytes = 1024;
 
 // Clamps instead of overflowing, for sums of untrusted numbers.
 inline int64_t SaturatingAdd(int64_t a, int64_t b) {

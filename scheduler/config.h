@@ -46,6 +46,8 @@ struct SchedulerConfig {
   Duration worker_expiry = std::chrono::seconds(30);
   // How long recovered jobs wait for the workers known before a restart.
   Duration recovery_grace = std::chrono::seconds(15);
+  // How long a job waits for a host that it cannot do without.
+  Duration missing_host_timeout = std::chrono::minutes(5);
 
   // If empty, any name makes a queue with the default settings.
   std::map<std::string, QueueSettings> queues;

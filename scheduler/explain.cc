@@ -4,6 +4,7 @@
 
 #include "absl/container/btree_set.h"
 #include "scheduler/cluster/eligibility.h"
+#include "scheduler/events/missing_hosts.h"
 #include "scheduler/job/job_report.h"
 
 namespace jobtracker {
@@ -40,6 +41,7 @@ Explanation WhyMapsWait(const ScheduledStage& maps,
     return {WaitReason::kQueueLimit, maps.queue().limit()};
   }
   if (!prospects.has_room) return {WaitReason::kClusterBusy};
+  if (maps.is_pinned()) return {WaitReason::kPinned};
   const bool only_retries = std::ssize(maps.pending().runnable_anywhere()) ==
                             maps.stage().Count(TaskState::kPending);
   return {prospects.fits && !only_retries ? WaitReason::kLocality
@@ -57,6 +59,7 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
   const bool reduces_wait = has(kReduce, TaskState::kPending);
   const bool some_wait = maps_wait || reduces_wait;
   const bool some_run = maps_run || has(kReduce, TaskState::kRunning);
+  if (scheduled.misses_hosts_since()) return {WaitReason::kMissingHosts};
   if (job.ended() || (some_run && !some_wait)) return {};
   if (scheduled.is_recovering()) return {WaitReason::kRecovering};
   if (cluster.workers().accepting().empty()) return {WaitReason::kNoWorkers};
@@ -106,6 +109,11 @@ Explanation Explain(const Cluster& cluster, const JobId& id) {
   const ScheduledJob& job = *cluster.jobs().at(id);
   Explanation explanation = WhyItWaits(cluster, job);
   explanation.avoided_hosts = AvoidedHosts(cluster, job.health());
+  if (const std::optional<Time> since = job.misses_hosts_since()) {
+    explanation.missing_hosts = MissingHostsOf(cluster, job);
+    explanation.fails_in =
+        *since + cluster.config().missing_host_timeout - cluster.now();
+  }
   return explanation;
 }
 

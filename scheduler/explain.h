@@ -24,6 +24,8 @@ enum class WaitReason : uint8_t {
   kLocality,
   kFailedHosts,
   kNoReduceSlots,
+  kMissingHosts,
+  kPinned,
 };
 
 // Why a job waits, as values. proto/text/reasons.h puts them into sentences.
@@ -32,6 +34,9 @@ struct Explanation {
   // For kTooFewSlots and kQueueLimit: the most that a task could have.
   Resources available;
   std::vector<std::string> avoided_hosts;
+  // The hosts that tasks wait for, and how much longer they will.
+  std::vector<std::string> missing_hosts;
+  Duration fails_in{};
 };
 
 // The job must be in the scheduler.

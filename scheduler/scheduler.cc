@@ -1,12 +1,14 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "scheduler/events/duplicate_workers.h"
+#include "scheduler/events/missing_hosts.h"
 
 namespace jobtracker {
 namespace {
@@ -31,6 +33,18 @@ void Scheduler::RestoreWorker(WorkerInfo info) {
 void Scheduler::RestoreDrainedHost(absl::string_view host) {
   WorkerRegistry& workers = cluster_.workers();
   workers.SetDrained(workers.ResolveHost(host), std::string(host));
+}
+
+void Scheduler::RestoreDataHost(DataHost stored) {
+  WorkerRegistry& workers = cluster_.workers();
+  const std::string name = stored.name;
+  const HostId host = workers.ResolveHost(name);
+  const DataHost merged =
+      workers.EditDataHost(host).Restore(host, std::move(stored));
+  // A new alias may have made one host of two.
+  if (merged.name == name) return;
+  cluster_.changes().SaveDataHost({name});
+  cluster_.changes().SaveDataHost(merged);
 }
 
 void Scheduler::RestoreJob(std::unique_ptr<JobInProgress> job) {
@@ -89,6 +103,30 @@ absl::StatusOr<HostId> Scheduler::SetDrained(absl::string_view name,
   return host;
 }
 
+absl::StatusOr<std::vector<std::string>> Scheduler::RetireHost(
+    absl::string_view name) {
+  WorkerRegistry& workers = cluster_.workers();
+  const HostId host = cluster_.topology().Find(name).value_or(kNoHost);
+  if (workers.data_hosts().Find(host) == nullptr) {
+    return absl::NotFoundError(absl::StrCat(
+        "'", name, "' has served no data directory, or is retired already"));
+  }
+  // One that is alive after all registers again, and is then known anew.
+  for (const Worker* worker : std::vector(workers.host(host).workers)) {
+    if (!worker->reachable()) {
+      RemoveWorker(worker->session(), "its host was retired");
+    }
+  }
+  std::vector<std::string> missing = workers.MissingDirectories(host);
+  if (missing.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        name, " still serves its data directories; stop its worker first"));
+  }
+  cluster_.changes().SaveDataHost(
+      workers.EditDataHost(host).Forget(host, missing));
+  return missing;
+}
+
 absl::Status Scheduler::CheckIsNoDuplicate(const WorkerInfo& newcomer,
                                            Duration trying_for) {
   return jobtracker::CheckIsNoDuplicate(cluster_, newcomer, trying_for);
@@ -102,6 +140,17 @@ void Scheduler::AddWorker(WorkerInfo info) {
   const Worker& worker = cluster_.workers().Add(std::move(info), cluster_.now(),
                                                 /*is_restored=*/false);
   cluster_.changes().SaveWorker(worker.session(), worker.shared_info());
+  WorkerRegistry& workers = cluster_.workers();
+  const HostId host = worker.host();
+  if (worker.info().data_directories.empty() &&
+      workers.data_hosts().Find(host) == nullptr) {
+    return;
+  }
+  // The others come after it, since they may still serve what it has dropped.
+  for (const Worker* any : workers.host(host).workers | std::views::reverse) {
+    cluster_.changes().SaveDataHost(
+        workers.EditDataHost(host).NoteWorker(host, any->info()));
+  }
 }
 
 void Scheduler::RemoveWorker(SessionId session, absl::string_view why) {
@@ -167,7 +216,10 @@ Time Scheduler::Schedule() {
         absl::StrCat("its worker was silent for ", FormatDuration(expiry)));
   }
   if (recovery_deadline_ <= cluster_.now()) EndRecovery();
-  return std::min({dispatcher_.RunRound(), next_expiry(), recovery_deadline_});
+  cluster_.NoteChangedHosts();
+  const Time next_failure = FailJobsMissingHosts(cluster_);
+  return std::min({dispatcher_.RunRound(), next_expiry(), recovery_deadline_,
+                   next_failure});
 }
 
 std::vector<std::unique_ptr<JobInProgress>> Scheduler::OnStored(Batch batch) {

@@ -44,6 +44,7 @@ class Scheduler {
   // Stored state, to be given before any event: workers first.
   void RestoreWorker(WorkerInfo info);
   void RestoreDrainedHost(absl::string_view host);
+  void RestoreDataHost(DataHost stored);
   void RestoreJob(std::unique_ptr<JobInProgress> job);
 
   // Events from users and operators.
@@ -54,6 +55,8 @@ class Scheduler {
   absl::Status SetPriority(const JobId& id, Priority priority);
   // kNotFound for a host that no worker, split or setting has named.
   absl::StatusOr<HostId> SetDrained(absl::string_view name, bool drained);
+  // Forgets, and returns, the host's data directories that are missing.
+  absl::StatusOr<std::vector<std::string>> RetireHost(absl::string_view name);
 
   // Events from workers.
   // See events/duplicate_workers.h.

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/data_directory.h"
 #include "base/time.h"
 
 namespace jobtracker {
@@ -116,6 +117,18 @@ struct JobSettings {
   // is to end its process.
   bool own_committer = false;
   std::string uuid;
+  // A map whose split has hosts runs only on one of them.
+  bool pin_maps = false;
+  // The directories in which its splits' hosts serve the input, if they do.
+  std::vector<std::string> node_input_directories;
+  // The host that serves its output, if one does, and the path there.
+  std::string output_host;
+  std::string output_path;
+
+  // Whether there are hosts without which some of its tasks cannot run.
+  bool needs_hosts() const {
+    return pin_maps || !node_input_directories.empty() || !output_host.empty();
+  }
 };
 
 // Where reduces fetch a worker's map output. The scheduler only passes it on.
@@ -137,6 +150,7 @@ struct WorkerInfo {
   ShuffleEndpoint shuffle;
   // Its steps wait for a grant before they change a job's output.
   bool fences_steps = false;
+  std::vector<DataDirectory> data_directories;
 };
 
 }  // namespace jobtracker

@@ -11,13 +11,13 @@ set_source_files_properties(${out}/server/store/records.pb.cc
 add_library(tracker
   ${out}/server/store/records.pb.cc
   auth/tickets.cc
-  store/job_spec.cc convert/views.cc convert/worker_messages.cc
+  store/job_spec.cc convert/data_hosts.cc convert/views.cc convert/worker_messages.cc
   core/calls/log_proxy.cc core/calls/parked_heartbeats.cc core/calls/reduce_calls.cc
   core/launch_finisher.cc core/session_table.cc core/totals.cc core/tracker.cc
   core/user_quotas.cc core/write_batcher.cc
   store/backends/memory_store.cc store/job_file_cache.cc store/job_files.cc
   store/records.cc store/recovery.cc store/store.cc)
-target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable)
+target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable PRIVATE storage)
 
 # The page's files, as string literals.
 set(assets "")

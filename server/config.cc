@@ -162,6 +162,8 @@ Reader WholeFile(TrackerConfig& config) {
        Table({
            {"expiry", Parsed(ParseWorkerExpiry, scheduler.worker_expiry)},
            {"recovery_grace", Parsed(ParseDuration, scheduler.recovery_grace)},
+           {"missing_host_timeout",
+            Parsed(ParseDuration, scheduler.missing_host_timeout)},
        })},
       {"placement",
        Table({

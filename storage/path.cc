@@ -19,7 +19,7 @@ Path::Path(absl::string_view text) : path_(text) {
     scheme_ = scheme;
     authority_ = rest.substr(0, rest.find('/'));
     path_ = rest.substr(authority_.size());
-  } else if ((scheme == "file" || scheme == "hdfs") &&
+  } else if ((scheme == "file" || scheme == "hdfs" || scheme == "node") &&
              absl::StartsWith(rest, ":/")) {
     scheme_ = scheme;
     path_ = rest.substr(1);
@@ -38,14 +38,18 @@ std::string Path::NormalizedPath() const {
   return normal;
 }
 
+std::string NodePath(absl::string_view host, absl::string_view path) {
+  return absl::StrCat("node://", host, path);
+}
+
 std::string JoinPath(absl::string_view directory, absl::string_view name) {
   return absl::StrCat(absl::StripSuffix(directory, "/"), "/", name);
 }
 
 std::string ParentOf(const std::string& path) {
   const std::string parent = path.substr(0, path.rfind('/'));
-  // The root, "/" or one such as "file:/", keeps its slash.
-  return absl::StrContains(parent, '/') ? parent : parent + "/";
+  // The root, "/" or one such as "node://host/", keeps its slash.
+  return Path(path).path().rfind('/') == 0 ? parent + "/" : parent;
 }
 
 }  // namespace jobtracker

@@ -21,7 +21,8 @@ namespace jobtracker {
 class Path {
  public:
   // Any text is a path. A scheme is letters and digits before "://". Only
-  // "file" and "hdfs" may have a single slash: "x:/a" is a relative local path.
+  // "file", "hdfs" and "node" may have a single slash: "x:/a" is a relative
+  // local path.
   explicit Path(absl::string_view text);
 
   absl::string_view scheme() const { return scheme_; }
@@ -29,6 +30,8 @@ class Path {
   absl::string_view path() const { return path_; }
 
   bool is_local() const { return scheme_.empty() || scheme_ == "file"; }
+  // Whether it is on a worker's own disk. The authority is then the host.
+  bool is_node() const { return scheme_ == "node"; }
   // Compares the text alone, so two names for one cluster count as different.
   bool IsOnSameFileSystem(const Path& other) const;
 
@@ -42,6 +45,8 @@ class Path {
   absl::string_view path_;
 };
 
+// node://HOST/PATH.
+std::string NodePath(absl::string_view host, absl::string_view path);
 std::string JoinPath(absl::string_view directory, absl::string_view name);
 // `path` must be absolute, and not end with a slash.
 std::string ParentOf(const std::string& path);

@@ -75,6 +75,9 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
         return "No worker can run Java jobs. Start one with "
                "--hadoop-classpath.";
       }
+      if (explanation.runner() == kNodeRunner) {
+        return "No worker that takes tasks is new enough for node:// paths.";
+      }
       return absl::StrCat("No worker can run jobs of the kind '",
                           explanation.runner(), "'.");
     case E::WAIT_REASON_TOO_FEW_SLOTS:
@@ -104,13 +107,23 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
              "should be quicker than reading remotely.";
     case E::WAIT_REASON_FAILED_HOSTS:
       return "Slots are free only on hosts where its tasks have failed.";
+    case E::WAIT_REASON_MISSING_HOSTS:
+      return absl::StrCat(
+          "Its tasks wait for ",
+          absl::StrJoin(explanation.missing_hosts(), ", "),
+          ", where no worker serves its files or takes its pinned maps. "
+          "Unless one comes, the job fails at the tracker's "
+          "workers.missing_host_timeout.");
+    case E::WAIT_REASON_PINNED:
+      return "Its maps are pinned to their data, and the slots there are busy.";
     default:
       return "";
   }
 }
 
 std::string DescribeMissingHosts(const v1::JobExplanation& explanation) {
-  if (explanation.hosts() == 0 ||
+  // A host may well serve files, and take no tasks.
+  if (explanation.hosts() == 0 || explanation.runner() == kNodeRunner ||
       explanation.hosts_without_worker() < explanation.hosts()) {
     return "";
   }
@@ -125,6 +138,13 @@ std::vector<std::string> DescribeObstacles(
   std::vector<std::string> lines;
   if (const std::string why = DescribeWait(explanation); !why.empty()) {
     lines.push_back(why);
+  }
+  if (!explanation.missing_hosts().empty()) {
+    lines.push_back(
+        absl::StrCat("That is in ",
+                     FormatDuration(std::chrono::ceil<std::chrono::seconds>(
+                         Duration(explanation.fails_in_ms()))),
+                     "."));
   }
   if (explanation.hosts_without_worker() > 0) {
     lines.push_back(absl::StrCat(

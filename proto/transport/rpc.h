@@ -10,6 +10,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/strings/strip.h"
 
 namespace jobtracker {
 
@@ -29,6 +30,10 @@ inline absl::string_view FindMetadata(
   const auto found = metadata.find(key);
   if (found == metadata.end()) return "";
   return {found->second.data(), found->second.size()};
+}
+
+inline absl::string_view BearerToken(absl::string_view authorization) {
+  return absl::StripPrefix(authorization, kBearerPrefix);
 }
 
 // gRPC and Abseil give their status codes the same numbers.

@@ -10,6 +10,7 @@
 
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/types.h"
+#include "scheduler/workers/data_hosts.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker {
@@ -27,6 +28,8 @@ struct Changes {
   std::map<SessionId, std::shared_ptr<const WorkerInfo>> workers;
   // Whether each of these hosts is now drained.
   std::map<std::string, bool> drained_hosts;
+  // By name. One with no directories is forgotten.
+  std::map<std::string, DataHost> data_hosts;
 };
 
 // Gathers changes into numbered batches for the store, and remembers who waits
@@ -53,6 +56,9 @@ class ChangeLog {
   }
   void SaveDrained(const std::string& host, bool drained) {
     open_.drained_hosts[host] = drained;
+  }
+  void SaveDataHost(const DataHost& host) {
+    open_.data_hosts[host.name] = host;
   }
 
   // These return the open batch, and have it written even if it stays empty.

@@ -1,4 +1,5 @@
-// The part of Cluster that is about jobs. cluster_attempts.cc has the rest.
+// The part of Cluster that is about jobs. cluster_attempts.cc and
+// cluster_hosts.cc have the rest.
 
 #include "scheduler/cluster/cluster.h"
 
@@ -110,6 +111,7 @@ std::vector<JobId> Cluster::OnStored(Batch batch) {
 std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
   std::unique_ptr<JobInProgress> retired = std::move(job.job_);
   jobs_with_maps_finished_.erase(retired->id());
+  jobs_needing_hosts_.erase(retired->id());
   jobs_.erase(retired->id());
   queues_.Leave(retired->settings().queue);
   return retired;
@@ -129,6 +131,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   Queue& queue = queues_.Join(job->settings().queue);
   std::unique_ptr<ScheduledJob>& admitted = jobs_[job->id()];
   admitted = std::make_unique<ScheduledJob>(std::move(job), queue);
+  if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
 }
 
@@ -146,6 +149,7 @@ void Cluster::Update(ScheduledJob& job) {
     changes_.SaveJob(state);
   }
   for (ScheduledStage& stage : job.stages()) UpdateIndexes(stage);
+  if (state.settings().needs_hosts()) UpdateWaitForHosts(job);
 }
 
 void Cluster::UpdateIndexes(ScheduledStage& stage) {
@@ -154,8 +158,11 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   const bool is_early = job.AwaitsInput(tasks);
   const bool may_launch =
       IsStored(stage.owner()) && !stage.owner().is_recovering() &&
-      job.IsRunnable(tasks) && !(is_early && stage.has_yielded_);
-  const int32_t pending = may_launch ? tasks.Count(TaskState::kPending) : 0;
+      job.IsRunnable(tasks) && !(is_early && stage.has_yielded_) &&
+      !(stage.owner().is_output_host_missing() && job.WritesOutput(tasks));
+  const int32_t pending =
+      may_launch ? tasks.Count(TaskState::kPending) - tasks.pending().blocked()
+                 : 0;
   stage.share_.SetPendingTasks(pending);
 
   if (is_early && !stage.share().running().empty()) {

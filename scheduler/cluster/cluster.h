@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_map.h"
@@ -124,6 +126,16 @@ class Cluster {
   // Null ends the reservation.
   void Reserve(const Worker& worker, ScheduledStage* stage);
 
+  // Hosts that jobs cannot do without.
+
+  // Blocks the tasks whose hosts have gone, and unblocks those whose hosts are
+  // back.
+  void NoteChangedHosts();
+  // The jobs with tasks that wait for a missing host, by when that began.
+  const absl::btree_set<std::pair<Time, JobId>>& jobs_missing_hosts() const {
+    return jobs_missing_hosts_;
+  }
+
   // Indexes of stages.
 
   // Those that have tasks running while their input is not yet whole.
@@ -146,6 +158,12 @@ class Cluster {
   void WindDown(ScheduledJob& job);
   // The job launches nothing until its present state is stored.
   void HoldUntilStored(ScheduledJob& job);
+
+  void FindMissingHosts(ScheduledJob& job);
+  // Returns whether that has changed what the job can run.
+  bool NoteHost(ScheduledJob& job, HostId host);
+  void SetMissesHostsSince(ScheduledJob& job, std::optional<Time> since);
+  void UpdateWaitForHosts(ScheduledJob& job);
 
   // Puts an attempt on the worker. It fills in `held`'s ID and resources.
   const HeldAttempt& Hold(const Worker& worker, HeldAttempt held);
@@ -172,6 +190,8 @@ class Cluster {
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;
+  absl::btree_set<JobId> jobs_needing_hosts_;
+  absl::btree_set<std::pair<Time, JobId>> jobs_missing_hosts_;
 };
 
 }  // namespace jobtracker

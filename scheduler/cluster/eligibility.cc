@@ -3,6 +3,33 @@
 #include <algorithm>
 
 namespace jobtracker {
+namespace {
+
+bool IsPinnedElsewhere(const Worker& worker, const ScheduledStage& stage,
+                       TaskIndex task) {
+  const auto locations = stage.task(task).split.locations;
+  return stage.is_pinned() && !locations.empty() &&
+         std::ranges::none_of(locations, [&](LocationIndex location) {
+           return stage.pending().At(location).host() == worker.host();
+         });
+}
+
+}  // namespace
+
+bool HasTaskFor(const Worker& worker, const ScheduledStage& stage) {
+  constexpr int kRetriesChecked = 16;
+  const PendingTasks& pending = stage.pending();
+  if (!stage.is_pinned() || pending.On(worker.host()) != nullptr ||
+      pending.NextUnlocated()) {
+    return true;
+  }
+  int checked = 0;
+  for (const TaskIndex task : pending.runnable_anywhere()) {
+    if (++checked > kRetriesChecked) break;
+    if (!IsPinnedElsewhere(worker, stage, task)) return true;
+  }
+  return false;
+}
 
 Blame BlameOf(const Worker& worker, const ScheduledStage& stage,
               TaskIndex task) {
@@ -32,7 +59,10 @@ Blame LeastBlame(const WorkerRegistry& workers, const ScheduledStage& stage,
   }
   Blame least = Blame::kWorker;
   for (const Worker* worker : workers.accepting()) {
-    if (worker == except || !IsEligible(*worker, stage)) continue;
+    if (worker == except || !IsEligible(*worker, stage) ||
+        IsPinnedElsewhere(*worker, stage, task)) {
+      continue;
+    }
     least = std::min(least, BlameOf(*worker, stage, task));
     if (least == Blame::kNone) break;
   }

@@ -44,6 +44,10 @@ inline bool Fits(const Worker& worker, const ScheduledStage& stage) {
   return worker.available().Covers(stage.need()) && IsEligible(worker, stage);
 }
 
+// Whether the stage has a pending task that is not pinned to other hosts than
+// the worker's. Room on any other worker is of no use to it.
+bool HasTaskFor(const Worker& worker, const ScheduledStage& stage);
+
 // What speaks against running one task on a worker, in this run of its job. The
 // least comes first.
 enum class Blame : uint8_t {
@@ -58,8 +62,8 @@ enum class Blame : uint8_t {
 Blame BlameOf(const Worker& worker, const ScheduledStage& stage,
               TaskIndex task);
 
-// The least blame among the accepting, eligible workers, leaving out `except`.
-// A retry waits for a worker with no more than that.
+// The least blame among the accepting workers that may run the task, leaving
+// out `except`. A retry waits for a worker with no more than that.
 Blame LeastBlame(const WorkerRegistry& workers, const ScheduledStage& stage,
                  TaskIndex task, const Worker* except = nullptr);
 

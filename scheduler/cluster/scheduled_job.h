@@ -42,6 +42,7 @@ class ScheduledStage {
   const JobInProgress& job() const { return job_; }
   const Stage& stage() const { return stage_; }
   StageKind kind() const { return stage_.kind(); }
+  bool is_pinned() const { return stage_.is_pinned(); }
   Resource slot() const { return stage_.slot(); }
   const Resources& need() const { return stage_.need(); }
   const PendingTasks& pending() const { return stage_.pending(); }
@@ -109,6 +110,12 @@ class ScheduledJob {
   const HostHealth& health() const { return health_; }
   FetchComplaints& complaints() { return complaints_; }
 
+  // The host that serves its output, or kNoHost.
+  HostId output_host() const { return output_host_; }
+  bool is_output_host_missing() const { return is_output_host_missing_; }
+  // Set while some of its tasks wait for a missing host.
+  std::optional<Time> misses_hosts_since() const { return misses_hosts_since_; }
+
   // It was restored after a restart, and launches nothing until the workers
   // have said what they already run.
   bool is_recovering() const { return is_recovering_; }
@@ -129,6 +136,9 @@ class ScheduledJob {
   std::unique_ptr<JobInProgress> job_;
   std::list<ScheduledStage> stages_;
   bool is_recovering_ = false;
+  HostId output_host_ = kNoHost;
+  bool is_output_host_missing_ = false;
+  std::optional<Time> misses_hosts_since_;
   Batch awaited_batch_ = 0;
   Batch last_saved_in_ = 0;
   // Whether it had ended, and its outcome, when it was last wound down.

@@ -91,7 +91,8 @@ bool Dispatcher::HandOut(Resource slot, Placer& placer) {
 bool Dispatcher::Offer(ScheduledStage& stage, Placer& placer) {
   const WorkerRegistry& workers = cluster_.workers();
   const bool reads_splits = stage.stage().reads_splits();
-  if (reads_splits) {
+  // Pinned maps have nowhere else to go.
+  if (reads_splits && !stage.is_pinned()) {
     stage.owner().health().DecideWhatToAvoid(
         workers, [&](const Worker& any) { return IsCapable(any, stage); });
   }
@@ -146,6 +147,12 @@ bool Dispatcher::LaunchByLocality(ScheduledStage& stage, Placer& placer) {
        placer.LaunchClosest(stage, PlacementReason::kStarvedQueue))) {
     return true;
   }
+  // Room on other hosts is of no use to a pinned map, and on its own, smaller
+  // tasks might never leave enough.
+  if (stage.is_pinned() && stage.stage().slots_per_task() > 1 &&
+      ReserveWorker(stage)) {
+    return true;
+  }
   const Time now = cluster_.now();
   stage.locality_wait().Begin(now);
   // A retry would take any free slot, so its stage must not sleep through one.
@@ -166,7 +173,8 @@ bool Dispatcher::ReserveWorker(ScheduledStage& stage) {
   };
   const Worker* best = nullptr;
   for (const Worker* worker : cluster_.workers().with_free(slot)) {
-    if (worker->reserved_for() != nullptr || !IsEligible(*worker, stage)) {
+    if (worker->reserved_for() != nullptr || !IsEligible(*worker, stage) ||
+        Fits(*worker, stage) || !HasTaskFor(*worker, stage)) {
       continue;
     }
     if (best == nullptr || merit(*worker) > merit(*best)) best = worker;
@@ -189,6 +197,7 @@ void Dispatcher::FillReservations(Placer& placer) {
     const bool must_yield =
         some_queue_is_starved && !share.queue().is_starved();
     const bool still_wanted = worker->accepting() && !must_yield &&
+                              HasTaskFor(*worker, *stage) &&
                               share.pending_tasks() >= share.reserved_tasks();
     if (still_wanted && !worker->unused().Covers(stage->need())) {
       PreemptEarlyTasksFor(cluster_, *stage);

@@ -67,7 +67,7 @@ void MakeRoomFor(const ScheduledStage& stage, int64_t slots, Cluster& cluster) {
   };
   std::vector<std::pair<Time, const Worker*>> starts;
   for (const Worker* worker : cluster.workers().accepting()) {
-    if (!IsEligible(*worker, stage)) continue;
+    if (!IsEligible(*worker, stage) || !HasTaskFor(*worker, stage)) continue;
     slots -= usable_slots(*worker);
     for (const HeldAttempt& held : worker->attempts()) {
       if (CanBeSpared(held, stage)) {
@@ -153,7 +153,7 @@ void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
     for (const Attempt* attempt : other->job().attempts().live()) {
       const Worker& worker = *cluster.workers().Find(attempt->worker->session);
       if (IsWaitingForInput(other->job(), *attempt) &&
-          IsEligible(worker, stage)) {
+          IsEligible(worker, stage) && HasTaskFor(worker, stage)) {
         idle.push_back(attempt);
       }
     }

@@ -81,7 +81,11 @@ void SpeculateOn(ScheduledStage& stage, Placer& placer) {
         placer.ClosestFreeWorker(stage, task, [&](const Worker& other) {
           return !slow_hosts.contains(other.host());
         });
-    if (worker == nullptr) return;
+    if (worker == nullptr) {
+      if (!stage.job().settings().needs_hosts()) return;
+      ++allowed;  // Another straggler's hosts may do better.
+      continue;
+    }
     placer.Launch(stage, task, *worker, PlacementReason::kSpeculation);
     if (stage.job().lifecycle().outcome) return;
   }

@@ -19,10 +19,14 @@ void Fail(Cluster& cluster, const Worker& worker, const HeldAttempt& held,
   if (held.stage->stage().reads_splits()) {
     held.stage->owner().health().NoteFailedMap(worker.host());
   }
-  cluster.End(worker, held,
-              {.state = AttemptState::kFailed,
-               .message = std::move(message),
-               .failure_is_permanent = is_permanent});
+  AttemptEnd end = {.state = AttemptState::kFailed,
+                    .message = std::move(message),
+                    .failure_is_permanent = is_permanent};
+  if (is_permanent && !IsStep(held.stage->kind())) {
+    end.job_failure = absl::StrCat(ToString(held.id.task), " failed on ",
+                                   worker.info().host, ": ", end.message);
+  }
+  cluster.End(worker, held, std::move(end));
 }
 
 // A step that has committed the job has succeeded, however its clean-up goes.

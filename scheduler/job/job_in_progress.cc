@@ -270,6 +270,14 @@ void JobInProgress::GiveUp(const TaskId& id, std::string failure) {
   Decide(JobState::kFailed, std::move(failure));
 }
 
+void JobInProgress::GiveUpWaiting(std::string failure) {
+  if (lifecycle_.outcome) {
+    GiveUp(FindStage(FinalStep())->IdOf(0), std::move(failure));
+  } else {
+    Decide(JobState::kFailed, std::move(failure));
+  }
+}
+
 void JobInProgress::Advance(Time now) {
   if (const std::optional<TaskId> failed = FindFatalFailure()) {
     GiveUp(*failed, DescribeFailure(*failed, *FindTask(*failed)));

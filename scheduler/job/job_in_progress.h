@@ -121,6 +121,10 @@ class JobInProgress {
     return stage.reads_shuffle() &&
            FindStage(stage.definition().source)->unfinished() > 0;
   }
+  // Whether the stage's tasks change the job's output.
+  bool WritesOutput(const Stage& stage) const {
+    return IsStep(stage.kind()) || &stage == &output_stage();
+  }
   // Whether an attempt at this task would still be of use.
   bool Needs(const TaskId& id) const;
 
@@ -141,6 +145,11 @@ class JobInProgress {
 
   // `hosts` has the host of each of `location_names()`.
   void BindHosts(std::span<const HostId> hosts);
+  // For one of its splits' hosts. See PendingTasks.
+  void SetInputHostMissing(HostId host, bool is_missing) {
+    by_kind_[static_cast<size_t>(StageKind::kMap)]->SetHostMissing(host,
+                                                                   is_missing);
+  }
   const Attempt& StartAttempt(Attempt attempt);
   // For an attempt that its first worker has not yet heard of.
   void MoveAttempt(const Attempt& attempt,
@@ -160,6 +169,8 @@ class JobInProgress {
   void Decide(JobState outcome, std::string failure);
   // Fails the job over a task that is not to be tried again.
   void GiveUp(const TaskId& id, std::string failure);
+  // The same, over whatever it would have to do next, be that its abort.
+  void GiveUpWaiting(std::string failure);
   // Moves the job on as far as its tasks' states allow.
   void Advance(Time now);
 

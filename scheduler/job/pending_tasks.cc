@@ -54,6 +54,10 @@ void PendingTasks::BindHosts(std::span<const HostId> hosts) {
 }
 
 void PendingTasks::Add(TaskIndex task) {
+  if (LacksHosts(task)) {
+    Block(task);
+    return;
+  }
   if (!IsFoundByHost(tasks_[task])) {
     runnable_anywhere_.insert(task);
     return;
@@ -72,6 +76,10 @@ void PendingTasks::Add(TaskIndex task) {
 }
 
 void PendingTasks::Remove(TaskIndex task) {
+  if (LacksHosts(task)) {
+    Unblock(task);
+    return;
+  }
   if (!IsFoundByHost(tasks_[task])) {
     runnable_anywhere_.erase(task);
     return;
@@ -80,6 +88,54 @@ void PendingTasks::Remove(TaskIndex task) {
     HostTasks& host = *by_location_[location];
     if (--host.count_ == 0) occupied_.Erase(host);
   }
+}
+
+void PendingTasks::SetMissing(HostId host, bool is_missing) {
+  const auto found = by_host_.find(host);
+  if (found == by_host_.end() || found->second->is_missing_ == is_missing) {
+    return;
+  }
+  HostTasks& changed = *found->second;
+  // The tasks that have no other host. Each is to be blocked, or unblocked.
+  std::vector<TaskIndex> moved;
+  const auto move_if_only_here = [&](TaskIndex task) {
+    if (tasks_[task].state != TaskState::kPending) return true;
+    if (!HasOnly(task, changed)) return false;
+    moved.push_back(task);
+    return true;
+  };
+  std::erase_if(changed.stack_, move_if_only_here);
+  std::ranges::for_each(runnable_anywhere_, move_if_only_here);
+  std::ranges::for_each(std::exchange(changed.blocked_tasks_, {}),
+                        move_if_only_here);
+  std::ranges::sort(moved, std::greater<>());
+  moved.erase(std::ranges::unique(moved).begin(), moved.end());
+
+  for (const TaskIndex task : moved) Remove(task);
+  changed.is_missing_ = is_missing;
+  missing_hosts_ += is_missing ? 1 : -1;
+  for (const TaskIndex task : moved) Add(task);
+}
+
+bool PendingTasks::LacksHosts(TaskIndex task) const {
+  if (missing_hosts_ == 0) return false;
+  const auto locations = tasks_[task].split.locations;
+  return !locations.empty() &&
+         std::ranges::all_of(locations, [this](LocationIndex location) {
+           return At(location).is_missing_;
+         });
+}
+
+bool PendingTasks::HasOnly(TaskIndex task, const HostTasks& host) const {
+  bool is_on_host = false;
+  for (const LocationIndex location : tasks_[task].split.locations) {
+    if (&At(location) == &host) {
+      is_on_host = true;
+    } else if (!At(location).is_missing_) {
+      return false;
+    }
+  }
+  return is_on_host;
 }
 
 const HostTasks* PendingTasks::On(HostId host) const {
@@ -105,8 +161,9 @@ std::span<const HostTasks* const> PendingTasks::HostsIn(
 
 std::span<const TaskIndex> PendingTasks::Peek(const HostTasks& host,
                                               size_t limit) const {
-  return ValidTail(host.stack_, limit,
-                   [this](TaskIndex task) { return tasks_[task].is_fresh(); });
+  return ValidTail(host.stack_, limit, [this](TaskIndex task) {
+    return tasks_[task].is_fresh() && !LacksHosts(task);
+  });
 }
 
 std::optional<TaskIndex> PendingTasks::NextUnlocated() const {
@@ -117,6 +174,22 @@ std::optional<TaskIndex> PendingTasks::NextUnlocated() const {
 
 bool PendingTasks::IsListed(TaskIndex task, const HostTasks& host) const {
   return std::ranges::count(host.stack_, task) > 0;
+}
+
+void PendingTasks::Block(TaskIndex task) {
+  ++blocked_;
+  for (const LocationIndex location : tasks_[task].split.locations) {
+    HostTasks& host = *by_location_[location];
+    host.blocked_tasks_.push_back(task);
+    ++host.blocked_;
+  }
+}
+
+void PendingTasks::Unblock(TaskIndex task) {
+  --blocked_;
+  for (const LocationIndex location : tasks_[task].split.locations) {
+    --by_location_[location]->blocked_;
+  }
 }
 
 void PendingTasks::Merge(HostTasks& from, HostTasks& into) {

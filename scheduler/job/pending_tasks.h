@@ -23,6 +23,8 @@ class HostTasks {
   int32_t count() const { return count_; }
   // Its place among the stage's hosts.
   int32_t number() const { return number_; }
+  // Its blocked tasks, which `count` leaves out.
+  int32_t blocked() const { return blocked_; }
 
  private:
   friend class PendingTasks;
@@ -35,6 +37,11 @@ class HostTasks {
   // The next task is at the back. One that has started since it was pushed
   // stays until a search comes across it.
   mutable std::vector<TaskIndex> stack_;
+
+  bool is_missing_ = false;
+  int32_t blocked_ = 0;
+  // Has all of its blocked tasks, and may have some that no longer are.
+  std::vector<TaskIndex> blocked_tasks_;
 };
 
 using HostTasksSet = DenseSet<HostTasks, &HostTasks::number>;
@@ -42,6 +49,8 @@ using HostTasksSet = DenseSet<HostTasks, &HostTasks::number>;
 // The index of a stage's pending tasks. A fresh task with a split is found by
 // where its data is; all others are in one list. No search's cost depends on
 // how many tasks are pending.
+//
+// A task is blocked while all of its hosts are missing. No search finds it.
 class PendingTasks {
  public:
   // `tasks` must outlive this. `locations` is how many host names their splits
@@ -57,12 +66,21 @@ class PendingTasks {
   void Add(TaskIndex task);
   void Remove(TaskIndex task);
 
+  // `host` need not be one of the splits'. Takes time in proportion to the
+  // tasks on it.
+  void SetMissing(HostId host, bool is_missing);
+  // Whether the task has hosts and all are missing. It need not be pending.
+  bool LacksHosts(TaskIndex task) const;
+  int32_t blocked() const { return blocked_; }
+
   // The tasks that do not wait for a slot on their data: those that have failed
   // before, and those that have no split.
   const absl::btree_set<TaskIndex>& runnable_anywhere() const {
     return runnable_anywhere_;
   }
 
+  // Whether any split names the host.
+  bool Names(HostId host) const { return by_host_.contains(host); }
   // Null if the host has no fresh task.
   const HostTasks* On(HostId host) const;
   const HostTasks& At(LocationIndex location) const {
@@ -91,6 +109,10 @@ class PendingTasks {
   bool IsFoundByHost(const TaskInProgress& task) const {
     return have_splits_ && task.is_fresh();
   }
+  // Whether the task is on that host, and all of its others are missing.
+  bool HasOnly(TaskIndex task, const HostTasks& host) const;
+  void Block(TaskIndex task);
+  void Unblock(TaskIndex task);
   // For two names of one host.
   void Merge(HostTasks& from, HostTasks& into);
 
@@ -103,6 +125,8 @@ class PendingTasks {
   absl::flat_hash_map<HostId, HostTasks*> by_host_;
   HostTasksSet occupied_;
   int64_t version_ = 0;
+  int32_t missing_hosts_ = 0;
+  int32_t blocked_ = 0;
 
   // Built when first needed, and again when a host's rack changes.
   mutable absl::flat_hash_map<RackId, std::vector<const HostTasks*>> by_rack_;

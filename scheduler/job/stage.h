@@ -59,6 +59,8 @@ struct StageDefinition {
   StageKind source = StageKind::kMap;
   // Whether another stage reads its output, which then stays on the workers.
   bool feeds_shuffle = false;
+  // Whether a task whose split has hosts runs only on one of them.
+  bool is_pinned = false;
   int max_attempts = 0;
   // How many of its tasks may fail for good without failing the job.
   int max_failed_percent = 0;
@@ -84,6 +86,7 @@ class Stage {
   Resource slot() const { return SlotOf(kind()); }
   int64_t slots_per_task() const { return need()[slot()]; }
   bool reads_splits() const { return definition_.input == StageInput::kSplits; }
+  bool is_pinned() const { return definition_.is_pinned; }
   bool reads_shuffle() const {
     return definition_.input == StageInput::kShuffle;
   }
@@ -119,6 +122,9 @@ class Stage {
 
   void IndexPendingTasks(size_t locations);
   void BindHosts(std::span<const HostId> hosts) { pending_->BindHosts(hosts); }
+  void SetHostMissing(HostId host, bool is_missing) {
+    pending_->SetMissing(host, is_missing);
+  }
   void SetState(TaskIndex index, TaskState state);
   // Makes the task pending, as if it had never failed. Only before indexing.
   void Reset(TaskIndex index);

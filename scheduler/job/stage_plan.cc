@@ -32,6 +32,7 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
        .first_task = {job, TaskType::kMap, 0},
        .input = StageInput::kSplits,
        .feeds_shuffle = settings.reduces > 0,
+       .is_pinned = settings.pin_maps,
        .max_attempts = settings.max_map_attempts,
        .max_failed_percent = settings.max_failed_maps_percent},
       std::move(maps));

@@ -49,6 +49,7 @@ const Worker* Placer::FreeWorkerOn(const ScheduledStage& stage,
 
 const Worker* Placer::ClosestFreeWorker(ScheduledStage& stage, TaskIndex map,
                                         WorkerFilter allowed) const {
+  if (stage.pending().LacksHosts(map)) return nullptr;
   const auto fit = [&](const Worker& worker) {
     return Fits(worker, stage) && allowed(worker);
   };
@@ -59,6 +60,7 @@ const Worker* Placer::ClosestFreeWorker(ScheduledStage& stage, TaskIndex map,
     const HostWorkers& host = workers.host(stage.pending().At(location).host());
     if (const Worker* worker = Emptiest(host.workers, 0, fit)) return worker;
   }
+  if (stage.is_pinned() && !locations.empty()) return nullptr;
   for (const LocationIndex location : locations) {
     const RackWorkers& rack = workers.rack(
         workers.topology().rack(stage.pending().At(location).host()));
@@ -95,6 +97,7 @@ std::optional<Match> Placer::NodeLocalMatch(ScheduledStage& stage) {
 }
 
 std::optional<Match> Placer::RackLocalMatch(ScheduledStage& stage) const {
+  if (stage.is_pinned()) return std::nullopt;
   const auto& racks = cluster_.workers().racks_with_free_workers();
   const size_t cursor = stage.locality_wait().AdvanceCursor();
   std::optional<Match> best;
@@ -175,6 +178,7 @@ bool Placer::LaunchUnlocated(ScheduledStage& stage) {
 }
 
 bool Placer::LaunchStranded(ScheduledStage& stage) {
+  if (stage.is_pinned()) return false;
   TaskScan& scan = stage.stranded_scan();
   const TaskIndex end = stage.stage().size();
   if (!scan.IsFor(VersionFor(stage))) {
@@ -186,7 +190,8 @@ bool Placer::LaunchStranded(ScheduledStage& stage) {
   }
   for (; scan.position() < end && SpendSearchSteps(1); scan.Advance()) {
     const TaskIndex map = scan.position();
-    if (stage.task(map).is_fresh() && IsStranded(stage, map)) {
+    if (stage.task(map).is_fresh() && !stage.pending().LacksHosts(map) &&
+        IsStranded(stage, map)) {
       return TryLaunch(stage, map, PlacementReason::kHostsUnavailable);
     }
   }

@@ -27,6 +27,9 @@ struct Match {
 // worker for a stage's maps, each at a cost that does not grow with the pending
 // maps. Workers hear of a round's launches only after it, so until then the
 // launches can be moved.
+//
+// No search finds a pinned map a worker away from its data, so a policy need
+// not know of pinning.
 class Placer {
  public:
   using WorkerFilter = absl::FunctionRef<bool(const Worker&)>;

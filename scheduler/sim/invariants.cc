@@ -105,11 +105,22 @@ absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
   const PendingTasks& pending = stage.pending();
   std::map<TaskState, int32_t> in_state;
   std::map<HostId, int32_t> fresh_on_host;
+  int32_t blocked = 0;
   for (TaskIndex index = 0; index < stage.size(); ++index) {
     const TaskInProgress& task = stage.task(index);
     // A step starts over in each run, and one step can decide another's state.
     if (!IsStep(stage.kind())) RETURN_IF_ERROR(CheckTask(task, name));
     ++in_state[ReportedState(job, task.state)];
+    const bool is_local_enough = task.FindAttempt([](const Attempt& attempt) {
+      return attempt.locality > Locality::kNodeLocal &&
+             attempt.reason != PlacementReason::kAdopted;
+    }) == nullptr;
+    REQUIRE(is_local_enough || !stage.is_pinned(), name);
+    if (task.state == TaskState::kPending && pending.LacksHosts(index)) {
+      ++blocked;
+      REQUIRE(!pending.runnable_anywhere().contains(index), name);
+      continue;
+    }
     const bool is_found_by_host = stage.reads_splits() && task.is_fresh();
     REQUIRE(pending.runnable_anywhere().contains(index) ==
                 (task.state == TaskState::kPending && !is_found_by_host),
@@ -123,6 +134,7 @@ absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
   for (const auto& [state, count] : in_state) {
     REQUIRE(CountTasks(job, stage.kind(), state) == count, name);
   }
+  REQUIRE(blocked == pending.blocked(), name);
   if (!stage.reads_splits()) return absl::OkStatus();
   REQUIRE(pending.hosts().size() == fresh_on_host.size(), name);
   for (LocationIndex at = 0; at < job.location_names().size(); ++at) {
@@ -187,9 +199,11 @@ absl::Status CheckIndexSizes(const Cluster& cluster) {
   size_t asleep = 0;
   size_t watching = 0;
   size_t speculating = 0;
+  size_t missing_hosts = 0;
   int64_t reserved = 0;
   Resources held_early;
   for (const auto& [id, job] : cluster.jobs()) {
+    missing_hosts += job->misses_hosts_since() ? 1 : 0;
     for (const ScheduledStage& stage : job->stages()) {
       asleep += stage.is_asleep() ? 1 : 0;
       watching += stage.locality_wait().is_watching() ? 1 : 0;
@@ -199,6 +213,7 @@ absl::Status CheckIndexSizes(const Cluster& cluster) {
       reserved += stage.share().reserved_tasks();
     }
   }
+  REQUIRE(missing_hosts == cluster.jobs_missing_hosts().size(), "the cluster");
   REQUIRE(held_early == cluster.held_early(), "the cluster");
   REQUIRE(asleep == cluster.sleepers().timers().size(), "the cluster");
   REQUIRE(watching == cluster.sleepers().watchers().size(), "the cluster");

@@ -75,6 +75,11 @@ class Worker {
   bool HasRunner(const std::string& runner) const {
     return std::ranges::find(info_->runners, runner) != info_->runners.end();
   }
+  bool Serves(absl::string_view path) const {
+    return std::ranges::any_of(
+        info_->data_directories,
+        [path](const DataDirectory& own) { return IsWithin(path, own.path); });
+  }
 
   // Of its last heartbeat; 0 before the first.
   int64_t sequence() const { return sequence_; }
@@ -84,6 +89,8 @@ class Worker {
   bool reachable() const { return reachable_; }
   // It was known before a restart and has not reported since.
   bool is_awaited() const { return is_restored_ && sequence_ == 0; }
+  // It is reachable, or may well be, since its first heartbeat is yet to come.
+  bool is_present() const { return reachable_ || sequence_ == 0; }
   // Its waiting heartbeat is to be answered now, so that it sends another.
   bool is_pinged() const { return is_pinged_; }
   // It is reachable, healthy and not drained, so it gets work if it has room.

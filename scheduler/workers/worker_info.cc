@@ -48,6 +48,20 @@ absl::Status CheckWorkerInfo(const WorkerInfo& info) {
   for (const std::string& runner : info.runners) {
     RETURN_IF_ERROR(CheckName("runner", runner));
   }
+  if (info.data_directories.size() > kMaxDataDirectories) {
+    return Invalid("over the limit of ", kMaxDataDirectories,
+                   " data directories a worker");
+  }
+  for (const DataDirectory& directory : info.data_directories) {
+    if (!directory.fingerprint.empty()) {
+      RETURN_IF_ERROR(CheckName("fingerprint", directory.fingerprint));
+    }
+    if (!IsCleanPath(directory.path) || info.shuffle.address.empty()) {
+      return Invalid(
+          "a data directory needs a clean, absolute path, and a shuffle "
+          "endpoint to be served at");
+    }
+  }
   if (info.shuffle.address.empty()) return absl::OkStatus();
   return ParseHostPort(info.shuffle.address).status();
 }

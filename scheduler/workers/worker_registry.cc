@@ -25,6 +25,21 @@ const Worker* WorkerRegistry::FindById(const std::string& worker_id) const {
   return found == by_id_.end() ? nullptr : found->second;
 }
 
+std::vector<std::string> WorkerRegistry::MissingDirectories(HostId id) const {
+  std::vector<std::string> missing;
+  const DataHost* known = data_hosts_.Find(id);
+  if (known == nullptr) return missing;
+  for (const auto& directory : known->directories) {
+    const auto serves_it = [&directory](const Worker* worker) {
+      return worker->is_present() && worker->Serves(directory.first);
+    };
+    if (std::ranges::none_of(host(id).workers, serves_it)) {
+      missing.push_back(directory.first);
+    }
+  }
+  return missing;
+}
+
 const Worker& WorkerRegistry::Add(WorkerInfo info, Time now, bool is_restored) {
   const HostId host = topology_.Resolve(info.host);
   if (!info.rack.empty()) topology_.SetWorkerRack(host, info.rack);
@@ -43,6 +58,7 @@ const Worker& WorkerRegistry::Add(WorkerInfo info, Time now, bool is_restored) {
   by_session_[worker.session()] = &worker;
   by_id_[worker.info().worker_id] = &worker;
   EditHost(host).workers.push_back(&worker);
+  changed_hosts_.Insert(hosts_[host]);
   // The host's rack may have changed.
   ReindexHost(host);
   return worker;
@@ -52,6 +68,7 @@ void WorkerRegistry::Remove(const Worker& worker) {
   Change(worker, [](Worker& leaving) { leaving.OnHangUp(); });
   to_notify_.Erase(worker);
   std::erase(EditHost(worker.host()).workers, &worker);
+  changed_hosts_.Insert(hosts_[worker.host()]);
   by_id_.erase(worker.info().worker_id);
   by_session_.erase(worker.session());
   ended_sessions_.push_back(worker.session());
@@ -101,6 +118,7 @@ std::vector<HostId> WorkerRegistry::ResolveLocations(
 
 void WorkerRegistry::SetDrained(HostId host, std::string drained_as) {
   EditHost(host).drained_as = std::move(drained_as);
+  changed_hosts_.Insert(hosts_[host]);
   ReindexHost(host);
 }
 
@@ -125,6 +143,7 @@ void WorkerRegistry::Reindex(Worker& worker) {
   if (worker.accepting() != was_accepting) {
     accepting_.Set(worker, worker.accepting());
     CountCapacity(worker, worker.accepting() ? 1 : -1);
+    changed_hosts_.Insert(home);
     ++version_;
   }
   reserved_.Set(worker, worker.reserved_for() != nullptr);

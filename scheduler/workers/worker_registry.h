@@ -16,6 +16,7 @@
 #include "scheduler/dense_set.h"
 #include "scheduler/resources/resources.h"
 #include "scheduler/types.h"
+#include "scheduler/workers/data_hosts.h"
 #include "scheduler/workers/topology.h"
 #include "scheduler/workers/worker.h"
 
@@ -71,6 +72,19 @@ class WorkerRegistry {
   int hosts_with_map_slots() const { return hosts_with_map_slots_; }
   const Resources& capacity() const { return capacity_; }
 
+  const DataHosts& data_hosts() const { return data_hosts_; }
+  DataHosts& EditDataHost(HostId host) {
+    changed_hosts_.Insert(EditHost(host));
+    return data_hosts_;
+  }
+  // The host's data directories that none of its workers serves now.
+  std::vector<std::string> MissingDirectories(HostId id) const;
+
+  // The hosts on which a worker has come or gone, or has started or stopped
+  // accepting, since ClearChangedHosts.
+  const HostSet& changed_hosts() const { return changed_hosts_; }
+  void ClearChangedHosts() { changed_hosts_.Clear(); }
+
   // Changes whenever a worker starts or stops accepting.
   int64_t version() const { return version_; }
 
@@ -87,7 +101,11 @@ class WorkerRegistry {
   template <typename Function>
   void Change(const Worker& worker, Function change) {
     Worker& changed = Edit(worker);
+    const bool was_present = changed.is_present();
     change(changed);
+    if (changed.is_present() != was_present) {
+      changed_hosts_.Insert(hosts_[changed.host()]);
+    }
     Reindex(changed);
   }
 
@@ -127,6 +145,7 @@ class WorkerRegistry {
   void SetFreeInRack(Worker& worker, bool free);
 
   Topology topology_;
+  DataHosts data_hosts_;
   std::list<Worker> workers_;
   std::vector<std::list<Worker>::iterator> by_number_;
   std::vector<int> unused_numbers_;
@@ -143,6 +162,7 @@ class WorkerRegistry {
   PerResource<WorkerSet> with_free_;
   RackSet free_racks_;
   HostSet freed_hosts_;
+  HostSet changed_hosts_;
 
   // Placement reads many of these, so they lie together.
   std::vector<int> map_slots_on_;

@@ -32,6 +32,7 @@ Tickets::Tickets(absl::string_view cluster_secret)
     : attempts_(KeyFor("attempt ticket", cluster_secret)),
       job_ids_(KeyFor("job ID ticket", cluster_secret)),
       shuffle_keys_(KeyFor("shuffle key", cluster_secret)),
+      data_keys_(KeyFor("data key", cluster_secret)),
       passes_(KeyFor("web pass", cluster_secret)),
       legacy_(cluster_secret) {}
 
@@ -72,6 +73,11 @@ std::string Tickets::ShuffleKey(absl::string_view job_file,
   if (job_uuid.empty()) return legacy_.ShuffleKey(job_file);
   return AsHexSignature(
       shuffle_keys_.Sign(absl::StrCat(job_file, "/", job_uuid)));
+}
+
+std::string Tickets::DataKey(uint64_t session) const {
+  const Hmac::Digest key = data_keys_.Sign(absl::StrCat(session));
+  return {key.begin(), key.end()};
 }
 
 std::string Tickets::SignPass(absl::string_view token_sha256,

@@ -37,6 +37,9 @@ class Tickets {
   std::string ShuffleKey(absl::string_view job_file,
                          absl::string_view job_uuid) const;
 
+  // RegisterResponse.data_key, which signs the data grants for one worker.
+  std::string DataKey(uint64_t session) const;
+
   // The signature in a pass for the web page. It covers the digest of the
   // holder's token, so that revoking the token revokes the pass.
   std::string SignPass(absl::string_view token_sha256,
@@ -49,6 +52,7 @@ class Tickets {
   const Hmac attempts_;
   const Hmac job_ids_;
   const Hmac shuffle_keys_;
+  const Hmac data_keys_;
   const Hmac passes_;
   const LegacySignatures legacy_;
 };

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
 #include "base/status.h"
+#include "proto/data_directory.h"
 #include "scheduler/explain.h"
 #include "scheduler/job/job_report.h"
 #include "server/store/records.h"
@@ -24,11 +25,7 @@ static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
 static_assert(Same(PlacementReason::kAdopted, v1::PlacementReason_MAX));
-static_assert(Same(WaitReason::kNoReduceSlots,
-                   v1::JobExplanation::WaitReason_MAX));
-
-// A page ends early once it is this large.
-constexpr size_t kPageBytes = 1 << 20;
+static_assert(Same(WaitReason::kPinned, v1::JobExplanation::WaitReason_MAX));
 
 void Describe(const Attempt& attempt, v1::Attempt& out) {
   out.set_attempt_id(ToString(attempt.id));
@@ -99,8 +96,9 @@ int32_t ReduceSlots(const Resources& resources) {
 
 v1::WorkerStatus::State StateOf(const Worker& worker) {
   if (!worker.reachable()) return v1::WorkerStatus::STATE_UNREACHABLE;
-  if (!worker.health().problem.empty())
+  if (!worker.health().problem.empty()) {
     return v1::WorkerStatus::STATE_UNHEALTHY;
+  }
   if (worker.accepting()) return v1::WorkerStatus::STATE_ACTIVE;
   return worker.attempts().empty() ? v1::WorkerStatus::STATE_DRAINED
                                    : v1::WorkerStatus::STATE_DRAINING;
@@ -192,8 +190,9 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
   absl::flat_hash_set<const Attempt*> shown;
   RecentAttempts recent;
   const auto show = [&](const Attempt& attempt) {
-    if (IsMapOrReduce(attempt.id.task.type) && shown.insert(&attempt).second)
+    if (IsMapOrReduce(attempt.id.task.type) && shown.insert(&attempt).second) {
       Describe(attempt, recent.latest.emplace_back());
+    }
   };
   const std::deque<Attempt>& all = job.attempts().all();
   recent.are_all = all.size() <= kLatest;
@@ -222,8 +221,9 @@ v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
     out.set_hosts(out.hosts() + 1);
     if (cluster.workers().MapSlotsOn(host) > 0) continue;
     out.set_hosts_without_worker(out.hosts_without_worker() + 1);
-    if (out.hosts_without_worker() <= kExamples)
+    if (out.hosts_without_worker() <= kExamples) {
       out.add_example_hosts_without_worker(name);
+    }
   }
   return out;
 }
@@ -241,6 +241,9 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
   for (const std::string& host : explanation.avoided_hosts) {
     out.add_avoided_hosts(host);
   }
+  out.mutable_missing_hosts()->Add(explanation.missing_hosts.begin(),
+                                   explanation.missing_hosts.end());
+  out.set_fails_in_ms(explanation.fails_in.count());
   return out;
 }
 
@@ -270,7 +273,22 @@ v1::ClusterStatus StatusOf(const Cluster& cluster) {
   for (const HostWorkers& host : cluster.workers().hosts()) {
     if (!host.drained_as.empty()) status.add_drained_hosts(host.drained_as);
   }
+  for (const auto& [name, host] : cluster.workers().data_hosts().by_name()) {
+    if (status.missing_data_hosts_size() == PageSize(0)) break;
+    if (!cluster.workers().MissingDirectories(host).empty()) {
+      status.add_missing_data_hosts(name);
+    }
+  }
   return status;
+}
+
+google::protobuf::RepeatedPtrField<v1::DataDirectory> DataDirectoriesOf(
+    const WorkerInfo& worker) {
+  google::protobuf::RepeatedPtrField<v1::DataDirectory> directories;
+  for (const DataDirectory& directory : worker.data_directories) {
+    *directories.Add() = ToProto(directory);
+  }
+  return directories;
 }
 
 v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
@@ -303,6 +321,7 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
     out.set_used_reduce_slots(ReduceSlots(worker->used()));
     out.set_worker_id(worker->info().worker_id);
     out.set_credential(worker->info().credential);
+    *out.mutable_data_directories() = DataDirectoriesOf(worker->info());
     out.set_last_heard_time_ms(ToMillis(worker->last_heard()));
   }
   return page;

@@ -34,6 +34,8 @@ bool IsSet(Enum value) {
 
 // What a caller's `page_size` comes to.
 int PageSize(int requested);
+// A page ends early once it is this large.
+inline constexpr size_t kPageBytes = 1 << 20;
 
 // As stored. It counts only finished maps as progress.
 v1::JobStatus StatusOf(const records::JobSummary& summary);
@@ -61,6 +63,8 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
 v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job);
 
 v1::ClusterStatus StatusOf(const Cluster& cluster);
+google::protobuf::RepeatedPtrField<v1::DataDirectory> DataDirectoriesOf(
+    const WorkerInfo& worker);
 v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
                                   const v1::ListWorkersRequest& request);
 v1::ListQueuesResponse QueuesOf(const Cluster& cluster);

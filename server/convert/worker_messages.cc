@@ -131,6 +131,8 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
                                                 index.split_location.size());
   out.mutable_split_index()->set_start_offset(index.start_offset);
   out.set_split_size(SplitRecordSize(stage.tasks(), task));
+  out.set_locality(
+      static_cast<v1::Locality>(job.FindAttempt(launch.id)->locality));
 }
 
 }  // namespace
@@ -153,6 +155,10 @@ absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
       .shuffle = {shuffle.address(), shuffle.authority(),
                   shuffle.server_name()},
       .fences_steps = info.fences_steps()};
+  for (const v1::DataDirectory& directory : info.data_directories()) {
+    parsed.data_directories.push_back(
+        {directory.path(), directory.writable(), directory.fingerprint()});
+  }
   RETURN_IF_ERROR(CheckWorkerInfo(parsed));
   return parsed;
 }
@@ -166,11 +172,13 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
                      .leaving = request.leaving(),
                      .log_answers = {request.log_answers().begin(),
                                      request.log_answers().end()}};
-  if (request.held_jobs_size() > kMaxHeldJobs)
+  if (request.held_jobs_size() > kMaxHeldJobs) {
     return Invalid("over the limit of ", kMaxHeldJobs, " held jobs");
+  }
   for (const std::string& text : request.held_jobs()) {
-    if (const std::optional<JobId> job = ParseJobId(text))
+    if (const std::optional<JobId> job = ParseJobId(text)) {
       call.held_jobs.push_back(*job);
+    }
   }
   call.heartbeat.health = {request.draining(),
                            Shorten(request.problem(), kMaxMessageTextBytes),
@@ -221,10 +229,12 @@ v1::HeartbeatResponse ToProto(
 absl::StatusOr<ReduceCall> ParseReduceCall(
     const v1::ListMapOutputsRequest& request) {
   const std::optional<AttemptId> id = ParseAttemptId(request.attempt_id());
-  if (!id || id->task.type != TaskType::kReduce)
+  if (!id || id->task.type != TaskType::kReduce) {
     return Invalid("'", request.attempt_id(), "' is no attempt of a reduce");
-  if (request.failures_size() > kMaxReports)
+  }
+  if (request.failures_size() > kMaxReports) {
     return Invalid("over the limit of ", kMaxReports, " failures a call");
+  }
   ReduceCall call = {request.session(), *id, request.epoch(),
                      static_cast<size_t>(request.cursor()),
                      ToDuration(request.wait_ms())};

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 
-#include "absl/strings/string_view.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "scheduler/types.h"
 #include "server/auth/tickets.h"
@@ -19,8 +18,8 @@ class LaunchFinisher {
   // A worker reads a larger record itself.
   static constexpr int64_t kMaxRecordBytes = 4 << 10;
 
-  LaunchFinisher(absl::string_view cluster_secret, JobFileCache& job_files)
-      : tickets_(cluster_secret), job_files_(job_files) {}
+  LaunchFinisher(const Tickets& tickets, JobFileCache& job_files)
+      : tickets_(tickets), job_files_(job_files) {}
 
   // `session` is that of the worker that gets the launch.
   void Finish(SessionId session, const JobId& job, v1::Launch& launch) const;
@@ -28,7 +27,7 @@ class LaunchFinisher {
  private:
   void AddSplitRecord(const JobId& job, v1::Launch& launch) const;
 
-  const Tickets tickets_;
+  const Tickets& tickets_;
   JobFileCache& job_files_;
 };
 

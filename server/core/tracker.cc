@@ -21,12 +21,15 @@ Tracker::Tracker(SchedulerConfig config, RecoveredState state,
                  absl::string_view cluster_secret, Time now)
     : scheduler_(std::move(config), state.epoch, now),
       tracker_start_(state.tracker_start),
-      launches_(cluster_secret, *job_files_) {
+      tickets_(cluster_secret) {
   for (WorkerInfo& worker : state.workers) {
     scheduler_.RestoreWorker(std::move(worker));
   }
   for (const std::string& host : state.drained_hosts) {
     scheduler_.RestoreDrainedHost(host);
+  }
+  for (DataHost& host : state.data_hosts) {
+    scheduler_.RestoreDataHost(std::move(host));
   }
   for (std::unique_ptr<JobInProgress>& job : state.jobs) {
     OnJobAdded(*job);
@@ -141,6 +144,20 @@ void Tracker::SetDrained(const std::string& host, bool drained,
   AwaitStored(SendWhenDone(std::move(reply), response));
 }
 
+void Tracker::RetireHost(const std::string& host,
+                         Reply<v1::RetireHostResponse> reply) {
+  const absl::StatusOr<std::vector<std::string>> forgotten =
+      store_status().ok() ? scheduler_.RetireHost(host) : store_status();
+  if (!forgotten.ok()) {
+    reply.Send(forgotten.status());
+    return;
+  }
+  v1::RetireHostResponse response;
+  response.mutable_forgotten_directories()->Add(forgotten->begin(),
+                                                forgotten->end());
+  AwaitStored(SendWhenDone(std::move(reply), response));
+}
+
 void Tracker::AwaitStored(Reply<Done> reply) {
   Change([] { return absl::OkStatus(); }, std::move(reply));
 }
@@ -198,6 +215,10 @@ void Tracker::Register(WorkerInfo info, std::optional<Duration> trying_for,
   v1::RegisterResponse response;
   response.set_session(info.session);
   response.set_max_wait_ms(ParkedHeartbeats::kLongestWait.count());
+  if (!info.data_directories.empty()) {
+    response.set_data_key(tickets_.DataKey(info.session));
+    response.set_time_ms(ToMillis(cluster().now()));
+  }
   Change([&] { return AddWorker(std::move(info)); },
          SendWhenDone(std::move(reply), response));
 }
@@ -284,10 +305,21 @@ absl::Status Tracker::AddWorker(WorkerInfo info) {
         "this worker ID is registered with other credentials, until that "
         "worker expires");
   }
+  const DataHosts& data_hosts = cluster().workers().data_hosts();
+  const HostId host = cluster().topology().Find(info.host).value_or(kNoHost);
+  RETURN_IF_ERROR(data_hosts.CheckRoomFor(host, info));
+  const DataHost before =
+      data_hosts.Find(host) == nullptr ? DataHost() : *data_hosts.Find(host);
   LogInfo("worker ", info.worker_id, " registers on ", info.host);
   const SessionId session = info.session;
   scheduler_.AddWorker(std::move(info));
   sessions_->Update(*cluster().workers().Find(session));
+  const DataHost* after = data_hosts.Find(host);
+  for (const auto& [path, worker_id] : before.directories) {
+    if (after != nullptr && after->directories.contains(path)) continue;
+    LogWarning(before.name, " no longer serves ", path,
+               ", so jobs will pass it over");
+  }
   return absl::OkStatus();
 }
 

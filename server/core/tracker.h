@@ -14,6 +14,7 @@
 #include "jobtracker/v1/admin_service.pb.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "scheduler/scheduler.h"
+#include "server/auth/tickets.h"
 #include "server/convert/worker_messages.h"
 #include "server/core/calls/job_waiters.h"
 #include "server/core/calls/log_proxy.h"
@@ -55,6 +56,7 @@ class Tracker {
 
   const Cluster& cluster() const { return scheduler_.cluster(); }
   const Totals& totals() const { return totals_; }
+  const Tickets& tickets() const { return tickets_; }
   const UserQuotas& quotas() const { return quotas_; }
   // An error while the store refuses writes.
   const absl::Status& store_status() const { return writes_.store_status(); }
@@ -94,6 +96,7 @@ class Tracker {
   void SetPriority(const JobId& id, Priority priority, Reply<Done> reply);
   void SetDrained(const std::string& host, bool drained,
                   Reply<v1::SetHostDrainedResponse> reply);
+  void RetireHost(const std::string& host, Reply<v1::RetireHostResponse> reply);
   // Changes nothing, but waits for all earlier changes.
   void AwaitStored(Reply<Done> reply);
 
@@ -143,7 +146,8 @@ class Tracker {
       std::make_shared<SessionTable>();
   const std::shared_ptr<JobFileCache> job_files_ =
       std::make_shared<JobFileCache>();
-  const LaunchFinisher launches_;
+  const Tickets tickets_;
+  const LaunchFinisher launches_{tickets_, *job_files_};
 
   LogProxy logs_;
   ParkedHeartbeats heartbeats_{scheduler_, launches_, logs_};

@@ -35,7 +35,6 @@ absl::StatusOr<std::shared_ptr<const JobInProgress>> History::Load(
 
 absl::StatusOr<v1::ListJobsResponse> History::List(
     const v1::ListJobsRequest& request) {
-  constexpr size_t kPageBytes = 1 << 20;
   KeyRange range = KeyRange::Under(records::kHeads);
   if (!request.page_token().empty()) {
     const std::optional<JobId> last = ParseJobId(request.page_token());

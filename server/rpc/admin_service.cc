@@ -64,6 +64,23 @@ class AdminService final : public v1::AdminService::Service {
                                  });
   }
 
+  Status RetireHost(ServerContext* context,
+                    const v1::RetireHostRequest* request,
+                    v1::RetireHostResponse* response) override {
+    using Response = v1::RetireHostResponse;
+    return backend_.router.Serve(
+        context, response, [request](TrackerLoop& loop, const Caller& caller) {
+          auto retired = loop.Await<Response>(
+              [request](Tracker& tracker, Reply<Response> reply) {
+                tracker.RetireHost(request->host(), std::move(reply));
+              });
+          if (retired.ok()) {
+            LogInfo(caller.name(), " retires ", request->host());
+          }
+          return retired;
+        });
+  }
+
   Status ReloadConfig(ServerContext* context,
                       const v1::ReloadConfigRequest* /*request*/,
                       v1::ReloadConfigResponse* response) override {
@@ -78,9 +95,10 @@ class AdminService final : public v1::AdminService::Service {
     return backend_.router.Serve(
         context, response, [&](TrackerLoop& loop, const Caller& caller) {
           auto issued = backend_.credentials.Issue(loop.store(), *request);
-          if (issued.ok())
+          if (issued.ok()) {
             LogInfo(caller.name(), " issues credentials of ",
                     v1::Role_Name(issued->role()), " to ", issued->name());
+          }
           return issued;
         });
   }

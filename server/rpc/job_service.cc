@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "jobtracker/v1/job_service.grpc.pb.h"
 #include "server/auth/tickets.h"
+#include "server/convert/data_hosts.h"
 #include "server/convert/views.h"
 #include "server/jobs/job_queries.h"
 #include "server/jobs/submission.h"
@@ -188,6 +189,18 @@ class JobService final : public v1::JobService::Service {
           found.mutable_settings()->insert(config->hdfs.begin(),
                                            config->hdfs.end());
           return found;
+        });
+  }
+
+  Status ListDataHosts(ServerContext* context,
+                       const v1::ListDataHostsRequest* request,
+                       v1::ListDataHostsResponse* response) override {
+    return backend_.router.Serve(
+        context, response, [request](TrackerLoop& loop, const Caller&) {
+          return loop.Ask<v1::ListDataHostsResponse>([request](
+                                                         Tracker& tracker) {
+            return DataHostsOf(tracker.cluster(), tracker.tickets(), *request);
+          });
         });
   }
 

@@ -8,6 +8,7 @@
 #include "base/status.h"
 #include "jobtracker/v1/worker_service.grpc.pb.h"
 #include "server/auth/tickets.h"
+#include "server/convert/data_hosts.h"
 #include "server/convert/worker_messages.h"
 #include "server/rpc/services.h"
 #include "server/store/job_files.h"
@@ -46,6 +47,24 @@ class WorkerService final : public WorkerServiceBase {
                                  [&](TrackerLoop& loop, const Caller& caller) {
                                    return Read(loop, caller, *request);
                                  });
+  }
+
+  grpc::Status GetDataHost(grpc::ServerContext* context,
+                           const v1::GetDataHostRequest* request,
+                           v1::DataHost* response) override {
+    return backend_.router.Serve(
+        context, response,
+        [request](TrackerLoop& loop,
+                  const Caller& caller) -> absl::StatusOr<v1::DataHost> {
+          const std::optional<JobId> job = ParseJobId(request->job_id());
+          if (!job) return Invalid("'", request->job_id(), "' is no job ID");
+          RETURN_IF_ERROR(loop.sessions().CheckHolds(request->session(),
+                                                     caller.name(), *job));
+          return loop.Ask<v1::DataHost>([&](Tracker& tracker) {
+            return DataHostForJob(tracker.cluster(), tracker.tickets(), *job,
+                                  request->host());
+          });
+        });
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"
+#include "storage/path.h"
 
 namespace jobtracker {
 namespace {
@@ -36,7 +37,14 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
       .user = spec.user(),
       .reduces = spec.reduce_count(),
       .own_committer = spec.own_committer(),
-      .uuid = spec.uuid()};
+      .uuid = spec.uuid(),
+      .pin_maps = spec.pin_maps(),
+      .node_input_directories = {spec.node_input_directories().begin(),
+                                 spec.node_input_directories().end()}};
+  if (const Path output(spec.output()); output.is_node()) {
+    settings.output_host = std::string(output.authority());
+    settings.output_path = std::string(output.path());
+  }
   SetIfGiven(settings.queue, spec.queue());
   SetIfGiven(settings.runner, spec.runner());
   SetIfGiven(settings.priority, static_cast<Priority>(spec.priority()));
@@ -49,6 +57,24 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
     settings.task_timeout = Duration(spec.task_timeout_ms());
   }
   return settings;
+}
+
+absl::Status CheckNodePaths(const v1::JobSpec& spec) {
+  size_t bytes = 0;
+  for (const std::string& directory : spec.node_input_directories()) {
+    bytes += directory.size();
+    if (!IsCleanPath(directory) || bytes > kMaxNodeInputDirectoryBytes) {
+      return Invalid(
+          "the node:// input's directories must be clean, absolute paths, of ",
+          kMaxNodeInputDirectoryBytes, " bytes at most");
+    }
+  }
+  const Path output(spec.output());
+  if (output.is_node() && (!Topology::IsHostName(output.authority()) ||
+                           !IsCleanPath(output.path()))) {
+    return Invalid("a node:// output needs a host and a clean, absolute path");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -96,7 +122,7 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
       return Invalid("two shipped files are named '", file.name(), "'");
     }
   }
-  return absl::OkStatus();
+  return CheckNodePaths(spec);
 }
 
 absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(

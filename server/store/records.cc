@@ -63,6 +63,22 @@ WorkerRecord EncodeWorker(const WorkerInfo& worker) {
   info.mutable_shuffle()->set_authority(worker.shuffle.authority);
   info.mutable_shuffle()->set_server_name(worker.shuffle.server_name);
   info.set_fences_steps(worker.fences_steps);
+  for (const DataDirectory& directory : worker.data_directories) {
+    WorkerRecord::DataDirectory& added = *info.add_data_directories();
+    added.set_path(directory.path);
+    added.set_writable(directory.writable);
+    added.set_fingerprint(directory.fingerprint);
+  }
+  return record;
+}
+
+DataHostRecord EncodeDataHost(const DataHost& host) {
+  DataHostRecord record;
+  for (const auto& [path, worker_id] : host.directories) {
+    DataHostRecord::Directory& added = *record.add_directories();
+    added.set_path(path);
+    added.set_worker_id(worker_id);
+  }
   return record;
 }
 
@@ -191,6 +207,14 @@ WriteBatch Encode(const Changes& changes, int epoch) {
       batch.puts.push_back({kDrainedHosts + host, ""});
     } else {
       batch.deletions.push_back(KeyRange::Only(kDrainedHosts + host));
+    }
+  }
+  for (const auto& [name, host] : changes.data_hosts) {
+    if (host.directories.empty()) {
+      batch.deletions.push_back(KeyRange::Only(kDataHosts + name));
+    } else {
+      batch.puts.push_back(
+          {kDataHosts + name, EncodeDataHost(host).SerializeAsString()});
     }
   }
   return batch;

@@ -8,6 +8,7 @@
 //   tracker/ADDRESS                  TrackerRecord
 //   worker/SESSION                   WorkerRecord
 //   drained/HOST                     empty
+//   data/HOST                        DataHostRecord
 //   upload/JOB                       empty; the job is half stored or deleted
 //   head/JOB                         JobRecord
 //   size/JOB                         SizeRecord
@@ -39,6 +40,7 @@ inline constexpr const char* kCredentials = "credential/";
 inline constexpr const char* kTrackers = "tracker/";
 inline constexpr const char* kWorkers = "worker/";
 inline constexpr const char* kDrainedHosts = "drained/";
+inline constexpr const char* kDataHosts = "data/";
 inline constexpr const char* kUploads = "upload/";
 inline constexpr const char* kHeads = "head/";
 inline constexpr const char* kSizes = "size/";

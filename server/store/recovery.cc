@@ -69,6 +69,10 @@ absl::StatusOr<WorkerInfo> DecodeWorker(const Row& row) {
       .shuffle = {info.shuffle().address(), info.shuffle().authority(),
                   info.shuffle().server_name()},
       .fences_steps = info.fences_steps()};
+  for (const auto& directory : info.data_directories()) {
+    worker.data_directories.push_back(
+        {directory.path(), directory.writable(), directory.fingerprint()});
+  }
   RETURN_IF_ERROR(CheckWorkerInfo(worker));
   return worker;
 }
@@ -149,6 +153,7 @@ class Recovery {
     RETURN_IF_ERROR(StartEpoch());
     RETURN_IF_ERROR(ReadAll(records::kWorkers, &Recovery::ReadWorker));
     RETURN_IF_ERROR(ReadAll(records::kDrainedHosts, &Recovery::ReadDrained));
+    RETURN_IF_ERROR(ReadAll(records::kDataHosts, &Recovery::ReadDataHost));
     RETURN_IF_ERROR(ReadAll(records::kHeads, &Recovery::ReadHead));
     RETURN_IF_ERROR(store_.Write(batch_));
     return std::move(state_);
@@ -167,8 +172,9 @@ class Recovery {
         records::Get<records::ClusterRecord>(store_, records::kClusterKey));
     records::ClusterRecord cluster = stored.value_or(records::ClusterRecord());
     ASSIGN_OR_RETURN(const auto restored, store_.Get(records::kRestoredKey));
-    if (restored)
+    if (restored) {
       batch_.deletions.push_back(KeyRange::Only(records::kRestoredKey));
+    }
     const int leap = restored ? LeapAfterRestore(now_) : 0;
     cluster.set_epoch(cluster.epoch() + 1 + leap);
     cluster.set_job_id_minute(
@@ -195,6 +201,22 @@ class Recovery {
   absl::Status ReadDrained(const Row& row) {
     state_.drained_hosts.push_back(
         row.key.substr(std::strlen(records::kDrainedHosts)));
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadDataHost(const Row& row) {
+    DataHost& host = state_.data_hosts.emplace_back(
+        DataHost{row.key.substr(std::strlen(records::kDataHosts))});
+    const auto record = records::Parse<records::DataHostRecord>(row);
+    if (!record.ok()) {
+      // It may have served anything, so no job may pass it over.
+      LogError(record.status().message());
+      host.directories["/"];
+      return absl::OkStatus();
+    }
+    for (const auto& directory : record->directories()) {
+      host.directories[directory.path()] = directory.worker_id();
+    }
     return absl::OkStatus();
   }
 

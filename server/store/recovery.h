@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "base/time.h"
 #include "scheduler/job/job_in_progress.h"
+#include "scheduler/workers/data_hosts.h"
 #include "server/store/records.pb.h"
 #include "server/store/store.h"
 
@@ -23,6 +24,7 @@ struct RecoveredState {
   int64_t tracker_start = 0;
   std::vector<WorkerInfo> workers;
   std::vector<std::string> drained_hosts;
+  std::vector<DataHost> data_hosts;
   // Those that have not ended.
   std::vector<std::unique_ptr<JobInProgress>> jobs;
 };

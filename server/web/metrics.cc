@@ -62,6 +62,9 @@ void AddCluster(const Cluster& cluster, Families& out) {
            {{"state", "unreachable"}});
   out.Begin("drained_hosts", "Hosts that get no new tasks.")
       .Add(status.drained_hosts_size());
+  out.Begin("missing_data_hosts",
+            "Hosts that have served files, and do not now.")
+      .Add(status.missing_data_hosts_size());
   out.Begin("slots", "Slots of reachable workers.")
       .Add(status.map_slots(), {{"kind", "map"}})
       .Add(status.reduce_slots(), {{"kind", "reduce"}});

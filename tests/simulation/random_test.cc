@@ -23,7 +23,7 @@ std::string AnyHost(Dice& dice) {
 
 std::string AnyWorker(Dice& dice, int host) {
   return absl::StrCat("worker h", host, " rack=/r", host % 2,
-                      " slots=", dice.Between(1, 4));
+                      " slots=", dice.Between(1, 4), " data=/data");
 }
 
 // Host number kHosts has data and never a worker.
@@ -52,12 +52,13 @@ std::string FindMissedLocalSlot(const Cluster& cluster) {
     const JobLifecycle& lifecycle = job->job().lifecycle();
     if (lifecycle.state != JobState::kRunning || lifecycle.outcome ||
         maps.queue().settings().max_slots > 0 ||
-        maps.share().reserved_tasks() > 0) {
+        maps.share().reserved_tasks() > 0 || job->is_output_host_missing()) {
       continue;
     }
     for (TaskIndex map = 0; map < maps.stage().size(); ++map) {
       for (const Worker& worker : cluster.workers().all()) {
-        if (maps.task(map).is_fresh() && Fits(worker, maps) &&
+        if (maps.task(map).is_fresh() && !maps.pending().LacksHosts(map) &&
+            Fits(worker, maps) &&
             cluster.LocalityOf(maps, map, worker.host()) ==
                 Locality::kNodeLocal) {
           return absl::StrCat(ToString(id), " on ", worker.info().host);
@@ -78,7 +79,9 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
   if (kind < 58) {
     return absl::StrCat(
         AnySubmission(dice, jobs++), " queue=", dice.OneOf({"a", "b", "c"}),
-        " slots=", dice.OneOf({1, 1, 1, 2, 3}), " output=", dice.Below(2));
+        " slots=", dice.OneOf({1, 1, 1, 2, 3}), " output=", dice.Below(2),
+        dice.OneOf({"", "", "", " pin=1", " data=/data", " data=/data pin=1",
+                    " data=/data output_host=h0"}));
   }
   if (kind < 61) return AnyWorker(dice, dice.Below(kHosts));
   if (kind < 64) return absl::StrCat("kill j", dice.Below(jobs + 1));
@@ -99,7 +102,7 @@ TEST(RandomRuns, KeepTheInvariantsAndEnd) {
     Dice dice(seed);
     Story story;
     story.Play(absl::StrCat(
-        "config [placement]; policy='",
+        "config [workers]; missing_host_timeout='20s'; [placement]; policy='",
         dice.OneOf({"planned", "planned", "delay", "greedy"}),
         "'; [queues.a]; weight=2; [queues.b]; min_slots=4; "
         "preempt_after='2s'; [queues.c]; max_slots=3; order='fifo'"));
@@ -112,7 +115,8 @@ TEST(RandomRuns, KeepTheInvariantsAndEnd) {
     }
 
     for (int host = 0; host < kHosts; ++host) {
-      story.Play(absl::StrCat("worker h", host, " slots=4 & resume h", host));
+      story.Play(absl::StrCat("worker h", host,
+                              " slots=4 data=/data & resume h", host));
     }
     for (int step = 0; step < 1000 && !story.cluster().jobs().empty(); ++step) {
       const std::vector<std::string> running = story.Running();

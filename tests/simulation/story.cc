@@ -46,6 +46,9 @@ struct Story::Event {
                      const std::string& fallback) const {
     return options.contains(key) ? options.at(key) : fallback;
   }
+  std::vector<std::string> List(const std::string& key) const {
+    return absl::StrSplit(Option(key, ""), ',', absl::SkipEmpty());
+  }
   int Number(const std::string& key, int fallback) const {
     return options.contains(key) ? std::stoi(options.at(key)) : fallback;
   }
@@ -143,6 +146,8 @@ void Story::Apply(const Event& event) {
     scheduler_.OnHangUp(actors_.at(subject).session);
   } else if (verb == "drain" || verb == "resume") {
     status = scheduler_.SetDrained(subject, verb == "drain").status();
+  } else if (verb == "retire") {
+    status = scheduler_.RetireHost(subject).status();
   } else if (verb == "kill") {
     status = scheduler_.KillJob(JobNamed(subject), "on request");
   } else if (verb == "priority") {
@@ -154,7 +159,9 @@ void Story::Apply(const Event& event) {
         &transcript_,
         Word(v1::JobExplanation::WaitReason_Name, why.reason, "WAIT_REASON_"),
         why.avoided_hosts.empty() ? "" : ", avoiding ",
-        absl::StrJoin(why.avoided_hosts, ","), "\n");
+        absl::StrJoin(why.avoided_hosts, ","),
+        why.missing_hosts.empty() ? "" : " ",
+        absl::StrJoin(why.missing_hosts, ","), "\n");
   } else if (verb == "counters") {
     for (const auto& [key, value] :
          AllCounters(*cluster().FindJob(JobNamed(subject)))) {
@@ -175,12 +182,15 @@ void Story::Apply(const Event& event) {
 void Story::AddWorker(const Event& event) {
   const std::string& name = event.words[1];
   actors_[name] = {.session = ++sessions_};
+  std::vector<DataDirectory> data;
+  for (const std::string& path : event.List("data")) data.push_back({path});
   scheduler_.AddWorker({.session = sessions_,
                         .worker_id = name,
                         .host = event.Option("host", name),
                         .rack = event.Option("rack", ""),
                         .map_slots = event.Number("slots", 1),
-                        .reduce_slots = event.Number("reduce_slots", 0)});
+                        .reduce_slots = event.Number("reduce_slots", 0),
+                        .data_directories = data});
 }
 
 void Story::Submit(const Event& event) {
@@ -202,7 +212,11 @@ void Story::Submit(const Event& event) {
           .task_timeout = Must(ParseDuration(event.Option("timeout", "10m"))),
           .has_output = event.Number("output", 0) != 0,
           .reduces = event.Number("reduces", 0),
-          .slow_start = event.Number("slow_start", 5) / 100.0},
+          .slow_start = event.Number("slow_start", 5) / 100.0,
+          .pin_maps = event.Number("pin", 0) != 0,
+          .node_input_directories = event.List("data"),
+          .output_host = event.Option("output_host", ""),
+          .output_path = "/data/out"},
       Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
       JobPast::OfNewJob(1)));
   if (const absl::Status status = scheduler_.AddJob(std::move(job));

@@ -15,17 +15,17 @@ namespace jobtracker {
 // "a.m0.1". The events are:
 //
 //   config TOML                   Lines are separated by ";".
-//   worker NAME [slots=N] [reduce_slots=N] [rack=R] [host=H]
+//   worker NAME [slots=N] [reduce_slots=N] [rack=R] [host=H] [data=DIR]
 //   submit JOB SPLIT... [priority=1..5] [queue=Q] [slots=N] [attempts=N]
 //          [failures=PERCENT] [timeout=D] [output=1] [reduces=N]
-//          [slow_start=PERCENT]
+//          [slow_start=PERCENT] [pin=1] [data=DIR] [output_host=H]
 //                                 A split is its hosts, with commas, or "-".
 //   finish ATTEMPT... | fail ATTEMPT... | forget ATTEMPT | idle ATTEMPT D
 //   unfetchable ATTEMPT           A reduce cannot get that map's output.
 //   outputs JOB                   What a new reduce would be told.
 //   mute WORKER | unmute WORKER   A mute worker neither speaks nor hears.
 //   deafen WORKER                 It loses its next answer.
-//   hangup WORKER | drain HOST | resume HOST
+//   hangup WORKER | drain HOST | resume HOST | retire HOST
 //   kill JOB | priority JOB 1..5 | explain JOB | counters JOB
 //   store off|on | wait D
 //
