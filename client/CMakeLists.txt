@@ -1,12 +1,17 @@
-# A worker links only these two.
+# A worker links only these three.
 add_library(client_connection
   connection/access.cc connection/channel.cc connection/connection.cc connection/credentials.cc
   connection/read_store.cc)
 target_link_libraries(client_connection PUBLIC base proto absl::any_invocable PRIVATE proto_grpc)
 add_library(hadoop_conf hadoop_conf.cc)
 target_link_libraries(hadoop_conf PUBLIC splitmeta storage)
+add_library(client_node
+  node/data_client.cc node/host_search.cc node/node_file_systems.cc node/remote_host.cc
+  node/remote_streams.cc)
+target_link_libraries(client_node PUBLIC client_connection storage PRIVATE proto_grpc)
 
 add_library(client
-  planning/input_files.cc planning/java_job.cc planning/job_request.cc planning/manifest.cc
-  planning/staging.cc planning/tables.cc submit.cc)
-target_link_libraries(client PUBLIC catalog client_connection hadoop_conf)
+  planning/input_files.cc planning/java_job.cc planning/job_request.cc planning/job_splits.cc
+  planning/manifest.cc planning/manifest_files.cc planning/node_job.cc planning/staging.cc
+  planning/tables.cc submit.cc)
+target_link_libraries(client PUBLIC catalog client_node hadoop_conf)

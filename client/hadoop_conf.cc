@@ -68,7 +68,8 @@ std::string HadoopUser() {
 }
 
 std::unique_ptr<FileSystems> MakeFileSystems(
-    JobConf definitions, FileSystems::SettingsLoader ask_tracker) {
+    JobConf definitions, FileSystems::SettingsLoader ask_tracker,
+    std::unique_ptr<NodeFileSystems> nodes) {
   auto load = [definitions = std::move(definitions),
                ask_tracker =
                    std::move(ask_tracker)]() -> absl::StatusOr<HdfsSettings> {
@@ -80,7 +81,8 @@ std::unique_ptr<FileSystems> MakeFileSystems(
   };
   std::error_code ignored;
   return std::make_unique<FileSystems>(
-      std::move(load), std::filesystem::temp_directory_path(ignored));
+      std::move(load), std::filesystem::temp_directory_path(ignored),
+      std::move(nodes));
 }
 
 }  // namespace jobtracker

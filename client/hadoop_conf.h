@@ -17,9 +17,10 @@ absl::StatusOr<HdfsSettings> ReadHadoopConf(HdfsSettings settings);
 std::string HadoopUser();
 
 // A client's file systems. `definitions` override $HADOOP_CONF_DIR, which
-// overrides the result of `ask_tracker`. That may be null.
+// overrides the result of `ask_tracker`. That may be null, and so may `nodes`.
 std::unique_ptr<FileSystems> MakeFileSystems(
-    JobConf definitions, FileSystems::SettingsLoader ask_tracker);
+    JobConf definitions, FileSystems::SettingsLoader ask_tracker,
+    std::unique_ptr<NodeFileSystems> nodes = nullptr);
 
 }  // namespace jobtracker
 

@@ -2,5 +2,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(storage ${sources})
 target_link_libraries(storage
-  PUBLIC base
+  PUBLIC base splitmeta
   PRIVATE BZip2::BZip2 CURL::libcurl PkgConfig::ZSTD ZLIB::ZLIB)

@@ -2,23 +2,70 @@
 
 #include <array>
 
+#include "absl/strings/cord.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "storage/find.h"
 
 namespace jobtracker {
+namespace {
 
-absl::StatusOr<std::string> InputStream::ReadRest(size_t max_size) {
-  std::string content;
+constexpr const char* kHostOutOfReachPayload = "jobtracker/host-out-of-reach";
+
+}  // namespace
+
+absl::Status InputStream::ForEachPiece(
+    absl::FunctionRef<absl::Status(absl::string_view)> take) {
   std::array<char, 1 << 16> buffer;
   while (true) {
     ASSIGN_OR_RETURN(const size_t size, Read(buffer.data(), buffer.size()));
-    if (size == 0) return content;
-    if (content.size() + size > max_size) {
+    if (size == 0) return absl::OkStatus();
+    RETURN_IF_ERROR(take({buffer.data(), size}));
+  }
+}
+
+absl::StatusOr<std::string> InputStream::ReadRest(size_t max_size) {
+  std::string content;
+  RETURN_IF_ERROR(ForEachPiece([&](absl::string_view piece) {
+    if (content.size() + piece.size() > max_size) {
       return Invalid("larger than the limit of ",
                      FormatSize(static_cast<int64_t>(max_size)));
     }
-    content.append(buffer.data(), size);
+    content.append(piece.data(), piece.size());
+    return absl::OkStatus();
+  }));
+  return content;
+}
+
+absl::Status FileSystem::Find(const std::string& pattern,
+                              const FindOptions& options, FoundFileSink take) {
+  return FindByListing(*this, pattern, options, take);
+}
+
+absl::StatusOr<FileIdentity> FileSystem::Identify(const std::string& path) {
+  ASSIGN_OR_RETURN(const FileStatus status, Stat(path));
+  if (status.kind != FileStatus::Kind::kFile) {
+    return Invalid(path, " is not a regular file");
   }
+  return IdentityOf(path, status);
+}
+
+std::vector<absl::StatusOr<FileIdentity>> FileSystem::IdentifyAll(
+    std::span<const std::string> paths) {
+  std::vector<absl::StatusOr<FileIdentity>> all;
+  for (const std::string& path : paths) {
+    all.push_back(Identify(path));
+    if (absl::IsUnavailable(all.back().status())) break;
+  }
+  // A server that is down would take as long to fail for each of the rest.
+  while (all.size() < paths.size()) all.push_back(all.back());
+  return all;
+}
+
+absl::StatusOr<std::unique_ptr<InputStream>> FileSystem::OpenPlanned(
+    const std::string& path, const PlannedRead& read) {
+  if (!read.identity) return Open(path, read.offset);
+  return absl::UnimplementedError(path + ": its identity cannot be checked");
 }
 
 absl::StatusOr<bool> FileSystem::Exists(const std::string& path) {
@@ -58,6 +105,21 @@ absl::Status FileSystem::MakeDirectoriesVia(const std::string& fence,
   RemoveIfEmpty(made);
   // Someone else has made it meanwhile.
   return absl::IsAlreadyExists(renamed) ? absl::OkStatus() : renamed;
+}
+
+absl::Status NotAsPlannedError(absl::string_view path, absl::string_view how) {
+  return absl::FailedPreconditionError(absl::StrCat(
+      path, " is not the file that the job was planned with: it ", how));
+}
+
+absl::Status HostOutOfReachError(absl::string_view message) {
+  absl::Status status = absl::UnavailableError(message);
+  status.SetPayload(kHostOutOfReachPayload, absl::Cord());
+  return status;
+}
+
+bool IsHostOutOfReach(const absl::Status& status) {
+  return status.GetPayload(kHostOutOfReachPayload).has_value();
 }
 
 }  // namespace jobtracker

@@ -8,13 +8,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "splitmeta/file_identity.h"
 #include "storage/path.h"
 
 namespace jobtracker {
@@ -25,6 +30,9 @@ class InputStream {
   // Returns 0 only at the end.
   virtual absl::StatusOr<size_t> Read(char* buffer, size_t size) = 0;
 
+  // Hands over the rest, until `take` returns an error.
+  absl::Status ForEachPiece(
+      absl::FunctionRef<absl::Status(absl::string_view)> take);
   absl::StatusOr<std::string> ReadRest(size_t max_size);
 };
 
@@ -43,11 +51,51 @@ struct FileStatus {
   int64_t length = 0;
   int64_t block_size = 0;
   bool is_link = false;  // If so, the other fields describe its target.
+  // Zero where the file system does not tell.
+  uint64_t inode = 0;
+  int64_t modified_time_ns = 0;
 };
 
 struct FileBlock {
   int64_t offset = 0;
   std::vector<std::string> hosts;
+};
+
+// The enumerators have the numbers that the API gives them.
+enum class FindPurpose : uint8_t {
+  // Hidden names are left out. A subdirectory or a special file is an error,
+  // since skipping it would silently lose input.
+  kJobInput,
+  // The same, but the pattern may name a hidden file.
+  kReading,
+  // Every name, of any kind, with no identity.
+  kListing,
+};
+
+struct FindOptions {
+  FindPurpose purpose = FindPurpose::kJobInput;
+  bool recursive = false;
+  // If set, a host that does not answer is passed over, and this is told why.
+  std::function<void(const absl::Status&)> skip_missing_host;
+};
+
+struct FoundFile {
+  std::string path;  // Qualified.
+  FileStatus status;
+  FileIdentity identity;
+  std::vector<FileBlock> blocks;
+};
+
+using FoundFileSink = absl::FunctionRef<absl::Status(FoundFile)>;
+
+// A read of a file that planning has seen.
+struct PlannedRead {
+  int64_t offset = 0;
+  // About where the reader will stop. Nothing past that is fetched ahead.
+  int64_t expected_end = INT64_MAX;
+  // If set, the stream ends at this one's length. It fails with
+  // kFailedPrecondition as soon as the file is another, or has been rewritten.
+  std::optional<FileIdentity> identity;
 };
 
 // Thread-safe.
@@ -68,6 +116,20 @@ class FileSystem {
   virtual absl::StatusOr<std::vector<std::string>> Glob(
       const std::string& pattern) = 0;
 
+  // Hands over the files that a file, a directory or a glob stands for, by
+  // name. kNotFound means only that nothing matches.
+  virtual absl::Status Find(const std::string& pattern,
+                            const FindOptions& options, FoundFileSink take);
+
+  // Of a regular file, which Stat has just described.
+  virtual absl::StatusOr<FileIdentity> IdentityOf(const std::string& /*path*/,
+                                                  const FileStatus& status) {
+    return FileIdentity{status.length, status.inode, status.modified_time_ns};
+  }
+  // As Identify for each path, but it may be much quicker.
+  virtual std::vector<absl::StatusOr<FileIdentity>> IdentifyAll(
+      std::span<const std::string> paths);
+
   // Which hosts hold which parts of a file, by offset, if that is known.
   virtual absl::StatusOr<std::vector<FileBlock>> Blocks(
       const std::string& /*path*/) {
@@ -76,6 +138,13 @@ class FileSystem {
 
   virtual absl::StatusOr<std::unique_ptr<InputStream>> Open(
       const std::string& path, int64_t offset) = 0;
+  virtual absl::StatusOr<std::unique_ptr<InputStream>> OpenPlanned(
+      const std::string& path, const PlannedRead& read);
+
+  // Fails if it is known beforehand that no job could make this directory.
+  virtual absl::Status CheckOutputIsAllowed(const std::string& /*path*/) {
+    return absl::OkStatus();
+  }
 
   // These four never make a missing parent. Committing output relies on that.
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> Create(
@@ -98,6 +167,8 @@ class FileSystem {
   virtual absl::Status Sync(const std::string& path) = 0;
 
   absl::StatusOr<bool> Exists(const std::string& path);
+  // Fails for anything but a regular file.
+  absl::StatusOr<FileIdentity> Identify(const std::string& path);
   absl::StatusOr<std::string> ReadAll(const std::string& path, size_t max_size);
   absl::Status WriteAll(const std::string& path, absl::string_view content);
   // Like MakeDirectories, but makes each directory inside the directory `fence`
@@ -106,6 +177,14 @@ class FileSystem {
   absl::Status MakeDirectoriesVia(const std::string& fence,
                                   const std::string& path);
 };
+
+// The error for a file that is not as planned. `how` is such as "is shorter".
+absl::Status NotAsPlannedError(absl::string_view path, absl::string_view how);
+
+// The error for a host that does not answer for its files. That is no fault of
+// the job's, and may pass.
+absl::Status HostOutOfReachError(absl::string_view message);
+bool IsHostOutOfReach(const absl::Status& status);
 
 FileSystem& LocalFileSystem();
 

@@ -17,7 +17,7 @@ absl::StatusOr<std::unique_ptr<FileSystem>> MakeFileSystem(
   }
   return absl::UnimplementedError(
       absl::StrCat(path.scheme(), ":// is not supported; use ", supported,
-                   "or a local or shared disk"));
+                   "node://, or a local or shared disk"));
 }
 
 }  // namespace
@@ -33,6 +33,13 @@ FileSystems::FileSystems()
 absl::StatusOr<FileSystem*> FileSystems::For(absl::string_view path) {
   const Path parsed(path);
   if (parsed.is_local()) return &LocalFileSystem();
+  if (parsed.is_node()) {
+    if (nodes_ != nullptr) return &nodes_->For(parsed);
+    return absl::FailedPreconditionError(
+        absl::StrCat(path,
+                     ": node:// needs a cluster; use it with `submit`, `splits "
+                     "plan` or `files`"));
+  }
 
   const MutexLock lock(mutex_);
   std::unique_ptr<FileSystem>& fs =

@@ -15,6 +15,15 @@
 
 namespace jobtracker {
 
+// The file systems behind node://. They are reached through the cluster, which
+// storage/ knows nothing of. Thread-safe.
+class NodeFileSystems {
+ public:
+  virtual ~NodeFileSystems() = default;
+  // The result lives as long as this object.
+  virtual FileSystem& For(const Path& path) = 0;
+};
+
 // The file systems of one job, each made when a path first needs it.
 // Thread-safe.
 class FileSystems {
@@ -23,9 +32,12 @@ class FileSystems {
 
   // Without settings, so it refuses paths in HDFS.
   FileSystems();
-  // `load` is called at most once, for the first path in HDFS.
-  FileSystems(SettingsLoader load, std::string spool_directory)
-      : context_(std::move(load), std::move(spool_directory)) {}
+  // `load` is called at most once, for the first path in HDFS. Without `nodes`,
+  // it refuses node://.
+  FileSystems(SettingsLoader load, std::string spool_directory,
+              std::unique_ptr<NodeFileSystems> nodes = nullptr)
+      : nodes_(std::move(nodes)),
+        context_(std::move(load), std::move(spool_directory)) {}
 
   // The result lives as long as this object. No connection is made yet.
   absl::StatusOr<FileSystem*> For(absl::string_view path);
@@ -38,6 +50,7 @@ class FileSystems {
   HdfsSettings loaded_settings();
 
  private:
+  const std::unique_ptr<NodeFileSystems> nodes_;
   Mutex mutex_;
   FileSystemContext context_ ABSL_GUARDED_BY(mutex_);
   // By scheme and authority.

@@ -1,4 +1,5 @@
-// The registry of file systems, by scheme. The local one is built in.
+// The registry of file systems, by scheme. The local one and node:// are
+// built in.
 //
 // To add one, write a .cc file under storage/ that implements FileSystem and
 // defines a FileSystemFactory in namespace jobtracker. Then add a line to

@@ -35,6 +35,11 @@ class WatchedFileSystem final : public FileSystem {
     RETURN_IF_ERROR(watcher_());
     return fs_.Glob(pattern);
   }
+  absl::StatusOr<FileIdentity> IdentityOf(const std::string& path,
+                                          const FileStatus& status) override {
+    RETURN_IF_ERROR(watcher_());
+    return fs_.IdentityOf(path, status);
+  }
   absl::StatusOr<std::vector<FileBlock>> Blocks(
       const std::string& path) override {
     RETURN_IF_ERROR(watcher_());
@@ -44,6 +49,11 @@ class WatchedFileSystem final : public FileSystem {
                                                     int64_t offset) override {
     RETURN_IF_ERROR(watcher_());
     return fs_.Open(path, offset);
+  }
+  absl::StatusOr<std::unique_ptr<InputStream>> OpenPlanned(
+      const std::string& path, const PlannedRead& read) override {
+    RETURN_IF_ERROR(watcher_());
+    return fs_.OpenPlanned(path, read);
   }
   absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) override {

@@ -15,8 +15,8 @@ add_executable(unit_tests
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
-  storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
-  worker/cache/job_cache_test.cc
+  storage/glob_test.cc storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
+  worker/cache/job_cache_test.cc worker/data/served_data_test.cc
   worker/session_test.cc worker/input/split_input_test.cc worker/input/split_record_test.cc
   worker/commit/directory_committer_test.cc worker/commit/lease_test.cc
   worker/command/stderr_parser_test.cc worker/sort/sort_test.cc

@@ -157,15 +157,15 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     ASSIGN_OR_RETURN(std::unique_ptr<Connection> connection,
                      Connection::Open(options));
     ASSIGN_OR_RETURN(
-        const ShuffleAddresses addresses,
-        ChooseShuffleAddresses(connection->access(), options.tracker,
-                               options_.advertise));
+        const ServerAddresses addresses,
+        ChooseServerAddresses(connection->access(), options.tracker,
+                              options_.advertise));
     connection_ = std::move(connection);
     return PrepareForTasks(addresses);
   }
 
   // This follows the reading of the access file, which the task user cannot do.
-  absl::Status PrepareForTasks(const ShuffleAddresses& addresses) {
+  absl::Status PrepareForTasks(const ServerAddresses& addresses) {
     if (task_user_) {
       RETURN_IF_ERROR(
           task_user_->Assume(AccessFilePath(options_.connection.access_file)));
@@ -174,14 +174,19 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       return absl::FailedPreconditionError(absl::StrCat(
           status.message(), "; choose a --work-dir that tasks may enter"));
     }
+    auto data = ServedData::Create(options_.data_directories);
+    // Not kNotFound, which would be waited out.
+    if (!data.ok()) {
+      return absl::FailedPreconditionError(data.status().message());
+    }
     context_.emplace(options_.host, options_.map_slots + options_.reduce_slots,
                      InheritedEnvironment(task_user_), *directory_,
-                     *connection_);
+                     *std::move(data), *connection_);
     if (options_.watches_work_dir) {
       context_->WatchDisk({.on_problem = Posting(&HeartbeatLoop::OnDiskProblem),
                            .on_loss = Posting(&HeartbeatLoop::OnFilesLost)});
     }
-    RETURN_IF_ERROR(context_->ServeMapOutput(addresses));
+    RETURN_IF_ERROR(context_->StartServer(addresses));
     return options_.hadoop_classpath.empty()
                ? absl::OkStatus()
                : context_->EnableJava(options_.hadoop_classpath);
@@ -233,9 +238,11 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     info.add_runners(kCommandRunner);
     info.add_runners(kStreamingRunner);
     info.add_runners(kTableRunner);
+    info.add_runners(kNodeRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
     *info.mutable_shuffle() = context_->shuffle_endpoint();
     info.set_fences_steps(true);
+    context_->data().Describe(info);
     if (!first_register_at_) first_register_at_ = Now();
     request.set_trying_for_ms((Now() - *first_register_at_).count());
     StartCall<v1::RegisterResponse>(
@@ -251,7 +258,10 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
             "; map output is served at ",
             context_->shuffle_endpoint().address());
     max_wait_ = Duration(response.max_wait_ms());
-    context_->BeginSession();
+    if (!options_.data_directories.empty() && response.data_key().empty()) {
+      LogWarning("the tracker is too old for --data, so nothing is served");
+    }
+    context_->BeginSession(response);
     session_.emplace(response.session(), static_cast<Executor&>(*this));
     state_ = State::kInSession;
   }

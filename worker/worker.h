@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "base/data_directory.h"
 #include "client/connection/connection.h"
 
 namespace jobtracker {
@@ -18,9 +20,12 @@ struct WorkerOptions {
   std::string work_dir;
   // If empty, tasks run as the worker does.
   std::string task_user;
-  // HOST:PORT. Where other workers fetch map output. If empty, the local
-  // address that it uses to reach the tracker.
+  // HOST:PORT. Where other workers fetch map output and data. If empty, the
+  // local address that it uses to reach the tracker.
   std::string advertise;
+  // What it serves as node://HOST/PATH. The paths are as the operator gave
+  // them.
+  std::vector<DataDirectory> data_directories;
   // If empty, it runs no Java.
   std::string hadoop_classpath;
   // Whether it stops taking tasks while its work directory is full, gone or

@@ -13,14 +13,20 @@ namespace jobtracker {
 
 WorkerContext::WorkerContext(std::string host, int slots,
                              Environment environment, WorkDirectory& directory,
+                             std::unique_ptr<ServedData> data,
                              Connection& tracker)
     : host_(std::move(host)),
       environment_(std::move(environment)),
       sort_memory_(SortMemoryPerSlot(slots)),
       directory_(directory),
       tracker_(tracker),
+      data_(std::move(data)),
+      node_reach_{host_, *data_, tracker},
       logs_(directory.logs(), {}),
-      jobs_(directory.jobs()),
+      jobs_(directory.jobs(),
+            [this](const JobId& job) {
+              return MakeJobNodeFileSystems(node_reach_, session_, job);
+            }),
       map_outputs_(directory.map_outputs(),
                    [this] { return CheckRoomForMapOutput(); }) {}
 
@@ -33,10 +39,10 @@ void WorkerContext::WatchDisk(DiskWatch::Listener listener) {
   disk_watch_.emplace(directory_, map_outputs_, std::move(listener));
 }
 
-absl::Status WorkerContext::ServeMapOutput(const ShuffleAddresses& addresses) {
-  ASSIGN_OR_RETURN(shuffle_server_,
-                   ShuffleServer::Start(addresses, map_outputs_));
-  shuffle_endpoint_ = shuffle_server_->endpoint();
+absl::Status WorkerContext::StartServer(const ServerAddresses& addresses) {
+  ASSIGN_OR_RETURN(server_,
+                   WorkerServer::Start(addresses, map_outputs_, *data_));
+  shuffle_endpoint_ = server_->endpoint();
   return absl::OkStatus();
 }
 
@@ -45,7 +51,9 @@ absl::Status WorkerContext::EnableJava(const std::string& class_path) {
   return jvms_->Check();
 }
 
-void WorkerContext::BeginSession() {
+void WorkerContext::BeginSession(const v1::RegisterResponse& session) {
+  session_ = session.session();
+  data_->BeginSession(session);
   jobs_.Invalidate();
   map_outputs_.DropAll();
   if (!trimmer_.joinable()) {

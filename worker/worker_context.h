@@ -1,6 +1,7 @@
 #ifndef WORKER_WORKER_CONTEXT_H_
 #define WORKER_WORKER_CONTEXT_H_
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <optional>
@@ -14,6 +15,8 @@
 #include "splitmeta/ids.h"
 #include "worker/cache/job_cache.h"
 #include "worker/commit/lease.h"
+#include "worker/data/job_node_files.h"
+#include "worker/data/served_data.h"
 #include "worker/disk/disk_watch.h"
 #include "worker/disk/work_directory.h"
 #include "worker/hadoop/jvm_pool.h"
@@ -21,7 +24,7 @@
 #include "worker/process/environment.h"
 #include "worker/process/process.h"
 #include "worker/shuffle/map_output_store.h"
-#include "worker/shuffle/shuffle_server.h"
+#include "worker/worker_server.h"
 
 namespace jobtracker {
 
@@ -31,23 +34,24 @@ class WorkerContext {
  public:
   // `slots` counts both map and reduce slots.
   WorkerContext(std::string host, int slots, Environment environment,
-                WorkDirectory& directory, Connection& tracker);
+                WorkDirectory& directory, std::unique_ptr<ServedData> data,
+                Connection& tracker);
   ~WorkerContext();
 
   // Call these three before the first session.
   void WatchDisk(DiskWatch::Listener listener);
-  absl::Status ServeMapOutput(const ShuffleAddresses& addresses);
+  absl::Status StartServer(const ServerAddresses& addresses);
   absl::Status EnableJava(const std::string& class_path);
 
   // Forgets the jobs of earlier sessions, which may have been another
   // tracker's.
-  void BeginSession();
+  void BeginSession(const v1::RegisterResponse& session);
 
   const std::string& host() const { return host_; }
   const Environment& environment() const { return environment_; }
   // The most memory that one task may sort in.
   size_t sort_memory() const { return sort_memory_; }
-  // Where other workers fetch this one's map output.
+  // Where other workers fetch this one's map output and data.
   const v1::ShuffleEndpoint& shuffle_endpoint() const {
     return shuffle_endpoint_;
   }
@@ -58,6 +62,7 @@ class WorkerContext {
   std::string ScratchOf(const AttemptId& id) const;
 
   Connection& tracker() { return tracker_; }
+  const ServedData& data() const { return *data_; }
   SupervisorPool& supervisors() { return supervisors_; }
   TaskLogs& logs() { return logs_; }
   JobCache& jobs() { return jobs_; }
@@ -77,12 +82,15 @@ class WorkerContext {
   const size_t sort_memory_;
   WorkDirectory& directory_;
   Connection& tracker_;
+  const std::unique_ptr<ServedData> data_;
+  const NodeReach node_reach_;
+  std::atomic<uint64_t> session_ = 0;
 
   SupervisorPool supervisors_;
   TaskLogs logs_;
   JobCache jobs_;
   MapOutputStore map_outputs_;
-  std::unique_ptr<ShuffleServer> shuffle_server_;
+  std::unique_ptr<WorkerServer> server_;
   v1::ShuffleEndpoint shuffle_endpoint_;
   std::optional<JvmPool> jvms_;
   std::optional<DiskWatch> disk_watch_;

@@ -30,6 +30,16 @@ absl::Status SetDrained(const ClusterFlags& flags, Connection& tracker,
   return absl::OkStatus();
 }
 
+std::string DescribeData(const v1::WorkerStatus& worker) {
+  if (worker.data_directories().empty()) return "-";
+  return absl::StrJoin(
+      worker.data_directories(), ",",
+      [](std::string* out, const v1::DataDirectory& directory) {
+        absl::StrAppend(out, directory.path(),
+                        directory.writable() ? "(rw)" : "");
+      });
+}
+
 }  // namespace
 
 absl::Status ShowCluster(const ClusterFlags& flags, Connection& tracker) {
@@ -56,6 +66,10 @@ absl::Status ShowCluster(const ClusterFlags& flags, Connection& tracker) {
   if (!cluster.drained_hosts().empty()) {
     table.AddRow("drained", absl::StrJoin(cluster.drained_hosts(), ", "));
   }
+  if (!cluster.missing_data_hosts().empty()) {
+    table.AddRow("missing data",
+                 absl::StrJoin(cluster.missing_data_hosts(), ", "));
+  }
   table.AddRow("store",
                cluster.store_error().empty() ? "ok" : cluster.store_error());
   // An older tracker does not report the store's size.
@@ -72,7 +86,7 @@ absl::Status ListWorkers(const ClusterFlags& flags, Connection& tracker) {
   JsonListPrinter json("workers");
   Table table;
   table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "REDUCE SLOTS",
-               "LAST HEARD", "ID", "PROBLEM");
+               "LAST HEARD", "ID", "DATA", "PROBLEM");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListWorkersResponse>(
       v1::ListWorkersRequest(), [&](const v1::ListWorkersResponse& page) {
         for (const v1::WorkerStatus& worker : page.workers()) {
@@ -86,7 +100,7 @@ absl::Status ListWorkers(const ClusterFlags& flags, Connection& tracker) {
               absl::StrCat(worker.used_reduce_slots(), "/",
                            worker.reduce_slots()),
               FormatTime(worker.last_heard_time_ms()), worker.worker_id(),
-              worker.problem());
+              DescribeData(worker), worker.problem());
         }
         return absl::OkStatus();
       }));
@@ -135,6 +149,19 @@ absl::Status DrainHost(const ClusterFlags& flags, Connection& tracker) {
 
 absl::Status ResumeHost(const ClusterFlags& flags, Connection& tracker) {
   return SetDrained(flags, tracker, false);
+}
+
+absl::Status RetireHost(const ClusterFlags& flags, Connection& tracker) {
+  v1::RetireHostRequest request;
+  request.set_host(ToValidUtf8(flags.host));
+  ASSIGN_OR_RETURN(const v1::RetireHostResponse retired,
+                   tracker.Call<v1::RetireHostResponse>(request));
+  flags.json ? PrintJson(retired)
+             : PrintToStderr(absl::StrCat(
+                   "jobs no longer look for ",
+                   absl::StrJoin(retired.forgotten_directories(), ", "), " on ",
+                   flags.host));
+  return absl::OkStatus();
 }
 
 absl::Status ReloadConfig(const ClusterFlags& flags, Connection& tracker) {

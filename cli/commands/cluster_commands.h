@@ -11,7 +11,7 @@
 namespace jobtracker::cli {
 
 struct ClusterFlags : RemoteFlags {
-  std::string host;  // For `drain` and `resume`.
+  std::string host;  // For `drain`, `resume` and `retire`.
   std::string file;  // For `backup`.
 };
 
@@ -21,6 +21,7 @@ absl::Status ListQueues(const ClusterFlags& flags, Connection& tracker);
 absl::Status PrintWebLink(const ClusterFlags& flags, Connection& tracker);
 absl::Status DrainHost(const ClusterFlags& flags, Connection& tracker);
 absl::Status ResumeHost(const ClusterFlags& flags, Connection& tracker);
+absl::Status RetireHost(const ClusterFlags& flags, Connection& tracker);
 absl::Status ReloadConfig(const ClusterFlags& flags, Connection& tracker);
 absl::Status BackUpStore(const ClusterFlags& flags, Connection& tracker);
 

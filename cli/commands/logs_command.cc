@@ -81,18 +81,17 @@ class LogPrinter {
       if (log.missing_bytes > 0) {
         is_whole_ = false;
         entry[absl::StrCat(name, "_missing_bytes")] = log.missing_bytes;
-        PrintToStderr(absl::StrCat(
-            "warning: ", log.missing_bytes, " bytes of the ", name, " of ",
-            attempt.attempt_id(), " are missing: only its worker on ",
-            attempt.host(), " had them"));
+        PrintWarning(absl::StrCat(log.missing_bytes, " bytes of the ", name,
+                                  " of ", attempt.attempt_id(),
+                                  " are missing: only its worker on ",
+                                  attempt.host(), " had them"));
       }
       // A worker of release 0.1 cuts the output here, and still lets the task
       // succeed.
       if (is_stdout && log.end > kMaxStdoutBytes + int64_t{kLogEndBytes}) {
         is_whole_ = false;
-        PrintToStderr(absl::StrCat("warning: the stdout of ",
-                                   attempt.attempt_id(), " was cut at ",
-                                   FormatSize(kMaxStdoutBytes)));
+        PrintWarning(absl::StrCat("the stdout of ", attempt.attempt_id(),
+                                  " was cut at ", FormatSize(kMaxStdoutBytes)));
       }
       if (flags_.json) {
         entry[name] = log.text;
@@ -191,14 +190,12 @@ absl::Status ShowLogs(const LogsFlags& flags, Connection& tracker) {
   // A job can succeed with failed tasks, if its settings tolerate them.
   if (job.state() == v1::JOB_STATE_SUCCEEDED && flags.task.empty()) {
     if (job.maps().failed() + job.reduces().failed() > 0) {
-      PrintToStderr(
-          "warning: this lacks the output of the tasks that were given up");
+      PrintWarning("this lacks the output of the tasks that were given up");
     }
     return absl::OkStatus();
   }
   if (!HasEnded(job) && !flags.follow) {
-    PrintToStderr(
-        "warning: the job has not ended, so this is only its output so far");
+    PrintWarning("the job has not ended, so this is only its output so far");
     return absl::OkStatus();
   }
   return absl::DataLossError(

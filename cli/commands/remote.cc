@@ -1,7 +1,9 @@
 #include "cli/commands/remote.h"
 
 #include <chrono>
+#include <mutex>
 #include <thread>
+#include <utility>
 
 #include "base/clock.h"
 
@@ -17,6 +19,19 @@ absl::StatusOr<std::unique_ptr<Connection>> Connect(
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
   }
+}
+
+TrackerSource ConnectWhenNeeded(ConnectionOptions options) {
+  struct State {
+    std::once_flag once;
+    absl::StatusOr<std::unique_ptr<Connection>> connection;
+  };
+  return [options = std::move(options),
+          state = std::make_shared<State>()]() -> absl::StatusOr<Connection*> {
+    std::call_once(state->once, [&] { state->connection = Connect(options); });
+    RETURN_IF_ERROR(state->connection.status());
+    return state->connection->get();
+  };
 }
 
 }  // namespace jobtracker::cli

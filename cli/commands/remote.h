@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/connection/connection.h"
+#include "client/node/node_file_systems.h"
 
 namespace jobtracker::cli {
 
@@ -19,6 +20,9 @@ struct RemoteFlags {
 // that has only just been started may not have written yet.
 absl::StatusOr<std::unique_ptr<Connection>> Connect(
     const ConnectionOptions& options);
+
+// For a command that may need no tracker: it connects at the first call.
+TrackerSource ConnectWhenNeeded(ConnectionOptions options);
 
 }  // namespace jobtracker::cli
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_format.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "base/status.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "jobtracker/v1/job.pb.h"

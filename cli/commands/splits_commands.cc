@@ -14,28 +14,32 @@
 namespace jobtracker::cli {
 namespace {
 
-Json SplitAsJson(const FileRange& range) {
-  return {
-      {"path", range.path}, {"start", range.start}, {"length", range.length}};
+void AddRange(const FileRange& range, Json& json) {
+  json["path"] = range.path;
+  json["start"] = range.start;
+  json["length"] = range.length;
 }
 
 Json SplitAsJson(const TaskSplitMetaInfo& meta,
                  const std::vector<std::string>& hosts, const InputSplit& split,
                  bool decode_all) {
-  Json json = {{"start_offset", meta.split_index.start_offset},
-               {"input_data_length", meta.input_data_length},
-               {"locations", hosts}};
+  // An initializer list would be much slower, and there may be millions.
+  Json json;
+  json["start_offset"] = meta.split_index.start_offset;
+  json["input_data_length"] = meta.input_data_length;
+  json["locations"] = hosts;
   const bool is_plain = split.kind() == SplitKind::kFile && !split.tag;
   if (is_plain || decode_all) json["class"] = split.class_name;
-  if (is_plain) json.update(SplitAsJson(split.ranges.front()));
+  if (is_plain) AddRange(split.ranges.front(), json);
   if (is_plain || !decode_all) return json;
 
   if (split.tag) {
     json["tag"] = {{"input_format", split.tag->input_format},
                    {"mapper", split.tag->mapper}};
   }
-  for (const FileRange& range : split.ranges)
-    json["ranges"].push_back(SplitAsJson(range));
+  for (const FileRange& range : split.ranges) {
+    AddRange(range, json["ranges"].emplace_back());
+  }
   return json;
 }
 
@@ -54,8 +58,9 @@ absl::Status PrintSplits(const SplitFiles& files,
       [&](const TaskSplitMetaInfo& meta, const std::vector<std::string>& names,
           const InputSplit& split) {
         std::vector<std::string> hosts;
-        for (const LocationIndex location : meta.locations)
+        for (const LocationIndex location : meta.locations) {
           hosts.push_back(names[location]);
+        }
         if (flags.json) {
           json.Add(ToText(SplitAsJson(meta, hosts, split, flags.decode_all)));
           return;
@@ -78,13 +83,17 @@ absl::Status ShowSplits(const ShowSplitsFlags& flags) {
 absl::Status PlanSplitsInto(const PlanSplitsFlags& flags) {
   JobConf conf;
   RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, conf));
-  const std::unique_ptr<FileSystems> file_systems =
-      MakeFileSystems(conf, nullptr);
+  const std::unique_ptr<FileSystems> file_systems = MakeFileSystems(
+      conf, nullptr,
+      MakeUserNodeFileSystems(ConnectWhenNeeded(flags.connection)));
   SplitFiles files;
   int64_t count = 0;
   if (flags.staging_dir.empty()) {
-    ASSIGN_OR_RETURN(const std::vector<PlannedSplit> splits,
-                     PlanInput(*file_systems, flags.input, conf));
+    InputRequest input = flags.input;
+    input.warn = PrintWarning;
+    ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
+                     PlanInput(*file_systems, input, conf));
+    DropIdentities(splits);
     ASSIGN_OR_RETURN(files, EncodeSplits(splits, conf));
     count = std::ssize(splits);
   } else {

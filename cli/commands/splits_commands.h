@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "cli/commands/remote.h"
 #include "client/planning/staging.h"
 
 namespace jobtracker::cli {
@@ -17,13 +18,12 @@ struct ShowSplitsFlags {
   bool json = false;
 };
 
-struct PlanSplitsFlags {
+struct PlanSplitsFlags : RemoteFlags {
   // The input comes from one of these two.
   InputRequest input;
   std::string staging_dir;
   std::vector<std::string> definitions;  // KEY=VALUE
   std::string out;
-  bool json = false;
 };
 
 absl::Status ShowSplits(const ShowSplitsFlags& flags);

@@ -21,6 +21,7 @@
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "client/submit.h"
+#include "scheduler/workers/topology.h"
 #include "server/daemon.h"
 #include "storage/file_system.h"
 #include "worker/worker.h"
@@ -151,12 +152,46 @@ void PrintTaskLogs(const std::string& scratch) {
   }
 }
 
-absl::StatusOr<PreparedJob> PrepareAndWarn(
-    const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
-  ASSIGN_OR_RETURN(PreparedJob job,
-                   PrepareJob(request, std::move(ask_tracker)));
-  if (!job.warning.empty()) PrintToStderr("warning: " + job.warning);
+absl::StatusOr<PreparedJob> PrepareAndWarn(const JobRequest& request,
+                                           const TrackerSource& tracker) {
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareJob(request, tracker));
+  for (const std::string& warning : job.warnings) PrintWarning(warning);
   return job;
+}
+
+// Otherwise the job would wait for workers that `run` never starts.
+absl::Status CheckIsPinnedHere(const SplitFiles& splits) {
+  Topology topology;
+  const HostId here = topology.Resolve(ThisHostName());
+  absl::Status status;
+  RETURN_IF_ERROR(ForEachSplit(
+      splits, "",
+      [&](const TaskSplitMetaInfo& meta, const std::vector<std::string>& hosts,
+          const InputSplit& split) {
+        const auto is_here = [&](LocationIndex at) {
+          return topology.Find(hosts[at]) == here;
+        };
+        if (meta.locations.empty() ||
+            std::ranges::any_of(meta.locations, is_here)) {
+          return;
+        }
+        status.Update(
+            Invalid("--pin keeps ", Describe(split), " on ",
+                    hosts[meta.locations.front()],
+                    ", and `run` has only this machine; use `submit`"));
+      }));
+  return status;
+}
+
+// An older tracker would take the job, and ignore --pin.
+absl::Status CheckTrackerCanPin(Connection& tracker) {
+  v1::ListDataHostsRequest request;
+  request.set_page_size(1);
+  const absl::Status status =
+      tracker.Call<v1::ListDataHostsResponse>(request).status();
+  return absl::IsUnimplemented(status)
+             ? Invalid("the tracker is too old for --pin")
+             : status;
 }
 
 absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
@@ -176,25 +211,12 @@ absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
 }  // namespace
 
 absl::Status Submit(const SubmitFlags& flags) {
-  // Opened on first use: a mistake in the job, or a dry run over local input,
-  // needs no tracker.
-  std::unique_ptr<Connection> tracker;
-  const auto connect = [&]() -> absl::Status {
-    if (tracker != nullptr) return absl::OkStatus();
-    ASSIGN_OR_RETURN(tracker, Connect(flags.connection));
-    return absl::OkStatus();
-  };
-  const auto ask_tracker = [&]() -> absl::StatusOr<HdfsSettings> {
-    RETURN_IF_ERROR(connect());
-    ASSIGN_OR_RETURN(const auto answer,
-                     tracker->Call<v1::GetHdfsSettingsResponse>(
-                         v1::GetHdfsSettingsRequest()));
-    return HdfsSettings(answer.settings().begin(), answer.settings().end());
-  };
-  ASSIGN_OR_RETURN(const PreparedJob job,
-                   PrepareAndWarn(flags.job, ask_tracker));
-  if (flags.dry_run) return PrintSplits(job.splits, {.json = flags.json});
-  RETURN_IF_ERROR(connect());
+  // A mistake in the job, or a dry run over local input, needs no tracker.
+  const TrackerSource connect = ConnectWhenNeeded(flags.connection);
+  ASSIGN_OR_RETURN(const PreparedJob job, PrepareAndWarn(flags.job, connect));
+  if (flags.job.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  ASSIGN_OR_RETURN(Connection * tracker, connect());
+  if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckTrackerCanPin(*tracker));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(*tracker, std::move(accepted),
                      {.wait = flags.wait, .json = flags.json});
@@ -210,7 +232,8 @@ absl::Status Run(const RunFlags& flags) {
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
-  if (flags.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  if (flags.job.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckIsPinnedHere(job.splits));
   const bool is_java = job.spec.own_committer();
   if (is_java && flags.hadoop_classpath.empty()) {
     return Invalid(

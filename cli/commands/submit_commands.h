@@ -13,7 +13,6 @@ namespace jobtracker::cli {
 
 struct RunFlags {
   JobRequest job;
-  bool dry_run = false;
   bool json = false;
   int workers = 1;
   int slots = 0;  // Zero shares this machine's cores among the workers.
@@ -22,7 +21,6 @@ struct RunFlags {
 
 struct SubmitFlags : RemoteFlags {
   JobRequest job;
-  bool dry_run = false;
   bool wait = false;
 };
 

@@ -271,10 +271,11 @@ absl::Status ReadTable(const TableFlags& flags) {
   ASSIGN_OR_RETURN(
       const TablePlan plan,
       PlanTableInput(request, *file_systems, {INT64_MAX, INT64_MAX}));
+  const RangeOpener opener(*file_systems, {}, absl::OkStatus);
   for (int32_t split = 0; split < std::ssize(plan.splits); ++split) {
-    ASSIGN_OR_RETURN(const auto records,
-                     OpenTableSplit(*file_systems, plan.input, split,
-                                    {plan.splits[split].range}));
+    ASSIGN_OR_RETURN(
+        const auto records,
+        OpenTableSplit(opener, plan.input, split, {plan.splits[split].range}));
     for (absl::string_view block = "-"; !block.empty();) {
       ASSIGN_OR_RETURN(block, records->Next());
       PrintBytes(block);

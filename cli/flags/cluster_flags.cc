@@ -4,6 +4,7 @@
 #include <string>
 #include <thread>
 #include <variant>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "base/address.h"
@@ -58,6 +59,21 @@ void AddTlsFlags(CLI::App& serve, TlsFiles& tls) {
   certificate->needs(key, authority);
   key->needs(certificate);
   authority->needs(certificate);
+}
+
+void AddDataFlag(CLI::App& worker, const char* name, const char* help,
+                 bool writable, std::vector<DataDirectory>& directories) {
+  worker
+      .add_option_function<std::vector<std::string>>(
+          name,
+          [writable, &directories](const std::vector<std::string>& paths) {
+            for (const std::string& path : paths) {
+              directories.push_back({path, writable});
+            }
+          },
+          help)
+      ->type_name("DIR")
+      ->check(NotEmpty());
 }
 
 }  // namespace
@@ -143,10 +159,16 @@ void AddWorker(CommandLine& line) {
       ->check(NotEmpty());
   worker
       .add_option("--advertise", options.advertise,
-                  "Where reduces fetch map output from it [its address toward "
-                  "the tracker, any port]")
+                  "Where others fetch map output and data from it [its address "
+                  "toward the tracker, any port]")
       ->type_name("HOST:PORT")
       ->check(Accepting(ParseHostPort));
+  AddDataFlag(worker, "--data",
+              "Serve this directory as node://HOST/DIR, for reading",
+              /*writable=*/false, options.data_directories);
+  AddDataFlag(worker, "--data-rw",
+              "The same, and let jobs put their output in it",
+              /*writable=*/true, options.data_directories);
   AddLogFlag(worker);
   AddHadoopFlag(worker, options.hadoop_classpath);
   line.AddConnectionFlags(worker);
@@ -170,6 +192,10 @@ void AddClusterCommands(CommandLine& line) {
       .add_option("HOST", flags.host, "The host")
       ->required();
   add("resume", "Give a drained host tasks again", ResumeHost, " node7")
+      .add_option("HOST", flags.host, "The host")
+      ->required();
+  add("retire", "Forget the data directories of a host that is gone for good",
+      RetireHost, " node7")
       .add_option("HOST", flags.host, "The host")
       ->required();
   add("reload", "Have the tracker read its configuration again", ReloadConfig);

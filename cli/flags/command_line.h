@@ -119,6 +119,7 @@ void AddRun(CommandLine& line);
 void AddSubmit(CommandLine& line);
 void AddJobCommands(CommandLine& line);
 void AddSplitsCommands(CommandLine& line);
+void AddFilesCommands(CommandLine& line);
 
 // In table_flags.cc.
 void AddTableCommands(CommandLine& line);

@@ -43,9 +43,10 @@ int ParseAndRun(int argc, char** argv) {
   app.footer(HelpExample("run --input /var/log/dpkg.log --mapper 'wc -l'"));
   app.get_formatter()->column_width(30);
   line.AddConnectionFlags(app);
-  for (const auto add : {AddRun, AddSubmit, AddServe, AddWorker, AddJobCommands,
-                         AddClusterCommands, AddCredentialCommands,
-                         AddSplitsCommands, AddTableCommands, AddSim}) {
+  for (const auto add :
+       {AddRun, AddSubmit, AddServe, AddWorker, AddJobCommands,
+        AddClusterCommands, AddCredentialCommands, AddFilesCommands,
+        AddSplitsCommands, AddTableCommands, AddSim}) {
     add(line);
   }
   try {

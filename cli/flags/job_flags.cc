@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "cli/commands/files_commands.h"
 #include "cli/commands/job_commands.h"
 #include "cli/commands/splits_commands.h"
 #include "cli/commands/submit_commands.h"
@@ -20,13 +21,19 @@ absl::StatusOr<int64_t> ParseSplitSize(absl::string_view text) {
   return Invalid("it must be at least 1 byte");
 }
 
+void AddSkipMissingHostsFlag(CLI::App& command, bool& skip) {
+  command.add_flag(
+      "--skip-missing-hosts", skip,
+      "Go on, with a warning, without node:// hosts that do not answer");
+}
+
 // Returns the group of flags of which exactly one must be given.
 CLI::App& AddInputFlags(CLI::App& command, const std::string& paths_name,
                         InputRequest& request, std::string& staging_dir) {
   CLI::App& input = *command.add_option_group("Input", "Give one of these");
   input
       .add_option(paths_name, request.paths,
-                  "Files, directories or globs, local or hdfs://")
+                  "Files, directories or globs, local, node:// or hdfs://")
       ->type_name("PATH")
       ->check(NotEmpty());
   input
@@ -45,6 +52,7 @@ CLI::App& AddInputFlags(CLI::App& command, const std::string& paths_name,
       ->type_name("SIZE")
       ->excludes("--manifest")
       ->excludes("--staging-dir");
+  AddSkipMissingHostsFlag(command, request.skip_missing_hosts);
   return input;
 }
 
@@ -68,7 +76,7 @@ void AddTableFlags(CLI::App& command, CLI::App& input, TableRequest& tables) {
 }
 
 // The flags that `run` and `submit` share.
-void AddJobRequestFlags(CLI::App& command, JobRequest& job, bool& dry_run) {
+void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   using Command = v1::CommandJob;
   CLI::App& input =
       AddInputFlags(command, "--input", job.input, job.staging_dir);
@@ -128,9 +136,11 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job, bool& dry_run) {
       .add_option("--slots-per-map", job.slots_per_map,
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
+  command.add_flag("--pin", job.pin,
+                   "Run each map only on a host that holds its split");
   AddTableFlags(command, input, job.tables);
   command.add_flag(
-      "--dry-run", dry_run,
+      "--dry-run", job.dry_run,
       "Check the flags and the input, show the splits, and run nothing");
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
@@ -182,7 +192,10 @@ void AddPlanSplits(CommandLine& line, CLI::App& splits) {
   CLI::App& plan = line.AddCommand(
       splits, "plan", "Write a staging directory",
       "splits plan --input logs/ --split-size 16M --out staging",
-      [&flags] { return PlanSplitsInto(flags); });
+      [&line, &flags] {
+        flags.connection = line.connection();
+        return PlanSplitsInto(flags);
+      });
   AddInputFlags(plan, "--input,INPUT", flags.input, flags.staging_dir);
   AddDefinitionFlag(plan, flags.definitions);
   plan.add_option("--out", flags.out, "Where to write")
@@ -192,6 +205,7 @@ void AddPlanSplits(CommandLine& line, CLI::App& splits) {
   plan.add_flag("--largest-first", flags.input.largest_first,
                 "Order the splits as Hadoop does");
   AddJsonFlag(plan, flags.json);
+  line.AddConnectionFlags(plan);
 }
 
 }  // namespace
@@ -201,7 +215,7 @@ void AddRun(CommandLine& line) {
   CLI::App& run = line.AddCommand(
       line.root(), "run", "Run one job on this machine",
       "run --input logs/ --mapper 'wc -l'", [&flags] { return Run(flags); });
-  AddJobRequestFlags(run, flags.job, flags.dry_run);
+  AddJobRequestFlags(run, flags.job);
   AddJsonFlag(run, flags.json);
   run.add_option("--workers", flags.workers, "How many workers [1]")
       ->check(CLI::Range(1, 256));
@@ -220,7 +234,7 @@ void AddSubmit(CommandLine& line) {
         flags.connection = line.connection();
         return Submit(flags);
       });
-  AddJobRequestFlags(submit, flags.job, flags.dry_run);
+  AddJobRequestFlags(submit, flags.job);
   AddJsonFlag(submit, flags.json);
   submit.add_flag("--wait", flags.wait, "Wait until the job ends");
   line.AddConnectionFlags(submit);
@@ -258,6 +272,38 @@ void AddJobCommands(CommandLine& line) {
                   "VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW")
       ->required()
       ->check(Accepting(ParsePriority));
+}
+
+void AddFilesCommands(CommandLine& line) {
+  FilesFlags& flags = line.NewFlags<FilesFlags>();
+  CLI::App& files = line.AddGroup("files", "List and print what a job can read",
+                                  "files list 'node://*/var/log/app'");
+  const auto add = [&](const std::string& name, const std::string& help,
+                       const std::string& path,
+                       absl::Status (*action)(const FilesFlags&)) -> CLI::App& {
+    CLI::App& command =
+        line.AddCommand(files, name, help, "files " + name + " " + path,
+                        [&line, &flags, action] {
+                          flags.connection = line.connection();
+                          return action(flags);
+                        });
+    command
+        .add_option("PATH", flags.paths,
+                    "Files, directories or globs, local, node:// or hdfs://")
+        ->check(NotEmpty())
+        ->required();
+    command.add_flag("--recursive", flags.recursive, "Go into subdirectories");
+    AddSkipMissingHostsFlag(command, flags.skip_missing_hosts);
+    AddDefinitionFlag(command, flags.definitions);
+    line.AddConnectionFlags(command);
+    return command;
+  };
+  AddJsonFlag(add("list", "List files, with their lengths and hosts",
+                  "'node://*/var/log/app/*.gz'", ListFiles),
+              flags.json);
+  add("cat",
+      "Print the bytes of the files that a job would read, as they are stored",
+      "node://node3/srv/results/day1", CatFiles);
 }
 
 void AddSplitsCommands(CommandLine& line) {

@@ -86,7 +86,7 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
         absl::StrCat(job.job_id(), " failed: ", job.failure()));
   }
   if (job.maps().total() == 0) {
-    PrintToStderr("warning: the input was empty, so no map ran");
+    PrintWarning("the input was empty, so no map ran");
   }
   std::vector<std::string> facts = {Plural(job.maps().total(), "map")};
   // Locality is counted by attempt.
@@ -140,6 +140,7 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
     const E::WaitReason reason = explanation->wait_reason();
     const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
                           reason == E::WAIT_REASON_NO_RUNNER ||
+                          reason == E::WAIT_REASON_MISSING_HOSTS ||
                           reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
                           reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
     const std::string warning = is_stuck

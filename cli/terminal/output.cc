@@ -36,6 +36,10 @@ void PrintToStderr(absl::string_view text) {
   std::fputs((PrintableText(text) + "\n").c_str(), stderr);
 }
 
+void PrintWarning(absl::string_view text) {
+  PrintToStderr(absl::StrCat("warning: ", text));
+}
+
 absl::Status FlushStdout() {
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) {
     return absl::OkStatus();

@@ -22,6 +22,7 @@ void PrintBytes(absl::string_view bytes);
 void PrintLine(absl::string_view text);
 // A line to standard error.
 void PrintToStderr(absl::string_view text);
+void PrintWarning(absl::string_view text);
 // Fails if anything that was printed could not be written.
 absl::Status FlushStdout();
 

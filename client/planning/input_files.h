@@ -12,11 +12,12 @@
 namespace jobtracker {
 
 // The files that `inputs` stand for: each is a file, a directory or a glob.
-// Hidden names in a directory are left out. A subdirectory is an error unless
-// `recursive`, since skipping it would silently lose input.
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
-    bool recursive);
+    const FindOptions& options);
+
+// The warning for a host that --skip-missing-hosts has passed over.
+std::string WarnOfSkippedHost(const absl::Status& why);
 
 // Whether the name is that of an archive or a binary format, which Hadoop would
 // read as text.

@@ -16,8 +16,8 @@
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
 #include "client/hadoop_conf.h"
-#include "client/planning/input_files.h"
 #include "client/planning/java_job.h"
+#include "client/planning/job_splits.h"
 #include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_files.h"
@@ -37,10 +37,6 @@ constexpr std::array kKeysFromJobXml = {
     keys::kSpeculateMaps,     keys::kMaxFailuresPerHost,
     keys::kMaxSplitLocations, keys::kMaxReduceAttempts};
 
-bool IsJava(const JobRequest& request) {
-  return request.command.mapper().empty();
-}
-
 absl::StatusOr<JobConf> MergeConf(const JobRequest& request,
                                   FileSystems& file_systems) {
   JobConf conf;
@@ -50,7 +46,7 @@ absl::StatusOr<JobConf> MergeConf(const JobRequest& request,
     for (const keys::Key key : kKeysFromJobXml) {
       RETURN_IF_ERROR(conf.Import(staged, key));
     }
-    if (IsJava(request)) conf = staged;
+    if (request.is_java()) conf = staged;
   }
   RETURN_IF_ERROR(ApplyDefinitions(request.definitions, conf));
   const auto set = [&conf](keys::Key key, const std::string& value) {
@@ -117,7 +113,8 @@ absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
   spec.set_priority(*priority);
   spec.set_slots_per_map(request.slots_per_map);
 
-  const bool may_reduce = IsJava(request) || !request.command.reducer().empty();
+  const bool may_reduce =
+      request.is_java() || !request.command.reducer().empty();
   ASSIGN_OR_RETURN(
       const int64_t reduces,
       conf.GetInt(keys::kReduces, may_reduce ? 1 : 0, 0, kMaxReduces));
@@ -147,7 +144,7 @@ absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-std::string WarnOfIgnoredKeys(const JobConf& conf) {
+std::vector<std::string> WarnOfIgnoredKeys(const JobConf& conf) {
   for (const keys::Key key :
        {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
         keys::kPartitionerOptions}) {
@@ -155,11 +152,11 @@ std::string WarnOfIgnoredKeys(const JobConf& conf) {
         value.empty() || value == "false") {
       continue;
     }
-    return absl::StrCat(key,
-                        " has no effect on a command job; for that, run "
-                        "Hadoop's Streaming jar through the adapter");
+    return {absl::StrCat(key,
+                         " has no effect on a command job; for that, run "
+                         "Hadoop's Streaming jar through the adapter")};
   }
-  return "";
+  return {};
 }
 
 absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
@@ -173,6 +170,7 @@ absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
 absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
                                         const std::string& output) {
   ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output));
+  RETURN_IF_ERROR(fs->CheckOutputIsAllowed(output));
   ASSIGN_OR_RETURN(const bool exists, fs->Exists(output));
   if (!exists) return fs->Qualify(output);
   return absl::AlreadyExistsError(absl::StrCat(
@@ -197,89 +195,23 @@ absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
   return absl::OkStatus();
 }
 
-absl::Status AddTableSplits(const JobRequest& request, const JobConf& conf,
-                            PreparedJob& job) {
-  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(request.input, conf));
-  ASSIGN_OR_RETURN(const TablePlan plan,
-                   PlanTableInput(request.tables, *job.file_systems, sizes));
-  ASSIGN_OR_RETURN(job.splits, EncodeSplits(plan.splits, conf));
-  job.table_input = plan.input.SerializeAsString();
-  job.spec.add_files()->set_name(kTableInputFile);
-  job.spec.mutable_command()->set_reads_table(true);
-  job.spec.set_runner(kTableRunner);
-  return absl::OkStatus();
-}
-
-bool WorkersReadInput(const JobRequest& request) {
-  return !IsJava(request) &&
-         request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
-}
-
-// For a file that workers will read as lines: makes sure that the job carries
-// the settings for its file system, and warns if it is probably not text.
-void PrepareToRead(const std::string& path, PreparedJob& job) {
-  job.file_systems->LoadSettingsFor(path);
-  if (job.warning.empty() && LooksBinary(path)) {
-    job.warning = path +
-                  " is read as lines of text, which it probably is not; with "
-                  "--stdin none the command can open it itself";
-  }
-}
-
-absl::Status AddPlannedSplits(const JobRequest& request, const JobConf& conf,
-                              PreparedJob& job) {
-  InputRequest input = request.input;
-  input.will_be_read = WorkersReadInput(request);
-  ASSIGN_OR_RETURN(const std::vector<PlannedSplit> splits,
-                   PlanInput(*job.file_systems, input, conf));
-  if (input.will_be_read) {
-    for (const PlannedSplit& split : splits) {
-      PrepareToRead(split.range.path, job);
-    }
-  }
-  ASSIGN_OR_RETURN(job.splits, EncodeSplits(splits, conf));
-  return absl::OkStatus();
-}
-
-absl::Status AddStagedSplits(const JobRequest& request, PreparedJob& job) {
-  ASSIGN_OR_RETURN(
-      job.splits, ReadStagingDirectory(*job.file_systems, request.staging_dir));
-  // Another program wrote these files, and the tracker never decodes job.split.
-  // Without this check, damage would show only when a task fails.
-  const bool will_be_read = WorkersReadInput(request);
-  return ForEachSplit(job.splits, request.staging_dir,
-                      [&](const auto&, const auto&, const InputSplit& split) {
-                        if (!will_be_read) return;
-                        for (const FileRange& range : split.ranges) {
-                          PrepareToRead(range.path, job);
-                        }
-                      });
-}
-
-absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
-                       PreparedJob& job) {
-  if (!request.tables.input.empty()) return AddTableSplits(request, conf, job);
-  if (!request.staging_dir.empty()) return AddStagedSplits(request, job);
-  return AddPlannedSplits(request, conf, job);
-}
-
 }  // namespace
 
-absl::StatusOr<PreparedJob> PrepareJob(
-    const JobRequest& request, FileSystems::SettingsLoader ask_tracker) {
+absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
+                                       const TrackerSource& tracker) {
   JobConf definitions;
   RETURN_IF_ERROR(ApplyDefinitions(request.definitions, definitions));
   PreparedJob job = {.file_systems =
-                         MakeFileSystems(definitions, std::move(ask_tracker))};
+                         MakeClusterFileSystems(definitions, tracker)};
   ASSIGN_OR_RETURN(const JobConf conf, MergeConf(request, *job.file_systems));
   RETURN_IF_ERROR(ReadSettings(request, conf, job.spec));
   // A Java job ships its job.xml, with a thousand keys, so only -D goes here.
   RETURN_IF_ERROR(
-      AddProperties(IsJava(request) ? definitions : conf, job.spec));
-  if (!IsJava(request)) {
+      AddProperties(request.is_java() ? definitions : conf, job.spec));
+  if (!request.is_java()) {
     *job.spec.mutable_command() = request.command;
     RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
-    job.warning = WarnOfIgnoredKeys(conf);
+    job.warnings = WarnOfIgnoredKeys(conf);
   }
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
@@ -296,7 +228,7 @@ absl::StatusOr<PreparedJob> PrepareJob(
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
   RETURN_IF_ERROR(AddSplits(request, conf, job));
-  if (IsJava(request)) {
+  if (request.is_java()) {
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
   }
   // Workers get the settings that any of the job's paths needed.
@@ -304,6 +236,20 @@ absl::StatusOr<PreparedJob> PrepareJob(
     (*job.spec.mutable_hdfs_settings())[ToValidUtf8(key)] = ToValidUtf8(value);
   }
   return job;
+}
+
+std::unique_ptr<FileSystems> MakeClusterFileSystems(
+    JobConf definitions, const TrackerSource& tracker) {
+  if (!tracker) return MakeFileSystems(std::move(definitions), nullptr);
+  const auto ask_tracker = [tracker]() -> absl::StatusOr<HdfsSettings> {
+    ASSIGN_OR_RETURN(Connection * connection, tracker());
+    ASSIGN_OR_RETURN(const auto answer,
+                     connection->Call<v1::GetHdfsSettingsResponse>(
+                         v1::GetHdfsSettingsRequest()));
+    return HdfsSettings(answer.settings().begin(), answer.settings().end());
+  };
+  return MakeFileSystems(std::move(definitions), ask_tracker,
+                         MakeUserNodeFileSystems(tracker));
 }
 
 absl::Status ApplyDefinitions(std::span<const std::string> definitions,

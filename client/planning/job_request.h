@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/node/node_file_systems.h"
 #include "client/planning/staging.h"
 #include "client/planning/tables.h"
 #include "jobtracker/v1/job.pb.h"
@@ -34,8 +35,13 @@ struct JobRequest {
   std::string queue;
   std::string priority;
   int slots_per_map = 1;
+  bool pin = false;
+  // The splits are only to be shown, as Hadoop would write them.
+  bool dry_run = false;
   std::vector<std::string> files;
   std::vector<std::string> definitions;  // KEY=VALUE
+
+  bool is_java() const { return command.mapper().empty(); }
 };
 
 struct PreparedJob {
@@ -47,15 +53,18 @@ struct PreparedJob {
   std::unique_ptr<FileSystems> file_systems;
   // For the user, about input or a key that will probably not do what they
   // expect.
-  std::string warning;
+  std::vector<std::string> warnings;
 };
 
-// Plans or reads the splits, and makes every check that needs no tracker.
-// `ask_tracker` gets the tracker's HDFS settings, and is called only if a path
-// is in HDFS. Flags override -D, and -D overrides job.xml.
-absl::StatusOr<PreparedJob> PrepareJob(
-    const JobRequest& request,
-    FileSystems::SettingsLoader ask_tracker = nullptr);
+// Plans or reads the splits, and makes every check that the tracker does not.
+// `tracker` may be null, and is called only for a path in HDFS or on node://.
+// Flags override -D, and -D overrides job.xml.
+absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
+                                       const TrackerSource& tracker = nullptr);
+
+// A user's file systems, as the cluster knows them. `tracker` is as above.
+std::unique_ptr<FileSystems> MakeClusterFileSystems(
+    JobConf definitions, const TrackerSource& tracker);
 
 // Sets each KEY=VALUE of -D in `conf`.
 absl::Status ApplyDefinitions(std::span<const std::string> definitions,

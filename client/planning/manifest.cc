@@ -1,6 +1,6 @@
 #include "client/planning/manifest.h"
 
-#include <optional>
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -11,27 +11,41 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "client/planning/manifest_files.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
 namespace {
 
-absl::StatusOr<int64_t> LengthToEnd(FileSystems& file_systems,
-                                    const FileRange& range) {
-  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(range.path));
-  ASSIGN_OR_RETURN(const FileStatus status, fs->Stat(range.path));
-  if (status.kind != FileStatus::Kind::kFile) {
-    return Invalid(range.path, " is not a file");
+// Gives the split the hosts of its copies, as their workers call them.
+absl::Status QualifyNodeSplit(FileSystems& file_systems, PlannedSplit& split) {
+  std::string& path = split.range.path;
+  const std::string named_host(Path(path).authority());
+  if (named_host.empty() && split.hosts.empty()) {
+    return Invalid("node:///PATH needs \"hosts\", each of which has a copy");
   }
-  if (range.start > status.length) {
-    return Invalid("\"start\" is past the end of ", range.path);
+  if (!named_host.empty()) split.hosts.push_back(named_host);
+  std::vector<std::string> hosts;
+  for (const std::string& host : split.hosts) {
+    const std::string copy = NodePath(host, Path(path).path());
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(copy));
+    const std::string name(Path(fs->Qualify(copy)).authority());
+    if (std::ranges::count(hosts, name) == 0) hosts.push_back(name);
   }
-  return status.length - range.start;
+  if (!named_host.empty() && hosts.size() > 1) {
+    return Invalid(
+        "\"hosts\" names another host than the path; for copies, write "
+        "node:///PATH");
+  }
+  path = NodePath(named_host.empty() ? "" : hosts.front(),
+                  Path(path).NormalizedPath());
+  split.hosts = std::move(hosts);
+  return absl::OkStatus();
 }
 
+// A length that is not given is negative.
 absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
-                                        absl::string_view line,
-                                        bool will_be_read) {
+                                        absl::string_view line) {
   constexpr int64_t kMaxLineBytes = 1 << 20;
   if (std::ssize(line) > kMaxLineBytes) {
     return Invalid("the line is over the limit of ", FormatSize(kMaxLineBytes));
@@ -49,17 +63,10 @@ absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
     return Invalid("\"path\" is empty or holds a NUL");
   }
 
-  if (const auto fs = file_systems.For(range.path); fs.ok()) {
+  if (Path(range.path).is_node()) {
+    RETURN_IF_ERROR(QualifyNodeSplit(file_systems, split));
+  } else if (const auto fs = file_systems.For(range.path); fs.ok()) {
     range.path = (*fs)->Qualify(range.path);
-  }
-  // Do not ask a server for the length of a file that workers will not read.
-  if (range.length < 0 && !will_be_read && !Path(range.path).is_local()) {
-    range.length = 0;
-  }
-  if (range.length < 0) {
-    const absl::StatusOr<int64_t> length = LengthToEnd(file_systems, range);
-    if (will_be_read) RETURN_IF_ERROR(length.status());
-    range.length = length.value_or(0);
   }
   return split;
 }
@@ -68,10 +75,14 @@ absl::StatusOr<PlannedSplit> ParseSplit(FileSystems& file_systems,
 
 absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
     FileSystems& file_systems, absl::string_view text, const std::string& name,
-    bool will_be_read) {
+    const ManifestOptions& options) {
   const std::string lines =
       absl::StrReplaceAll(text, {{"\r\n", "\n"}, {"\r", "\n"}});
   std::vector<PlannedSplit> splits;
+  std::vector<int> line_numbers;
+  const auto line_of = [&](size_t split) {
+    return absl::StrCat(name, ":", line_numbers[split]);
+  };
   int number = 0;
   for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
     ++number;
@@ -79,13 +90,14 @@ absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
     const absl::string_view content =
         absl::StripAsciiWhitespace(absl::StripPrefix(line, kByteOrderMark));
     if (content.empty()) continue;
-    absl::StatusOr<PlannedSplit> split =
-        ParseSplit(file_systems, content, will_be_read);
-    if (!split.ok()) {
-      return Annotate(absl::StrCat(name, ":", number), split.status());
-    }
+    line_numbers.push_back(number);
+    absl::StatusOr<PlannedSplit> split = ParseSplit(file_systems, content);
+    if (!split.ok()) return Annotate(line_of(splits.size()), split.status());
     splits.push_back(*std::move(split));
   }
+
+  RETURN_IF_ERROR(
+      CompleteManifestSplits(file_systems, options, line_of, splits));
   return splits;
 }
 

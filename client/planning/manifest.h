@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "client/planning/manifest_files.h"
 #include "splitmeta/split_planner.h"
 #include "storage/file_systems.h"
 
@@ -17,7 +18,7 @@ namespace jobtracker {
 // cause.
 absl::StatusOr<std::vector<PlannedSplit>> ParseManifest(
     FileSystems& file_systems, absl::string_view text, const std::string& name,
-    bool will_be_read);
+    const ManifestOptions& options);
 
 }  // namespace jobtracker
 

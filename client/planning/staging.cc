@@ -38,8 +38,17 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
   ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(input, conf));
   ASSIGN_OR_RETURN(const bool recursive,
                    conf.GetBool(keys::kRecursiveInput, false));
+  FindOptions options = {.recursive = recursive};
+  absl::Status skipped;
+  if (input.skip_missing_hosts) {
+    options.skip_missing_host = [&](const absl::Status& why) {
+      skipped.Update(why);
+      input.warn(WarnOfSkippedHost(why));
+    };
+  }
   ASSIGN_OR_RETURN(const std::vector<InputFile> files,
-                   ListInputFiles(file_systems, input.paths, recursive));
+                   ListInputFiles(file_systems, input.paths, options));
+  if (files.empty()) RETURN_IF_ERROR(Annotate("no input is left", skipped));
   return PlanSplits(files, sizes);
 }
 
@@ -47,7 +56,9 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
     FileSystems& file_systems, const InputRequest& input) {
   ASSIGN_OR_RETURN(const std::string text,
                    ReadFile(input.manifest, kMaxSplitFileBytes));
-  return ParseManifest(file_systems, text, input.manifest, input.will_be_read);
+  return ParseManifest(
+      file_systems, text, input.manifest,
+      {input.will_be_read, input.skip_missing_hosts, input.warn});
 }
 
 // Split files that are over these limits could not be read back.
@@ -94,6 +105,12 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
                                           : PlanManifest(file_systems, input));
   if (input.largest_first) SortLargestFirst(splits);
   return splits;
+}
+
+void DropIdentities(std::span<PlannedSplit> splits) {
+  for (PlannedSplit& split : splits) {
+    if (!Path(split.range.path).is_node()) split.range.copies.clear();
+  }
 }
 
 absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,

@@ -4,6 +4,7 @@
 #ifndef CLIENT_PLANNING_STAGING_H_
 #define CLIENT_PLANNING_STAGING_H_
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ struct InputRequest {
   // False if tasks do not get the input on standard input, as with --stdin none
   // or a Java job. The files then need not be readable from here.
   bool will_be_read = true;
+  // Whether to go on without the node:// hosts that do not answer.
+  bool skip_missing_hosts = false;
+  // Is told of input that is left out, or will probably not be read as meant.
+  std::function<void(std::string)> warn = [](const std::string&) {};
 };
 
 // From --split-size, or else from Hadoop's keys.
@@ -36,6 +41,10 @@ absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
 absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
                                                     const InputRequest& input,
                                                     const JobConf& conf);
+
+// Leaves what Hadoop's own planning would give. Splits of node:// stay as they
+// are, since Hadoop cannot read them anyway.
+void DropIdentities(std::span<PlannedSplit> splits);
 
 // Makes job.split and job.splitmetainfo. Fails if there are more splits, or
 // more different hosts, than a job may have.

@@ -42,7 +42,7 @@ class TablePlanner {
     const size_t location_size = fs->Qualify(storage.location).size();
     ASSIGN_OR_RETURN(const std::vector<InputFile> files,
                      ListInputFiles(file_systems_, {&storage.location, 1},
-                                    /*recursive=*/true));
+                                    {.recursive = true}));
     for (const InputFile& file : files) {
       if (!values.empty() &&
           absl::StrContains(absl::ClippedSubstr(file.path, location_size),

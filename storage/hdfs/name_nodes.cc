@@ -78,10 +78,10 @@ absl::Status NameNodes::Upload(const std::string& path, int file,
     // An interrupted upload leaves a file that looks complete.
     ASSIGN_OR_RETURN(const std::string body,
                      Exchange({"GET", url + "GETFILESTATUS"}));
-    ASSIGN_OR_RETURN(const HdfsEntry written, DecodeHdfsEntry(body));
-    if (written.status.length == size) return absl::OkStatus();
-    return absl::UnavailableError(absl::StrCat("only ", written.status.length,
-                                               " of ", size, " bytes arrived"));
+    ASSIGN_OR_RETURN(const FileStatus written, DecodeHdfsStatus(body));
+    if (written.length == size) return absl::OkStatus();
+    return absl::UnavailableError(
+        absl::StrCat("only ", written.length, " of ", size, " bytes arrived"));
   });
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -28,32 +29,44 @@ std::string InnerPath(absl::string_view path) {
   return Path(path).NormalizedPath();
 }
 
-absl::StatusOr<HdfsEntry> Describe(NameNodes& nodes, const std::string& inner) {
+absl::StatusOr<FileStatus> Describe(NameNodes& nodes,
+                                    const std::string& inner) {
   ASSIGN_OR_RETURN(const std::string body,
                    nodes.Call("GET", inner, "GETFILESTATUS"));
-  return Annotate(nodes.root() + inner, DecodeHdfsEntry(body));
+  return Annotate(nodes.root() + inner, DecodeHdfsStatus(body));
 }
 
 // Resumes at its current offset if a transfer fails.
 class HdfsInput final : public InputStream {
  public:
-  HdfsInput(NameNodes& nodes, std::string path, int64_t offset)
-      : nodes_(nodes), path_(std::move(path)), offset_(offset) {}
+  HdfsInput(NameNodes& nodes, std::string path, const PlannedRead& read)
+      : nodes_(nodes),
+        path_(std::move(path)),
+        planned_(read.identity),
+        offset_(read.offset) {}
 
   absl::Status Connect() {
     call_.reset();
     absl::StatusOr<std::unique_ptr<HttpCall>> call =
         nodes_.Download(path_, offset_);
     if (call.ok()) call_ = std::move(*call);
-    if (!absl::IsFailedPrecondition(call.status())) return call.status();
     // To HDFS, reading at the very end is an error.
-    ASSIGN_OR_RETURN(const HdfsEntry file, Describe(nodes_, path_));
-    return offset_ >= file.status.length ? absl::OkStatus() : call.status();
+    const bool may_be_at_end = absl::IsFailedPrecondition(call.status());
+    if (!may_be_at_end && !(call.ok() && planned_)) return call.status();
+    // After the download has begun, so that it is of this file or an older one.
+    ASSIGN_OR_RETURN(const FileStatus file, Describe(nodes_, path_));
+    RETURN_IF_ERROR(CheckIsAsPlanned(file));
+    return offset_ >= file.length ? absl::OkStatus() : call.status();
   }
 
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    if (planned_) {
+      if (offset_ >= planned_->length) return 0;
+      size = std::min<size_t>(size, planned_->length - offset_);
+    }
     while (call_ != nullptr) {
       const absl::StatusOr<size_t> count = call_->Read(buffer, size);
+      if (count.ok() && *count == 0) break;
       if (count.ok()) {
         offset_ += static_cast<int64_t>(*count);
         return count;
@@ -62,12 +75,26 @@ class HdfsInput final : public InputStream {
       // the file.
       RETURN_IF_ERROR(Connect());
     }
-    return 0;
+    if (!planned_) return 0;
+    return NotAsPlannedError(nodes_.root() + path_, "ends too soon");
   }
 
  private:
+  // HDFS cannot rewrite a file, but for truncating it and appending to it.
+  absl::Status CheckIsAsPlanned(const FileStatus& file) const {
+    if (!planned_) return absl::OkStatus();
+    const std::string path = nodes_.root() + path_;
+    if (file.inode != planned_->inode) {
+      return NotAsPlannedError(path, "has been replaced");
+    }
+    return file.length < planned_->length
+               ? NotAsPlannedError(path, "has been truncated")
+               : absl::OkStatus();
+  }
+
   NameNodes& nodes_;
   const std::string path_;
+  const std::optional<FileIdentity> planned_;
   int64_t offset_;
   std::unique_ptr<HttpCall> call_;
 };
@@ -109,8 +136,7 @@ class WebHdfs final : public FileSystem {
   }
 
   absl::StatusOr<FileStatus> Stat(const std::string& path) override {
-    ASSIGN_OR_RETURN(const HdfsEntry entry, Describe(nodes_, InnerPath(path)));
-    return entry.status;
+    return Describe(nodes_, InnerPath(path));
   }
 
   absl::StatusOr<std::vector<std::string>> List(
@@ -150,7 +176,12 @@ class WebHdfs final : public FileSystem {
 
   absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
                                                     int64_t offset) override {
-    auto input = std::make_unique<HdfsInput>(nodes_, InnerPath(path), offset);
+    return OpenPlanned(path, {offset});
+  }
+
+  absl::StatusOr<std::unique_ptr<InputStream>> OpenPlanned(
+      const std::string& path, const PlannedRead& read) override {
+    auto input = std::make_unique<HdfsInput>(nodes_, InnerPath(path), read);
     RETURN_IF_ERROR(input->Connect());
     return input;
   }
@@ -170,17 +201,17 @@ class WebHdfs final : public FileSystem {
   // new directories are removed.
   absl::Status MakeDirectory(const std::string& path) override {
     const std::filesystem::path inner = InnerPath(path);
-    ASSIGN_OR_RETURN(const HdfsEntry parent,
+    ASSIGN_OR_RETURN(const FileStatus parent,
                      Describe(nodes_, inner.parent_path()));
     ASSIGN_OR_RETURN(const bool exists, Exists(path));
     if (exists) return absl::AlreadyExistsError(path + " already exists");
     RETURN_IF_ERROR(MakeDirectories(path));
-    ASSIGN_OR_RETURN(const HdfsEntry parent_now,
+    ASSIGN_OR_RETURN(const FileStatus parent_now,
                      Describe(nodes_, inner.parent_path()));
-    if (parent_now.id == parent.id) return absl::OkStatus();
+    if (parent_now.inode == parent.inode) return absl::OkStatus();
     for (std::filesystem::path made = inner;
          made != made.root_path() &&
-         Describe(nodes_, made).value_or(parent).id > parent.id;
+         Describe(nodes_, made).value_or(parent).inode > parent.inode;
          made = made.parent_path()) {
       RemoveIfEmpty(nodes_.root() + made.string());
     }

@@ -78,17 +78,24 @@ absl::Status DecodeHdfsError(int http_status, absl::string_view body) {
               .substr(0, kMaxQuotedBytes)};
 }
 
-absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body) {
-  return Decode<HdfsEntry>(body, [](const Json& json) {
+absl::StatusOr<FileStatus> DecodeHdfsStatus(absl::string_view body) {
+  return Decode<FileStatus>(body, [](const Json& json) {
     const Json& file = json.at("FileStatus");
-    HdfsEntry entry = {{FileStatus::Kind::kOther, CountIn(file.at("length")),
-                        CountIn(file.value("blockSize", Json(0)))},
-                       CountIn(file.value("fileId", Json(0)))};
-    if (file.at("type") == "FILE") entry.status.kind = FileStatus::Kind::kFile;
+    const auto number = [&file](const char* name) {
+      return static_cast<uint64_t>(CountIn(file.value(name, Json(0))));
+    };
+    FileStatus status = {
+        .kind = FileStatus::Kind::kOther,
+        .length = CountIn(file.at("length")),
+        .block_size = static_cast<int64_t>(number("blockSize")),
+        .inode = number("fileId"),
+        .modified_time_ns =
+            static_cast<int64_t>(number("modificationTime") * 1'000'000)};
+    if (file.at("type") == "FILE") status.kind = FileStatus::Kind::kFile;
     if (file.at("type") == "DIRECTORY") {
-      entry.status.kind = FileStatus::Kind::kDirectory;
+      status.kind = FileStatus::Kind::kDirectory;
     }
-    return entry;
+    return status;
   });
 }
 
@@ -122,8 +129,9 @@ absl::StatusOr<std::vector<FileBlock>> DecodeHdfsBlocks(
     } else {
       for (const Json& block : json.at("LocatedBlocks").at("locatedBlocks")) {
         blocks.push_back({CountIn(block.at("startOffset"))});
-        for (const Json& node : block.at("locations"))
+        for (const Json& node : block.at("locations")) {
           blocks.back().hosts.push_back(node.at("hostName"));
+        }
       }
     }
     std::ranges::sort(blocks, {}, &FileBlock::offset);

@@ -18,19 +18,13 @@ namespace jobtracker {
 // that another NameNode, or this one later, may succeed.
 absl::Status DecodeHdfsError(int http_status, absl::string_view body);
 
-struct HdfsEntry {
-  FileStatus status;
-  // The inode ID. A file or directory that is made later has a higher one.
-  int64_t id = 0;
-};
-
 struct HdfsListing {
   std::vector<std::string> names;
   bool has_more = false;
 };
 
-// GETFILESTATUS.
-absl::StatusOr<HdfsEntry> DecodeHdfsEntry(absl::string_view body);
+// GETFILESTATUS. A file or directory that is made later has a higher inode.
+absl::StatusOr<FileStatus> DecodeHdfsStatus(absl::string_view body);
 // LISTSTATUS or LISTSTATUS_BATCH.
 absl::StatusOr<HdfsListing> DecodeHdfsListing(absl::string_view body);
 // GETFILEBLOCKLOCATIONS or GET_BLOCK_LOCATIONS.

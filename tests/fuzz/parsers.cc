@@ -93,7 +93,8 @@ void FuzzJobXml(absl::string_view bytes) {
 
 void FuzzManifest(absl::string_view bytes) {
   FileSystems file_systems;
-  const auto splits = ParseManifest(file_systems, bytes, "manifest", false);
+  const auto splits =
+      ParseManifest(file_systems, bytes, "manifest", {.will_be_read = false});
   for (const PlannedSplit& split :
        splits.value_or(std::vector<PlannedSplit>())) {
     Require(split.range.start >= 0 && split.range.length >= 0,
@@ -135,7 +136,7 @@ void FuzzTaskStreams(absl::string_view bytes) {
 // No request is made here.
 void FuzzHdfs(absl::string_view bytes) {
   DecodeHdfsError(403, bytes).IgnoreError();
-  DecodeHdfsEntry(bytes).IgnoreError();
+  DecodeHdfsStatus(bytes).IgnoreError();
   DecodeHdfsListing(bytes).IgnoreError();
   DecodeHdfsBlocks(bytes).IgnoreError();
   IsHdfsRefusal(bytes);

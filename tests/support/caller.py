@@ -9,17 +9,20 @@ STAGED = DATA / "splits/seed-yellow"
 TICKETS = {}
 
 
+def dial(address, authority, server_name, *options):
+    options += (
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.use_local_subchannel_pool", 1),
+        ("grpc.ssl_target_name_override", server_name),
+    )
+    return grpc.secure_channel(address, grpc.ssl_channel_credentials(authority.encode()), options)
+
+
 class Caller:
     def __init__(self, api, access_file):
         access = json.loads(access_file.read_text())
-        options = [
-            ("grpc.enable_http_proxy", 0),
-            ("grpc.use_local_subchannel_pool", 1),
-            ("grpc.ssl_target_name_override", access["server_name"]),
-        ]
-        tls = grpc.ssl_channel_credentials(access["authority"].encode())
         self.api = api
-        self.channel = grpc.secure_channel(access["address"], tls, options)
+        self.channel = dial(access["address"], access["authority"], access["server_name"])
         self.auth = [("authorization", "Bearer " + access["token"])]
         self.jobs = api.job_service_pb2_grpc.JobServiceStub(self.channel)
         self.workers = api.worker_service_pb2_grpc.WorkerServiceStub(self.channel)

@@ -58,6 +58,13 @@ def memory_of(process, field):
     return int(status.split(field + ":")[1].split()[0]) * 1024
 
 
+def seconds_of(action, *arguments, **options):
+    """For benchmarks."""
+    start = time.monotonic()
+    action(*arguments, **options)
+    return time.monotonic() - start
+
+
 def listening_on(port):
     """The addresses on which some socket listens at this TCP port."""
     found = set()

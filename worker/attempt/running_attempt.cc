@@ -140,7 +140,8 @@ void RunningAttempt::Run() {
   if (status.ok()) {
     result.set_state(v1::ATTEMPT_STATE_SUCCEEDED);
   } else {
-    result.set_worker_at_fault(space.is_workers_fault());
+    result.set_worker_at_fault(space.is_workers_fault() ||
+                               IsHostOutOfReach(status));
     result.set_state(stopped_ && !space.has_filled_the_disk()
                          ? v1::ATTEMPT_STATE_KILLED
                          : v1::ATTEMPT_STATE_FAILED);

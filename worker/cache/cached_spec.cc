@@ -8,10 +8,11 @@
 
 namespace jobtracker {
 
-CachedSpec::CachedSpec(std::string job_file, std::string spool_directory)
+CachedSpec::CachedSpec(std::string job_file, std::string spool_directory,
+                       std::unique_ptr<NodeFileSystems> nodes)
     : job_file_(std::move(job_file)),
       file_systems_([this] { return LoadHdfsSettings(); },
-                    std::move(spool_directory)) {}
+                    std::move(spool_directory), std::move(nodes)) {}
 
 absl::StatusOr<const v1::JobSpec*> CachedSpec::Get(JobFileSource& source) {
   return spec_.Get(source, [&] { return Fetch(source); });

@@ -1,6 +1,7 @@
 #ifndef WORKER_CACHE_CACHED_SPEC_H_
 #define WORKER_CACHE_CACHED_SPEC_H_
 
+#include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -17,7 +18,8 @@ class CachedSpec {
  public:
   // `job_file` is Launch.job_file. Output for a remote file system waits in
   // `spool_directory` until it is sent.
-  CachedSpec(std::string job_file, std::string spool_directory);
+  CachedSpec(std::string job_file, std::string spool_directory,
+             std::unique_ptr<NodeFileSystems> nodes);
 
   // The result lives as long as this object.
   absl::StatusOr<const v1::JobSpec*> Get(JobFileSource& source);

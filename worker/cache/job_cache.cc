@@ -16,9 +16,11 @@ constexpr Duration kMaxIdleTime = std::chrono::minutes(1);
 
 }  // namespace
 
-CachedJob::CachedJob(const std::string& job_file, std::string directory)
+CachedJob::CachedJob(const std::string& job_file, std::string directory,
+                     std::unique_ptr<NodeFileSystems> nodes)
     : directory_(std::move(directory)),
-      spec_(job_file, std::filesystem::path(directory_).parent_path()),
+      spec_(job_file, std::filesystem::path(directory_).parent_path(),
+            std::move(nodes)),
       shipped_files_(job_file, directory_),
       table_plan_(shipped_files_),
       jvm_localization_(shipped_files_, directory_) {}
@@ -32,10 +34,13 @@ std::shared_ptr<CachedJob> JobCache::Get(const v1::Launch& launch, Time now) {
   if (found != entries_.end()) {
     entries_.splice(entries_.begin(), entries_, found);
   } else {
+    const JobId job =
+        ParseAttemptId(launch.attempt_id()).value_or(AttemptId()).task.job;
     entries_.push_front(
         {key, std::make_shared<CachedJob>(
                   launch.job_file(),
-                  JoinPath(directory_, absl::StrCat(++jobs_seen_)))});
+                  JoinPath(directory_, absl::StrCat(++jobs_seen_)),
+                  make_nodes_(job))});
   }
   entries_.front().last_used = now;
   return entries_.front().job;

@@ -2,6 +2,7 @@
 #define WORKER_CACHE_JOB_CACHE_H_
 
 #include <cstdint>
+#include <functional>
 #include <list>
 #include <memory>
 #include <optional>
@@ -11,6 +12,7 @@
 #include "base/mutex.h"
 #include "base/time.h"
 #include "jobtracker/v1/worker_service.pb.h"
+#include "splitmeta/ids.h"
 #include "worker/cache/cached_spec.h"
 #include "worker/cache/cached_table_plan.h"
 #include "worker/cache/jvm_localization.h"
@@ -23,7 +25,8 @@ namespace jobtracker {
 class CachedJob : public std::enable_shared_from_this<CachedJob> {
  public:
   // `job_file` is Launch.job_file.
-  CachedJob(const std::string& job_file, std::string directory);
+  CachedJob(const std::string& job_file, std::string directory,
+            std::unique_ptr<NodeFileSystems> nodes = nullptr);
   // Removes the directory.
   ~CachedJob();
 
@@ -44,7 +47,11 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
 // The jobs that a worker has run lately. Thread-safe.
 class JobCache {
  public:
-  explicit JobCache(std::string directory) : directory_(std::move(directory)) {}
+  using NodesFactory =
+      std::function<std::unique_ptr<NodeFileSystems>(const JobId&)>;
+
+  JobCache(std::string directory, NodesFactory make_nodes)
+      : directory_(std::move(directory)), make_nodes_(std::move(make_nodes)) {}
 
   // Two trackers can issue the same job ID, so the job's UUID counts too.
   std::shared_ptr<CachedJob> Get(const v1::Launch& launch, Time now);
@@ -63,6 +70,7 @@ class JobCache {
   };
 
   const std::string directory_;
+  const NodesFactory make_nodes_;
   Mutex mutex_;
   std::list<Entry> entries_ ABSL_GUARDED_BY(mutex_);  // Most recent first.
   int64_t jobs_seen_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -12,9 +12,11 @@
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "splitmeta/task_progress.h"
+#include "storage/watched_file_system.h"
 #include "worker/attempt/task_runner.h"
 #include "worker/command/streaming_command.h"
 #include "worker/commit/command_committer.h"
+#include "worker/commit/side_files.h"
 #include "worker/input/split_input.h"
 #include "worker/input/split_record.h"
 #include "worker/input/table_input.h"
@@ -30,15 +32,22 @@ class CommandRunner final : public TaskRunner {
   // `committer` is null if the attempt does not write the job's output.
   CommandRunner(const AttemptContext& attempt,
                 std::unique_ptr<CommandCommitter> committer)
-      : attempt_(attempt), committer_(std::move(committer)) {}
+      : attempt_(attempt),
+        committer_(std::move(committer)),
+        opener_(attempt.file_systems(),
+                {attempt.worker.host(), attempt.launch.locality(),
+                 attempt.spec.pin_maps()},
+                attempt.keep_alive()) {}
 
   absl::Status Run(v1::AttemptReport& result) override {
     if (attempt_.is_step()) {
       return absl::OkStatus();  // The committer does it all.
     }
     StreamingCommand command(attempt_);
-    return command.Finish(attempt_.is_map() ? Map(command) : Reduce(command),
-                          result);
+    const absl::Status status =
+        attempt_.is_map() ? Map(command) : Reduce(command);
+    result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status));
+    return command.Finish(status, result);
   }
 
   Committer* committer() override { return committer_.get(); }
@@ -51,6 +60,9 @@ class CommandRunner final : public TaskRunner {
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
                      OpenInput(options.split));
     options.input = input.get();
+    for (FileRange& range : options.split.ranges) {
+      range.path = opener_.PathOf(range);
+    }
     const absl::Status status = attempt_.feeds_reduces()
                                     ? RunIntoShuffle(command, options)
                                     : RunIntoOutput(command, options);
@@ -68,21 +80,25 @@ class CommandRunner final : public TaskRunner {
   absl::StatusOr<std::unique_ptr<TaskInput>> OpenInput(
       const InputSplit& split) {
     const v1::CommandJob& job = attempt_.spec.command();
-    if (job.stdin_mode() == v1::CommandJob::STDIN_NONE) return nullptr;
+    if (job.stdin_mode() == v1::CommandJob::STDIN_NONE) {
+      for (const FileRange& range : split.ranges) {
+        RETURN_IF_ERROR(opener_.Check(range));
+      }
+      return nullptr;
+    }
     if (split.kind() == SplitKind::kOpaque) {
       return Invalid("only the Java class ", split.class_name,
                      " can read this split; use --stdin none to run the "
                      "command without it");
     }
     if (!job.reads_table()) {
-      return std::make_unique<SplitInput>(attempt_.file_systems(), split.ranges,
-                                          job.header());
+      return std::make_unique<SplitInput>(opener_, split.ranges, job.header());
     }
     ASSIGN_OR_RETURN(
         const v1::TableInput* table,
         attempt_.job.table_plan().Get(attempt_.spec, attempt_.channel));
-    return OpenTableSplit(attempt_.file_systems(), *table,
-                          attempt_.id.task.index, split.ranges);
+    return OpenTableSplit(opener_, *table, attempt_.id.task.index,
+                          split.ranges);
   }
 
   absl::Status Reduce(StreamingCommand& command) {
@@ -132,11 +148,26 @@ class CommandRunner final : public TaskRunner {
     ASSIGN_OR_RETURN(const TaskOutput output, committer_->OpenTask());
     options.output = output.stream.get();
     options.output_directory = output.side_file_directory;
-    return command.Run(options);
+    if (!Path(output.side_file_directory).is_node()) {
+      return command.Run(options);
+    }
+
+    // No program can open a node:// path, so side files are made here first.
+    options.output_directory = JoinPath(attempt_.scratch(), "side-files");
+    RETURN_IF_ERROR(MakeDirectories(options.output_directory));
+    RETURN_IF_ERROR(command.Run(options));
+    ASSIGN_OR_RETURN(FileSystem * fs,
+                     attempt_.file_systems().For(output.side_file_directory));
+    return attempt_.channel.WithoutTimeout([&] {
+      return UploadSideFiles(options.output_directory,
+                             *Watch(*fs, attempt_.keep_alive()),
+                             output.side_file_directory);
+    });
   }
 
   const AttemptContext& attempt_;
   const std::unique_ptr<CommandCommitter> committer_;
+  const RangeOpener opener_;
 };
 
 }  // namespace

@@ -90,6 +90,10 @@ std::vector<std::string> StreamingEnvironment(
     variables.SetKey(keys::kInputFile, first.path);
     variables.SetKey(keys::kInputStart, first.start);
     variables.SetKey(keys::kInputLength, first.length);
+    if (const Path path(first.path); path.is_node()) {
+      variables["jobtracker_input_host"] = std::string(path.authority());
+      variables["jobtracker_input_path"] = std::string(path.path());
+    }
   }
   variables["jobtracker_host"] = attempt.worker.host();
   const std::string directory = attempt.directory();

@@ -15,9 +15,8 @@ bool IsCompressed(const FileRange& range) {
 }
 
 absl::StatusOr<std::unique_ptr<InputStream>> OpenRange(
-    FileSystems& file_systems, const FileRange& range) {
-  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(range.path));
-  ASSIGN_OR_RETURN(auto in, fs->Open(range.path, range.start));
+    const RangeOpener& opener, const FileRange& range) {
+  ASSIGN_OR_RETURN(auto in, opener.Open(range));
   switch (CompressionOf(range.path)) {
     case Compression::kNone:
       return in;
@@ -51,15 +50,15 @@ int64_t CountLines(absl::string_view text) {
 
 }  // namespace
 
-SplitInput::SplitInput(FileSystems& file_systems,
+SplitInput::SplitInput(const RangeOpener& opener,
                        const std::vector<FileRange>& ranges,
                        v1::CommandJob::Header header)
-    : file_systems_(file_systems) {
+    : opener_(opener) {
   for (const FileRange& range : ranges) {
     if (range.start > 0 && IsCompressed(range)) continue;
     if (range.start > 0 && header == v1::CommandJob::HEADER_REPEAT) {
       // An empty range at the start of a file owns exactly its first line.
-      parts_.push_back({{range.path, 0, 0}, false});
+      parts_.push_back({{range.path, 0, 0, range.copies}, false});
     }
     parts_.push_back({range, header == v1::CommandJob::HEADER_SKIP});
     total_bytes_ += static_cast<double>(range.length);
@@ -97,8 +96,7 @@ absl::Status SplitInput::Open(const Part& part) {
   if (range.start < 0 || range.length < 0) {
     return Invalid("the split has a negative start or length");
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in,
-                   OpenRange(file_systems_, range));
+  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in, OpenRange(opener_, range));
   const int64_t length = IsCompressed(range) ? INT64_MAX : range.length;
   if (buffer_ == nullptr) {
     buffer_ = std::make_unique_for_overwrite<Buffer>();

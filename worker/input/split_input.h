@@ -12,8 +12,8 @@
 #include "absl/strings/string_view.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
-#include "storage/file_systems.h"
 #include "worker/input/line_reader.h"
+#include "worker/input/range_opener.h"
 #include "worker/input/task_input.h"
 
 namespace jobtracker {
@@ -24,7 +24,7 @@ namespace jobtracker {
 // reads all of it, and any other range nothing.
 class SplitInput final : public TaskInput {
  public:
-  SplitInput(FileSystems& file_systems, const std::vector<FileRange>& ranges,
+  SplitInput(const RangeOpener& opener, const std::vector<FileRange>& ranges,
              v1::CommandJob::Header header);
 
   absl::StatusOr<absl::string_view> Next() override;
@@ -42,7 +42,7 @@ class SplitInput final : public TaskInput {
 
   absl::Status Open(const Part& part);
 
-  FileSystems& file_systems_;
+  const RangeOpener& opener_;
   std::vector<Part> parts_;
   size_t next_part_ = 0;
   std::unique_ptr<Buffer> buffer_;

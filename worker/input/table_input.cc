@@ -34,7 +34,7 @@ class TableSplit final : public TaskInput {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
-    FileSystems& file_systems, const v1::TableInput& table, int32_t split,
+    const RangeOpener& opener, const v1::TableInput& table, int32_t split,
     const std::vector<FileRange>& ranges) {
   auto partition = std::upper_bound(
       table.partitions().begin(), table.partitions().end(), split,
@@ -55,7 +55,7 @@ absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
   const bool skips_line =
       format.is_splittable() && std::exchange(format.header_lines, 0) == 1;
   return std::make_unique<TableSplit>(
-      std::make_unique<SplitInput>(file_systems, ranges,
+      std::make_unique<SplitInput>(opener, ranges,
                                    skips_line ? v1::CommandJob::HEADER_SKIP
                                               : v1::CommandJob::HEADER_NONE),
       std::make_unique<RecordStream>(

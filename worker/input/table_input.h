@@ -8,14 +8,14 @@
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/table.pb.h"
 #include "splitmeta/input_split.h"
-#include "storage/file_systems.h"
+#include "worker/input/range_opener.h"
 #include "worker/input/task_input.h"
 
 namespace jobtracker {
 
 // The records of a table's split number `split`, as JSON Lines.
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
-    FileSystems& file_systems, const v1::TableInput& table, int32_t split,
+    const RangeOpener& opener, const v1::TableInput& table, int32_t split,
     const std::vector<FileRange>& ranges);
 
 }  // namespace jobtracker

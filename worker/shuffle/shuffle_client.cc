@@ -3,7 +3,6 @@
 #include <grpcpp/client_context.h>
 
 #include <chrono>
-#include <map>
 #include <set>
 #include <utility>
 
@@ -17,9 +16,6 @@ namespace jobtracker {
 namespace {
 
 constexpr auto kPieceTimeout = std::chrono::seconds(10);
-// A reduce may fetch from thousands of workers, and has only so many
-// descriptors.
-constexpr size_t kMaxShuffleChannels = 64;
 
 class GrpcShuffleClient final : public ShuffleClient {
  public:
@@ -53,23 +49,13 @@ class GrpcShuffleClient final : public ShuffleClient {
     const MutexLock lock(mutex_);
     calls_.insert(&context);
     if (cancelled_) context.TryCancel();
-    if (channels_.size() == kMaxShuffleChannels &&
-        !channels_.contains(source.authority())) {
-      channels_.erase(channels_.begin());
-    }
-    std::shared_ptr<grpc::Channel>& channel = channels_[source.authority()];
-    if (channel == nullptr) {
-      channel =
-          Dial(source.address(), source.authority(), source.server_name());
-    }
-    return channel;
+    return channels_.To(source.address(), source.authority(),
+                        source.server_name());
   }
 
   const std::string key_;
+  WorkerChannels channels_;
   Mutex mutex_;
-  // By certificate authority, which is new each time that a worker starts.
-  std::map<std::string, std::shared_ptr<grpc::Channel>> channels_
-      ABSL_GUARDED_BY(mutex_);
   std::set<grpc::ClientContext*> calls_ ABSL_GUARDED_BY(mutex_);
   bool cancelled_ ABSL_GUARDED_BY(mutex_) = false;
 };

@@ -16,7 +16,8 @@ class InputTest : public ::testing::Test {
   absl::StatusOr<std::vector<std::string>> List(std::vector<std::string> inputs,
                                                 bool recursive = false) {
     for (std::string& input : inputs) input = scratch.Path(input);
-    const auto files = ListInputFiles(file_systems, inputs, recursive);
+    const auto files =
+        ListInputFiles(file_systems, inputs, {.recursive = recursive});
     if (!files.ok()) return files.status();
     std::vector<std::string> names;
     for (const InputFile& file : *files) {
@@ -59,9 +60,10 @@ TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
         absl::StrCat(first, "\r", second),
         absl::StrCat("\xEF\xBB\xBF", first, "\r\n \r\n", second, "\r\n\r\n")}) {
     const std::vector<PlannedSplit> splits =
-        Must(ParseManifest(file_systems, text, "m", true));
+        Must(ParseManifest(file_systems, text, "m", {}));
     ASSERT_EQ(splits.size(), 2);
-    EXPECT_EQ(splits[0].range, (FileRange{"file:" + path, 4, 6}));
+    const FileCopy seen = {.identity = Must(LocalFileSystem().Identify(path))};
+    EXPECT_EQ(splits[0].range, (FileRange{"file:" + path, 4, 6, {seen}}));
     EXPECT_EQ(splits[1].range, (FileRange{"hdfs://nn/x", 0, 1000}));
     EXPECT_THAT(splits[1].hosts, ElementsAre("a"));
   }
@@ -69,7 +71,7 @@ TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
 
 TEST_F(InputTest, ManifestErrorsNameTheLineAndTheCause) {
   const auto error = [this](const std::string& line) {
-    return ErrorOf(ParseManifest(file_systems, "\r\n" + line, "m.jsonl", true));
+    return ErrorOf(ParseManifest(file_systems, "\r\n" + line, "m.jsonl", {}));
   };
   EXPECT_THAT(error(R"({"path": "/a",})"),
               HasSubstr("m.jsonl:2: not valid JSON: column 15"));

@@ -39,7 +39,7 @@ v1::Launch LaunchOfJob(const std::string& uuid) {
 
 TEST(JobCache, TellsApartJobsWithOneId) {
   const Scratch scratch;
-  JobCache cache(scratch.Path("jobs"));
+  JobCache cache(scratch.Path("jobs"), [](const JobId&) { return nullptr; });
   const auto first = cache.Get(LaunchOfJob("a"), {});
   EXPECT_EQ(cache.Get(LaunchOfJob("a"), {}), first);
   EXPECT_NE(cache.Get(LaunchOfJob("b"), {})->directory(), first->directory());

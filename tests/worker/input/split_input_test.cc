@@ -30,7 +30,8 @@ std::string Drain(Reader& reader) {
 std::string Read(const std::vector<FileRange>& ranges,
                  Command::Header header = Command::HEADER_NONE) {
   FileSystems file_systems;
-  SplitInput input(file_systems, ranges, header);
+  const RangeOpener opener(file_systems, {}, absl::OkStatus);
+  SplitInput input(opener, ranges, header);
   return Drain(input);
 }
 

@@ -1,8 +1,6 @@
 #include <fcntl.h>
 #include <glob.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +13,7 @@
 #include "absl/strings/strip.h"
 #include "base/files.h"
 #include "base/status.h"
+#include "storage/disk/disk_file.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
@@ -22,55 +21,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kBlockSize = 64 << 20;
-
-class LocalInput final : public InputStream {
- public:
-  LocalInput(std::string path, UniqueFd fd)
-      : path_(std::move(path)), fd_(std::move(fd)) {}
-
-  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
-    return Annotate(path_, ReadSome(fd_.get(), buffer, size));
-  }
-
- private:
-  const std::string path_;
-  const UniqueFd fd_;
-};
-
-class LocalOutput final : public OutputStream {
- public:
-  LocalOutput(std::string path, UniqueFd fd)
-      : path_(std::move(path)), fd_(std::move(fd)) {}
-
-  absl::Status Write(absl::string_view bytes) override {
-    has_data_ |= !bytes.empty();
-    return Annotate(path_, WriteAll(fd_.get(), bytes));
-  }
-
-  absl::Status Close() override {
-    if (has_data_ && fdatasync(fd_.get()) != 0) return ErrnoError(path_);
-    fd_.Close();
-    return absl::OkStatus();
-  }
-
- private:
-  const std::string path_;
-  UniqueFd fd_;
-  bool has_data_ = false;
-};
-
-// Returns 0, or an errno.
-int RenameIfAbsent(const char* from, const char* to) {
-  if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
-  if (errno != EINVAL) return errno;
-  // NFS does not support that flag, but a hard link never replaces either.
-  if (link(from, to) == 0) return unlink(from) == 0 ? 0 : errno;
-  // A directory cannot be hard-linked, but a rename replaces only an empty one.
-  if (struct stat info = {}; lstat(to, &info) == 0) return EEXIST;
-  if (std::rename(from, to) == 0) return 0;
-  return errno == ENOTEMPTY ? EEXIST : errno;
-}
+// A file up to this size is sampled whole, so that another machine's copy of it
+// can pass for it whenever that was made.
+constexpr int32_t kLargestWholeSample = 64 << 10;
 
 class Local final : public FileSystem {
  public:
@@ -102,11 +55,7 @@ class Local final : public FileSystem {
     if (lstat(native.c_str(), &info) != 0) return ErrnoError(native);
     const bool is_link = S_ISLNK(info.st_mode);
     if (is_link && stat(native.c_str(), &info) != 0) return ErrnoError(native);
-    FileStatus status = {FileStatus::Kind::kOther, info.st_size, kBlockSize,
-                         is_link};
-    if (S_ISREG(info.st_mode)) status.kind = FileStatus::Kind::kFile;
-    if (S_ISDIR(info.st_mode)) status.kind = FileStatus::Kind::kDirectory;
-    return status;
+    return StatusOf(info, is_link);
   }
 
   absl::StatusOr<std::vector<std::string>> List(
@@ -142,22 +91,29 @@ class Local final : public FileSystem {
     return paths;
   }
 
+  absl::StatusOr<FileIdentity> IdentityOf(const std::string& path,
+                                          const FileStatus& status) override {
+    const std::string native = NativePath(path);
+    const absl::StatusOr<UniqueFd> file = OpenFile(native, kReadFlags);
+    // The tasks' user may have rights that this one lacks.
+    if (!file.ok()) return FileSystem::IdentityOf(path, status);
+    return IdentifyOpenFile(*file, native,
+                            status.length <= kLargestWholeSample
+                                ? kLargestWholeSample
+                                : kSampleSize);
+  }
+
   absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,
                                                     int64_t offset) override {
+    return OpenPlanned(path, {offset});
+  }
+
+  absl::StatusOr<std::unique_ptr<InputStream>> OpenPlanned(
+      const std::string& path, const PlannedRead& read) override {
     std::string native = NativePath(path);
-    // Opening a named pipe would block, and a kill could not interrupt that.
-    // With O_NONBLOCK it opens, and the seek below rejects it.
-    ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, O_RDONLY | O_NONBLOCK));
-    // Through /proc, a job could read the worker's own memory and environment.
-    if (struct statfs disk = {};
-        fstatfs(fd.get(), &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC) {
-      return absl::PermissionDeniedError(native +
-                                         ": files of /proc are no input");
-    }
-    if (lseek(fd.get(), offset, SEEK_SET) < 0) {
-      return ErrnoError(native);
-    }
-    return std::make_unique<LocalInput>(std::move(native), std::move(fd));
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, kReadFlags));
+    return ReadOpenFile(std::move(fd), std::move(native), read,
+                        Copies::kAccepted);
   }
 
   absl::StatusOr<std::unique_ptr<OutputStream>> Create(
@@ -165,7 +121,7 @@ class Local final : public FileSystem {
     std::string native = NativePath(path);
     ASSIGN_OR_RETURN(UniqueFd fd,
                      OpenFile(native, O_WRONLY | O_CREAT | O_TRUNC));
-    return std::make_unique<LocalOutput>(std::move(native), std::move(fd));
+    return WriteOpenFile(std::move(fd), std::move(native));
   }
 
   absl::Status MakeDirectory(const std::string& path) override {
@@ -189,7 +145,8 @@ class Local final : public FileSystem {
                                       const std::string& to) override {
     const std::string source = NativePath(from);
     const std::string target = NativePath(to);
-    const int error = RenameIfAbsent(source.c_str(), target.c_str());
+    const int error =
+        RenameIfAbsent(AT_FDCWD, source.c_str(), AT_FDCWD, target.c_str());
     return absl::ErrnoToStatus(
         error, absl::StrCat("cannot rename ", source, " to ", target));
   }
@@ -209,9 +166,7 @@ class Local final : public FileSystem {
   absl::Status Sync(const std::string& path) override {
     const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, O_RDONLY));
-    // Some network file systems do not support fsync here.
-    if (fsync(fd.get()) != 0 && errno != EINVAL) return ErrnoError(native);
-    return absl::OkStatus();
+    return SyncOpenFile(fd, native);
   }
 };
 

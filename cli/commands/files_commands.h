@@ -1,0 +1,26 @@
+// `jobtracker files ...`
+
+#ifndef CLI_COMMANDS_FILES_COMMANDS_H_
+#define CLI_COMMANDS_FILES_COMMANDS_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "cli/commands/remote.h"
+
+namespace jobtracker::cli {
+
+struct FilesFlags : RemoteFlags {
+  std::vector<std::string> paths;
+  std::vector<std::string> definitions;  // KEY=VALUE
+  bool recursive = false;
+  bool skip_missing_hosts = false;
+};
+
+absl::Status ListFiles(const FilesFlags& flags);
+absl::Status CatFiles(const FilesFlags& flags);
+
+}  // namespace jobtracker::cli
+
+#endif  // CLI_COMMANDS_FILES_COMMANDS_H_

@@ -1,0 +1,142 @@
+#include "storage/find.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "base/status.h"
+#include "splitmeta/hadoop_keys.h"
+#include "splitmeta/ids.h"
+#include "splitmeta/split_planner.h"
+#include "storage/glob.h"
+
+namespace jobtracker {
+namespace {
+
+// For an error that the caller must not take for "nothing matches".
+absl::Status UnlikeNoMatch(const absl::Status& status) {
+  return absl::IsNotFound(status) ? absl::AbortedError(status.message())
+                                  : status;
+}
+
+// A job that is running has a _temporary, and one that has failed leaves a file
+// that is named after it.
+bool IsUnfinishedOutput(const std::vector<std::string>& names) {
+  return std::ranges::count(names, "_SUCCESS") == 0 &&
+         std::ranges::any_of(names, [](const std::string& name) {
+           return name == "_temporary" ||
+                  (name.starts_with('.') && ParseJobId(name.substr(1)));
+         });
+}
+
+class FileFinder {
+ public:
+  FileFinder(FileSystem& fs, const FindOptions& options, FoundFileSink take)
+      : fs_(fs), options_(options), take_(take) {}
+
+  absl::Status Find(const std::string& pattern) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> paths, Expand(pattern));
+    for (const std::string& path : paths) {
+      RETURN_IF_ERROR(UnlikeNoMatch(Add(path, /*is_named=*/true)));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  using Kind = FileStatus::Kind;
+
+  bool is_listing() const { return options_.purpose == FindPurpose::kListing; }
+
+  // A path that exists is taken as it is, whatever characters it has.
+  absl::StatusOr<std::vector<std::string>> Expand(const std::string& pattern) {
+    const absl::StatusOr<FileStatus> status = fs_.Stat(pattern);
+    if (status.ok()) {
+      if (status->kind == Kind::kFile && IsHidden(pattern) &&
+          options_.purpose == FindPurpose::kJobInput) {
+        return Invalid(pattern,
+                       ": files whose names start with _ or . are hidden "
+                       "from jobs, as in Hadoop; rename it or link to it");
+      }
+      return std::vector{fs_.Qualify(pattern)};
+    }
+    if (!IsGlob(pattern)) return status.status();
+    absl::StatusOr<std::vector<std::string>> globbed = fs_.Glob(pattern);
+    RETURN_IF_ERROR(UnlikeNoMatch(globbed.status()));
+    std::vector<std::string> matches = *std::move(globbed);
+    if (!is_listing()) {
+      std::erase_if(matches,
+                    [](const std::string& path) { return IsHidden(path); });
+    }
+    if (!matches.empty()) return matches;
+    return absl::NotFoundError(absl::StrCat(pattern, ": nothing matches"));
+  }
+
+  // `is_named` if the pattern matches the path itself, and not its directory.
+  absl::Status Add(const std::string& path, bool is_named) {
+    const absl::StatusOr<FileStatus> status = fs_.Stat(path);
+    if (!status.ok()) {
+      // Such as a link that leads nowhere.
+      const bool is_entry =
+          !is_named && (absl::IsNotFound(status.status()) ||
+                        absl::IsPermissionDenied(status.status()));
+      return is_listing() && is_entry ? take_({path, {Kind::kOther}})
+                                      : status.status();
+    }
+    if (status->kind == Kind::kFile) return AddFile({path, *status});
+    if (status->kind == Kind::kDirectory && (is_named || options_.recursive)) {
+      return AddEntriesOf(path);
+    }
+    if (is_listing()) return take_({path, *status});
+    if (status->kind == Kind::kOther) {
+      return Invalid(fs_.NativePath(path),
+                     status->is_link ? " is a link to no regular file"
+                                     : " is not a regular file",
+                     ", so it cannot be cut into splits");
+    }
+    return Invalid(fs_.NativePath(path),
+                   " is a subdirectory; read it too with ",
+                   options_.purpose == FindPurpose::kJobInput
+                       ? absl::StrCat("-D ", keys::kRecursiveInput, "=true")
+                       : "--recursive",
+                   ", or choose files with a glob");
+  }
+
+  absl::Status AddEntriesOf(const std::string& directory) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> names, fs_.List(directory));
+    // Earlier releases read such a directory on the other file systems.
+    if (!is_listing() && Path(directory).is_node() &&
+        IsUnfinishedOutput(names)) {
+      return Invalid(directory,
+                     " is the output of a job that has not succeeded; to read "
+                     "the parts that it has, add /part-*");
+    }
+    for (const std::string& name : names) {
+      if (IsHidden(name) && !is_listing()) continue;
+      RETURN_IF_ERROR(Add(JoinPath(directory, name), /*is_named=*/false));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status AddFile(FoundFile file) {
+    if (!is_listing()) {
+      ASSIGN_OR_RETURN(file.identity, fs_.IdentityOf(file.path, file.status));
+      file.status.length = file.identity.length;
+    }
+    ASSIGN_OR_RETURN(file.blocks, fs_.Blocks(file.path));
+    return take_(std::move(file));
+  }
+
+  FileSystem& fs_;
+  const FindOptions& options_;
+  const FoundFileSink take_;
+};
+
+}  // namespace
+
+absl::Status FindByListing(FileSystem& fs, const std::string& pattern,
+                           const FindOptions& options, FoundFileSink take) {
+  return FileFinder(fs, options, take).Find(pattern);
+}
+
+}  // namespace jobtracker
