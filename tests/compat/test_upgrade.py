@@ -295,3 +295,20 @@ def test_old_workers_alone_run_new_jobs(trackers, programs, client):
     assert set(run("job", "logs", printing, "--stderr").out.split()) == {"logged"}
     assert "exit status 3" in run(*job, "--mapper", "exit 3", "--output", "none", status=1).err
     assert not (cluster.directory / "none").exists()
+
+
+def test_old_workers_read_planned_files_and_get_no_node_paths(cluster, programs):
+    data = cluster.directory / "data"
+    data.mkdir()
+    (data / "in").write_text("line\n")
+    cluster.worker("old", program=programs["old"])
+    cluster.run("submit", "--input", data, "--mapper", "cat", "--output", cluster.output, "--wait")
+    assert parts(cluster.output) == "line\n"
+
+    cluster.worker("new", 1, "--data", data)
+    cluster.run("cluster", "drain", "new")
+    job = cluster.run("submit", "--input", f"node://new{data}", "--mapper", "cat")
+    assert "new enough for node://" in job.err
+    cluster.run("cluster", "resume", "new")
+    cluster.wait(job.out.strip())
+    assert [attempt["host"] for attempt in cluster.attempts(job.out.strip())] == ["new"]

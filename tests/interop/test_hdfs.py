@@ -50,6 +50,33 @@ def test_a_job_runs_on_its_blocks_and_writes_its_output_there(hdfs, cluster):
     assert "already exists" in cluster.run("submit", *flags, env=hdfs.environment, status=1).err
 
 
+def test_pinned_maps_read_the_files_that_were_planned(hdfs, cluster):
+    def run(*arguments, **options):
+        return cluster.run(*arguments, env=hdfs.environment, **options)
+
+    local = cluster.directory / "lines"
+    local.write_text("planned\n")
+    jobs = {}
+    for name in ("grown", "replaced"):
+        hdfs.client.fs("-put", local, f"/{name}")
+        flags = "--input", f"hdfs:///{name}", "--mapper", "cat", "--pin"
+        jobs[name] = run("submit", *flags).out.strip()
+    hdfs.client.fs("-appendToFile", local, "/grown")
+    hdfs.client.fs("-put", "-f", local, "/replaced")
+    for host in ("elsewhere", *hdfs.HOSTS):
+        cluster.worker(host)
+
+    cluster.wait(jobs["grown"])
+    assert run("job", "logs", jobs["grown"], "--stdout").out == "planned\n"
+    assert "/replaced is not the file" in cluster.wait(jobs["replaced"], status=1).err
+    assert {a["locality"] for job in jobs.values() for a in cluster.attempts(job)} == {"NODE_LOCAL"}
+    assert run("files", "cat", "hdfs:///grown").out == "planned\n" * 2
+    (listed,) = json.loads(run("files", "list", "hdfs:///gro*", "--json").out)["files"]
+    assert (
+        listed["length"] == 16 and listed["hosts"] == cluster.tasks(jobs["grown"])[0]["locations"]
+    )
+
+
 def test_odd_names_paged_listings_and_globs(hdfs):
     def run(*inputs, **options):
         flags = [flag for path in inputs for flag in ("--input", hdfs.ROOT + path)]

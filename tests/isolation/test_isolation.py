@@ -5,12 +5,14 @@ import os
 import pwd
 import re
 import shutil
+import stat
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import BINARY, Cluster, jobtracker, numbers, parts, wait_for
+from network import Network
 
 
 @pytest.fixture
@@ -47,6 +49,22 @@ def test_tasks_run_as_the_task_user_and_cannot_reach_the_workers_secret(open_clu
     assert "are no input" in cluster.run("submit", *job, status=1).err
 
 
+def test_served_files_are_read_with_the_task_users_rights(open_cluster):
+    cluster = open_cluster
+    data = cluster.directory / "data"
+    data.mkdir()
+    for name, mode in (("open", 0o644), ("closed", 0o600)):
+        (data / name).write_text(name)
+        (data / name).chmod(mode)
+    os.mknod(data / "device", stat.S_IFCHR | 0o666, os.makedev(1, 5))
+    cluster.worker("a", 1, "--task-user", "nobody", "--data", data)
+    assert cluster.run("files", "cat", f"node://a{data}/open").out == "open"
+    for name, cause in (("closed", "Permission denied"), ("device", "not a regular file")):
+        assert cause in cluster.run("files", "cat", f"node://a{data}/{name}", status=1).err
+    worker = "worker", "--work-dir", cluster.directory / "work", "--task-user", "nobody"
+    assert "cannot write in" in cluster.run(*worker, "--data-rw", data, status=1).err
+
+
 def test_a_worker_refuses_a_work_directory_that_tasks_could_change(open_cluster):
     work = open_cluster.directory / "theirs"
     work.mkdir()
@@ -66,27 +84,9 @@ def test_a_worker_refuses_an_access_file_that_tasks_could_read(open_cluster):
 @pytest.fixture
 def network():
     """Four hosts on a switch, and nothing else. Gives the prefix for running on each."""
-    names = {host: f"jt{os.getpid()}-{host}" for host in ("switch", "tracker", "a", "b", "client")}
-
-    def ip(command):
-        subprocess.run(["ip", *command.split()], check=True)
-
-    switch = names["switch"]
-    try:
-        for number, name in enumerate(names.values()):
-            ip(f"netns add {name}")
-            if name == switch:
-                ip(f"-n {switch} link add bridge0 up type bridge")
-                continue
-            ip(f"-n {switch} link add port{number} type veth peer eth0 netns {name}")
-            ip(f"-n {switch} link set port{number} up master bridge0")
-            ip(f"-n {name} address add 192.0.2.{number}/24 dev eth0")
-            ip(f"-n {name} link set eth0 up")
-            ip(f"-n {name} link set lo up")
-        yield {host: ("netns", "exec", name, BINARY) for host, name in names.items()}
-    finally:
-        for name in names.values():
-            subprocess.run(["ip", "netns", "delete", name], check=False)
+    hosts = "tracker", "a", "b", "client"
+    with Network(hosts) as network:
+        yield {host: (*network.on(host), BINARY) for host in hosts}
 
 
 def test_a_job_across_network_namespaces(network, bare_cluster):
