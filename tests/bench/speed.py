@@ -5,22 +5,15 @@ import json
 import signal
 import statistics
 import subprocess
-import time
 
 import grpc
 import pytest
-from harness import BINARY, ROOT, memory_of
+from harness import BINARY, ROOT, memory_of, seconds_of
 
 TOOLS = BINARY.parent / "tests"
 PEERS = ROOT / "tests/bench/peers"
 WORKERS = 4000
 MILLION = 1_000_000
-
-
-def seconds_of(action, *arguments, **options):
-    start = time.monotonic()
-    action(*arguments, **options)
-    return time.monotonic() - start
 
 
 def shell(command):
