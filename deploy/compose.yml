@@ -1,4 +1,4 @@
-# A tracker and three workers that share /data:
+# A tracker and three workers. Each worker serves a /data of its own, as node://NAME/data.
 #
 #   docker compose -f deploy/compose.yml up -d
 #   docker compose -f deploy/compose.yml exec tracker jobtracker cluster web
@@ -9,7 +9,7 @@ services:
     command: serve --state-dir /state --listen 0.0.0.0:8021 --advertise tracker:8021 --http 0.0.0.0:8023
     environment: {JOBTRACKER_ACCESS: /state/access.json}
     ports: ["127.0.0.1:8023:8023"]
-    volumes: ["state:/state", "data:/data"]
+    volumes: ["state:/state"]
     restart: unless-stopped
     healthcheck: {test: [CMD, jobtracker, cluster, status], interval: 5s}
 
@@ -23,15 +23,20 @@ services:
     volumes: ["state:/state:ro", "access:/access"]
     depends_on: {tracker: {condition: service_healthy}}
 
-  worker:
+  node1: &worker
     image: jobtracker
     pull_policy: never
-    command: worker --access /access/worker.json --work-dir /work
+    # To serve a directory of this machine, add a volume for it, and another --data.
+    command: >
+      worker --access /access/worker.json --work-dir /work
+      --data /usr/share/common-licenses --data-rw /data
     init: true
-    deploy: {replicas: 3}
-    volumes: ["access:/access:ro", "data:/data"]
+    hostname: node1
+    volumes: ["access:/access:ro", "data1:/data"]
     depends_on: {credentials: {condition: service_completed_successfully}}
     restart: unless-stopped
     stop_grace_period: 10m
+  node2: {<<: *worker, hostname: node2, volumes: ["access:/access:ro", "data2:/data"]}
+  node3: {<<: *worker, hostname: node3, volumes: ["access:/access:ro", "data3:/data"]}
 
-volumes: {state: {}, access: {}, data: {}}
+volumes: {state: {}, access: {}, data1: {}, data2: {}, data3: {}}

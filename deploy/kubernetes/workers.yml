@@ -19,7 +19,10 @@ spec:
           image: jobtracker
           imagePullPolicy: IfNotPresent
           # Splits know a machine by its node's name.
-          args: [worker, --host, $(NODE_NAME), --access, /access/worker.json, --work-dir, /work, --log-format, json]
+          # Each --data needs a volume below. For output, use --data-rw, and make the node's
+          # directory writable by user 10000.
+          args: [worker, --host, $(NODE_NAME), --access, /access/worker.json, --work-dir, /work,
+                 --data, /data, --log-format, json]
           env:
             - name: NODE_NAME
               valueFrom:
@@ -27,12 +30,14 @@ spec:
           resources:
             requests: {cpu: "1", memory: 1Gi}
           securityContext: {allowPrivilegeEscalation: false}
-          # Unless jobs' data is in HDFS, add a volume for it that all workers share.
           volumeMounts:
             - {name: access, mountPath: /access, readOnly: true}
             - {name: work, mountPath: /work}
+            - {name: data, mountPath: /data}
       volumes:
         - name: access
           secret: {secretName: jobtracker-worker, defaultMode: 0440}
         - name: work
           emptyDir: {}
+        - name: data
+          hostPath: {path: /srv/jobtracker, type: DirectoryOrCreate}

@@ -21,6 +21,11 @@ groups:
         for: 10m
         annotations:
           summary: Tasks wait and none runs. `jobtracker job explain ID` says why.
+      - alert: JobtrackerMissesDataHosts
+        expr: jobtracker_missing_data_hosts > 0
+        for: 10m
+        annotations:
+          summary: Jobs over some host's files cannot run. `jobtracker cluster status` names it.
       - alert: JobtrackerAttemptsFail
         expr: >
           sum by (instance) (rate(jobtracker_attempts_ended_total{state="failed"}[15m]))
