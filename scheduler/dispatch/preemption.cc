@@ -39,17 +39,21 @@ int64_t RoomOn(const Worker& worker, const ScheduledStage& stage) {
   return Vacant(worker).CountFitting(stage.need());
 }
 
+Resources Spare(const Worker& worker, const ScheduledStage& stage) {
+  Resources spare;
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (CanBeSpared(held, stage)) spare += held.resources;
+  }
+  return spare;
+}
+
 // Kills the worker's newest spare attempts until one more task fits there, if
 // there are enough of them.
 void MakeRoomOn(const Worker& worker, const ScheduledStage& stage,
                 Cluster& cluster) {
   const Resources wanted = stage.need() * (RoomOn(worker, stage) + 1);
   Resources missing = wanted.MinusOrZero(Vacant(worker));
-  Resources spare;
-  for (const HeldAttempt& held : worker.attempts()) {
-    if (CanBeSpared(held, stage)) spare += held.resources;
-  }
-  if (!spare.Covers(missing)) return;
+  if (!Spare(worker, stage).Covers(missing)) return;
   for (const HeldAttempt& held : worker.attempts() | std::views::reverse) {
     if (!held.resources.Overlaps(missing) || !CanBeSpared(held, stage))
       continue;
@@ -89,11 +93,17 @@ void MakeRoomFor(const ScheduledStage& stage, int64_t slots, Cluster& cluster) {
 // Whether the stage has tasks waiting that its queue and some worker could
 // hold.
 bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
+  const auto could_hold_one = [&stage](const Worker* worker) {
+    if (!stage.is_pinned()) return IsCapable(*worker, stage);
+    // If its own hosts have nothing to spare, it must not stand in the way of
+    // its queue's other stages.
+    return IsEligible(*worker, stage) && HasTaskFor(*worker, stage) &&
+           Spare(*worker, stage)
+               .Covers(stage.need().MinusOrZero(Vacant(*worker)));
+  };
   return stage.share().pending_tasks() > 0 &&
          stage.queue().limit().Covers(stage.need()) &&
-         std::ranges::any_of(
-             cluster.workers().accepting(),
-             [&](const Worker* worker) { return IsCapable(*worker, stage); });
+         std::ranges::any_of(cluster.workers().accepting(), could_hold_one);
 }
 
 // Makes up for the queue's shortfall in one kind of slot, as far as its stages
