@@ -1,7 +1,6 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -142,15 +141,14 @@ void Scheduler::AddWorker(WorkerInfo info) {
   cluster_.changes().SaveWorker(worker.session(), worker.shared_info());
   WorkerRegistry& workers = cluster_.workers();
   const HostId host = worker.host();
-  if (worker.info().data_directories.empty() &&
-      workers.data_hosts().Find(host) == nullptr) {
+  if (const DataHost* known = workers.data_hosts().Find(host)) {
+    // Its name, which is its key in the store, may change.
+    cluster_.changes().SaveDataHost({known->name});
+  } else if (worker.info().data_directories.empty()) {
     return;
   }
-  // The others come after it, since they may still serve what it has dropped.
-  for (const Worker* any : workers.host(host).workers | std::views::reverse) {
-    cluster_.changes().SaveDataHost(
-        workers.EditDataHost(host).NoteWorker(host, any->info()));
-  }
+  cluster_.changes().SaveDataHost(
+      workers.EditDataHost(host).NoteWorkers(host, workers.host(host).workers));
 }
 
 void Scheduler::RemoveWorker(SessionId session, absl::string_view why) {

@@ -1,6 +1,5 @@
 #include "scheduler/workers/data_hosts.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -17,6 +16,11 @@ constexpr size_t kMaxDirectoriesOfHost = 4 * kMaxDataDirectories;
 const DataHost* DataHosts::Find(HostId host) const {
   const auto found = hosts_.find(host);
   return found == hosts_.end() ? nullptr : &found->second;
+}
+
+DataHost DataHosts::Get(HostId host) const {
+  const DataHost* known = Find(host);
+  return known == nullptr ? DataHost() : *known;
 }
 
 absl::Status DataHosts::CheckRoomFor(HostId host,
@@ -40,45 +44,51 @@ absl::Status DataHosts::CheckRoomFor(HostId host,
 }
 
 DataHost DataHosts::Restore(HostId host, DataHost stored) {
-  Edit(host, stored.name).directories.merge(stored.directories);
-  return DropIfEmpty(host);
+  if (const DataHost* known = Find(host)) {
+    stored.name = known->name;
+    stored.directories.insert(known->directories.begin(),
+                              known->directories.end());
+    stored.only_worker_id.clear();
+  }
+  return Set(host, std::move(stored));
 }
 
-DataHost DataHosts::NoteWorker(HostId host, const WorkerInfo& worker) {
-  auto& directories = Edit(host, worker.host).directories;
-  // Several workers of one host may swap their IDs when they restart.
-  const bool was_alone =
-      std::ranges::all_of(directories, [&worker](const auto& directory) {
-        return directory.second == worker.worker_id;
-      });
-  if (was_alone) directories.clear();
-  for (const DataDirectory& directory : worker.data_directories) {
-    directories[directory.path] = worker.worker_id;
+DataHost DataHosts::NoteWorkers(HostId host,
+                                std::span<const Worker* const> workers) {
+  DataHost noted = Get(host);
+  // Several workers of one host may swap their IDs when they restart, so an ID
+  // proves nothing there.
+  const WorkerInfo& newest = workers.back()->info();
+  const bool is_alone = workers.size() == 1;
+  if (is_alone && newest.worker_id == noted.only_worker_id) {
+    noted.directories.clear();
   }
-  return DropIfEmpty(host);
+  for (const Worker* worker : workers) {
+    for (const DataDirectory& directory : worker->info().data_directories) {
+      noted.name = worker->info().host;
+      noted.directories.insert(directory.path);
+    }
+  }
+  const bool serves_all =
+      noted.directories.size() == newest.data_directories.size();
+  noted.only_worker_id = is_alone && serves_all ? newest.worker_id : "";
+  return Set(host, std::move(noted));
 }
 
 DataHost DataHosts::Forget(HostId host,
                            std::span<const std::string> directories) {
-  for (const std::string& path : directories) {
-    hosts_.at(host).directories.erase(path);
-  }
-  return DropIfEmpty(host);
+  DataHost rest = Get(host);
+  for (const std::string& path : directories) rest.directories.erase(path);
+  return Set(host, std::move(rest));
 }
 
-DataHost& DataHosts::Edit(HostId host, const std::string& name) {
-  const auto [entry, is_new] = hosts_.try_emplace(host, DataHost{name});
-  if (is_new) by_name_[name] = host;
-  return entry->second;
-}
-
-DataHost DataHosts::DropIfEmpty(HostId host) {
-  DataHost copy = hosts_.at(host);
-  if (copy.directories.empty()) {
-    by_name_.erase(copy.name);
-    hosts_.erase(host);
+DataHost DataHosts::Set(HostId host, DataHost value) {
+  if (const auto old = hosts_.extract(host)) by_name_.erase(old.mapped().name);
+  if (!value.directories.empty()) {
+    by_name_[value.name] = host;
+    hosts_[host] = value;
   }
-  return copy;
+  return value;
 }
 
 }  // namespace jobtracker

@@ -1,7 +1,7 @@
 #ifndef SCHEDULER_WORKERS_DATA_HOSTS_H_
 #define SCHEDULER_WORKERS_DATA_HOSTS_H_
 
-#include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "scheduler/types.h"
+#include "scheduler/workers/worker.h"
 
 namespace jobtracker {
 
@@ -18,14 +19,17 @@ namespace jobtracker {
 // would succeed without its files.
 struct DataHost {
   std::string name;
-  // By path: the ID of the worker that served it last.
-  std::map<std::string, std::string> directories;
+  std::set<std::string> directories;
+  // Set while the host has one worker, which serves all of `directories`.
+  std::string only_worker_id;
 };
 
 class DataHosts {
  public:
   // Null if it is no data host.
   const DataHost* Find(HostId host) const;
+  // A copy, which is empty if it is no data host.
+  DataHost Get(HostId host) const;
   const absl::btree_map<std::string, HostId>& by_name() const {
     return by_name_;
   }
@@ -38,14 +42,15 @@ class DataHosts {
 
   // Adds to what is known of the host, which may be stored under two names.
   DataHost Restore(HostId host, DataHost stored);
-  // Its directories are added. They replace the known ones only if this same
-  // worker served all of those.
-  DataHost NoteWorker(HostId host, const WorkerInfo& worker);
+  // Takes the host's workers, oldest first, after one has registered. Their
+  // directories are added to the known ones, and replace those only when the
+  // host's only worker is back. The host takes the name of the newest that
+  // serves any.
+  DataHost NoteWorkers(HostId host, std::span<const Worker* const> workers);
   DataHost Forget(HostId host, std::span<const std::string> directories);
 
  private:
-  DataHost& Edit(HostId host, const std::string& name);
-  DataHost DropIfEmpty(HostId host);
+  DataHost Set(HostId host, DataHost value);
 
   absl::flat_hash_map<HostId, DataHost> hosts_;
   absl::btree_map<std::string, HostId> by_name_;

@@ -29,12 +29,12 @@ std::vector<std::string> WorkerRegistry::MissingDirectories(HostId id) const {
   std::vector<std::string> missing;
   const DataHost* known = data_hosts_.Find(id);
   if (known == nullptr) return missing;
-  for (const auto& directory : known->directories) {
+  for (const std::string& directory : known->directories) {
     const auto serves_it = [&directory](const Worker* worker) {
-      return worker->is_present() && worker->Serves(directory.first);
+      return worker->is_present() && worker->Serves(directory);
     };
     if (std::ranges::none_of(host(id).workers, serves_it)) {
-      missing.push_back(directory.first);
+      missing.push_back(directory);
     }
   }
   return missing;

@@ -308,15 +308,14 @@ absl::Status Tracker::AddWorker(WorkerInfo info) {
   const DataHosts& data_hosts = cluster().workers().data_hosts();
   const HostId host = cluster().topology().Find(info.host).value_or(kNoHost);
   RETURN_IF_ERROR(data_hosts.CheckRoomFor(host, info));
-  const DataHost before =
-      data_hosts.Find(host) == nullptr ? DataHost() : *data_hosts.Find(host);
+  const DataHost before = data_hosts.Get(host);
   LogInfo("worker ", info.worker_id, " registers on ", info.host);
   const SessionId session = info.session;
   scheduler_.AddWorker(std::move(info));
   sessions_->Update(*cluster().workers().Find(session));
-  const DataHost* after = data_hosts.Find(host);
-  for (const auto& [path, worker_id] : before.directories) {
-    if (after != nullptr && after->directories.contains(path)) continue;
+  const DataHost after = data_hosts.Get(host);
+  for (const std::string& path : before.directories) {
+    if (after.directories.contains(path)) continue;
     LogWarning(before.name, " no longer serves ", path,
                ", so jobs will pass it over");
   }

@@ -74,11 +74,9 @@ WorkerRecord EncodeWorker(const WorkerInfo& worker) {
 
 DataHostRecord EncodeDataHost(const DataHost& host) {
   DataHostRecord record;
-  for (const auto& [path, worker_id] : host.directories) {
-    DataHostRecord::Directory& added = *record.add_directories();
-    added.set_path(path);
-    added.set_worker_id(worker_id);
-  }
+  record.mutable_directories()->Add(host.directories.begin(),
+                                    host.directories.end());
+  record.set_only_worker_id(host.only_worker_id);
   return record;
 }
 

@@ -211,12 +211,12 @@ class Recovery {
     if (!record.ok()) {
       // It may have served anything, so no job may pass it over.
       LogError(record.status().message());
-      host.directories["/"];
+      host.directories.insert("/");
       return absl::OkStatus();
     }
-    for (const auto& directory : record->directories()) {
-      host.directories[directory.path()] = directory.worker_id();
-    }
+    host.directories.insert(record->directories().begin(),
+                            record->directories().end());
+    host.only_worker_id = record->only_worker_id();
     return absl::OkStatus();
   }
 
