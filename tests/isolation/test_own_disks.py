@@ -111,6 +111,20 @@ def test_a_command_that_opens_the_file_itself_runs_on_its_host(disks):
     assert output_of(disks) == lines
 
 
+def test_a_command_never_opens_another_containers_file(disks):
+    """The host's only slots are those of a worker that has other files under the path."""
+    (disks.disk("n1") / "file").write_text("served\n")
+    (disks.disk("client") / "file").write_text("others\n")
+    disks.workers["n1"].terminate()
+    disks.workers["n1"].wait()
+    disks.worker("n1", slots=0)
+    flags = "--access", disks.cluster.access, "--host", "n1", "--map-slots", 1
+    disks.start("client", "worker", *flags, "--work-dir", disks.cluster.directory / "other")
+    job = "submit", "--input", f"node://n1{disks.path}/file", "--stdin", "none", "--wait"
+    failure = disks.run(*job, "--mapper", 'cat "$jobtracker_input_path"', status=1).err
+    assert "would not see the file that its host serves" in failure
+
+
 @pytest.mark.parametrize("loss", ["host", "file"])
 def test_a_read_goes_on_at_another_copy(disks, loss):
     text = "".join(f"{i:099}\n" for i in range(200_000))

@@ -108,9 +108,16 @@ absl::Status RangeOpener::Check(const FileRange& range) const {
   }
   const absl::Status status =
       Input(*this, {range.path, 0, 0, range.copies}).Read(nullptr, 0).status();
-  return path.is_node() || absl::IsFailedPrecondition(status)
-             ? status
-             : absl::OkStatus();
+  if (path.is_local()) {
+    return absl::IsFailedPrecondition(status) ? status : absl::OkStatus();
+  }
+  RETURN_IF_ERROR(status);
+  if (!place_.is_pinned) return absl::OkStatus();
+  // Another worker of this host may serve the file, from another container.
+  const PlannedRead read = {.identity = IdentityOf(CopiesOf(range).front())};
+  return Annotate(
+      "the command would not see the file that its host serves",
+      LocalFileSystem().OpenPlanned(std::string(path.path()), read).status());
 }
 
 std::vector<FileRange> RangeOpener::CopiesOf(const FileRange& range) const {
