@@ -45,6 +45,13 @@ UniqueFd OpenAt2(int directory, const std::string& path, int flags,
 }
 
 absl::StatusOr<UniqueFd> OpenRoot(const ServedFileSystem::Root& root) {
+  if (std::error_code error; root.real_path != root.directory.path &&
+                             !std::filesystem::equivalent(
+                                 root.real_path, root.directory.path, error)) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "cannot serve ", root.directory.path, ": it no longer leads to ",
+        root.real_path, "; restart the worker, or serve the link's directory"));
+  }
   UniqueFd fd = OpenAt2(AT_FDCWD, root.real_path, O_PATH | O_DIRECTORY,
                         RESOLVE_NO_SYMLINKS);
   if (fd.is_open()) return fd;
