@@ -1,6 +1,7 @@
 #include "storage/find.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -22,12 +23,23 @@ absl::Status UnlikeNoMatch(const absl::Status& status) {
 
 // A job that is running has a _temporary, and one that has failed leaves a file
 // that is named after it.
-bool IsUnfinishedOutput(const std::vector<std::string>& names) {
-  return std::ranges::count(names, "_SUCCESS") == 0 &&
-         std::ranges::any_of(names, [](const std::string& name) {
-           return name == "_temporary" ||
-                  (name.starts_with('.') && ParseJobId(name.substr(1)));
-         });
+absl::Status CheckIsNoUnfinishedOutput(const std::string& directory,
+                                       const std::vector<std::string>& names) {
+  const auto marks_unfinished = [](const std::string& name) {
+    return name == "_temporary" ||
+           (name.starts_with('.') && ParseJobId(name.substr(1)));
+  };
+  if (std::ranges::count(names, "_SUCCESS") > 0 ||
+      std::ranges::none_of(names, marks_unfinished)) {
+    return absl::OkStatus();
+  }
+  return Invalid(directory,
+                 " is the output of a job that has not succeeded; to read "
+                 "the parts that it has, add /part-*");
+}
+
+bool NamesPart(const std::string& path) {
+  return path.substr(path.rfind('/') + 1).starts_with("part-");
 }
 
 class FileFinder {
@@ -37,6 +49,9 @@ class FileFinder {
 
   absl::Status Find(const std::string& pattern) {
     ASSIGN_OR_RETURN(const std::vector<std::string> paths, Expand(pattern));
+    if (RefusesUnfinishedOutput(pattern) && !NamesPart(pattern)) {
+      RETURN_IF_ERROR(UnlikeNoMatch(CheckDirectoriesOfParts(paths)));
+    }
     for (const std::string& path : paths) {
       RETURN_IF_ERROR(UnlikeNoMatch(Add(path, /*is_named=*/true)));
     }
@@ -47,6 +62,24 @@ class FileFinder {
   using Kind = FileStatus::Kind;
 
   bool is_listing() const { return options_.purpose == FindPurpose::kListing; }
+
+  // Earlier releases read such output on the other file systems.
+  bool RefusesUnfinishedOutput(const std::string& path) const {
+    return !is_listing() && Path(path).is_node();
+  }
+
+  // DIR/* means the same as DIR.
+  absl::Status CheckDirectoriesOfParts(const std::vector<std::string>& paths) {
+    std::set<std::string> directories;
+    for (const std::string& path : paths) {
+      if (NamesPart(path)) directories.insert(ParentOf(path));
+    }
+    for (const std::string& directory : directories) {
+      ASSIGN_OR_RETURN(const auto names, fs_.List(directory));
+      RETURN_IF_ERROR(CheckIsNoUnfinishedOutput(directory, names));
+    }
+    return absl::OkStatus();
+  }
 
   // A path that exists is taken as it is, whatever characters it has.
   absl::StatusOr<std::vector<std::string>> Expand(const std::string& pattern) {
@@ -104,12 +137,8 @@ class FileFinder {
 
   absl::Status AddEntriesOf(const std::string& directory) {
     ASSIGN_OR_RETURN(const std::vector<std::string> names, fs_.List(directory));
-    // Earlier releases read such a directory on the other file systems.
-    if (!is_listing() && Path(directory).is_node() &&
-        IsUnfinishedOutput(names)) {
-      return Invalid(directory,
-                     " is the output of a job that has not succeeded; to read "
-                     "the parts that it has, add /part-*");
+    if (RefusesUnfinishedOutput(directory)) {
+      RETURN_IF_ERROR(CheckIsNoUnfinishedOutput(directory, names));
     }
     for (const std::string& name : names) {
       if (IsHidden(name) && !is_listing()) continue;

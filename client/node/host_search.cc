@@ -8,6 +8,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/parallel.h"
@@ -161,6 +162,12 @@ absl::Status FindOnHosts(const DataHostLister& list_hosts, DataClient& client,
                          FoundFileSink take) {
   const Path parsed(pattern);
   const std::string path = parsed.NormalizedPath();
+  // It would act as "*", and leave out the files at other depths.
+  if (absl::StrContains(path + "/", "/**/")) {
+    return Invalid(pattern,
+                   ": ** does not match several levels; give a pattern for "
+                   "each depth, or read the directory recursively");
+  }
   ASSIGN_OR_RETURN(std::set<std::string> paths, ExpandBraces(path));
   paths.insert(path);
   ASSIGN_OR_RETURN(

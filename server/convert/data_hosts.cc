@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "proto/data_grant.h"
 #include "server/convert/views.h"
@@ -39,9 +41,22 @@ v1::DataHost DescribeDataHost(const Cluster& cluster, const Tickets& tickets,
   return out;
 }
 
+bool LooksLikeSeveralHosts(absl::string_view name) {
+  name = absl::StripAsciiWhitespace(name);
+  return absl::StrContains(name, "..") ||
+         name.find_first_of(",;| ") != absl::string_view::npos;
+}
+
 absl::StatusOr<HostId> FindWorkersHost(const Cluster& cluster,
                                        absl::string_view name) {
   const HostId host = cluster.topology().Find(name).value_or(kNoHost);
+  // "n1..3" and "n1.example,n2.example" would pass for long names of n1.
+  if (LooksLikeSeveralHosts(name) &&
+      !absl::EqualsIgnoreCase(name, cluster.topology().name(host))) {
+    return Invalid("'", name,
+                   "' is not one host's name; for several, write {n1,n2} or "
+                   "n[1-3]");
+  }
   if (cluster.workers().data_hosts().Find(host) != nullptr ||
       !cluster.workers().host(host).workers.empty()) {
     return host;
