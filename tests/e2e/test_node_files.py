@@ -86,6 +86,10 @@ def test_mistakes_are_named(hosts):
     good = "--input", hosts.url("b", "1.log")
     for flags, cause in (
         (("--input", f"node://{{a,typo}}{hosts.disks}/*"), "has no host 'typo'"),
+        (("--input", f"node://{{a..b}}{hosts.disks}/*"), "'a..b' is not one host's name"),
+        (("--input", f"node://a.example,b.example{hosts.disks}/*"), "not one host's name"),
+        ((*good, "--output", f"node://a..b{hosts.disks}/a/out"), "not one host's name"),
+        (("--input", f"{hosts.all}/**/*.log"), "** does not match several levels"),
         (("--input", "node://a/etc/passwd"), "in no data directory of a"),
         (("--input", hosts.url("a", "gone")), "gone: No such file"),
         (("--input", f"{hosts.all}/*.gz"), "nothing matches"),
@@ -157,6 +161,35 @@ def test_one_of_a_hosts_workers_does_not_stand_for_the_other(hosts):
     assert hosts.cat("--input", hosts.all).out == "a\nsecond\n"
 
 
+def test_a_worker_that_serves_nothing_does_not_stand_for_one_that_does(hosts):
+    for worker in (hosts.cluster.worker("b"), hosts.workers["b"]):
+        worker.terminate()
+        worker.wait()
+    hosts.cluster.restart_tracker()
+    hosts.cluster.worker("b")
+    wait_for(lambda: hosts.cluster.workers().get("a") == "ACTIVE")
+    assert "the host b does not answer" in hosts.cat("--input", hosts.all, status=1).err
+
+
+def test_a_glob_matches_the_name_that_a_host_has_now(hosts):
+    cluster = hosts.cluster
+    hosts.kill("b")
+    cluster.worker("b.example", 2, "--data", hosts.disks / "b")
+    cluster.restart_tracker()
+    wait_for(lambda: cluster.workers() == {"a": "ACTIVE", "b.example": "ACTIVE"})
+    assert hosts.cat("--input", f"node://*.example{hosts.disks}/*").out == "b\n"
+
+
+def test_a_served_link_that_is_switched_serves_no_old_files(hosts):
+    link = hosts.cluster.directory / "current"
+    link.symlink_to(hosts.disks / "a")
+    hosts.cluster.worker("c", 2, "--data", link)
+    assert hosts.cat("--input", f"node://*{link}").out == "a\n"
+    link.unlink()
+    link.symlink_to(hosts.disks / "b")
+    assert "no longer leads to" in hosts.cat("--input", f"node://*{link}", status=1).err
+
+
 def test_a_plain_path_that_is_listed_for_each_host_gets_a_warning(hosts):
     lines = [{"path": str(hosts.disks / "a/1.log"), "hosts": [host]} for host in "ab"]
     assert "use node://HOST/PATH" in hosts.cat(*hosts.manifest(*lines)).err
@@ -220,7 +253,8 @@ def test_the_output_of_a_job_that_has_not_succeeded_is_no_input(hosts):
     assert "has not succeeded" in hosts.cat("--input", output, status=1).err
     cluster.run("job", "kill", job)
     cluster.wait(job, status=1)
-    assert "has not succeeded" in hosts.cat("--input", output, status=1).err
+    for pattern in (output, f"{output}/*", hosts.url("a", "o*/*")):
+        assert "has not succeeded" in hosts.cat("--input", pattern, status=1).err
     assert hosts.cat("--input", f"{output}/part-*").out == "a\n"
 
 
