@@ -39,7 +39,7 @@ absl::Status CheckIsNoUnfinishedOutput(const std::string& directory,
 }
 
 bool NamesPart(const std::string& path) {
-  return path.substr(path.rfind('/') + 1).starts_with("part-");
+  return BaseName(path).starts_with("part-");
 }
 
 class FileFinder {

@@ -52,4 +52,8 @@ std::string ParentOf(const std::string& path) {
   return Path(path).path().rfind('/') == 0 ? parent + "/" : parent;
 }
 
+std::string BaseName(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 }  // namespace jobtracker

@@ -50,6 +50,8 @@ std::string NodePath(absl::string_view host, absl::string_view path);
 std::string JoinPath(absl::string_view directory, absl::string_view name);
 // `path` must be absolute, and not end with a slash.
 std::string ParentOf(const std::string& path);
+// What follows the last slash.
+std::string BaseName(const std::string& path);
 
 }  // namespace jobtracker
 

@@ -296,7 +296,7 @@ class Served : public ServedFileSystem {
     ASSIGN_OR_RETURN(
         UniqueFd parent,
         OpenBeneath(ParentOf(path), O_PATH | O_DIRECTORY, RESOLVE_NO_SYMLINKS));
-    return Entry{std::move(parent), path.substr(path.rfind('/') + 1)};
+    return Entry{std::move(parent), BaseName(path)};
   }
 
   absl::StatusOr<UniqueFd> OpenToAppend(const std::string& path,

@@ -57,6 +57,8 @@ TEST(Paths, JoinAndSplit) {
   EXPECT_EQ(ParentOf("file:/a/b"), "file:/a");
   EXPECT_EQ(ParentOf("file:/a"), "file:/");
   EXPECT_EQ(ParentOf("/a"), "/");
+  EXPECT_EQ(BaseName("node://n1/a/b c"), "b c");
+  EXPECT_EQ(BaseName("a"), "a");
 }
 
 TEST(Paths, LocalOnesLoseTheirSchemeForOtherPrograms) {

@@ -245,8 +245,7 @@ absl::Status OutputDirectory::DiscardSideFiles(
       ASSIGN_OR_RETURN(siblings->second,
                        EmptyIfMissing(fs_.List(siblings->first)));
     }
-    if (std::ranges::binary_search(siblings->second,
-                                   path.substr(path.rfind('/') + 1))) {
+    if (std::ranges::binary_search(siblings->second, BaseName(path))) {
       names.insert(name);
     }
   }
