@@ -109,6 +109,11 @@ Explanation Explain(const Cluster& cluster, const JobId& id) {
   const ScheduledJob& job = *cluster.jobs().at(id);
   Explanation explanation = WhyItWaits(cluster, job);
   explanation.avoided_hosts = AvoidedHosts(cluster, job.health());
+  const ScheduledStage& maps = job.stage(StageKind::kMap);
+  explanation.costs = cluster.costs().Describe(maps.costs());
+  if (explanation.reason == WaitReason::kLocality) {
+    explanation.comparison = maps.locality_wait().comparison();
+  }
   if (const std::optional<Time> since = job.misses_hosts_since()) {
     explanation.missing_hosts = MissingHostsOf(cluster, job);
     explanation.fails_in =

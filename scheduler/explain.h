@@ -2,7 +2,9 @@
 #define SCHEDULER_EXPLAIN_H_
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "scheduler/cluster/cluster.h"
@@ -37,6 +39,10 @@ struct Explanation {
   // The hosts that tasks wait for, and how much longer they will.
   std::vector<std::string> missing_hosts;
   Duration fails_in{};
+  // For kLocality: the last map that was offered a slot elsewhere, and why it
+  // did not take it.
+  std::optional<std::pair<TaskIndex, Comparison>> comparison;
+  LearnedCosts costs;
 };
 
 // The job must be in the scheduler.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
@@ -45,6 +46,9 @@ class Scheduler {
   void RestoreWorker(WorkerInfo info);
   void RestoreDrainedHost(absl::string_view host);
   void RestoreDataHost(DataHost stored);
+  void RestoreProgram(const std::string& name, Program program) {
+    cluster_.RestoreProgram(name, std::move(program));
+  }
   void RestoreJob(std::unique_ptr<JobInProgress> job);
 
   // Events from users and operators.

@@ -77,6 +77,25 @@ constexpr bool IsFinal(AttemptState state) {
 
 enum class Locality : uint8_t { kNone, kNodeLocal, kRackLocal, kOffRack };
 
+constexpr bool IsRemote(Locality locality) {
+  return locality == Locality::kRackLocal || locality == Locality::kOffRack;
+}
+
+// What decides whether a map waits for a slot on its data.
+struct Comparison {
+  Duration wait{};
+  // What running it elsewhere would add.
+  Duration cost{};
+};
+
+// What a map's worker measured of its input. With no bytes, it measured
+// nothing.
+struct InputRead {
+  int64_t bytes = 0;
+  // How long the map waited for them.
+  Duration wait{};
+};
+
 enum class PlacementReason : uint8_t {
   kUnspecified,
   kDataHere,
@@ -90,6 +109,7 @@ enum class PlacementReason : uint8_t {
   kReservedWorker,
   kStarvedQueue,
   kAdopted,
+  kTrial,
 };
 
 // By group and name.
@@ -124,6 +144,8 @@ struct JobSettings {
   // The host that serves its output, if one does, and the path there.
   std::string output_host;
   std::string output_path;
+  // The same for all jobs that run the same code. Empty if that is not known.
+  std::string program;
 
   // Whether there are hosts without which some of its tasks cannot run.
   bool needs_hosts() const {

@@ -16,7 +16,7 @@ add_library(tracker
   core/launch_finisher.cc core/session_table.cc core/totals.cc core/tracker.cc
   core/user_quotas.cc core/write_batcher.cc
   store/backends/memory_store.cc store/job_file_cache.cc store/job_files.cc
-  store/records.cc store/recovery.cc store/store.cc)
+  store/cost_records.cc store/records.cc store/recovery.cc store/store.cc)
 target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable PRIVATE storage)
 
 # The page's files, as string literals.

@@ -7,11 +7,13 @@ add_executable(unit_tests
   catalog/partitions/partitions_test.cc catalog/text/rows_test.cc
   client/connection/channel_test.cc client/planning/input_test.cc
   splitmeta/round_trip_test.cc
+  scheduler/costs/cost_model_test.cc
   scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
   scheduler/resources/resources_test.cc scheduler/workers/topology_test.cc
   server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
   server/store/backup_test.cc server/store/job_file_cache_test.cc
   server/store/space/store_space_test.cc server/store/store_test.cc
+  simulation/comparison_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
   splitmeta/job_xml_test.cc splitmeta/split_files_test.cc

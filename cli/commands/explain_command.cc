@@ -15,6 +15,7 @@
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "jobtracker/v1/admin_service.pb.h"
+#include "proto/text/costs.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -30,6 +31,18 @@ void PrintWaiting(const v1::JobExplanation& explanation) {
   if (!job.failure().empty()) PrintLine(job.failure());
   for (const std::string& line : DescribeObstacles(explanation))
     PrintLine(line);
+}
+
+std::string DescribeAttempt(const v1::Attempt& attempt) {
+  std::string line =
+      absl::StrCat(attempt.attempt_id(), " ran on ", attempt.host(), ", ",
+                   DescribePlacementInFull(attempt), ".");
+  if (attempt.bytes_read() > 0) {
+    absl::StrAppend(
+        &line, " It read ", FormatSize(attempt.bytes_read()), ", and waited ",
+        FormatDuration(Duration(attempt.read_wait_ms())), " for that.");
+  }
+  return line;
 }
 
 // Only the first few: `cluster workers` has all of them.
@@ -58,11 +71,9 @@ absl::Status ExplainJob(const JobFlags& flags, Connection& tracker) {
       request, [&](const v1::ListTasksResponse& page) {
         for (const v1::Task& task : page.tasks()) {
           for (const v1::Attempt& attempt : task.attempts()) {
-            const std::string why = DescribePlacement(attempt);
-            ++counts[why];
+            ++counts[DescribePlacement(attempt)];
             if (lines.size() > kAttemptsListed) continue;
-            lines.push_back(absl::StrCat(attempt.attempt_id(), " ran on ",
-                                         attempt.host(), ", ", why, "."));
+            lines.push_back(DescribeAttempt(attempt));
           }
         }
         return absl::OkStatus();
@@ -79,6 +90,9 @@ absl::Status ExplainJob(const JobFlags& flags, Connection& tracker) {
   if (explanation.wait_reason() != v1::JobExplanation::WAIT_REASON_NONE) {
     PrintUnhealthyWorkers(tracker);
   }
+  const std::vector<std::string> costs = DescribeCosts(explanation);
+  if (!costs.empty()) PrintLine("");
+  for (const std::string& line : costs) PrintLine(line);
   if (!lines.empty()) PrintLine("");
   if (lines.size() <= kAttemptsListed) {
     for (const std::string& line : lines) PrintLine(line);

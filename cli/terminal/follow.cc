@@ -69,7 +69,7 @@ absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
     if (!latest.ok() && !IsTransient(latest.status())) return latest;
     if (latest.ok() && HasEnded(*latest)) return latest;
     if (latest.ok()) job = *latest;
-    display.Show(job.progress(), DescribeTasks(job),
+    display.Show(job, DescribeTasks(job),
                  latest.ok() ? WhyStalled(tracker, job)
                              : absl::StrCat(latest.status().message(),
                                             " (still waiting)"));

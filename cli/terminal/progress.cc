@@ -33,6 +33,11 @@ size_t TerminalWidth() {
              : 80;
 }
 
+std::string About(Duration time) {
+  return "about " +
+         FormatDuration(std::chrono::ceil<std::chrono::seconds>(time));
+}
+
 }  // namespace
 
 ProgressDisplay::ProgressDisplay() : is_terminal_(CanRedraw()) {}
@@ -41,7 +46,7 @@ ProgressDisplay::~ProgressDisplay() {
   if (is_terminal_) std::fputs(kClearLine, stderr);
 }
 
-void ProgressDisplay::Show(double share, const std::string& tasks,
+void ProgressDisplay::Show(const v1::JobStatus& job, const std::string& tasks,
                            const std::string& remark) {
   if (is_terminal_) std::fputs(kClearLine, stderr);
   const std::string line = is_terminal_     ? remark
@@ -51,27 +56,30 @@ void ProgressDisplay::Show(double share, const std::string& tasks,
     PrintToStderr(line);
   }
   if (!is_terminal_) return;
-  share = std::clamp(share, 0.0, 1.0);
+  const double share = std::clamp(job.progress(), 0.0, 1.0);
   const auto filled = static_cast<size_t>(share * kBarWidth);
   const std::string bar = absl::StrFormat(
       "[%-*s] %3d%% %s%s", kBarWidth, std::string(filled, '#'),
-      static_cast<int>(share * 100), EstimateTimeLeft(share), tasks);
+      static_cast<int>(share * 100), DescribeTimeLeft(job), tasks);
   // A line that wraps could not be redrawn.
   const size_t room = TerminalWidth() - 1;
   const size_t end = bar.size() > room ? bar.find_last_of(",;", room) : room;
   std::fputs(bar.substr(0, std::min(end, room)).c_str(), stderr);
 }
 
-std::string ProgressDisplay::EstimateTimeLeft(double share) {
+std::string ProgressDisplay::DescribeTimeLeft(const v1::JobStatus& job) {
   const Time now = Now();
+  const double share = job.progress();
   history_.emplace_back(now, share);
   while (now - history_.front().first > kRateWindow) history_.pop_front();
+  if (job.maps_time_left_ms() > 0) {
+    return About(Duration(job.maps_time_left_ms())) +
+           (job.reduces().total() > 0 ? " left for maps; " : " left; ");
+  }
   const auto [then, share_then] = history_.front();
   if (share - share_then < 1e-6 || share >= 1) return "";
-  const Duration rest = Scale(now - then, (1 - share) / (share - share_then));
-  return absl::StrCat(
-      "about ", FormatDuration(std::chrono::ceil<std::chrono::seconds>(rest)),
-      " left; ");
+  return About(Scale(now - then, (1 - share) / (share - share_then))) +
+         " left; ";
 }
 
 }  // namespace jobtracker::cli

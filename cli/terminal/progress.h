@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/time.h"
+#include "jobtracker/v1/job.pb.h"
 
 namespace jobtracker::cli {
 
@@ -18,12 +19,14 @@ class ProgressDisplay {
   // Erases the bar.
   ~ProgressDisplay();
 
-  // `share` is from 0 to 1. A `remark` is printed once, on a line that stays.
-  void Show(double share, const std::string& tasks, const std::string& remark);
+  // A `remark` is printed once, on a line that stays.
+  void Show(const v1::JobStatus& job, const std::string& tasks,
+            const std::string& remark);
 
  private:
-  // From the recent rate of progress. Empty while that is not known.
-  std::string EstimateTimeLeft(double share);
+  // The tracker's estimate for the maps or, without one, what the recent rate
+  // of progress suggests. Empty while neither is known.
+  std::string DescribeTimeLeft(const v1::JobStatus& job);
 
   const bool is_terminal_;
   std::string last_printed_;

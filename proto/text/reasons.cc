@@ -5,6 +5,7 @@
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "proto/runners.h"
+#include "proto/text/costs.h"
 
 namespace jobtracker {
 namespace {
@@ -55,9 +56,17 @@ std::string DescribePlacement(const v1::Attempt& attempt) {
              ": its queue was below its minimum share and could not wait";
     case v1::PLACEMENT_REASON_ADOPTED:
       return where + ": it was placed before the tracker restarted";
+    case v1::PLACEMENT_REASON_TRIAL:
+      return where + ": a trial, to learn what a remote read costs";
     default:
       return where;
   }
+}
+
+std::string DescribePlacementInFull(const v1::Attempt& attempt) {
+  if (!attempt.has_comparison()) return DescribePlacement(attempt);
+  return absl::StrCat(DescribePlacement(attempt), " (",
+                      DescribeComparison(attempt.comparison()), ")");
 }
 
 std::string DescribeWait(const v1::JobExplanation& explanation) {
@@ -138,6 +147,11 @@ std::vector<std::string> DescribeObstacles(
   std::vector<std::string> lines;
   if (const std::string why = DescribeWait(explanation); !why.empty()) {
     lines.push_back(why);
+  }
+  if (explanation.has_comparison()) {
+    lines.push_back(absl::StrCat("For ", explanation.compared_task_id(), ", ",
+                                 DescribeComparison(explanation.comparison()),
+                                 "."));
   }
   if (!explanation.missing_hosts().empty()) {
     lines.push_back(

@@ -13,6 +13,8 @@ namespace jobtracker {
 
 // Where the attempt ran, and why there.
 std::string DescribePlacement(const v1::Attempt& attempt);
+// The same, with the figures that were compared, if any.
+std::string DescribePlacementInFull(const v1::Attempt& attempt);
 
 // Why the job's tasks wait; empty if they do not.
 std::string DescribeWait(const v1::JobExplanation& explanation);

@@ -18,7 +18,7 @@ std::vector<Waiter> TakeUpTo(Batch batch, std::deque<Waiter>& waiting) {
 bool ChangeLog::HasChanges() const {
   return open_batch_is_awaited_ || !unsaved_jobs_.empty() ||
          !open_.workers.empty() || !open_.drained_hosts.empty() ||
-         !open_.data_hosts.empty();
+         !open_.data_hosts.empty() || !open_.programs.empty();
 }
 
 Batch ChangeLog::AwaitOpenBatch() {

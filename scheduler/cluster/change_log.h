@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "scheduler/costs/experience.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/types.h"
 #include "scheduler/workers/data_hosts.h"
@@ -30,6 +31,8 @@ struct Changes {
   std::map<std::string, bool> drained_hosts;
   // By name. One with no directories is forgotten.
   std::map<std::string, DataHost> data_hosts;
+  // By name. Null for one that is forgotten.
+  std::map<std::string, std::shared_ptr<const Program>> programs;
 };
 
 // Gathers changes into numbered batches for the store, and remembers who waits
@@ -59,6 +62,11 @@ class ChangeLog {
   }
   void SaveDataHost(const DataHost& host) {
     open_.data_hosts[host.name] = host;
+  }
+  // `program` is null for one that is forgotten.
+  void SaveProgram(const std::string& name,
+                   std::shared_ptr<const Program> program) {
+    open_.programs[name] = std::move(program);
   }
 
   // These return the open batch, and have it written even if it stays empty.

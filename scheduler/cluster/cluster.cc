@@ -1,5 +1,5 @@
-// The part of Cluster that is about jobs. cluster_attempts.cc and
-// cluster_hosts.cc have the rest.
+// The part of Cluster that is about jobs. cluster_attempts.cc,
+// cluster_costs.cc and cluster_hosts.cc have the rest.
 
 #include "scheduler/cluster/cluster.h"
 
@@ -22,13 +22,14 @@ void Cluster::Configure(SchedulerConfig config) {
   config_ = std::move(config);
   workers_.Configure(config_.rack_of_host, config_.host_of_alias);
   queues_.Configure(config_.queues);
+  costs_.SetFirstBelief(config_.slowdown);
   sleepers_.WakeAll();
   for (const auto& [id, job] : jobs_) Update(*job);
 }
 
 void Cluster::SetTime(Time now) {
   if (now <= now_) return;
-  queues_.AccountFor(now - now_, durations_.ExpectedAfter({}));
+  queues_.AccountFor(now - now_, costs_.TypicalTime());
   now_ = now;
 }
 
@@ -131,6 +132,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   Queue& queue = queues_.Join(job->settings().queue);
   std::unique_ptr<ScheduledJob>& admitted = jobs_[job->id()];
   admitted = std::make_unique<ScheduledJob>(std::move(job), queue);
+  OpenCosts(*admitted);
   if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
 }
@@ -174,7 +176,7 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
 
   const bool may_speculate =
       may_launch && pending == 0 && job.settings().speculate_maps &&
-      config_.speculation_cap > 0 && stage.durations().count() > 0;
+      config_.speculation_cap > 0 && stage.costs().own().attempts > 0;
   if (may_speculate == stage.may_speculate()) return;
   if (may_speculate) {
     PostponeSpeculation(stage);
@@ -188,6 +190,7 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
 // after a worker has written _SUCCESS.
 void Cluster::WindDown(ScheduledJob& job) {
   const JobInProgress& state = job.job();
+  CloseCosts(job);
   HoldUntilStored(job);
   for (const Attempt* attempt : LiveAttemptsOf(state)) {
     if (state.Needs(attempt->id.task)) continue;

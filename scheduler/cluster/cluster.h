@@ -15,8 +15,8 @@
 #include "scheduler/cluster/scheduled_job.h"
 #include "scheduler/cluster/sleepers.h"
 #include "scheduler/cluster/stage_timers.h"
-#include "scheduler/cluster/task_durations.h"
 #include "scheduler/config.h"
+#include "scheduler/costs/cost_model.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/queues/queues.h"
 #include "scheduler/workers/worker_registry.h"
@@ -56,8 +56,17 @@ class Cluster {
   const ChangeLog& changes() const { return changes_; }
   Sleepers& sleepers() { return sleepers_; }
   const Sleepers& sleepers() const { return sleepers_; }
-  // Of all jobs' maps, for a job that has finished none yet.
-  const RecentDurations& durations() const { return durations_; }
+
+  // Costs.
+
+  const CostModel& costs() const { return costs_; }
+  // The stage must read splits.
+  Forecast ForecastFor(const ScheduledStage& stage) const;
+  // The stage has got a slot on its data.
+  void EndLocalityWait(ScheduledStage& stage);
+  void RestoreProgram(const std::string& name, Program program) {
+    costs_.RestoreProgram(name, std::move(program));
+  }
 
   // Jobs.
 
@@ -110,11 +119,12 @@ class Cluster {
                            const Worker& worker, Time start);
   // Hands an attempt that was launched in this round to another worker.
   void Move(const Worker& from, const AttemptId& id, const Worker& to);
-  void NoteProgress(const HeldAttempt& held, float progress,
-                    std::string message);
+  void NoteProgress(const Worker& worker, const HeldAttempt& held,
+                    float progress, std::string message);
   // The attempt has only its commit left: frees its slots, and learns from its
   // duration. This one takes orphans too.
-  void FinishWork(Worker& worker, const HeldAttempt& held);
+  void FinishWork(Worker& worker, const HeldAttempt& held,
+                  const InputRead& read);
   // Ends the attempt, and any others that this makes useless. They become
   // orphans, which their workers are told to stop.
   void End(const Worker& worker, const HeldAttempt& held, AttemptEnd end);
@@ -159,6 +169,14 @@ class Cluster {
   // The job launches nothing until its present state is stored.
   void HoldUntilStored(ScheduledJob& job);
 
+  void OpenCosts(ScheduledJob& job);
+  // The job has its outcome, so what the model has learned is stored.
+  void CloseCosts(ScheduledJob& job);
+  void SaveProgramOf(const JobInProgress& job);
+  // Tells the cost model how long the attempt has run, if it is a map's.
+  void LearnFrom(ScheduledStage& stage, const Attempt& attempt, HostId host,
+                 bool has_finished);
+
   void FindMissingHosts(ScheduledJob& job);
   // Returns whether that has changed what the job can run.
   bool NoteHost(ScheduledJob& job, HostId host);
@@ -181,7 +199,7 @@ class Cluster {
   Queues queues_;
   ChangeLog changes_;
   Sleepers sleepers_;
-  RecentDurations durations_{512};
+  CostModel costs_;
   Jobs jobs_;
 
   Stages early_stages_;

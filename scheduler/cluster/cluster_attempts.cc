@@ -35,12 +35,14 @@ void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
     Update(stage.owner());
     return;
   }
-  const Attempt& attempt =
-      job.StartAttempt({.id = id,
-                        .worker = worker.shared_info(),
-                        .start = now_,
-                        .locality = LocalityOf(stage, task, worker.host()),
-                        .reason = reason});
+  const Attempt& attempt = job.StartAttempt(
+      {.id = id,
+       .worker = worker.shared_info(),
+       .start = now_,
+       .comparison = stage.locality_wait().TakeComparison(task),
+       .locality = LocalityOf(stage, task, worker.host()),
+       .reason = reason});
+  if (IsRemote(attempt.locality)) costs_.NoteRemoteLaunch(stage.costs_);
   Hold(worker, {.stage = &stage, .attempt = &attempt, .round = round_});
   workers_.Notify(worker);
   UpdateIndexes(stage);
@@ -74,38 +76,39 @@ void Cluster::Move(const Worker& from, const AttemptId& id, const Worker& to) {
       LocalityOf(stage, stage.stage().IndexOf(id.task), to.host()));
 }
 
-void Cluster::NoteProgress(const HeldAttempt& held, float progress,
-                           std::string message) {
+void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
+                           float progress, std::string message) {
+  LearnFrom(*held.stage, *held.attempt, worker.host(), /*has_finished=*/false);
   held.stage->owner().job_->NoteProgress(*held.attempt, progress,
                                          std::move(message));
 }
 
-void Cluster::FinishWork(Worker& worker, const HeldAttempt& held) {
+void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
+                         const InputRead& read) {
   const Resources freed = worker.FinishWork(held);
   if (held.is_orphan() || freed.empty()) return;
   ScheduledStage& stage = *held.stage;
-  if (stage.stage().reads_splits()) {
-    const Duration on_its_data =
-        Scale(now_ - held.attempt->start,
-              1 / config_.slowdown.At(held.attempt->locality));
-    const TaskInProgress& task =
-        stage.task(stage.stage().IndexOf(held.id.task));
-    stage.durations_.Add(on_its_data, task.split.input_data_length);
-    durations_.Add(on_its_data);
-  }
+  stage.owner().job_->NoteRead(*held.attempt, read);
+  LearnFrom(stage, *held.attempt, worker.host(), /*has_finished=*/true);
   CountUse(held, freed * -1);
   UpdateIndexes(stage);
 }
 
 void Cluster::End(const Worker& worker, const HeldAttempt& held,
                   AttemptEnd end) {
-  ScheduledJob& job = held.stage->owner();
-  const Stage& stage = held.stage->stage();
+  ScheduledStage& scheduled = *held.stage;
+  ScheduledJob& job = scheduled.owner();
+  const Stage& stage = scheduled.stage();
   const TaskInProgress& task = stage.task(stage.IndexOf(held.id.task));
   Detach(worker, held, std::move(end));
   while (task.state == TaskState::kSucceeded && task.live_attempts > 0) {
-    Abandon(*task.FindAttempt(&Attempt::is_live),
-            "another attempt finished first");
+    const Attempt& loser = *task.FindAttempt(&Attempt::is_live);
+    // Otherwise the slowest remote reads would be the ones never heard of.
+    if (loser.state == AttemptState::kRunning) {
+      LearnFrom(scheduled, loser, workers_.Find(loser.worker->session)->host(),
+                /*has_finished=*/false);
+    }
+    Abandon(loser, "another attempt finished first");
   }
   if (stage.definition().feeds_shuffle) {
     // Reduces leave out a map that has failed for good. A restarted tracker

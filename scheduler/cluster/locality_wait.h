@@ -21,6 +21,19 @@ class LocalityWait {
   void Begin(Time now) { since_ = since_.value_or(now); }
   void End() { since_.reset(); }
 
+  // The last comparison that the policy made, if its map has not yet started.
+  const std::optional<std::pair<TaskIndex, Comparison>>& comparison() const {
+    return comparison_;
+  }
+  void NoteComparison(TaskIndex map, const Comparison& comparison) {
+    comparison_ = {map, comparison};
+  }
+  // Nothing if the last was for another map.
+  std::optional<Comparison> TakeComparison(TaskIndex map) {
+    if (!comparison_ || comparison_->first != map) return std::nullopt;
+    return std::exchange(comparison_, std::nullopt)->second;
+  }
+
   // Hosts that have fresh tasks and may have a free slot. It has every host
   // that does, unless RenewCandidates says otherwise.
   HostTasksSet& candidates() { return candidates_; }
@@ -48,6 +61,7 @@ class LocalityWait {
   friend class Sleepers;
 
   std::optional<Time> since_;
+  std::optional<std::pair<TaskIndex, Comparison>> comparison_;
   HostTasksSet candidates_;
   bool is_watching_ = false;
   int64_t version_ = -1;

@@ -15,7 +15,7 @@
 #include "scheduler/cluster/host_health.h"
 #include "scheduler/cluster/locality_wait.h"
 #include "scheduler/cluster/stage_timers.h"
-#include "scheduler/cluster/task_durations.h"
+#include "scheduler/costs/cost_model.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/job/stage.h"
 #include "scheduler/queues/fair_share.h"
@@ -52,7 +52,8 @@ class ScheduledStage {
 
   const FairShare& share() const { return share_; }
   const Queue& queue() const { return share_.queue(); }
-  const StageDurations& durations() const { return durations_; }
+  // Empty unless it reads splits.
+  const JobCosts& costs() const { return costs_; }
   bool is_asleep() const { return sleep_timer_.is_set(); }
   bool may_speculate() const { return speculation_timer_.is_set(); }
 
@@ -83,7 +84,7 @@ class ScheduledStage {
   // It has had to give up a slot, and takes no more until its input is whole.
   bool has_yielded_ = false;
   Time preempts_again_at_;
-  StageDurations durations_;
+  JobCosts costs_;
   LocalityWait locality_wait_;
   TaskScan stranded_scan_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
@@ -14,6 +14,8 @@ namespace {
 constexpr double kSlowFactor = 1.5;
 // and so long that a second attempt could save something worth having.
 constexpr Duration kShortestStraggler = std::chrono::seconds(5);
+// A map that is still reading remote data has shown sooner what holds it up.
+constexpr Duration kShortestSlowRead = std::chrono::milliseconds(500);
 // The first maps to finish are the quickest, and say little about the rest.
 constexpr double kFinishedShareNeeded = 0.25;
 constexpr int kStagesPerRound = 256;
@@ -23,27 +25,56 @@ int64_t Cap(const Cluster& cluster, int64_t total) {
       std::ceil(cluster.config().speculation_cap * static_cast<double>(total)));
 }
 
-// How many times longer than expected the attempt has run, or 0 if it is no
-// straggler.
-double Lateness(const Cluster& cluster, const ScheduledStage& stage,
-                const Attempt& attempt) {
+// A map that would end sooner with a second attempt.
+struct Straggler {
+  // How many times longer than expected it has run.
+  double lateness;
+  TaskIndex task;
+  // It is no slower than remote reads are, so only a slot on its data helps.
+  bool needs_its_data;
+};
+
+std::optional<Straggler> AsStraggler(const ScheduledStage& stage,
+                                     const Forecast& forecast,
+                                     const Attempt& attempt, Time now) {
   if (StageKindOf(attempt.id.task) != stage.kind() ||
       attempt.state != AttemptState::kRunning) {
-    return 0;
+    return std::nullopt;
   }
-  const Duration elapsed = cluster.now() - attempt.start;
-  const Duration expected = stage.durations().ExpectedFor(
-      stage.task(attempt.id.task.index).split.input_data_length);
-  const double lateness = ToSeconds(elapsed) / ToSeconds(expected) /
-                          cluster.config().slowdown.At(attempt.locality);
+  const TaskIndex task = attempt.id.task.index;
+  const double length = stage.task(task).length();
+  const Duration on_data = forecast.Expected(length);
+  const Duration expected = forecast.Expected(length, attempt.locality);
+  const Duration elapsed = now - attempt.start;
+  const double lateness = ToSeconds(elapsed) / ToSeconds(expected);
   // Progress is the share of its input that a task has read. At 1 it says
   // nothing about the time left.
-  const bool nearly_done =
-      attempt.progress > 0 && attempt.progress < 1 &&
-      Scale(elapsed, (1 - attempt.progress) / attempt.progress) < expected;
-  return elapsed >= kShortestStraggler && lateness > kSlowFactor && !nearly_done
-             ? lateness
-             : 0;
+  const bool is_reading = attempt.progress > 0 && attempt.progress < 1;
+  const Duration remaining =
+      is_reading ? FromForecast(ToSeconds(elapsed) * (1 - attempt.progress) /
+                                attempt.progress)
+                 : forecast.Remaining(expected, elapsed);
+  if (is_reading && remaining < on_data) return std::nullopt;
+  if (elapsed >= kShortestStraggler && lateness > kSlowFactor) {
+    return Straggler{lateness, task, /*needs_its_data=*/false};
+  }
+  if (IsRemote(attempt.locality) &&
+      elapsed >= (is_reading ? kShortestSlowRead : kShortestStraggler) &&
+      std::min(elapsed, remaining) > Scale(on_data, kSlowFactor)) {
+    return Straggler{lateness, task, /*needs_its_data=*/true};
+  }
+  return std::nullopt;
+}
+
+const Worker* FreeWorkerOnData(const ScheduledStage& stage, TaskIndex map,
+                               const Placer& placer,
+                               Placer::WorkerFilter allowed) {
+  for (const LocationIndex location : stage.task(map).split.locations) {
+    const Worker* worker =
+        placer.FreeWorkerOn(stage, stage.pending().At(location).host());
+    if (worker != nullptr && allowed(*worker)) return worker;
+  }
+  return nullptr;
 }
 
 void SpeculateOn(ScheduledStage& stage, Placer& placer) {
@@ -53,36 +84,41 @@ void SpeculateOn(ScheduledStage& stage, Placer& placer) {
       kFinishedShareNeeded * tasks.size()) {
     return;
   }
+  const Forecast forecast = cluster.ForecastFor(stage);
   int64_t allowed = Cap(cluster, tasks.size());
-  std::vector<std::pair<double, TaskIndex>> stragglers;
+  std::vector<Straggler> stragglers;
   absl::flat_hash_set<HostId> slow_hosts;
   for (const Attempt* attempt : stage.job().attempts().live()) {
     if (attempt->reason == PlacementReason::kSpeculation) --allowed;
-    const double lateness = Lateness(cluster, stage, *attempt);
-    if (lateness == 0) continue;
-    slow_hosts.insert(cluster.workers().Find(attempt->worker->session)->host());
-    const TaskIndex index = attempt->id.task.index;
-    if (tasks.task(index).live_attempts == 1 &&
-        tasks.task(index).failures == 0) {
-      stragglers.emplace_back(lateness, index);
+    const std::optional<Straggler> straggler =
+        AsStraggler(stage, forecast, *attempt, cluster.now());
+    if (!straggler) continue;
+    if (!straggler->needs_its_data) {
+      slow_hosts.insert(
+          cluster.workers().Find(attempt->worker->session)->host());
+    }
+    const TaskInProgress& task = tasks.task(straggler->task);
+    if (task.live_attempts == 1 && task.failures == 0) {
+      stragglers.push_back(*straggler);
     }
   }
-  std::ranges::stable_sort(stragglers, std::greater<>(),
-                           &std::pair<double, TaskIndex>::first);
+  std::ranges::stable_sort(stragglers, std::greater<>(), &Straggler::lateness);
 
   const Resource slot = tasks.slot();
-  for (const auto& [lateness, task] : stragglers) {
+  const auto is_not_slow = [&slow_hosts](const Worker& worker) {
+    return !slow_hosts.contains(worker.host());
+  };
+  for (const auto& [lateness, task, needs_its_data] : stragglers) {
     if (allowed-- <= 0 || !stage.queue().HasRoomFor(stage.need()) ||
         cluster.speculative()[slot] >=
             Cap(cluster, cluster.workers().capacity()[slot])) {
       return;
     }
     const Worker* worker =
-        placer.ClosestFreeWorker(stage, task, [&](const Worker& other) {
-          return !slow_hosts.contains(other.host());
-        });
+        needs_its_data ? FreeWorkerOnData(stage, task, placer, is_not_slow)
+                       : placer.ClosestFreeWorker(stage, task, is_not_slow);
     if (worker == nullptr) {
-      if (!stage.job().settings().needs_hosts()) return;
+      if (!needs_its_data && !stage.job().settings().needs_hosts()) return;
       ++allowed;  // Another straggler's hosts may do better.
       continue;
     }

@@ -75,7 +75,8 @@ bool ApplyTimeout(Cluster& cluster, Worker& worker, const HeldAttempt& held,
 
 void ApplyRunning(Cluster& cluster, const Worker& worker,
                   const HeldAttempt& held, AttemptReport& report) {
-  cluster.NoteProgress(held, report.progress, std::move(report.message));
+  cluster.NoteProgress(worker, held, report.progress,
+                       std::move(report.message));
   // It would hold up the worker's exit, perhaps for maps that no one is left to
   // run.
   if (worker.health().draining &&
@@ -122,7 +123,7 @@ void ApplySuccess(Cluster& cluster, Worker& worker, const HeldAttempt& held,
          "the worker reported success without a grant to commit");
     return;
   }
-  cluster.FinishWork(worker, held);
+  cluster.FinishWork(worker, held, report.read);
   cluster.End(worker, held,
               {.state = AttemptState::kSucceeded,
                .message = std::move(report.message),
@@ -149,7 +150,7 @@ void ApplyReport(Cluster& cluster, Worker& worker, const HeldAttempt& held,
   if (report.state == AttemptState::kCommitPending ||
       report.state == AttemptState::kCommitting ||
       (report.state == AttemptState::kStopping && report.slots == 0)) {
-    cluster.FinishWork(worker, held);
+    cluster.FinishWork(worker, held, report.read);
   }
   if (held.is_orphan()) return;
   if (IsFinal(report.state) && ShowsJobCommitted(held, report)) {

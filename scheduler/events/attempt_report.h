@@ -25,6 +25,7 @@ struct AttemptReport {
   bool output_missing = false;
   bool job_committed = false;
   bool failure_is_permanent = false;
+  InputRead read;
 };
 
 // Acts on what a worker says of one attempt that the scheduler knows it to

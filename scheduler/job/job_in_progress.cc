@@ -88,6 +88,7 @@ void JobInProgress::BeginNextRun(int epoch) {
   lifecycle_.outcome.reset();
   lifecycle_.failure.clear();
   lifecycle_.finish_time = {};
+  lifecycle_.costs.reset();
   lifecycle_.run_epoch = epoch;
   ++lifecycle_.run;
   has_attempt_in_run_ = false;
@@ -183,6 +184,10 @@ void JobInProgress::NoteProgress(const Attempt& attempt, float progress,
   running.message = std::move(message);
 }
 
+void JobInProgress::NoteRead(const Attempt& attempt, const InputRead& read) {
+  attempts_.Edit(attempt).read = read;
+}
+
 void JobInProgress::NoteSawOutput(const Attempt& attempt) {
   attempts_.Edit(attempt).saw_output = true;
 }
@@ -252,6 +257,11 @@ bool JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
 
 void JobInProgress::SetPriority(Priority priority) {
   settings_.priority = priority;
+  unsaved_ = true;
+}
+
+void JobInProgress::KeepCosts(const LearnedCosts& costs) {
+  lifecycle_.costs = costs;
   unsaved_ = true;
 }
 

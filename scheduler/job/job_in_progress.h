@@ -13,6 +13,7 @@
 #include "absl/container/btree_map.h"
 #include "absl/status/statusor.h"
 #include "base/time.h"
+#include "scheduler/costs/learned_costs.h"
 #include "scheduler/job/attempt_log.h"
 #include "scheduler/job/commit_grants.h"
 #include "scheduler/job/stage.h"
@@ -40,6 +41,8 @@ struct JobLifecycle {
   Time submit_time;
   Time finish_time;
   Counters counters;  // Summed over succeeded tasks.
+  // What the cost model held about its maps when its outcome was decided.
+  std::optional<LearnedCosts> costs;
 };
 
 // What has become of a job so far.
@@ -156,6 +159,7 @@ class JobInProgress {
                    std::shared_ptr<const WorkerInfo> worker, Locality locality);
   void NoteProgress(const Attempt& attempt, float progress,
                     std::string message);
+  void NoteRead(const Attempt& attempt, const InputRead& read);
   void NoteSawOutput(const Attempt& attempt);
   // Gives the commit grant, unless another live attempt of the task has it.
   bool TryGrantCommit(const Attempt& attempt);
@@ -165,6 +169,7 @@ class JobInProgress {
   // The same for all the map output on a worker. Returns whether there was any.
   bool LoseOutputsOn(SessionId session, const std::string& why);
   void SetPriority(Priority priority);
+  void KeepCosts(const LearnedCosts& costs);
   // Has no effect once there is an outcome.
   void Decide(JobState outcome, std::string failure);
   // Fails the job over a task that is not to be tried again.

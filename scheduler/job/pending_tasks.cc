@@ -36,10 +36,20 @@ PendingTasks::PendingTasks(std::span<const TaskInProgress> tasks,
     host.number_ = static_cast<int32_t>(by_location_.size());
     by_location_.push_back(&host);
   }
+  std::vector<TaskIndex> last_first;
   for (auto task = static_cast<TaskIndex>(tasks.size()); task-- > 0;) {
-    if (tasks[task].state == TaskState::kPending) Add(task);
+    if (tasks[task].state != TaskState::kPending) continue;
+    last_first.push_back(task);
+    lengths_differ_ |= tasks[task].length() != tasks.front().length();
   }
+  if (lengths_differ_) {
+    std::ranges::stable_sort(last_first, {}, [tasks](TaskIndex task) {
+      return tasks[task].length();
+    });
+  }
+  for (const TaskIndex task : last_first) Add(task);
   for (HostTasks& host : hosts_) host.stack_.shrink_to_fit();
+  anywhere_.stack_.shrink_to_fit();
 }
 
 void PendingTasks::BindHosts(std::span<const HostId> hosts) {
@@ -54,6 +64,7 @@ void PendingTasks::BindHosts(std::span<const HostId> hosts) {
 }
 
 void PendingTasks::Add(TaskIndex task) {
+  length_ += tasks_[task].length();
   if (LacksHosts(task)) {
     Block(task);
     return;
@@ -64,10 +75,12 @@ void PendingTasks::Add(TaskIndex task) {
   }
   ++version_;
   const auto locations = tasks_[task].split.locations;
+  if (lengths_differ_) anywhere_.stack_.push_back(task);
   if (locations.empty()) unlocated_.stack_.push_back(task);
   for (const LocationIndex location : locations) {
     HostTasks& host = *by_location_[location];
     host.stack_.push_back(task);
+    host.length_ += tasks_[task].length();
     if (host.count_++ == 0) {
       occupied_.Insert(host);
       rack_version_ = -1;
@@ -76,6 +89,7 @@ void PendingTasks::Add(TaskIndex task) {
 }
 
 void PendingTasks::Remove(TaskIndex task) {
+  length_ -= tasks_[task].length();
   if (LacksHosts(task)) {
     Unblock(task);
     return;
@@ -86,6 +100,7 @@ void PendingTasks::Remove(TaskIndex task) {
   }
   for (const LocationIndex location : tasks_[task].split.locations) {
     HostTasks& host = *by_location_[location];
+    host.length_ -= tasks_[task].length();
     if (--host.count_ == 0) occupied_.Erase(host);
   }
 }
@@ -108,7 +123,7 @@ void PendingTasks::SetMissing(HostId host, bool is_missing) {
   std::ranges::for_each(runnable_anywhere_, move_if_only_here);
   std::ranges::for_each(std::exchange(changed.blocked_tasks_, {}),
                         move_if_only_here);
-  std::ranges::sort(moved, std::greater<>());
+  std::ranges::sort(moved, std::bind_front(&PendingTasks::IsLater, this));
   moved.erase(std::ranges::unique(moved).begin(), moved.end());
 
   for (const TaskIndex task : moved) Remove(task);
@@ -199,10 +214,12 @@ void PendingTasks::Merge(HostTasks& from, HostTasks& into) {
   const std::vector<TaskIndex> tasks = std::exchange(from.stack_, {});
   into.stack_.insert(into.stack_.end(), tasks.begin(), tasks.end());
   if (++into.names_ <= kNamesKeptInOrder) {
-    std::ranges::inplace_merge(
-        into.stack_, into.stack_.end() - std::ssize(tasks), std::greater<>());
+    std::ranges::inplace_merge(into.stack_,
+                               into.stack_.end() - std::ssize(tasks),
+                               std::bind_front(&PendingTasks::IsLater, this));
   }
   into.count_ += std::exchange(from.count_, 0);
+  into.length_ += std::exchange(from.length_, 0);
   occupied_.Erase(from);
   occupied_.Set(into, into.count_ > 0);
 }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "absl/container/btree_set.h"
@@ -21,6 +22,8 @@ class HostTasks {
  public:
   HostId host() const { return host_; }
   int32_t count() const { return count_; }
+  // The sum of their splits' lengths.
+  double length() const { return length_; }
   // Its place among the stage's hosts.
   int32_t number() const { return number_; }
   // Its blocked tasks, which `count` leaves out.
@@ -31,6 +34,7 @@ class HostTasks {
 
   HostId host_ = kNoHost;
   int32_t count_ = 0;
+  double length_ = 0;
   int32_t number_ = 0;
   // By how many names the splits know the host.
   int32_t names_ = 1;
@@ -48,7 +52,8 @@ using HostTasksSet = DenseSet<HostTasks, &HostTasks::number>;
 
 // The index of a stage's pending tasks. A fresh task with a split is found by
 // where its data is; all others are in one list. No search's cost depends on
-// how many tasks are pending.
+// how many tasks are pending. Of a host's tasks, the one with the longest split
+// comes first, unless one has just become pending again.
 //
 // A task is blocked while all of its hosts are missing. No search finds it.
 class PendingTasks {
@@ -98,6 +103,13 @@ class PendingTasks {
   TaskIndex Next(const HostTasks& host) const { return Peek(host, 1).front(); }
   // A fresh task whose split names no host.
   std::optional<TaskIndex> NextUnlocated() const;
+  // Up to `limit` of all fresh tasks, the next one last. None if all splits are
+  // equally long.
+  std::span<const TaskIndex> Longest(size_t limit) const {
+    return Peek(anywhere_, limit);
+  }
+  // The sum of the lengths of all pending tasks' splits.
+  double length() const { return length_; }
 
   // Changes whenever a fresh task is added.
   int64_t version() const { return version_; }
@@ -108,6 +120,10 @@ class PendingTasks {
  private:
   bool IsFoundByHost(const TaskInProgress& task) const {
     return have_splits_ && task.is_fresh();
+  }
+  // Whether `a` is to start after `b`.
+  bool IsLater(TaskIndex a, TaskIndex b) const {
+    return std::pair(tasks_[a].length(), b) < std::pair(tasks_[b].length(), a);
   }
   // Whether the task is on that host, and all of its others are missing.
   bool HasOnly(TaskIndex task, const HostTasks& host) const;
@@ -121,6 +137,10 @@ class PendingTasks {
   absl::btree_set<TaskIndex> runnable_anywhere_;
   std::vector<HostTasks> hosts_;
   HostTasks unlocated_;
+  // All fresh tasks, if `lengths_differ_`.
+  HostTasks anywhere_;
+  bool lengths_differ_ = false;
+  double length_ = 0;
   std::vector<HostTasks*> by_location_;
   absl::flat_hash_map<HostId, HostTasks*> by_host_;
   HostTasksSet occupied_;

@@ -1,11 +1,13 @@
 #ifndef SCHEDULER_JOB_TASK_IN_PROGRESS_H_
 #define SCHEDULER_JOB_TASK_IN_PROGRESS_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/time.h"
@@ -22,6 +24,9 @@ struct Attempt {
   Time start;
   Time finish;
   std::string message;
+  InputRead read;
+  // The last one made for its task before it started, if any.
+  std::optional<Comparison> comparison;
   float progress = 0;
   int run = 0;  // The run of the job that it belongs to.
   AttemptState state = AttemptState::kRunning;
@@ -79,6 +84,13 @@ struct TaskInProgress {
   uint16_t failures = 0;
   uint16_t live_attempts = 0;
   TaskState state = TaskState::kPending;
+
+  // Its split's length. Clients may claim any, so it is kept within bounds that
+  // sums can hold.
+  double length() const {
+    return std::clamp(static_cast<double>(split.input_data_length), 0.0,
+                      0x1p44);
+  }
 
   AttemptChain attempts() const { return AttemptChain(last_attempt); }
 

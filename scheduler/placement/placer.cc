@@ -140,7 +140,7 @@ void Placer::Launch(ScheduledStage& stage, TaskIndex task, const Worker& worker,
                              reason != PlacementReason::kSpeculation;
   if (first_attempt && locality == Locality::kNodeLocal) {
     reason = PlacementReason::kDataHere;
-    stage.locality_wait().End();
+    cluster_.EndLocalityWait(stage);
   } else if (first_attempt && locality == Locality::kNone) {
     reason = PlacementReason::kNoLocations;
   } else if (first_attempt && IsStranded(stage, task)) {

@@ -1,6 +1,7 @@
 #include "scheduler/placement/wait_estimate.h"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "scheduler/cluster/eligibility.h"
@@ -24,37 +25,27 @@ void AddEndTimes(const Cluster& cluster, const HeldAttempt& held,
     times.insert(times.end(), slots * kOutcomes, Duration::zero());
     return;
   }
-  const double slowdown = cluster.config().slowdown.At(held.attempt->locality);
-  const Duration elapsed =
-      Scale(cluster.now() - held.attempt->start, 1 / slowdown);
-  std::span<const Duration> alike =
-      held.stage->durations().recent().LongerThan(elapsed);
-  if (alike.empty()) alike = cluster.durations().LongerThan(elapsed);
-  for (int i = 0; i < kOutcomes; ++i) {
-    const Duration total =
-        alike.empty() ? cluster.durations().ExpectedAfter(elapsed)
-                      : alike[(2 * i + 1) * alike.size() / (2 * kOutcomes)];
-    const Duration left = Scale(total - elapsed, slowdown);
-    for (int64_t slot = 0; slot < slots; ++slot) times.push_back(left);
+  const Attempt& attempt = *held.attempt;
+  const Forecast forecast = cluster.ForecastFor(*held.stage);
+  std::array<Duration, kOutcomes> outcomes;
+  forecast.FillRemaining(
+      forecast.Expected(held.stage->task(attempt.id.task.index).length(),
+                        attempt.locality),
+      cluster.now() - attempt.start, outcomes);
+  for (int64_t slot = 0; slot < slots; ++slot) {
+    times.insert(times.end(), outcomes.begin(), outcomes.end());
   }
 }
 
 }  // namespace
 
-Duration ExpectedDuration(const Cluster& cluster, const ScheduledStage& stage) {
-  if (stage.durations().count() > 0) return stage.durations().Mean();
-  // Its first maps have run this long, at least, without finishing.
-  const AttemptLog::AttemptSet& live = stage.job().attempts().live();
-  return cluster.durations().ExpectedAfter(
-      live.empty() ? Duration::zero() : cluster.now() - live.At(0).start);
-}
-
-Duration ExpectedWait(const Cluster& cluster, const ScheduledStage& stage,
-                      std::span<const HostTasks* const> hosts,
-                      size_t replicas) {
+Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
+                    const Forecast& forecast,
+                    std::span<const HostTasks* const> hosts, size_t replicas) {
   std::vector<Duration> times;
   times.reserve(hosts.size() * kUsualSlotsPerHost * kOutcomes);
-  double maps_waiting = 0;
+  double maps = 0;
+  double length = 0;
   for (const HostTasks* tasks : hosts) {
     if (stage.owner().health().Avoids(tasks->host())) continue;
     for (const Worker* worker : cluster.workers().host(tasks->host()).workers) {
@@ -66,20 +57,26 @@ Duration ExpectedWait(const Cluster& cluster, const ScheduledStage& stage,
         AddEndTimes(cluster, held, times);
       }
     }
-    maps_waiting += tasks->count() / static_cast<double>(replicas);
+    maps += tasks->count();
+    length += tasks->length();
   }
-  if (times.empty()) return Duration::max();
+  if (times.empty()) return {Duration::max(), Duration::max()};
 
-  // The last map starts when the nth slot comes free. If it needs more slots
+  // The nth map starts when the nth slot comes free. If it needs more slots
   // than there are, each is used several times, a map's duration apart.
-  const double slots_wanted =
-      maps_waiting * static_cast<double>(stage.stage().slots_per_task());
-  const auto rank =
-      static_cast<size_t>(std::max(0.0, (slots_wanted - 0.3) * kOutcomes));
-  const auto nth = times.begin() + static_cast<ptrdiff_t>(rank % times.size());
-  std::ranges::nth_element(times, nth);
-  const auto waves = static_cast<int64_t>(rank / times.size());
-  return *nth + waves * ExpectedDuration(cluster, stage);
+  const Duration mean = forecast.Expected(length / std::max(1.0, maps));
+  const auto start_of = [&](double place) {
+    const double slots =
+        place * static_cast<double>(stage.stage().slots_per_task());
+    const auto rank =
+        static_cast<size_t>(std::max(0.0, (slots - 0.3) * kOutcomes));
+    const auto nth =
+        times.begin() + static_cast<ptrdiff_t>(rank % times.size());
+    std::ranges::nth_element(times, nth);
+    return *nth + static_cast<int64_t>(rank / times.size()) * mean;
+  };
+  const double waiting = maps / static_cast<double>(replicas);
+  return {start_of(std::min(1.0, waiting)), start_of(waiting)};
 }
 
 }  // namespace jobtracker

@@ -1,5 +1,3 @@
-// Estimates of the future, from what has finished and what is running.
-
 #ifndef SCHEDULER_PLACEMENT_WAIT_ESTIMATE_H_
 #define SCHEDULER_PLACEMENT_WAIT_ESTIMATE_H_
 
@@ -9,18 +7,28 @@
 #include "base/time.h"
 #include "scheduler/cluster/cluster.h"
 #include "scheduler/cluster/scheduled_job.h"
+#include "scheduler/costs/forecast.h"
 #include "scheduler/job/pending_tasks.h"
 
 namespace jobtracker {
 
-// How long a map of the stage will take on its data.
-Duration ExpectedDuration(const Cluster& cluster, const ScheduledStage& stage);
+// Of a map's hosts, only the first this many are looked at.
+inline constexpr size_t kHostsConsidered = 8;
 
-// How long until the last of the stage's maps that wait for these hosts could
-// start on one of them, if each has `replicas` hosts to choose from.
-// Duration::max() if none has a usable worker.
-Duration ExpectedWait(const Cluster& cluster, const ScheduledStage& stage,
-                      std::span<const HostTasks* const> hosts, size_t replicas);
+// How long a stage's maps would wait for slots on some of their hosts. Both are
+// Duration::max() if none of those has a usable worker.
+struct Waits {
+  // Until the first of the maps there could start,
+  Duration first;
+  // and until the last could.
+  Duration last;
+};
+
+// Goes by what runs on the hosts. `forecast` is the stage's, and each of its
+// maps has `replicas` hosts to choose from.
+Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
+                    const Forecast& forecast,
+                    std::span<const HostTasks* const> hosts, size_t replicas);
 
 }  // namespace jobtracker
 

@@ -105,6 +105,7 @@ absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
   const PendingTasks& pending = stage.pending();
   std::map<TaskState, int32_t> in_state;
   std::map<HostId, int32_t> fresh_on_host;
+  std::map<HostId, double> length_on_host;
   int32_t blocked = 0;
   for (TaskIndex index = 0; index < stage.size(); ++index) {
     const TaskInProgress& task = stage.task(index);
@@ -128,6 +129,7 @@ absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
     if (!is_found_by_host) continue;
     for (const LocationIndex location : task.split.locations) {
       ++fresh_on_host[pending.At(location).host()];
+      length_on_host[pending.At(location).host()] += task.length();
       REQUIRE(pending.IsListed(index, pending.At(location)), name);
     }
   }
@@ -140,6 +142,7 @@ absl::Status CheckTasks(const JobInProgress& job, const Stage& stage) {
   for (LocationIndex at = 0; at < job.location_names().size(); ++at) {
     const HostTasks& tasks = pending.At(at);
     REQUIRE(tasks.count() == fresh_on_host[tasks.host()], name);
+    REQUIRE(tasks.length() == length_on_host[tasks.host()], name);
     REQUIRE((tasks.count() > 0) == pending.hosts().Contains(tasks), name);
   }
   return absl::OkStatus();

@@ -84,11 +84,14 @@ absl::Status ReadHost(JsonObject& object, Scenario::Host& host) {
   return absl::OkStatus();
 }
 
-absl::Status ReadJob(JsonObject& object, Scenario::Job& job) {
+absl::Status ReadJob(JsonObject& object, const Slowdown& usual,
+                     Scenario::Job& job) {
   // By Priority, from 1.
   constexpr auto kPriorities = std::to_array<absl::string_view>(
       {"VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"});
   job.settings.name = object.Text("name");
+  job.settings.program = object.Text("program", "");
+  const Json& slowdown = object.Object("slowdown");
   job.submit = FromMillis(object.Integer("submit_ms", 0, kMaxMillis));
   job.settings.queue = object.Text("queue", "default");
   job.settings.slots_per_map = Count(object, "slots_per_map", 1, kMaxSlots);
@@ -100,7 +103,7 @@ absl::Status ReadJob(JsonObject& object, Scenario::Job& job) {
       ForEach("splits", object.List("splits"), [&job](JsonObject& split) {
         job.splits.push_back(
             {Duration(split.Integer("duration_ms", {}, kMaxMillis)),
-             split.TextList("locations")});
+             split.TextList("locations"), split.Integer("length", 0)});
         return absl::OkStatus();
       }));
   RETURN_IF_ERROR(
@@ -118,7 +121,8 @@ absl::Status ReadJob(JsonObject& object, Scenario::Job& job) {
         "\"priority\" must be VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW");
   }
   if (job.settings.slots_per_map == 0) return Invalid("\"slots_per_map\" is 0");
-  return absl::OkStatus();
+  return Annotate("slowdown",
+                  ReadSlowdown(slowdown, job.slowdown.emplace(usual)));
 }
 
 }  // namespace
@@ -149,7 +153,7 @@ absl::StatusOr<Scenario> ParseScenario(absl::string_view json) {
         return Invalid("'", host.name, "' is listed twice");
       }));
   RETURN_IF_ERROR(ForEach("jobs", jobs, [&](JsonObject& job) {
-    return ReadJob(job, scenario.jobs.emplace_back());
+    return ReadJob(job, scenario.config.slowdown, scenario.jobs.emplace_back());
   }));
   return scenario;
 }

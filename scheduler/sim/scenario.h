@@ -1,6 +1,8 @@
 #ifndef SCHEDULER_SIM_SCENARIO_H_
 #define SCHEDULER_SIM_SCENARIO_H_
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,7 @@ struct Scenario {
   struct Split {
     Duration duration;
     std::vector<std::string> locations;
+    int64_t length = 0;
   };
   struct Job {
     JobSettings settings;
@@ -33,6 +36,9 @@ struct Scenario {
     std::vector<Split> splits;
     // How long each takes once it has all of the maps' output.
     std::vector<Duration> reduces;
+    // What its remote reads really cost, if not what the scheduler is
+    // configured with. The scheduler never sees it.
+    std::optional<Slowdown> slowdown;
   };
 
   SchedulerConfig config;

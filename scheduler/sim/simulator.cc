@@ -32,7 +32,7 @@ absl::StatusOr<JobSplitMetaInfo> SplitsOf(const Scenario::Job& job) {
   SplitWriter writer(SIZE_MAX);
   const InputSplit record = {.ranges = {{}}};
   for (const Scenario::Split& split : job.splits) {
-    writer.Add(record, 0, split.locations);
+    writer.Add(record, split.length, split.locations);
   }
   return ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "");
 }
@@ -231,8 +231,10 @@ class Simulator {
   void EndAfter(size_t index, Duration duration) {
     SimulatedAttempt& attempt = outcome_.attempts[index];
     const Scenario::Host& machine = scenario_.hosts[attempt.host];
-    const double factor = scenario_.config.slowdown.At(attempt.locality) *
-                          machine.slow_factor * (machine.fails ? 0.1 : 1);
+    const Slowdown slowdown = scenario_.jobs[attempt.job].slowdown.value_or(
+        scenario_.config.slowdown);
+    const double factor = slowdown.At(attempt.locality) * machine.slow_factor *
+                          (machine.fails ? 0.1 : 1);
     attempt.end = now_ + std::chrono::round<Duration>(duration * factor);
     ends_.emplace(attempt.end, index);
   }

@@ -34,8 +34,9 @@ struct Outcome {
 };
 
 // Runs the real scheduler on a simulated clock. It hears of every start and end
-// at once, and never of a split's duration. `observe` sees the state after each
-// instant, and an error from it ends the run. Fails if some job can never end.
+// at once, and never of a split's duration or a job's slowdown. `observe` sees
+// the state after each instant, and an error from it ends the run. Fails if
+// some job can never end.
 absl::StatusOr<Outcome> Simulate(
     const Scenario& scenario,
     const std::function<absl::Status(const Cluster&)>& observe = nullptr);

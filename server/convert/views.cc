@@ -10,6 +10,7 @@
 #include "proto/data_directory.h"
 #include "scheduler/explain.h"
 #include "scheduler/job/job_report.h"
+#include "scheduler/time_left.h"
 #include "server/store/records.h"
 
 namespace jobtracker {
@@ -24,8 +25,30 @@ static_assert(Same(JobState::kKilled, v1::JobState_MAX));
 static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
-static_assert(Same(PlacementReason::kAdopted, v1::PlacementReason_MAX));
+static_assert(Same(PlacementReason::kTrial, v1::PlacementReason_MAX));
 static_assert(Same(WaitReason::kPinned, v1::JobExplanation::WaitReason_MAX));
+
+void Describe(const Comparison& comparison, v1::Comparison& out) {
+  out.set_wait_ms(comparison.wait.count());
+  out.set_cost_ms(comparison.cost.count());
+}
+
+void Describe(const LearnedCosts::Attempts& attempts,
+              v1::LearnedCosts::Attempts& out) {
+  out.set_of_job(attempts.of_job);
+  out.set_of_program(attempts.of_program);
+  out.set_of_cluster(attempts.of_cluster);
+}
+
+void Describe(const LearnedCosts& costs, v1::LearnedCosts& out) {
+  out.set_fixed_seconds(costs.fixed_seconds);
+  out.set_seconds_per_byte(costs.seconds_per_byte);
+  out.set_rack_local_slowdown(costs.slowdown.rack_local);
+  out.set_off_rack_slowdown(costs.slowdown.off_rack);
+  Describe(costs.time_attempts, *out.mutable_time_attempts());
+  Describe(costs.rack_local_attempts, *out.mutable_rack_local_attempts());
+  Describe(costs.off_rack_attempts, *out.mutable_off_rack_attempts());
+}
 
 void Describe(const Attempt& attempt, v1::Attempt& out) {
   out.set_attempt_id(ToString(attempt.id));
@@ -38,6 +61,10 @@ void Describe(const Attempt& attempt, v1::Attempt& out) {
   out.set_progress(attempt.progress);
   out.set_message(attempt.message);
   out.set_output_lost(attempt.output_lost);
+  if (attempt.comparison)
+    Describe(*attempt.comparison, *out.mutable_comparison());
+  out.set_bytes_read(attempt.read.bytes);
+  out.set_read_wait_ms(attempt.read.wait.count());
 }
 
 void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
@@ -137,13 +164,15 @@ v1::JobStatus StatusOf(const records::JobSummary& summary) {
   return status;
 }
 
-v1::JobStatus LiveStatusOf(const JobInProgress& job) {
+v1::JobStatus LiveStatusOf(const Cluster& cluster, const JobInProgress& job) {
   v1::JobStatus status = StatusOf(records::SummaryOf(job));
   status.mutable_maps()->set_progress(FractionDone(job, job.maps()));
   if (const Stage* reduces = job.FindStage(StageKind::kReduce)) {
     status.mutable_reduces()->set_progress(FractionDone(job, *reduces));
   }
   SumUpProgress(status);
+  status.set_maps_time_left_ms(
+      TimeLeftForMaps(cluster, job.id()).value_or(Duration::zero()).count());
   if (job.ended()) {
     status.set_state(v1::JOB_STATE_RUNNING);
     status.clear_finish_time_ms();
@@ -211,7 +240,8 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
   return recent;
 }
 
-v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
+v1::JobExplanation LastingExplanationOf(const Cluster& cluster,
+                                        const JobInProgress& job) {
   constexpr int kExamples = 10;
   v1::JobExplanation out;
   absl::flat_hash_set<HostId> seen;
@@ -225,14 +255,17 @@ v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job) {
       out.add_example_hosts_without_worker(name);
     }
   }
+  if (const std::optional<LearnedCosts>& costs = job.lifecycle().costs) {
+    Describe(*costs, *out.mutable_costs());
+  }
   return out;
 }
 
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job) {
   const Explanation explanation = Explain(cluster, job.id());
-  v1::JobExplanation out = HostsOf(cluster, job);
-  *out.mutable_status() = LiveStatusOf(job);
+  v1::JobExplanation out = LastingExplanationOf(cluster, job);
+  *out.mutable_status() = LiveStatusOf(cluster, job);
   out.set_wait_reason(
       static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
   out.set_slots_per_map(job.settings().slots_per_map);
@@ -244,6 +277,12 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
   out.mutable_missing_hosts()->Add(explanation.missing_hosts.begin(),
                                    explanation.missing_hosts.end());
   out.set_fails_in_ms(explanation.fails_in.count());
+  if (!out.has_costs()) Describe(explanation.costs, *out.mutable_costs());
+  if (explanation.comparison) {
+    const auto& [map, comparison] = *explanation.comparison;
+    out.set_compared_task_id(ToString(job.maps().IdOf(map)));
+    Describe(comparison, *out.mutable_comparison());
+  }
   return out;
 }
 

@@ -41,7 +41,7 @@ inline constexpr size_t kPageBytes = 1 << 20;
 v1::JobStatus StatusOf(const records::JobSummary& summary);
 // For a job in the scheduler. A job leaves it when its end is stored, and until
 // then no one is told of that end.
-v1::JobStatus LiveStatusOf(const JobInProgress& job);
+v1::JobStatus LiveStatusOf(const Cluster& cluster, const JobInProgress& job);
 
 absl::StatusOr<v1::ListTasksResponse> TasksOf(
     const JobInProgress& job, const v1::ListTasksRequest& request);
@@ -59,8 +59,10 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job);
 v1::JobExplanation ExplanationOf(const Cluster& cluster,
                                  const JobInProgress& job);
 
-// Only its part about hosts without a worker, which an ended job has too.
-v1::JobExplanation HostsOf(const Cluster& cluster, const JobInProgress& job);
+// Only the parts that an ended job has too: its hosts without a worker, and the
+// costs that were kept at its end.
+v1::JobExplanation LastingExplanationOf(const Cluster& cluster,
+                                        const JobInProgress& job);
 
 v1::ClusterStatus StatusOf(const Cluster& cluster);
 google::protobuf::RepeatedPtrField<v1::DataDirectory> DataDirectoriesOf(

@@ -46,7 +46,9 @@ absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
       .worker_at_fault = report.worker_at_fault(),
       .output_missing = report.output_missing(),
       .job_committed = report.job_committed(),
-      .failure_is_permanent = report.failure_is_permanent()};
+      .failure_is_permanent = report.failure_is_permanent(),
+      .read = {std::max<int64_t>(report.bytes_read(), 0),
+               ToDuration(report.read_wait_ms())}};
   for (const v1::Counter& counter : report.counters()) {
     if (parsed.counters.size() > kMaxCounters) break;
     parsed.counters[{Shorten(counter.group(), kMaxCounterNameBytes),

@@ -31,6 +31,9 @@ Tracker::Tracker(SchedulerConfig config, RecoveredState state,
   for (DataHost& host : state.data_hosts) {
     scheduler_.RestoreDataHost(std::move(host));
   }
+  for (auto& [name, program] : state.programs) {
+    scheduler_.RestoreProgram(name, std::move(program));
+  }
   for (std::unique_ptr<JobInProgress>& job : state.jobs) {
     OnJobAdded(*job);
     scheduler_.RestoreJob(std::move(job));

@@ -82,11 +82,8 @@ absl::StatusOr<JobId> JobQueries::Authorize(const std::string& job_id) {
 }
 
 absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
-  ASSIGN_OR_RETURN(
-      std::optional<v1::JobStatus> live,
-      IfLive<v1::JobStatus>(id, [](const Cluster&, const JobInProgress& job) {
-        return LiveStatusOf(job);
-      }));
+  ASSIGN_OR_RETURN(std::optional<v1::JobStatus> live,
+                   IfLive<v1::JobStatus>(id, LiveStatusOf));
   if (live) return *std::move(live);
   ASSIGN_OR_RETURN(const records::JobRecord record, history_.Find(id));
   return StatusOf(record.summary());
@@ -133,7 +130,7 @@ absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
     for (v1::JobStatus& status : *stored.mutable_jobs()) {
       const JobId id = ParseJobId(status.job_id()).value_or(JobId());
       if (const JobInProgress* job = tracker.cluster().FindJob(id)) {
-        status = LiveStatusOf(*job);
+        status = LiveStatusOf(tracker.cluster(), *job);
       }
     }
     return std::move(stored);
@@ -156,7 +153,7 @@ absl::StatusOr<v1::JobExplanation> JobQueries::Explanation(const JobId& id) {
   if (const auto job = history_.Load(id); job.ok()) {
     ASSIGN_OR_RETURN(ended,
                      loop_.Ask<v1::JobExplanation>([&job](Tracker& tracker) {
-                       return HostsOf(tracker.cluster(), **job);
+                       return LastingExplanationOf(tracker.cluster(), **job);
                      }));
   }
   ASSIGN_OR_RETURN(*ended.mutable_status(), Status(id));

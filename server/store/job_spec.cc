@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <set>
+#include <string>
+#include <tuple>
 #include <utility>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_join.h"
 #include "base/limits.h"
+#include "base/secrets.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "splitmeta/input_split.h"
@@ -28,6 +33,22 @@ void SetIfGiven(T& setting, const T& value) {
   if (value != T()) setting = value;
 }
 
+// A digest of what decides how long the job's maps take for each byte. It is
+// stored, so it must stay the same from one release to the next. The user is
+// part of it, so that no one can mislead the model about another's jobs.
+std::string ProgramOf(const v1::JobSpec& spec) {
+  const v1::CommandJob& command = spec.command();
+  const std::string& code =
+      spec.program().empty() ? command.mapper() : spec.program();
+  if (code.empty()) return "";
+  const std::string identity =
+      absl::StrJoin(std::tuple(spec.user(), spec.runner(),
+                               static_cast<int>(command.stdin_mode()),
+                               spec.reduce_count() > 0, code),
+                    "\n");
+  return absl::BytesToHexString(Sha256(identity).substr(0, 16));
+}
+
 JobSettings SettingsOf(const v1::JobSpec& spec) {
   JobSettings settings = {
       .name = spec.name(),
@@ -40,7 +61,8 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
       .uuid = spec.uuid(),
       .pin_maps = spec.pin_maps(),
       .node_input_directories = {spec.node_input_directories().begin(),
-                                 spec.node_input_directories().end()}};
+                                 spec.node_input_directories().end()},
+      .program = ProgramOf(spec)};
   if (const Path output(spec.output()); output.is_node()) {
     settings.output_host = std::string(output.authority());
     settings.output_path = std::string(output.path());

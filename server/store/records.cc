@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "scheduler/job/job_report.h"
+#include "server/store/cost_records.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 
@@ -45,6 +46,7 @@ JobRecord EncodeJob(const JobInProgress& job) {
   record.set_submit_epoch(lifecycle.submit_epoch);
   record.set_run_epoch(lifecycle.run_epoch);
   EncodeCounters(lifecycle.counters, *record.mutable_task_counters());
+  if (lifecycle.costs) *record.mutable_costs() = EncodeCosts(*lifecycle.costs);
   return record;
 }
 
@@ -108,6 +110,12 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
     added.set_start_time_ms(ToMillis(attempt->start));
     added.set_finish_time_ms(ToMillis(attempt->finish));
     added.set_message(attempt->message);
+    added.set_bytes_read(attempt->read.bytes);
+    added.set_read_wait_ms(attempt->read.wait.count());
+    if (const std::optional<Comparison>& comparison = attempt->comparison) {
+      added.mutable_comparison()->set_wait_ms(comparison->wait.count());
+      added.mutable_comparison()->set_cost_ms(comparison->cost.count());
+    }
   }
   return record;
 }
@@ -213,6 +221,14 @@ WriteBatch Encode(const Changes& changes, int epoch) {
     } else {
       batch.puts.push_back(
           {kDataHosts + name, EncodeDataHost(host).SerializeAsString()});
+    }
+  }
+  for (const auto& [name, program] : changes.programs) {
+    if (program == nullptr) {
+      batch.deletions.push_back(KeyRange::Only(kPrograms + name));
+    } else {
+      batch.puts.push_back(
+          {kPrograms + name, EncodeProgram(*program).SerializeAsString()});
     }
   }
   return batch;

@@ -9,6 +9,7 @@
 //   worker/SESSION                   WorkerRecord
 //   drained/HOST                     empty
 //   data/HOST                        DataHostRecord
+//   program/NAME                     ProgramRecord
 //   upload/JOB                       empty; the job is half stored or deleted
 //   head/JOB                         JobRecord
 //   size/JOB                         SizeRecord
@@ -41,6 +42,7 @@ inline constexpr const char* kTrackers = "tracker/";
 inline constexpr const char* kWorkers = "worker/";
 inline constexpr const char* kDrainedHosts = "drained/";
 inline constexpr const char* kDataHosts = "data/";
+inline constexpr const char* kPrograms = "program/";
 inline constexpr const char* kUploads = "upload/";
 inline constexpr const char* kHeads = "head/";
 inline constexpr const char* kSizes = "size/";

@@ -11,6 +11,7 @@
 #include "jobtracker/v1/job.pb.h"
 #include "proto/restore.h"
 #include "scheduler/workers/worker_info.h"
+#include "server/store/cost_records.h"
 #include "server/store/job_files.h"
 #include "server/store/job_spec.h"
 #include "server/store/records.h"
@@ -50,6 +51,8 @@ absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
   if (record.outcome() != 0) {
     lifecycle.outcome = static_cast<JobState>(record.outcome());
   }
+  if (record.has_costs())
+    lifecycle.costs = records::DecodeCosts(record.costs());
   return lifecycle;
 }
 
@@ -94,12 +97,13 @@ class AttemptReader {
       const AttemptId id = {
           {job_, static_cast<TaskType>(stored.type()), stored.task()},
           stored.number()};
-      attempts_[id] = {
+      Attempt& attempt = attempts_[id] = {
           .id = id,
           .worker = WorkerFor(record.workers(stored.worker())),
           .start = FromMillis(stored.start_time_ms()),
           .finish = FromMillis(stored.finish_time_ms()),
           .message = stored.message(),
+          .read = {stored.bytes_read(), Duration(stored.read_wait_ms())},
           .progress =
               stored.state() == Number(AttemptState::kSucceeded) ? 1.F : 0.F,
           .run = stored.run(),
@@ -108,6 +112,10 @@ class AttemptReader {
           .reason = static_cast<PlacementReason>(stored.reason()),
           .granted = stored.granted(),
           .output_lost = stored.output_lost()};
+      if (stored.has_comparison()) {
+        attempt.comparison = {Duration(stored.comparison().wait_ms()),
+                              Duration(stored.comparison().cost_ms())};
+      }
     }
     return absl::OkStatus();
   }
@@ -154,6 +162,7 @@ class Recovery {
     RETURN_IF_ERROR(ReadAll(records::kWorkers, &Recovery::ReadWorker));
     RETURN_IF_ERROR(ReadAll(records::kDrainedHosts, &Recovery::ReadDrained));
     RETURN_IF_ERROR(ReadAll(records::kDataHosts, &Recovery::ReadDataHost));
+    RETURN_IF_ERROR(ReadAll(records::kPrograms, &Recovery::ReadProgram));
     RETURN_IF_ERROR(ReadAll(records::kHeads, &Recovery::ReadHead));
     RETURN_IF_ERROR(store_.Write(batch_));
     return std::move(state_);
@@ -217,6 +226,18 @@ class Recovery {
     host.directories.insert(record->directories().begin(),
                             record->directories().end());
     host.only_worker_id = record->only_worker_id();
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadProgram(const Row& row) {
+    absl::StatusOr<Program> program = records::DecodeProgram(row);
+    if (program.ok()) {
+      state_.programs[row.key.substr(std::strlen(records::kPrograms))] =
+          *std::move(program);
+    } else {
+      LogError("forgetting a program: ", program.status().message());
+      batch_.deletions.push_back(KeyRange::Only(row.key));
+    }
     return absl::OkStatus();
   }
 

@@ -4,6 +4,7 @@
 #define SERVER_STORE_RECOVERY_H_
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/time.h"
+#include "scheduler/costs/experience.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/workers/data_hosts.h"
 #include "server/store/records.pb.h"
@@ -25,6 +27,7 @@ struct RecoveredState {
   std::vector<WorkerInfo> workers;
   std::vector<std::string> drained_hosts;
   std::vector<DataHost> data_hosts;
+  std::map<std::string, Program> programs;
   // Those that have not ended.
   std::vector<std::unique_ptr<JobInProgress>> jobs;
 };

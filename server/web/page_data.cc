@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/text/costs.h"
 #include "proto/text/message_json.h"
 #include "proto/text/reasons.h"
 #include "server/convert/views.h"
@@ -21,7 +22,7 @@ Json AttemptsAsJson(const std::vector<v1::Attempt>& attempts) {
   Json list = Json::array();
   for (const v1::Attempt& attempt : attempts) {
     list.push_back(ToJson(attempt));
-    list.back()["placement"] = DescribePlacement(attempt);
+    list.back()["placement"] = DescribePlacementInFull(attempt);
   }
   return list;
 }
@@ -61,6 +62,7 @@ absl::StatusOr<Json> JobData(JobQueries& jobs, const std::string& job_id) {
   return Json{{"now", ToMillis(Now())},
               {"job", ToJson(explanation.status())},
               {"obstacles", DescribeObstacles(explanation)},
+              {"costs", DescribeCosts(explanation)},
               {"attempts", AttemptsAsJson(attempts.latest)},
               {"are_all_attempts", attempts.are_all},
               {"failed", AttemptsAsJson(attempts.failed)},

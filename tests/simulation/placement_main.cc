@@ -13,7 +13,7 @@ int main(int argc, char** argv) {
   namespace sim = jobtracker::sim;
   const int draws = argc > 1 ? std::max(1, std::atoi(argv[1])) : 20;
   absl::PrintF(
-      "| Workload | greedy | best delay | planned | planned / delay | worst "
+      "| Workload | greedy | best peer | planned | planned / peer | worst "
       "draw | "
       "longest job, worst draw |\n| --- | --- | --- | --- | --- | --- | --- "
       "|\n");
@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
     struct Totals {
       double seconds = 0;
       double local = 0;
-    } greedy, delay, planned;
+    } greedy, peer, planned;
     const auto add = [draws](Totals& totals, const sim::Summary& summary) {
       totals.seconds += ToSeconds(summary.mean_job_time) / draws;
       totals.local += 100 * summary.node_local / draws;
@@ -29,22 +29,22 @@ int main(int argc, char** argv) {
     double worst_mean = 0;
     double worst_longest = 0;
     for (int seed = 1; seed <= draws; ++seed) {
-      const sim::Comparison result = sim::Compare(workload.draw(seed));
+      const sim::Contest result = sim::Compare(workload.draw(seed));
       add(greedy, result.greedy);
-      add(delay, result.best_delay);
+      add(peer, result.best_peer);
       add(planned, result.planned);
       worst_mean =
           std::max(worst_mean, ToSeconds(result.planned.mean_job_time) /
-                                   ToSeconds(result.best_delay.mean_job_time));
+                                   ToSeconds(result.best_peer.mean_job_time));
       worst_longest = std::max(
           worst_longest, ToSeconds(result.planned.longest_job_time) /
-                             ToSeconds(result.best_delay.longest_job_time));
+                             ToSeconds(result.best_peer.longest_job_time));
     }
     absl::PrintF(
         "| %s | %.1f s (%.0f%%) | %.1f s (%.0f%%) | %.1f s (%.0f%%) | %.3f | "
         "%.3f | %.2f |\n",
-        workload.name, greedy.seconds, greedy.local, delay.seconds, delay.local,
-        planned.seconds, planned.local, planned.seconds / delay.seconds,
+        workload.name, greedy.seconds, greedy.local, peer.seconds, peer.local,
+        planned.seconds, planned.local, planned.seconds / peer.seconds,
         worst_mean, worst_longest);
   }
 }

@@ -1,4 +1,4 @@
-// What the policies, queues and speculation achieve, in simulated time.
+// What queues and speculation achieve, in simulated time.
 
 #include <algorithm>
 
@@ -56,19 +56,6 @@ int64_t RunningAt(const Outcome& outcome, size_t job, Time time) {
         return attempt.job == job && attempt.start <= time &&
                time < attempt.end;
       });
-}
-
-TEST(Planned, MeetsItsTargetsAgainstTheBestDelay) {
-  for (const Workload& workload : Workloads()) {
-    SCOPED_TRACE(workload.name);
-    const Comparison result = Compare(workload.draw(1001));
-    EXPECT_LE(
-        Ratio(result.planned.mean_job_time, result.best_delay.mean_job_time),
-        workload.target);
-    EXPECT_LE(Ratio(result.planned.longest_job_time,
-                    result.best_delay.longest_job_time),
-              1.15);
-  }
 }
 
 TEST(Speculation, CutsJobTimesOnSlowHostsWithinItsCap) {

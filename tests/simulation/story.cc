@@ -136,6 +136,8 @@ void Story::Apply(const Event& event) {
     }
   } else if (verb == "idle") {
     Report(subject).idle = Must(ParseDuration(event.words.at(2)));
+  } else if (verb == "progress") {
+    Report(subject).progress = std::stof(event.words.at(2)) / 100;
   } else if (verb == "mute" || verb == "unmute") {
     actors_.at(subject).mute = verb == "mute";
     actors_.at(subject).must_report = true;
@@ -195,10 +197,12 @@ void Story::AddWorker(const Event& event) {
 
 void Story::Submit(const Event& event) {
   SplitWriter writer;
-  for (const std::string& split : std::span(event.words).subspan(2)) {
+  for (const std::string& word : std::span(event.words).subspan(2)) {
+    const auto [split, length] =
+        std::pair<std::string, std::string>(absl::StrSplit(word, '*'));
     std::vector<std::string> hosts;
     if (split != "-") hosts = absl::StrSplit(split, ',');
-    writer.Add({.ranges = {{}}}, 1, hosts);
+    writer.Add({.ranges = {{}}}, length.empty() ? 1 : std::stoi(length), hosts);
   }
   jobs_.push_back(event.words[1]);
   auto job = Must(JobInProgress::Create(

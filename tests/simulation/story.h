@@ -20,7 +20,9 @@ namespace jobtracker {
 //          [failures=PERCENT] [timeout=D] [output=1] [reduces=N]
 //          [slow_start=PERCENT] [pin=1] [data=DIR] [output_host=H]
 //                                 A split is its hosts, with commas, or "-".
+//                                 "*N" after that gives it a length.
 //   finish ATTEMPT... | fail ATTEMPT... | forget ATTEMPT | idle ATTEMPT D
+//   progress ATTEMPT PERCENT      It has read that much of its input.
 //   unfetchable ATTEMPT           A reduce cannot get that map's output.
 //   outputs JOB                   What a new reduce would be told.
 //   mute WORKER | unmute WORKER   A mute worker neither speaks nor hears.

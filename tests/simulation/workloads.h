@@ -14,22 +14,28 @@ namespace jobtracker::sim {
 struct Workload {
   absl::string_view name;
   Scenario (*draw)(uint64_t seed);
-  // The most that `planned`'s mean job time may be, over the best delay's.
+  // The most that `planned`'s mean job time may be, over the best peer's.
   double target;
 };
 
 // docs/placement.md describes each.
 std::span<const Workload> Workloads();
+Scenario UnevenFiles(uint64_t seed);
+Scenario CrowdedCpu(uint64_t seed);
+Scenario CrowdedIo(uint64_t seed);
+Scenario StreamCpu(uint64_t seed);
+Scenario StreamIo(uint64_t seed);
 Scenario OneWave(uint64_t seed);
 
-struct Comparison {
+struct Contest {
   Summary planned;
   Summary greedy;
-  Summary best_delay;  // Of 1, 3 and 10 seconds, by mean job time.
+  // Of greedy and of delays from 1 to 100 seconds, by mean job time.
+  Summary best_peer;
 };
 
 Summary Run(const Scenario& scenario);
-Comparison Compare(Scenario scenario);
+Contest Compare(Scenario scenario);
 
 }  // namespace jobtracker::sim
 

@@ -47,6 +47,8 @@ class CommandRunner final : public TaskRunner {
     const absl::Status status =
         attempt_.is_map() ? Map(command) : Reduce(command);
     result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status));
+    result.set_bytes_read(opener_.bytes_read());
+    result.set_read_wait_ms(opener_.read_wait().count());
     return command.Finish(status, result);
   }
 

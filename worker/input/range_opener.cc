@@ -40,9 +40,18 @@ class RangeOpener::Input final : public InputStream {
         copies_(opener.CopiesOf(range)),
         offset_(range.start) {}
 
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    const auto start = std::chrono::steady_clock::now();
+    const absl::StatusOr<size_t> count = ReadFromAnyCopy(buffer, size);
+    opener_.read_wait_ += std::chrono::steady_clock::now() - start;
+    opener_.bytes_read_ += static_cast<int64_t>(count.value_or(0));
+    return count;
+  }
+
+ private:
   // It stays with a copy until that fails. Then it goes round the others, and
   // drops each that has failed for any reason but its host's silence.
-  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+  absl::StatusOr<size_t> ReadFromAnyCopy(char* buffer, size_t size) {
     std::optional<Time> give_up_at;
     for (size_t failures = 1;; ++failures) {
       const absl::StatusOr<size_t> count = ReadFromCopy(buffer, size);
@@ -67,7 +76,6 @@ class RangeOpener::Input final : public InputStream {
     }
   }
 
- private:
   absl::StatusOr<size_t> ReadFromCopy(char* buffer, size_t size) {
     if (stream_ == nullptr) {
       const FileRange& copy = copies_.front();

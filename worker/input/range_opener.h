@@ -1,6 +1,8 @@
 #ifndef WORKER_INPUT_RANGE_OPENER_H_
 #define WORKER_INPUT_RANGE_OPENER_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -9,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "base/time.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
 #include "storage/file_systems.h"
@@ -46,6 +49,12 @@ class RangeOpener {
   // since the command may know another way to it.
   absl::Status Check(const FileRange& range) const;
 
+  // What the streams from Open have read so far, and how long that took.
+  int64_t bytes_read() const { return bytes_read_; }
+  Duration read_wait() const {
+    return std::chrono::round<Duration>(read_wait_);
+  }
+
  private:
   class Input;
 
@@ -57,6 +66,9 @@ class RangeOpener {
   FileSystems& file_systems_;
   const Place place_;
   const std::function<absl::Status()> keep_alive_;
+  mutable int64_t bytes_read_ = 0;
+  // Most reads take less than the millisecond that Duration counts in.
+  mutable std::chrono::nanoseconds read_wait_{};
 };
 
 // Whether a plain path holds another file on the very host that the split

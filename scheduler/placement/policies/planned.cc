@@ -1,11 +1,13 @@
 // The `planned` policy. It needs no tuned wait, because it sees all free slots
-// at once and can estimate when the others will be free.
+// at once, and has the cost model to tell when the others will be free and what
+// a remote read adds.
 //
-//  1. A free host takes the map that its other hosts would reach last, which
-//     leaves the maps that are easy to place for later.
-//  2. If none of the job's hosts is free, maps placed earlier in the round are
+//  1. A map so long that it will decide the job's end goes first.
+//  2. A free host takes one of its longest maps: the one that its other hosts
+//     would reach last, which leaves the maps that are easy to place for later.
+//  3. If none of the job's hosts is free, maps placed earlier in the round are
 //     moved among their own hosts to make room.
-//  3. Failing that, a map runs away from its data only if waiting for one of
+//  4. Failing that, a map runs away from its data only if waiting for one of
 //     its hosts would clearly take longer than the remote read adds.
 
 #include <algorithm>
@@ -13,19 +15,21 @@
 #include <memory>
 #include <optional>
 #include <ranges>
-#include <vector>
+#include <span>
 
 #include "scheduler/placement/placement_policy.h"
 #include "scheduler/placement/placer.h"
 #include "scheduler/placement/rematch.h"
 #include "scheduler/placement/wait_estimate.h"
+#include "scheduler/placement/wait_or_go.h"
 
 namespace jobtracker {
 namespace {
 
 constexpr size_t kMapsCompared = 32;
 constexpr size_t kShortMapsCompared = 4;
-constexpr size_t kHostsConsidered = 8;
+// A map may go before a longer one only if it takes this share of its time.
+constexpr double kNearlyAsLong = 0.85;
 
 // A host's backlog is its pending maps divided by its slots. With a backlog
 // above this, the host will be busy for so long that any choice of map will do.
@@ -36,134 +40,154 @@ constexpr double kShallowBacklog = 2;
 // Maps shorter than this repay neither such timing nor a long search.
 constexpr Duration kShortMap = std::chrono::seconds(1);
 
-// A wait must exceed the cost of a remote read by this factor, since the read
-// is certain and the wait is a guess.
-constexpr double kWaitMargin = 1.3;
-// While other jobs wait, a remote read's extra slot time is their loss too, so
-// it counts this many times.
-constexpr double kContentionFactor = 2;
-// A job that has waited this many times the cost stops trusting the estimates.
-constexpr double kPatience = 3;
-// Each job's estimate counts only its own maps. Once the maps of all jobs that
-// wait for their data exceed the cluster's slots by this factor, the estimates
-// are wrong, and a slot that stays empty is a loss.
-constexpr int kOverloadFactor = 2;
+// A map will decide the job's end if it takes this many times as long as the
+// average pending map,
+constexpr double kDecisiveOverMean = 1.25;
+// and this share of the time that the whole cluster would need for them all.
+constexpr double kDecisiveShareOfRest = 0.5;
+constexpr size_t kDecisiveMapsTried = 4;
 
-// Of the source's next maps, the one that its other hosts would reach last.
-TaskIndex HardestToPlace(const ScheduledStage& stage, const HostTasks& source,
-                         Placer& placer) {
-  const PendingTasks& pending = stage.pending();
-  const double backlog = placer.Backlog(stage, source);
-  if (backlog > kDeepBacklog || source.count() == 1) {
-    return pending.Next(source);
+// One decision for one stage. Each Launch function starts at most one map, and
+// returns whether it did.
+class Planner {
+ public:
+  Planner(ScheduledStage& stage, Placer& placer)
+      : stage_(stage),
+        pending_(stage.pending()),
+        placer_(placer),
+        cluster_(placer.cluster()),
+        forecast_(cluster_.ForecastFor(stage)),
+        pending_count_(stage.stage().Count(TaskState::kPending)),
+        mean_time_(forecast_.Expected(pending_.length() / pending_count_)) {}
+
+  // Of the pending maps, on their data.
+  Duration mean_time() const { return mean_time_; }
+
+  bool LaunchDecisiveMap() {
+    const double waves =
+        pending_count_ * stage_.stage().slots_per_task() /
+        static_cast<double>(cluster_.workers().capacity()[Resource::kMapSlots]);
+    const double threshold =
+        ToSeconds(mean_time_) *
+        std::max(kDecisiveOverMean, waves * kDecisiveShareOfRest);
+    for (const TaskIndex map :
+         pending_.Longest(kDecisiveMapsTried) | std::views::reverse) {
+      if (SecondsOf(map) < threshold) break;
+      if (LaunchClosestUnlessWaitingPays(map, Gainer::kTheMapItself)) {
+        return true;
+      }
+    }
+    return false;
   }
-  const StageDurations& durations = stage.durations();
-  const bool are_short = durations.count() > 0 && durations.Mean() < kShortMap;
-  const bool by_time = backlog <= kShallowBacklog && durations.count() > 0 &&
-                       !are_short &&
-                       placer.SpendSearchSteps(source.count() * 8);
 
-  TaskIndex hardest = 0;
-  double latest = -1;
-  for (const TaskIndex map :
-       pending.Peek(source, are_short ? kShortMapsCompared : kMapsCompared) |
-           std::views::reverse) {
-    const auto locations = stage.task(map).split.locations;
+  bool LaunchOnData() {
+    std::optional<Match> match = placer_.NodeLocalMatch(stage_);
+    if (!match) match = MakeRoomOnData(stage_, placer_);
+    if (!match) return false;
+    placer_.Launch(stage_, HardestToPlace(*match->source), *match->worker,
+                   PlacementReason::kDataHere);
+    return true;
+  }
+
+  bool LaunchElsewhere() {
+    const std::optional<Match> in_rack = placer_.RackLocalMatch(stage_);
+    return (in_rack && LaunchElsewhereFrom(*in_rack->source)) ||
+           LaunchElsewhereFrom(*placer_.BusiestHost(stage_));
+  }
+
+ private:
+  double SecondsOf(TaskIndex map) const {
+    return forecast_.Seconds(stage_.task(map).length());
+  }
+
+  bool LaunchElsewhereFrom(const HostTasks& source) {
+    const TaskIndex map = HardestToPlace(source);
+    if (LaunchClosestUnlessWaitingPays(map, Gainer::kLastInLine)) return true;
+    // A shorter map loses less by leaving, and near the job's end it frees a
+    // place in line all the same.
+    if (placer_.Backlog(stage_, source) > kShallowBacklog) return false;
+    const TaskIndex shortest = pending_.Peek(source, kMapsCompared).front();
+    return SecondsOf(shortest) < SecondsOf(map) &&
+           LaunchClosestUnlessWaitingPays(shortest, Gainer::kLastInLine);
+  }
+
+  bool LaunchClosestUnlessWaitingPays(TaskIndex map, Gainer gainer) {
+    const Worker* worker = placer_.ClosestFreeWorker(stage_, map);
+    if (worker == nullptr) return false;
+    if (IsRemote(cluster_.LocalityOf(stage_, map, worker->host()))) {
+      return LaunchIfWaitingCostsMore(stage_, forecast_, {map, *worker, gainer},
+                                      placer_);
+    }
+    placer_.Launch(stage_, map, *worker, PlacementReason::kDataHere);
+    return true;
+  }
+
+  // Of the source's longest maps, the one that its other hosts would reach
+  // last.
+  TaskIndex HardestToPlace(const HostTasks& source) {
+    const double backlog = placer_.Backlog(stage_, source);
+    TaskIndex hardest = pending_.Next(source);
+    if (backlog > kDeepBacklog || source.count() == 1) return hardest;
+    const bool knows_pace = stage_.costs().own().attempts > 0;
+    const bool are_short = knows_pace && mean_time_ < kShortMap;
+    const bool by_time = backlog <= kShallowBacklog && knows_pace &&
+                         !are_short &&
+                         placer_.SpendSearchSteps(source.count() * 8);
+
+    const double long_enough = SecondsOf(hardest) * kNearlyAsLong;
+    double latest = -1;
+    for (const TaskIndex map :
+         pending_.Peek(source, are_short ? kShortMapsCompared : kMapsCompared) |
+             std::views::reverse) {
+      if (SecondsOf(map) < long_enough) break;
+      const double soonest = SoonestTurnElsewhere(map, source, by_time);
+      if (soonest > latest) {
+        hardest = map;
+        latest = soonest;
+      }
+    }
+    return hardest;
+  }
+
+  // When the first of the map's other hosts would reach it: in seconds if
+  // `by_time`, and else as that host's backlog.
+  double SoonestTurnElsewhere(TaskIndex map, const HostTasks& source,
+                              bool by_time) const {
+    const auto locations = stage_.task(map).split.locations;
     double soonest = std::numeric_limits<double>::infinity();
     for (const LocationIndex location :
          locations | std::views::take(kHostsConsidered)) {
-      const HostTasks* other = &pending.At(location);
+      const HostTasks* other = &pending_.At(location);
       if (other == &source) continue;
-      soonest = std::min(soonest, by_time ? ToSeconds(ExpectedWait(
-                                                placer.cluster(), stage,
-                                                {&other, 1}, locations.size()))
-                                          : placer.Backlog(stage, *other));
+      soonest = std::min(
+          soonest, by_time
+                       ? ToSeconds(ExpectedWaits(cluster_, stage_, forecast_,
+                                                 {&other, 1}, locations.size())
+                                       .last)
+                       : placer_.Backlog(stage_, *other));
     }
-    if (soonest > latest) {
-      hardest = map;
-      latest = soonest;
-    }
+    return soonest;
   }
-  return hardest;
-}
 
-// What running the map on `worker` loses, against running it on its data now.
-Duration RemoteCost(const ScheduledStage& stage, TaskIndex map,
-                    const Worker& worker, const Cluster& cluster) {
-  const Resources others_pending =
-      cluster.queues().Total(&QueueUsage::pending) - stage.share().pending();
-  const Locality locality = cluster.LocalityOf(stage, map, worker.host());
-  return Scale(
-      ExpectedDuration(cluster, stage),
-      (cluster.config().slowdown.At(locality) - 1) *
-          (others_pending[Resource::kMapSlots] > 0 ? kContentionFactor : 1));
-}
-
-Duration LocalWait(const ScheduledStage& stage, TaskIndex map,
-                   const Placer& placer) {
-  std::vector<const HostTasks*> hosts;
-  for (const LocationIndex location : stage.task(map).split.locations) {
-    const HostTasks* host = &stage.pending().At(location);
-    if (hosts.size() < kHostsConsidered &&
-        placer.HasEligibleWorker(stage, host->host()) &&
-        std::ranges::count(hosts, host) == 0) {
-      hosts.push_back(host);
-    }
-  }
-  return ExpectedWait(placer.cluster(), stage, hosts, hosts.size());
-}
-
-bool LaunchIfWaitingCostsMore(ScheduledStage& stage, const HostTasks& source,
-                              Placer& placer) {
-  const TaskIndex map = HardestToPlace(stage, source, placer);
-  const Worker* worker = placer.ClosestFreeWorker(stage, map);
-  if (worker == nullptr) return false;
-
-  const Time now = placer.cluster().now();
-  const Duration cost = RemoteCost(stage, map, *worker, placer.cluster());
-  if (LocalWait(stage, map, placer) >= Scale(cost, kWaitMargin)) {
-    placer.Launch(stage, map, *worker, PlacementReason::kWaitingCostMore);
-    return true;
-  }
-  const Time since = stage.locality_wait().since().value_or(now);
-  if (now - since > Scale(cost, kPatience)) {
-    placer.Launch(stage, map, *worker, PlacementReason::kWaitedLongEnough);
-    return true;
-  }
-  return false;
-}
-
-bool IsOverloadedWithWaiters(const Cluster& cluster) {
-  constexpr Resource kSlot = Resource::kMapSlots;
-  return cluster.queues().Total(&QueueUsage::waiting_for_data)[kSlot] >
-         kOverloadFactor * cluster.workers().capacity()[kSlot];
-}
+  ScheduledStage& stage_;
+  const PendingTasks& pending_;
+  Placer& placer_;
+  const Cluster& cluster_;
+  const Forecast forecast_;
+  const double pending_count_;
+  const Duration mean_time_;
+};
 
 class PlannedPolicy final : public PlacementPolicy {
  public:
   Verdict Place(ScheduledStage& stage, Placer& placer) const override {
     if (stage.pending().hosts().empty()) return {};
-
-    std::optional<Match> local = placer.NodeLocalMatch(stage);
-    if (!local) local = MakeRoomOnData(stage, placer);
-    if (local) {
-      placer.Launch(stage, HardestToPlace(stage, *local->source, placer),
-                    *local->worker, PlacementReason::kDataHere);
+    Planner planner(stage, placer);
+    if (planner.LaunchDecisiveMap() || planner.LaunchOnData() ||
+        planner.LaunchElsewhere()) {
       return {.launched = true};
     }
-
-    const Cluster& cluster = placer.cluster();
-    if (IsOverloadedWithWaiters(cluster) &&
-        placer.LaunchClosest(stage, PlacementReason::kWaitingCostMore)) {
-      return {.launched = true};
-    }
-    const std::optional<Match> in_rack = placer.RackLocalMatch(stage);
-    if ((in_rack &&
-         LaunchIfWaitingCostsMore(stage, *in_rack->source, placer)) ||
-        LaunchIfWaitingCostsMore(stage, *placer.BusiestHost(stage), placer)) {
-      return {.launched = true};
-    }
-    return {.ask_again = cluster.now() + ExpectedDuration(cluster, stage) / 20};
+    return {.ask_again = placer.cluster().now() + planner.mean_time() / 20};
   }
 };
 

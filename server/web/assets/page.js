@@ -155,6 +155,8 @@ function jobPage(data) {
         'Timeline', timeline(data.attempts, now),
         !data.are_all_attempts &&
             note('These are the latest attempts, and older ones that still run.')),
+    data.costs.length > 0 &&
+        section('What maps cost', data.costs.map(line => element('p', {}, line))),
     data.failures > 0 && failuresOf(data),
     counters.length > 0 &&
         section('Counters', table(counters, {

@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import jobtracker.v1.JobSpec;
 import jobtracker.v1.NewJobIdResponse;
 import jobtracker.v1.ShippedFile;
@@ -106,6 +108,7 @@ final class Submission {
     }
     spec.setRunner("hadoop")
         .setOwnCommitter(true)
+        .setProgram(ByteString.copyFromUtf8(describeProgram()))
         .setName(conf.getJobName())
         .setQueue(conf.getQueueName())
         .setPriority(Views.parsePriority(conf.getTrimmed(MRJobConfig.PRIORITY, "DEFAULT")))
@@ -119,6 +122,18 @@ final class Submission {
             conf.getLong(MRJobConfig.TASK_TIMEOUT, MRJobConfig.DEFAULT_TASK_TIMEOUT_MILLIS))
         .setSpeculateMaps(conf.getMapSpeculativeExecution())
         .setSlowStart(conf.getDouble(MRJobConfig.COMPLETED_MAPS_FOR_REDUCE_SLOWSTART, 0.05));
+  }
+
+  /** The settings that name the code which the job's maps run, in either API or in streaming. */
+  private String describeProgram() {
+    return Stream.of(
+            MRJobConfig.MAP_CLASS_ATTR,
+            MRJobConfig.INPUT_FORMAT_CLASS_ATTR,
+            "mapred.mapper.class",
+            "mapred.input.format.class",
+            "stream.map.streamprocessor")
+        .map(key -> conf.get(key, ""))
+        .collect(Collectors.joining("\n"));
   }
 
   private void shipTree(Path path) throws IOException {

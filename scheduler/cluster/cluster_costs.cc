@@ -1,0 +1,86 @@
+// The part of Cluster that feeds the cost model and asks it.
+
+#include <algorithm>
+
+#include "scheduler/cluster/cluster.h"
+
+namespace jobtracker {
+namespace {
+
+// A program is stored when one of its jobs ends, and after this many maps.
+constexpr int kMapsBetweenSaves = 16;
+
+}  // namespace
+
+Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
+  Forecast forecast = costs_.ForecastFor(stage.costs());
+  const AttemptLog::AttemptSet& live = stage.job().attempts().live();
+  if (stage.costs().own().attempts > 0 || live.empty()) return forecast;
+
+  // None of its maps has finished. If the first has run for long already, they
+  // take longer than other jobs' maps suggest.
+  const Attempt& first = live.At(0);
+  if (StageKindOf(first.id.task) != stage.kind()) return forecast;
+  const Duration elapsed = now_ - first.start;
+  const Duration expected = forecast.Expected(
+      stage.task(first.id.task.index).length(), first.locality);
+  const double factor =
+      std::max(1.0, ToSeconds(elapsed + forecast.Remaining(expected, elapsed)) /
+                        ToSeconds(expected));
+  forecast.fixed_seconds *= factor;
+  forecast.seconds_per_byte *= factor;
+  return forecast;
+}
+
+void Cluster::EndLocalityWait(ScheduledStage& stage) {
+  LocalityWait& wait = stage.locality_wait();
+  costs_.NoteWait(stage.costs_, now_ - wait.since().value_or(now_));
+  wait.End();
+}
+
+void Cluster::OpenCosts(ScheduledJob& job) {
+  ScheduledStage& maps = job.stage(StageKind::kMap);
+  const int32_t pending = maps.stage().Count(TaskState::kPending);
+  maps.costs_ =
+      costs_.Open(job.job().settings().program,
+                  maps.pending().length() / std::max(1, pending), now_);
+  while (const std::optional<std::string> name = costs_.ForgetOldProgram()) {
+    changes_.SaveProgram(*name, nullptr);
+  }
+}
+
+void Cluster::CloseCosts(ScheduledJob& job) {
+  if (job.job().lifecycle().costs) return;
+  job.job_->KeepCosts(costs_.Describe(job.stage(StageKind::kMap).costs()));
+  SaveProgramOf(job.job());
+}
+
+void Cluster::SaveProgramOf(const JobInProgress& job) {
+  const std::string& name = job.settings().program;
+  if (std::shared_ptr<const Program> program = costs_.FindProgram(name)) {
+    changes_.SaveProgram(name, std::move(program));
+  }
+}
+
+void Cluster::LearnFrom(ScheduledStage& stage, const Attempt& attempt,
+                        HostId host, bool has_finished) {
+  // An unfinished map can only show that a remote read is slower than believed.
+  if (!stage.stage().reads_splits() ||
+      !(has_finished || IsRemote(attempt.locality))) {
+    return;
+  }
+  costs_.Learn(
+      stage.costs_,
+      {.length = stage.task(attempt.id.task.index).length(),
+       .time = now_ - attempt.start,
+       .locality = attempt.locality,
+       .host = host,
+       .read_wait = attempt.read.bytes > 0 ? std::optional(attempt.read.wait)
+                                           : std::nullopt,
+       .has_finished = has_finished});
+  if (has_finished && stage.costs().own().attempts % kMapsBetweenSaves == 0) {
+    SaveProgramOf(stage.job());
+  }
+}
+
+}  // namespace jobtracker

@@ -1,0 +1,244 @@
+#include "scheduler/costs/cost_model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+#include <utility>
+
+namespace jobtracker {
+namespace {
+
+// A remote attempt tells the pace only through a slowdown that may be wrong.
+constexpr double kWeightOfRemoteTime = 0.05;
+// How far one attempt moves the cluster's length share towards its job's.
+constexpr double kLengthShareGain = 0.02;
+// Other programs' maps say little about maps that are many times as long.
+constexpr double kFurthestExtrapolation = 10;
+
+// Until one kind of remote read has been seen, it is taken to move with the
+// other: leaving the rack adds this many times as much as staying in it.
+constexpr double kOffRackOverRackLocal = 2;
+// No number of attempts makes the model surer than this many do.
+constexpr int64_t kMostEvidence = 12;
+// How many attempts a slowdown from a wider source counts for. The settings and
+// the cluster say little about one program, and a program more about its job.
+constexpr double kWeightOfOtherPrograms = 0.2;
+constexpr double kWeightOfOwnProgram = 1;
+// If maps' times vary this much anyway, the wider source counts one more.
+constexpr double kSpreadWorthOneAttempt = 0.3;
+
+// A trial may lose as much time as has been spent waiting, divided by one and
+// by this many more for each remote attempt that the model has seen.
+constexpr double kWaitPerEvidence = 8;
+
+double SecondsOf(const Observation& observation) {
+  return ToSeconds(std::max(observation.time, Duration(1)));
+}
+
+double WeightOf(int64_t attempts) {
+  return static_cast<double>(std::min(attempts, kMostEvidence));
+}
+
+// Moves `usual` towards what `reads` say, the further the more they rest on.
+double Blend(double usual, const RemoteReads& reads, double weight_of_usual) {
+  const double weight = WeightOf(reads.attempts());
+  return std::max(1.0, usual + (reads.slowdown() - usual) * weight /
+                                   (weight + weight_of_usual));
+}
+
+Slowdown Refine(const Slowdown& usual, const Experience& experience,
+                double weight_of_usual) {
+  const auto shift = [&](Locality locality) {
+    return Blend(usual.At(locality), experience.reads(locality),
+                 weight_of_usual) -
+           usual.At(locality);
+  };
+  return {Blend(usual.rack_local +
+                    shift(Locality::kOffRack) / kOffRackOverRackLocal,
+                experience.rack_local, weight_of_usual),
+          Blend(usual.off_rack +
+                    shift(Locality::kRackLocal) * kOffRackOverRackLocal,
+                experience.off_rack, weight_of_usual)};
+}
+
+}  // namespace
+
+JobCosts CostModel::Open(const std::string& program, double mean_length,
+                         Time now) {
+  JobCosts job;
+  job.mean_length_ = mean_length;
+  job.number_ = ++jobs_opened_;
+  if (program.empty()) return job;
+  std::shared_ptr<Program>& known = programs_[program];
+  if (known == nullptr) known = std::make_shared<Program>();
+  known->last_run = now;
+  job.program_ = known;
+  return job;
+}
+
+void CostModel::Learn(JobCosts& job, const Observation& observation) {
+  const Forecast forecast = ForecastFor(job);
+  if (IsRemote(observation.locality)) LearnSlowdown(job, observation, forecast);
+  if (observation.has_finished) LearnPace(job, observation, forecast);
+}
+
+void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
+                              const Forecast& forecast) {
+  const std::optional<double> slowdown =
+      SlowdownShownBy(observation, job, forecast);
+  if (!slowdown) return;
+  for (Experience* experience : std::initializer_list<Experience*>{
+           &job.own_, job.program_.get(), &cluster_}) {
+    if (experience == nullptr) continue;
+    RemoteReads& reads = experience->reads(observation.locality);
+    if (experience == &cluster_) {
+      reads.AddVoteOfJob(job.number_,
+                         job.own_.reads(observation.locality).slowdown());
+    } else {
+      reads.AddVoteOfHost(observation.host, *slowdown, forecast.spread);
+    }
+    if (observation.has_finished) reads.CountFinishedAttempt();
+  }
+}
+
+// Nothing if the attempt does not tell.
+std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
+                                                 const JobCosts& job,
+                                                 const Forecast& forecast) {
+  const double time = SecondsOf(observation);
+  const double believed = forecast.slowdown.At(observation.locality);
+  // Reading can have added no more than the time that it took, however slow the
+  // host or the map was otherwise.
+  const double most =
+      observation.read_wait
+          ? time / std::max(time - ToSeconds(*observation.read_wait), 1e-3)
+          : HUGE_VAL;
+  const bool knows_time_on_data =
+      job.own_.local_attempts > 0 ||
+      (job.program_ && job.program_->local_attempts > 0);
+  if (!knows_time_on_data) {
+    return most < believed ? std::optional(most) : std::nullopt;
+  }
+  const double slowdown =
+      time / ToSeconds(forecast.Expected(observation.length));
+  if (!observation.has_finished &&
+      slowdown <= believed * MostByChance(forecast.spread)) {
+    return std::nullopt;
+  }
+  // Chance makes some maps quicker than expected and others slower. The first
+  // would outweigh the second if only those were cut off.
+  return observation.read_wait ? std::clamp(slowdown, 1.0, std::max(1.0, most))
+                               : slowdown;
+}
+
+void CostModel::LearnPace(JobCosts& job, const Observation& observation,
+                          const Forecast& forecast) {
+  const bool is_remote = IsRemote(observation.locality);
+  const double on_data =
+      SecondsOf(observation) / forecast.slowdown.At(observation.locality);
+  const double usual_share = UsualLengthShare(job);
+  for (Experience* experience : std::initializer_list<Experience*>{
+           &job.own_, job.program_.get(), &cluster_}) {
+    if (experience == nullptr) continue;
+    experience->pace.Add(observation.length, on_data,
+                         is_remote ? kWeightOfRemoteTime : 1, usual_share);
+    ++experience->attempts;
+    if (!is_remote) ++experience->local_attempts;
+  }
+  length_share_ += kLengthShareGain *
+                   (job.own_.pace.LengthShare(length_share_) - length_share_);
+}
+
+double CostModel::UsualLengthShare(const JobCosts& job) const {
+  return job.program_ ? job.program_->pace.LengthShare(length_share_)
+                      : length_share_;
+}
+
+Forecast CostModel::ForecastFor(const JobCosts& job) const {
+  const Program* program = job.program_.get();
+  Forecast forecast;
+  forecast.spread = cluster_.pace.Spread(forecast.spread);
+  if (program != nullptr) {
+    forecast.spread = program->pace.Spread(forecast.spread);
+  }
+  forecast.spread = job.own_.pace.Spread(forecast.spread);
+  forecast.slowdown = SlowdownFor(job, forecast.spread);
+
+  // A point on the line: a map of this length takes that long.
+  const double share = job.own_.pace.LengthShare(UsualLengthShare(job));
+  double length = job.mean_length_;
+  double seconds = forecast.fixed_seconds;
+  if (job.own_.attempts > 0) {
+    length = job.own_.pace.mean_length;
+    seconds = job.own_.pace.mean_seconds;
+  } else if (program != nullptr && program->attempts > 0) {
+    seconds = program->pace.Seconds(length, share);
+  } else if (cluster_.attempts > 0) {
+    const Pace& pace = cluster_.pace;
+    seconds = std::clamp(pace.Seconds(length, pace.LengthShare(share)),
+                         pace.mean_seconds / kFurthestExtrapolation,
+                         pace.mean_seconds * kFurthestExtrapolation);
+  }
+  forecast.fixed_seconds = length < 1 ? seconds : seconds * (1 - share);
+  forecast.seconds_per_byte = length < 1 ? 0 : seconds * share / length;
+  return forecast;
+}
+
+Slowdown CostModel::SlowdownFor(const JobCosts& job, double spread) const {
+  const double noise = std::pow(spread / kSpreadWorthOneAttempt, 2);
+  Slowdown slowdown =
+      Refine(first_belief_, cluster_, noise + kWeightOfOtherPrograms);
+  if (job.program_) {
+    slowdown = Refine(slowdown, *job.program_, noise + kWeightOfOtherPrograms);
+  }
+  return Refine(slowdown, job.own_, noise + kWeightOfOwnProgram);
+}
+
+LearnedCosts CostModel::Describe(const JobCosts& job) const {
+  const auto count = [&](auto attempts_in) -> LearnedCosts::Attempts {
+    return {attempts_in(job.own_),
+            job.program_ ? attempts_in(*job.program_) : 0,
+            attempts_in(cluster_)};
+  };
+  const Forecast forecast = ForecastFor(job);
+  return {forecast.fixed_seconds,
+          forecast.seconds_per_byte,
+          forecast.slowdown,
+          count([](const Experience& e) { return e.attempts; }),
+          count([](const Experience& e) { return e.rack_local.attempts(); }),
+          count([](const Experience& e) { return e.off_rack.attempts(); })};
+}
+
+Duration CostModel::TypicalTime() const {
+  Forecast typical;
+  if (cluster_.attempts > 0) typical.fixed_seconds = cluster_.pace.mean_seconds;
+  return typical.Expected(0);
+}
+
+bool CostModel::IsWorthATrial(const JobCosts& job, double loss,
+                              double waiting) const {
+  const Experience& shared = job.program_ ? *job.program_ : cluster_;
+  const double evidence =
+      WeightOf(shared.rack_local.attempts() + shared.off_rack.attempts());
+  return ToSeconds(shared.waited) + waiting >
+         loss * (1 + kWaitPerEvidence * evidence);
+}
+
+std::shared_ptr<const Program> CostModel::FindProgram(
+    const std::string& name) const {
+  const auto found = programs_.find(name);
+  return found == programs_.end() ? nullptr : found->second;
+}
+
+void CostModel::RestoreProgram(const std::string& name, Program program) {
+  programs_[name] = std::make_shared<Program>(std::move(program));
+}
+
+std::optional<std::string> CostModel::ForgetOldProgram() {
+  if (programs_.size() <= kMostPrograms) return std::nullopt;
+  const auto oldest = std::ranges::min_element(
+      programs_, {}, [](const auto& entry) { return entry.second->last_run; });
+  return programs_.extract(oldest).key();
+}
+
+}  // namespace jobtracker

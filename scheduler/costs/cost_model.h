@@ -1,0 +1,115 @@
+#ifndef SCHEDULER_COSTS_COST_MODEL_H_
+#define SCHEDULER_COSTS_COST_MODEL_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "absl/container/btree_map.h"
+#include "base/time.h"
+#include "scheduler/config.h"
+#include "scheduler/costs/experience.h"
+#include "scheduler/costs/forecast.h"
+#include "scheduler/costs/learned_costs.h"
+#include "scheduler/types.h"
+
+namespace jobtracker {
+
+// What one attempt at a map has shown.
+struct Observation {
+  double length = 0;
+  Duration time{};
+  Locality locality = Locality::kNone;
+  HostId host = 0;
+  // The part of `time` in which it waited for its input, if its worker said.
+  std::optional<Duration> read_wait;
+  // False if it still runs or was stopped, and so needs longer than `time`.
+  bool has_finished = true;
+};
+
+// A job's part of the cost model. Only the model changes it.
+class JobCosts {
+ public:
+  const Experience& own() const { return own_; }
+  // Whether a map of this job, or of its program, has finished.
+  bool has_timed_a_map() const {
+    return own_.attempts > 0 || (program_ && program_->attempts > 0);
+  }
+
+ private:
+  friend class CostModel;
+
+  int32_t number_ = 0;
+  double mean_length_ = 0;
+  Experience own_;
+  // Null if the job's program is not known.
+  std::shared_ptr<Program> program_;
+};
+
+// Learns how long maps take, and what it adds to run them away from their data.
+// It goes by a job's own attempts; as far as those do not tell, by its
+// program's; then by the cluster's; and last by the settings.
+//
+// It knows nothing of workers, tasks or policies. No call's cost grows with the
+// number of jobs or attempts.
+class CostModel {
+ public:
+  static constexpr size_t kMostPrograms = 1000;
+
+  void SetFirstBelief(const Slowdown& slowdown) { first_belief_ = slowdown; }
+
+  // For a job whose splits have this mean length. `program` may be empty.
+  JobCosts Open(const std::string& program, double mean_length, Time now);
+  void Learn(JobCosts& job, const Observation& observation);
+
+  Forecast ForecastFor(const JobCosts& job) const;
+  LearnedCosts Describe(const JobCosts& job) const;
+  // Of the cluster's recent maps, on their data.
+  Duration TypicalTime() const;
+
+  // A job that never reads remote data would never learn that doing so is, or
+  // has become, cheap. So now and then a map goes away as a trial. What trials
+  // lose is kept to a small part of the time that waiting takes, and the more
+  // attempts agree, the smaller.
+  void NoteWait(JobCosts& job, Duration wait) { Shared(job).waited += wait; }
+  void NoteRemoteLaunch(JobCosts& job) { Shared(job).waited = {}; }
+  // `loss` is what the trial would cost if the forecast is right, and `waiting`
+  // is a wait that NoteWait has not yet been told. Both are in seconds.
+  bool IsWorthATrial(const JobCosts& job, double loss, double waiting) const;
+
+  // Null if it is unknown.
+  std::shared_ptr<const Program> FindProgram(const std::string& name) const;
+  void RestoreProgram(const std::string& name, Program program);
+  // If it knows more than kMostPrograms, it forgets the one that has not run
+  // for longest, and returns its name.
+  std::optional<std::string> ForgetOldProgram();
+
+ private:
+  // What the job has in common with later ones.
+  Experience& Shared(JobCosts& job) {
+    return job.program_ ? *job.program_ : cluster_;
+  }
+  double UsualLengthShare(const JobCosts& job) const;
+  Slowdown SlowdownFor(const JobCosts& job, double spread) const;
+  static std::optional<double> SlowdownShownBy(const Observation& observation,
+                                               const JobCosts& job,
+                                               const Forecast& forecast);
+  void LearnSlowdown(JobCosts& job, const Observation& observation,
+                     const Forecast& forecast);
+  void LearnPace(JobCosts& job, const Observation& observation,
+                 const Forecast& forecast);
+
+  Slowdown first_belief_;
+  int32_t jobs_opened_ = 0;
+  Experience cluster_;
+  // The length share within recent jobs. The cluster's pace cannot tell it, as
+  // that mixes programs that differ in speed.
+  double length_share_ = 0.9;
+  absl::btree_map<std::string, std::shared_ptr<Program>> programs_;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_COSTS_COST_MODEL_H_

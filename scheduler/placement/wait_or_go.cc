@@ -1,0 +1,127 @@
+#include "scheduler/placement/wait_or_go.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "scheduler/placement/wait_estimate.h"
+
+namespace jobtracker {
+namespace {
+
+// A wait must exceed the cost of a remote read by this factor, since the read
+// is certain and the wait is a guess.
+constexpr double kWaitMargin = 1.3;
+// While other jobs wait, a remote read's extra slot time is their loss too, so
+// it counts this many times.
+constexpr double kContentionFactor = 1.5;
+// A job that has waited this many times the cost stops trusting the estimates.
+constexpr double kPatience = 3;
+// The share of all waiting maps, of any job, that are taken to be ahead of one.
+constexpr double kShareAhead = 0.65;
+// A wait below this share of the cost is not worth a trial: even a remote read
+// that turned out to be free would save little.
+constexpr double kLeastWaitForTrial = 0.1;
+// A trial is reckoned to lose at least this share of the cost.
+constexpr double kLeastLossOfTrial = 0.3;
+
+// What running the map on the offered worker loses, against running it on its
+// data now.
+double RemoteCost(const ScheduledStage& stage, const Forecast& forecast,
+                  const RemoteOffer& offer, const Cluster& cluster) {
+  const Resources others_pending =
+      cluster.queues().Total(&QueueUsage::pending) - stage.share().pending();
+  const Locality locality =
+      cluster.LocalityOf(stage, offer.map, offer.worker.host());
+  return forecast.Seconds(stage.task(offer.map).length()) *
+         (forecast.slowdown.At(locality) - 1) *
+         (others_pending[Resource::kMapSlots] > 0 ? kContentionFactor : 1);
+}
+
+// The wait that other jobs' maps cause, which WaitOnHosts does not see. It is
+// in units of a map's time.
+double TurnsBehindCrowd(const Cluster& cluster) {
+  constexpr Resource kSlot = Resource::kMapSlots;
+  return kShareAhead *
+         static_cast<double>(
+             cluster.queues().Total(&QueueUsage::waiting_for_data)[kSlot]) /
+         static_cast<double>(cluster.workers().capacity()[kSlot]);
+}
+
+// From what runs on the map's hosts, and from its own job's maps that wait
+// there. Nothing if none of them has a worker for it.
+std::optional<double> WaitOnHosts(const ScheduledStage& stage,
+                                  const Forecast& forecast,
+                                  const RemoteOffer& offer,
+                                  const Placer& placer) {
+  std::vector<const HostTasks*> hosts;
+  double maps = 0;
+  double length = 0;
+  for (const LocationIndex location : stage.task(offer.map).split.locations) {
+    const HostTasks* host = &stage.pending().At(location);
+    if (hosts.size() < kHostsConsidered &&
+        placer.HasEligibleWorker(stage, host->host()) &&
+        std::ranges::count(hosts, host) == 0) {
+      hosts.push_back(host);
+      maps += host->count();
+      length += host->length();
+    }
+  }
+  const Waits waits =
+      ExpectedWaits(placer.cluster(), stage, forecast, hosts, hosts.size());
+  if (waits.first == Duration::max()) return std::nullopt;
+  if (offer.gainer == Gainer::kTheMapItself) return ToSeconds(waits.first);
+  // What counts is when maps end, and the last in line may be of another length
+  // than this one.
+  const double longer_by = forecast.Seconds(length / maps) -
+                           forecast.Seconds(stage.task(offer.map).length());
+  return std::max(ToSeconds(waits.first), ToSeconds(waits.last) + longer_by);
+}
+
+// `wait` and `cost` are in seconds. Nothing if the map should wait.
+std::optional<PlacementReason> ReasonToGo(const ScheduledStage& stage,
+                                          double wait, double cost,
+                                          Gainer gainer,
+                                          const Cluster& cluster) {
+  if (wait >= cost * kWaitMargin) return PlacementReason::kWaitingCostMore;
+  const double waited = ToSeconds(
+      cluster.now() - stage.locality_wait().since().value_or(cluster.now()));
+  if (waited > cost * kPatience) return PlacementReason::kWaitedLongEnough;
+  // A map that decides the job's end is no map to experiment with.
+  if (gainer == Gainer::kLastInLine && wait > cost * kLeastWaitForTrial &&
+      cluster.costs().IsWorthATrial(
+          stage.costs(), std::max(cost - wait, cost * kLeastLossOfTrial),
+          waited)) {
+    return PlacementReason::kTrial;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool LaunchIfWaitingCostsMore(ScheduledStage& stage, const Forecast& forecast,
+                              const RemoteOffer& offer, Placer& placer) {
+  const Cluster& cluster = placer.cluster();
+  const double cost = RemoteCost(stage, forecast, offer, cluster);
+  double wait = TurnsBehindCrowd(cluster) *
+                forecast.Seconds(stage.task(offer.map).length());
+  // The second estimate takes far longer to make than the first.
+  if (wait <= cost * kWaitMargin) {
+    const std::optional<double> on_hosts =
+        WaitOnHosts(stage, forecast, offer, placer);
+    if (!on_hosts) {
+      placer.Launch(stage, offer.map, offer.worker,
+                    PlacementReason::kHostsUnavailable);
+      return true;
+    }
+    wait = std::max(wait, *on_hosts);
+  }
+  stage.locality_wait().NoteComparison(
+      offer.map, {FromForecast(wait), FromForecast(cost)});
+  const std::optional<PlacementReason> reason =
+      ReasonToGo(stage, wait, cost, offer.gainer, cluster);
+  if (reason) placer.Launch(stage, offer.map, offer.worker, *reason);
+  return reason.has_value();
+}
+
+}  // namespace jobtracker
