@@ -34,7 +34,10 @@ Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
 
 void Cluster::EndLocalityWait(ScheduledStage& stage) {
   LocalityWait& wait = stage.locality_wait();
-  costs_.NoteWait(stage.costs_, now_ - wait.since().value_or(now_));
+  // No trial could have spared a pinned map its wait.
+  if (wait.since() && !stage.is_pinned()) {
+    costs_.NoteWait(stage.costs_, now_ - *wait.since());
+  }
   wait.End();
 }
 

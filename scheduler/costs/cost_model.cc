@@ -168,7 +168,10 @@ Forecast CostModel::ForecastFor(const JobCosts& job) const {
   const double share = job.own_.pace.LengthShare(UsualLengthShare(job));
   double length = job.mean_length_;
   double seconds = forecast.fixed_seconds;
-  if (job.own_.attempts > 0) {
+  // If the job's remote maps could overrule its program's local ones, they would
+  // confirm whatever slowdown is believed.
+  if (job.own_.local_attempts > 0 ||
+      (job.own_.attempts > 0 && !(program && program->local_attempts > 0))) {
     length = job.own_.pace.mean_length;
     seconds = job.own_.pace.mean_seconds;
   } else if (program != nullptr && program->attempts > 0) {
