@@ -88,7 +88,7 @@ struct Comparison {
   Duration cost{};
 };
 
-// What a map's worker measured of its input. With no bytes, it measured
+// What a map's worker has measured of its input. With no bytes, it measured
 // nothing.
 struct InputRead {
   int64_t bytes = 0;

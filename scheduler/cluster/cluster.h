@@ -120,7 +120,7 @@ class Cluster {
   // Hands an attempt that was launched in this round to another worker.
   void Move(const Worker& from, const AttemptId& id, const Worker& to);
   void NoteProgress(const Worker& worker, const HeldAttempt& held,
-                    float progress, std::string message);
+                    float progress, std::string message, const InputRead& read);
   // The attempt has only its commit left: frees its slots, and learns from its
   // duration. This one takes orphans too.
   void FinishWork(Worker& worker, const HeldAttempt& held,

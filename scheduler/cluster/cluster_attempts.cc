@@ -77,10 +77,12 @@ void Cluster::Move(const Worker& from, const AttemptId& id, const Worker& to) {
 }
 
 void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
-                           float progress, std::string message) {
+                           float progress, std::string message,
+                           const InputRead& read) {
+  JobInProgress& job = *held.stage->owner().job_;
+  job.NoteProgress(*held.attempt, progress, std::move(message));
+  job.NoteRead(*held.attempt, read);
   LearnFrom(*held.stage, *held.attempt, worker.host(), /*has_finished=*/false);
-  held.stage->owner().job_->NoteProgress(*held.attempt, progress,
-                                         std::move(message));
 }
 
 void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,

@@ -13,7 +13,7 @@ constexpr int kMapsBetweenSaves = 16;
 }  // namespace
 
 Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
-  Forecast forecast = costs_.ForecastFor(stage.costs());
+  const Forecast forecast = costs_.ForecastFor(stage.costs());
   const AttemptLog::AttemptSet& live = stage.job().attempts().live();
   if (stage.costs().own().attempts > 0 || live.empty()) return forecast;
 
@@ -24,12 +24,11 @@ Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
   const Duration elapsed = now_ - first.start;
   const Duration expected = forecast.Expected(
       stage.task(first.id.task.index).length(), first.locality);
-  const double factor =
-      std::max(1.0, ToSeconds(elapsed + forecast.Remaining(expected, elapsed)) /
-                        ToSeconds(expected));
-  forecast.fixed_seconds *= factor;
-  forecast.seconds_per_byte *= factor;
-  return forecast;
+  const Duration likely = elapsed + forecast.Remaining(expected, elapsed);
+  return likely <= expected
+             ? forecast
+             : costs_.ForecastFor(stage.costs(),
+                                  ToSeconds(likely) / ToSeconds(expected));
 }
 
 void Cluster::EndLocalityWait(ScheduledStage& stage) {
@@ -72,15 +71,13 @@ void Cluster::LearnFrom(ScheduledStage& stage, const Attempt& attempt,
       !(has_finished || IsRemote(attempt.locality))) {
     return;
   }
-  costs_.Learn(
-      stage.costs_,
-      {.length = stage.task(attempt.id.task.index).length(),
-       .time = now_ - attempt.start,
-       .locality = attempt.locality,
-       .host = host,
-       .read_wait = attempt.read.bytes > 0 ? std::optional(attempt.read.wait)
-                                           : std::nullopt,
-       .has_finished = has_finished});
+  costs_.Learn(stage.costs_,
+               {.length = stage.task(attempt.id.task.index).length(),
+                .time = now_ - attempt.start,
+                .locality = attempt.locality,
+                .host = host,
+                .read = attempt.read,
+                .has_finished = has_finished});
   if (has_finished && stage.costs().own().attempts % kMapsBetweenSaves == 0) {
     SaveProgramOf(stage.job());
   }

@@ -80,6 +80,14 @@ void CostModel::Learn(JobCosts& job, const Observation& observation) {
   const Forecast forecast = ForecastFor(job);
   if (IsRemote(observation.locality)) LearnSlowdown(job, observation, forecast);
   if (observation.has_finished) LearnPace(job, observation, forecast);
+  if (observation.read.bytes > 0) LearnReadSpeed(observation);
+}
+
+void CostModel::LearnReadSpeed(const Observation& observation) {
+  const InputRead& read = observation.read;
+  if (observation.locality == Locality::kNodeLocal) node_local_speed_.Add(read);
+  if (observation.locality == Locality::kRackLocal) rack_local_speed_.Add(read);
+  if (observation.locality == Locality::kOffRack) off_rack_speed_.Add(read);
 }
 
 void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
@@ -109,9 +117,11 @@ std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
   const double believed = forecast.slowdown.At(observation.locality);
   // Reading can have added no more than the time that it took, however slow the
   // host or the map was otherwise.
+  const bool is_measured =
+      observation.read.bytes > 0 && observation.has_finished;
   const double most =
-      observation.read_wait
-          ? time / std::max(time - ToSeconds(*observation.read_wait), 1e-3)
+      is_measured
+          ? time / std::max(time - ToSeconds(observation.read.wait), 1e-3)
           : HUGE_VAL;
   const bool knows_time_on_data =
       job.own_.local_attempts > 0 ||
@@ -121,14 +131,17 @@ std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
   }
   const double slowdown =
       time / ToSeconds(forecast.Expected(observation.length));
-  if (!observation.has_finished &&
-      slowdown <= believed * MostByChance(forecast.spread)) {
-    return std::nullopt;
+  if (!observation.has_finished) {
+    const bool is_overdue = slowdown > believed * MostByChance(forecast.spread);
+    const bool is_busy_otherwise = observation.read.bytes > 0 &&
+                                   observation.read.wait < observation.time / 2;
+    return is_overdue && !is_busy_otherwise ? std::optional(slowdown)
+                                            : std::nullopt;
   }
   // Chance makes some maps quicker than expected and others slower. The first
   // would outweigh the second if only those were cut off.
-  return observation.read_wait ? std::clamp(slowdown, 1.0, std::max(1.0, most))
-                               : slowdown;
+  return is_measured ? std::clamp(slowdown, 1.0, std::max(1.0, most))
+                     : slowdown;
 }
 
 void CostModel::LearnPace(JobCosts& job, const Observation& observation,
@@ -154,7 +167,7 @@ double CostModel::UsualLengthShare(const JobCosts& job) const {
                       : length_share_;
 }
 
-Forecast CostModel::ForecastFor(const JobCosts& job) const {
+Forecast CostModel::ForecastFor(const JobCosts& job, double stretch) const {
   const Program* program = job.program_.get();
   Forecast forecast;
   forecast.spread = cluster_.pace.Spread(forecast.spread);
@@ -162,14 +175,13 @@ Forecast CostModel::ForecastFor(const JobCosts& job) const {
     forecast.spread = program->pace.Spread(forecast.spread);
   }
   forecast.spread = job.own_.pace.Spread(forecast.spread);
-  forecast.slowdown = SlowdownFor(job, forecast.spread);
 
   // A point on the line: a map of this length takes that long.
   const double share = job.own_.pace.LengthShare(UsualLengthShare(job));
   double length = job.mean_length_;
   double seconds = forecast.fixed_seconds;
-  // If the job's remote maps could overrule its program's local ones, they would
-  // confirm whatever slowdown is believed.
+  // If the job's remote maps could overrule its program's local ones, they
+  // would confirm whatever slowdown is believed.
   if (job.own_.local_attempts > 0 ||
       (job.own_.attempts > 0 && !(program && program->local_attempts > 0))) {
     length = job.own_.pace.mean_length;
@@ -182,15 +194,33 @@ Forecast CostModel::ForecastFor(const JobCosts& job) const {
                          pace.mean_seconds / kFurthestExtrapolation,
                          pace.mean_seconds * kFurthestExtrapolation);
   }
+  seconds *= stretch;
   forecast.fixed_seconds = length < 1 ? seconds : seconds * (1 - share);
   forecast.seconds_per_byte = length < 1 ? 0 : seconds * share / length;
+  forecast.slowdown = SlowdownFor(job, forecast);
   return forecast;
 }
 
-Slowdown CostModel::SlowdownFor(const JobCosts& job, double spread) const {
-  const double noise = std::pow(spread / kSpreadWorthOneAttempt, 2);
-  Slowdown slowdown =
-      Refine(first_belief_, cluster_, noise + kWeightOfOtherPrograms);
+// Where workers have measured reads, a job's slowdown follows from how long its
+// maps take anyway. That beats `usual`, which comes from other programs.
+Slowdown CostModel::SlowdownByReadSpeed(Slowdown usual, double length,
+                                        const Forecast& forecast) const {
+  const auto slowdown_at = [&](const ReadSpeed& speed, double otherwise) {
+    if (length < 1 || !speed.is_known()) return otherwise;
+    const double added =
+        speed.SecondsFor(length) - node_local_speed_.SecondsFor(length);
+    return 1 + std::max(0.0, added) / ToSeconds(forecast.Expected(length));
+  };
+  return {slowdown_at(rack_local_speed_, usual.rack_local),
+          slowdown_at(off_rack_speed_, usual.off_rack)};
+}
+
+Slowdown CostModel::SlowdownFor(const JobCosts& job,
+                                const Forecast& forecast) const {
+  const double noise = std::pow(forecast.spread / kSpreadWorthOneAttempt, 2);
+  Slowdown slowdown = SlowdownByReadSpeed(
+      Refine(first_belief_, cluster_, noise + kWeightOfOtherPrograms),
+      job.mean_length_, forecast);
   if (job.program_) {
     slowdown = Refine(slowdown, *job.program_, noise + kWeightOfOtherPrograms);
   }

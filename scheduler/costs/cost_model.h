@@ -13,6 +13,7 @@
 #include "scheduler/costs/experience.h"
 #include "scheduler/costs/forecast.h"
 #include "scheduler/costs/learned_costs.h"
+#include "scheduler/costs/read_speed.h"
 #include "scheduler/types.h"
 
 namespace jobtracker {
@@ -23,8 +24,7 @@ struct Observation {
   Duration time{};
   Locality locality = Locality::kNone;
   HostId host = 0;
-  // The part of `time` in which it waited for its input, if its worker said.
-  std::optional<Duration> read_wait;
+  InputRead read;
   // False if it still runs or was stopped, and so needs longer than `time`.
   bool has_finished = true;
 };
@@ -64,7 +64,9 @@ class CostModel {
   JobCosts Open(const std::string& program, double mean_length, Time now);
   void Learn(JobCosts& job, const Observation& observation);
 
-  Forecast ForecastFor(const JobCosts& job) const;
+  // `stretch` is for a caller that can see the maps take that many times as
+  // long as the model has had a chance to learn.
+  Forecast ForecastFor(const JobCosts& job, double stretch = 1) const;
   LearnedCosts Describe(const JobCosts& job) const;
   // Of the cluster's recent maps, on their data.
   Duration TypicalTime() const;
@@ -92,18 +94,25 @@ class CostModel {
     return job.program_ ? *job.program_ : cluster_;
   }
   double UsualLengthShare(const JobCosts& job) const;
-  Slowdown SlowdownFor(const JobCosts& job, double spread) const;
+  // These two take a forecast that has all but its slowdown.
+  Slowdown SlowdownFor(const JobCosts& job, const Forecast& forecast) const;
+  Slowdown SlowdownByReadSpeed(Slowdown usual, double length,
+                               const Forecast& forecast) const;
   static std::optional<double> SlowdownShownBy(const Observation& observation,
                                                const JobCosts& job,
                                                const Forecast& forecast);
   void LearnSlowdown(JobCosts& job, const Observation& observation,
                      const Forecast& forecast);
+  void LearnReadSpeed(const Observation& observation);
   void LearnPace(JobCosts& job, const Observation& observation,
                  const Forecast& forecast);
 
   Slowdown first_belief_;
   int32_t jobs_opened_ = 0;
   Experience cluster_;
+  ReadSpeed node_local_speed_;
+  ReadSpeed rack_local_speed_;
+  ReadSpeed off_rack_speed_;
   // The length share within recent jobs. The cluster's pace cannot tell it, as
   // that mixes programs that differ in speed.
   double length_share_ = 0.9;

@@ -40,7 +40,7 @@ class RemoteReads {
   int64_t attempts() const {
     return std::max<int64_t>(finished_attempts_, std::ssize(votes_));
   }
-  // What the votes come to. It means nothing if there are none.
+  // What the votes come to. 1 if there are none.
   double slowdown() const { return slowdown_; }
 
  private:

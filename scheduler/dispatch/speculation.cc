@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "scheduler/dispatch/recall.h"
 
 namespace jobtracker {
 namespace {
@@ -14,8 +15,6 @@ namespace {
 constexpr double kSlowFactor = 1.5;
 // and so long that a second attempt could save something worth having.
 constexpr Duration kShortestStraggler = std::chrono::seconds(5);
-// A map that is still reading remote data has shown sooner what holds it up.
-constexpr Duration kShortestSlowRead = std::chrono::milliseconds(500);
 // The first maps to finish are the quickest, and say little about the rest.
 constexpr double kFinishedShareNeeded = 0.25;
 constexpr int kStagesPerRound = 256;
@@ -38,7 +37,8 @@ std::optional<Straggler> AsStraggler(const ScheduledStage& stage,
                                      const Forecast& forecast,
                                      const Attempt& attempt, Time now) {
   if (StageKindOf(attempt.id.task) != stage.kind() ||
-      attempt.state != AttemptState::kRunning) {
+      attempt.state != AttemptState::kRunning ||
+      now - attempt.start < kShortestStraggler) {
     return std::nullopt;
   }
   const TaskIndex task = attempt.id.task.index;
@@ -55,26 +55,14 @@ std::optional<Straggler> AsStraggler(const ScheduledStage& stage,
                                 attempt.progress)
                  : forecast.Remaining(expected, elapsed);
   if (is_reading && remaining < on_data) return std::nullopt;
-  if (elapsed >= kShortestStraggler && lateness > kSlowFactor) {
+  if (lateness > kSlowFactor) {
     return Straggler{lateness, task, /*needs_its_data=*/false};
   }
   if (IsRemote(attempt.locality) &&
-      elapsed >= (is_reading ? kShortestSlowRead : kShortestStraggler) &&
       std::min(elapsed, remaining) > Scale(on_data, kSlowFactor)) {
     return Straggler{lateness, task, /*needs_its_data=*/true};
   }
   return std::nullopt;
-}
-
-const Worker* FreeWorkerOnData(const ScheduledStage& stage, TaskIndex map,
-                               const Placer& placer,
-                               Placer::WorkerFilter allowed) {
-  for (const LocationIndex location : stage.task(map).split.locations) {
-    const Worker* worker =
-        placer.FreeWorkerOn(stage, stage.pending().At(location).host());
-    if (worker != nullptr && allowed(*worker)) return worker;
-  }
-  return nullptr;
 }
 
 void SpeculateOn(ScheduledStage& stage, Placer& placer) {
@@ -115,9 +103,9 @@ void SpeculateOn(ScheduledStage& stage, Placer& placer) {
       return;
     }
     const Worker* worker =
-        needs_its_data ? FreeWorkerOnData(stage, task, placer, is_not_slow)
+        needs_its_data ? placer.FreeWorkerOnData(stage, task)
                        : placer.ClosestFreeWorker(stage, task, is_not_slow);
-    if (worker == nullptr) {
+    if (worker == nullptr || !is_not_slow(*worker)) {
       if (!needs_its_data && !stage.job().settings().needs_hosts()) return;
       ++allowed;  // Another straggler's hosts may do better.
       continue;
@@ -137,7 +125,8 @@ void Speculate(Placer& placer) {
         cluster.speculation_timers().FirstDue(cluster.now());
     if (stage == nullptr) return;
     cluster.PostponeSpeculation(*stage);
-    SpeculateOn(*stage, placer);
+    RecallSlowReads(*stage, placer);
+    if (stage->may_speculate()) SpeculateOn(*stage, placer);
   }
 }
 

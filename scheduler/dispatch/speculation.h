@@ -5,8 +5,9 @@
 
 namespace jobtracker {
 
-// Gives slots that no pending map wanted to second attempts at stragglers: maps
-// that have run much longer than their stage's finished maps did.
+// Gives slots that no pending map wanted to maps that are recalled to their
+// data, and to second attempts at stragglers: maps that have run much longer
+// than the cost model expects.
 void Speculate(Placer& placer);
 
 }  // namespace jobtracker

@@ -75,8 +75,8 @@ bool ApplyTimeout(Cluster& cluster, Worker& worker, const HeldAttempt& held,
 
 void ApplyRunning(Cluster& cluster, const Worker& worker,
                   const HeldAttempt& held, AttemptReport& report) {
-  cluster.NoteProgress(worker, held, report.progress,
-                       std::move(report.message));
+  cluster.NoteProgress(worker, held, report.progress, std::move(report.message),
+                       report.read);
   // It would hold up the worker's exit, perhaps for maps that no one is left to
   // run.
   if (worker.health().draining &&

@@ -47,6 +47,16 @@ const Worker* Placer::FreeWorkerOn(const ScheduledStage& stage,
   return Emptiest(cluster_.workers().host(host).workers, 0, FitsFilter(stage));
 }
 
+const Worker* Placer::FreeWorkerOnData(const ScheduledStage& stage,
+                                       TaskIndex map) const {
+  if (stage.pending().LacksHosts(map)) return nullptr;
+  for (const LocationIndex location : stage.task(map).split.locations) {
+    const HostId host = stage.pending().At(location).host();
+    if (const Worker* worker = FreeWorkerOn(stage, host)) return worker;
+  }
+  return nullptr;
+}
+
 const Worker* Placer::ClosestFreeWorker(ScheduledStage& stage, TaskIndex map,
                                         WorkerFilter allowed) const {
   if (stage.pending().LacksHosts(map)) return nullptr;

@@ -52,6 +52,8 @@ class Placer {
 
   // These return null, or nothing, if no such worker has room.
   const Worker* FreeWorkerOn(const ScheduledStage& stage, HostId host) const;
+  const Worker* FreeWorkerOnData(const ScheduledStage& stage,
+                                 TaskIndex map) const;
   const Worker* ClosestFreeWorker(ScheduledStage& stage, TaskIndex map,
                                   WorkerFilter allowed) const;
   const Worker* ClosestFreeWorker(ScheduledStage& stage, TaskIndex map) const;

@@ -1,6 +1,8 @@
 #ifndef WORKER_ATTEMPT_ATTEMPT_CONTEXT_H_
 #define WORKER_ATTEMPT_ATTEMPT_CONTEXT_H_
 
+#include <chrono>
+#include <cstdint>
 #include <functional>
 #include <string>
 
@@ -22,6 +24,8 @@ class AttemptChannel : public JobFileSource {
  public:
   // `fraction` is from 0 to 1. This restarts the task timeout.
   virtual void ReportProgress(double fraction) = 0;
+  // The attempt has waited this long for so many more bytes of its split.
+  virtual void CountRead(int64_t bytes, std::chrono::nanoseconds wait) = 0;
   // Restarts the task timeout. An error means that the attempt must stop.
   virtual absl::Status KeepAlive() = 0;
   // Sets the status line that users see.

@@ -48,12 +48,25 @@ void RunningAttempt::Stop() {
 void RunningAttempt::Describe(v1::AttemptReport& report) {
   const Time now = Now();
   report.set_progress(fraction_);
+  DescribeReads(report);
   report.set_job_committed(job_committed_);
   report.set_elapsed_ms((now - start_).count());
   report.set_idle_ms(
       is_timed_ && !is_waiting_ ? (now - last_progress_.load()).count() : 0);
   const MutexLock lock(mutex_);
   report.set_message(status_);
+}
+
+void RunningAttempt::DescribeReads(v1::AttemptReport& report) const {
+  report.set_bytes_read(bytes_read_);
+  report.set_read_wait_ms(
+      std::chrono::round<Duration>(std::chrono::nanoseconds(read_wait_ns_))
+          .count());
+}
+
+void RunningAttempt::CountRead(int64_t bytes, std::chrono::nanoseconds wait) {
+  bytes_read_ += bytes;
+  read_wait_ns_ += wait.count();
 }
 
 void RunningAttempt::ReportProgress(double fraction) {
@@ -182,6 +195,7 @@ absl::StatusOr<v1::Commit> RunningAttempt::AwaitGrant(
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
   pending.set_elapsed_ms((Now() - start_).count());
+  DescribeReads(pending);
   report_(std::move(pending));
   const MutexLock lock(mutex_);
   while (!stopped_ && !grant_) granted_or_stopped_.wait(mutex_);

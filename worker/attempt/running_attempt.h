@@ -2,6 +2,7 @@
 #define WORKER_ATTEMPT_RUNNING_ATTEMPT_H_
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -32,13 +33,14 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   // Passes on the commit grant that the attempt is waiting for.
   void Commit(const v1::Commit& grant);
   void Stop();
-  // Fills in its progress, times and status line.
+  // Fills in its progress, reads, times and status line.
   void Describe(v1::AttemptReport& report);
   // Whether it is waiting for the tracker, or for another attempt's download.
   bool is_waiting() const { return is_waiting_; }
 
  private:
   void ReportProgress(double fraction) override;
+  void CountRead(int64_t bytes, std::chrono::nanoseconds wait) override;
   absl::Status KeepAlive() override;
   void SetStatus(std::string status) override;
   absl::Status WithoutTimeout(absl::FunctionRef<absl::Status()> work) override;
@@ -56,6 +58,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
 
   template <typename Response, typename Request>
   absl::StatusOr<Response> AskTracker(Request request);
+  void DescribeReads(v1::AttemptReport& report) const;
   void Run();
   absl::Status RunAndCommit(const AttemptId& id, v1::AttemptReport& result);
 
@@ -68,6 +71,8 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
 
   std::atomic<Time> last_progress_ = start_;
   std::atomic<double> fraction_ = 0;
+  std::atomic<int64_t> bytes_read_ = 0;
+  std::atomic<int64_t> read_wait_ns_ = 0;
   std::atomic<bool> is_timed_ = true;
   std::atomic<bool> is_waiting_ = false;
   std::atomic<bool> stopped_ = false;

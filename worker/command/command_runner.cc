@@ -3,6 +3,7 @@
 // the log.
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -37,7 +38,9 @@ class CommandRunner final : public TaskRunner {
         opener_(attempt.file_systems(),
                 {attempt.worker.host(), attempt.launch.locality(),
                  attempt.spec.pin_maps()},
-                attempt.keep_alive()) {}
+                attempt.keep_alive(),
+                std::bind_front(&AttemptChannel::CountRead, &attempt.channel)) {
+  }
 
   absl::Status Run(v1::AttemptReport& result) override {
     if (attempt_.is_step()) {
@@ -47,8 +50,6 @@ class CommandRunner final : public TaskRunner {
     const absl::Status status =
         attempt_.is_map() ? Map(command) : Reduce(command);
     result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status));
-    result.set_bytes_read(opener_.bytes_read());
-    result.set_read_wait_ms(opener_.read_wait().count());
     return command.Finish(status, result);
   }
 

@@ -13,13 +13,8 @@ namespace {
 
 constexpr const char* kOutputMissingPayload = "jobtracker/output-missing";
 
-absl::Status CommitWhenGranted(Committer& committer, CommitChannel& channel,
-                               const v1::AttemptReport& result) {
-  v1::AttemptReport pending;
-  pending.set_bytes_read(result.bytes_read());
-  pending.set_read_wait_ms(result.read_wait_ms());
-  ASSIGN_OR_RETURN(const v1::Commit grant,
-                   channel.AwaitGrant(std::move(pending)));
+absl::Status CommitWhenGranted(Committer& committer, CommitChannel& channel) {
+  ASSIGN_OR_RETURN(const v1::Commit grant, channel.AwaitGrant({}));
   RETURN_IF_ERROR(committer.Fence(grant));
   return committer.CommitTask();
 }
@@ -99,7 +94,7 @@ absl::Status RunCommit(const v1::Launch& launch, Committer& committer,
     case v1::Launch::KIND_MAP:
     case v1::Launch::KIND_REDUCE:
       return Annotate("cannot commit its output",
-                      CommitWhenGranted(committer, channel, result));
+                      CommitWhenGranted(committer, channel));
     case v1::Launch::KIND_JOB_SETUP:
     case v1::Launch::KIND_JOB_COMMIT:
     case v1::Launch::KIND_JOB_ABORT: {

@@ -43,8 +43,8 @@ class RangeOpener::Input final : public InputStream {
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<size_t> count = ReadFromAnyCopy(buffer, size);
-    opener_.read_wait_ += std::chrono::steady_clock::now() - start;
-    opener_.bytes_read_ += static_cast<int64_t>(count.value_or(0));
+    opener_.count_read_(static_cast<int64_t>(count.value_or(0)),
+                        std::chrono::steady_clock::now() - start);
     return count;
   }
 

@@ -11,7 +11,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "base/time.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
 #include "storage/file_systems.h"
@@ -29,12 +28,18 @@ class RangeOpener {
     bool is_pinned = false;
   };
 
+  // Hears of each read: its bytes, and how long it took.
+  using ReadCounter = std::function<void(int64_t, std::chrono::nanoseconds)>;
+
   // `keep_alive` is called while it waits for a host, and can stop that.
-  RangeOpener(FileSystems& file_systems, Place place,
-              std::function<absl::Status()> keep_alive)
+  RangeOpener(
+      FileSystems& file_systems, Place place,
+      std::function<absl::Status()> keep_alive,
+      ReadCounter count_read = [](int64_t, std::chrono::nanoseconds) {})
       : file_systems_(file_systems),
         place_(std::move(place)),
-        keep_alive_(std::move(keep_alive)) {}
+        keep_alive_(std::move(keep_alive)),
+        count_read_(std::move(count_read)) {}
 
   // The range's path. For node:///PATH, that of the copy that is read first.
   std::string PathOf(const FileRange& range) const;
@@ -49,12 +54,6 @@ class RangeOpener {
   // since the command may know another way to it.
   absl::Status Check(const FileRange& range) const;
 
-  // What the streams from Open have read so far, and how long that took.
-  int64_t bytes_read() const { return bytes_read_; }
-  Duration read_wait() const {
-    return std::chrono::round<Duration>(read_wait_);
-  }
-
  private:
   class Input;
 
@@ -66,9 +65,7 @@ class RangeOpener {
   FileSystems& file_systems_;
   const Place place_;
   const std::function<absl::Status()> keep_alive_;
-  mutable int64_t bytes_read_ = 0;
-  // Most reads take less than the millisecond that Duration counts in.
-  mutable std::chrono::nanoseconds read_wait_{};
+  const ReadCounter count_read_;
 };
 
 // Whether a plain path holds another file on the very host that the split

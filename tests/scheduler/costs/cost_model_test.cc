@@ -115,9 +115,22 @@ TEST_F(CostModelTest, TimeThatWasNotSpentReadingIsNotBlamedOnTheRead) {
   Finish(job, 20, 10);
   for (HostId host = 0; host < 10; ++host) {
     model_.Learn(job, {kBlock, std::chrono::seconds(50), kOffRack, host,
-                       /*read_wait=*/std::chrono::seconds(1)});
+                       InputRead{1 << 26, std::chrono::seconds(1)}});
   }
   EXPECT_NEAR(OffRack(job), 1, 0.1);
+}
+
+TEST_F(CostModelTest, MeasuredReadsTellWhatANewProgramWouldLose) {
+  JobCosts scan = Open("scan");
+  Finish(scan, 5, 1);
+  for (HostId host = 0; host < 5; ++host) {
+    model_.Learn(scan, {kBlock, std::chrono::seconds(21), kOffRack, host,
+                        InputRead{1 << 26, std::chrono::seconds(20)}});
+  }
+  EXPECT_NEAR(OffRack(Open("new")), 21, 1);
+  JobCosts compute = Open("compute");
+  Finish(compute, 1, 200);
+  EXPECT_NEAR(OffRack(compute), 1.1, 0.01);
 }
 
 TEST_F(CostModelTest, AnOverdueAttemptCountsBeforeItEndsAndOnlyOnce) {
@@ -125,7 +138,7 @@ TEST_F(CostModelTest, AnOverdueAttemptCountsBeforeItEndsAndOnlyOnce) {
   Finish(job, 20, 10);
   const auto run_for = [&](int seconds) {
     model_.Learn(job, {kBlock, std::chrono::seconds(seconds), kOffRack, 1,
-                       std::nullopt, /*has_finished=*/false});
+                       InputRead(), /*has_finished=*/false});
   };
   run_for(15);
   EXPECT_EQ(OffRack(job), 2);
@@ -162,8 +175,9 @@ TEST_F(CostModelTest, ForecastsStayInBoundsWhateverItIsTold) {
   for (const Locality locality : {kOffRack, kNodeLocal, kRackLocal, kOffRack}) {
     for (const double length : kAmounts) {
       for (const double seconds : kAmounts) {
-        model_.Learn(job, {length, FromForecast(seconds), locality, ++hosts_,
-                           FromForecast(length)});
+        model_.Learn(job,
+                     {length, FromForecast(seconds), locality, ++hosts_,
+                      InputRead{std::llround(length), FromForecast(length)}});
         const Forecast forecast = model_.ForecastFor(job);
         for (const double figure :
              {forecast.fixed_seconds, forecast.seconds_per_byte,
