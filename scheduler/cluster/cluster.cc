@@ -3,18 +3,10 @@
 
 #include "scheduler/cluster/cluster.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace jobtracker {
 namespace {
-
-// How often a stage with nothing pending is checked for stragglers.
-constexpr Duration kSpeculationInterval = std::chrono::seconds(1);
-// If its remote maps have proved this many times slower, a slot on their data
-// should not stand empty for so long.
-constexpr double kSlowdownWorthHaste = 2;
-constexpr Duration kHastySpeculationInterval = std::chrono::milliseconds(50);
 
 // A copy, since ending an attempt changes the set.
 std::vector<const Attempt*> LiveAttemptsOf(const JobInProgress& job) {
@@ -124,14 +116,8 @@ std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
 }
 
 void Cluster::PostponeSpeculation(ScheduledStage& stage) {
-  const Experience& own = stage.costs().own();
-  Duration interval = kSpeculationInterval;
-  if (std::max(own.rack_local.slowdown(), own.off_rack.slowdown()) >
-      kSlowdownWorthHaste) {
-    interval = std::clamp(FromForecast(own.pace.mean_seconds / 10),
-                          kHastySpeculationInterval, kSpeculationInterval);
-  }
-  speculation_timers_.Set(stage.speculation_timer_, now_ + interval);
+  speculation_timers_.Set(stage.speculation_timer_,
+                          now_ + SpeculationInterval(stage));
 }
 
 absl::btree_set<JobId> Cluster::TakeJobsWithMapsFinished() {

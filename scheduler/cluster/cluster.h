@@ -172,6 +172,8 @@ class Cluster {
   void OpenCosts(ScheduledJob& job);
   // The job has its outcome, so what the model has learned is stored.
   void CloseCosts(ScheduledJob& job);
+  // How often a stage with nothing pending is checked for stragglers.
+  Duration SpeculationInterval(const ScheduledStage& stage) const;
   void SaveProgramOf(const JobInProgress& job);
   // Tells the cost model how long the attempt has run, if it is a map's.
   void LearnFrom(ScheduledStage& stage, const Attempt& attempt, HostId host,

@@ -10,6 +10,12 @@ namespace {
 // A program is stored when one of its jobs ends, and after this many maps.
 constexpr int kMapsBetweenSaves = 16;
 
+constexpr Duration kSpeculationInterval = std::chrono::seconds(1);
+// If a stage has maps away from their data that take more than this many times
+// as long there, a slot on their data should not stand empty for a second.
+constexpr double kSlowdownWorthHaste = 2;
+constexpr Duration kShortestSpeculationInterval = std::chrono::milliseconds(50);
+
 }  // namespace
 
 Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
@@ -29,6 +35,20 @@ Forecast Cluster::ForecastFor(const ScheduledStage& stage) const {
              ? forecast
              : costs_.ForecastFor(stage.costs(),
                                   ToSeconds(likely) / ToSeconds(expected));
+}
+
+Duration Cluster::SpeculationInterval(const ScheduledStage& stage) const {
+  const auto& launches = stage.stage().statistics().launches;
+  const Forecast forecast = costs_.ForecastFor(stage.costs());
+  for (const Locality locality : {Locality::kRackLocal, Locality::kOffRack}) {
+    if (launches[static_cast<size_t>(locality)] > 0 &&
+        forecast.slowdown.At(locality) > kSlowdownWorthHaste) {
+      return std::clamp(
+          FromForecast(stage.costs().own().pace.mean_seconds / 10),
+          kShortestSpeculationInterval, kSpeculationInterval);
+    }
+  }
+  return kSpeculationInterval;
 }
 
 void Cluster::EndLocalityWait(ScheduledStage& stage) {

@@ -47,8 +47,16 @@ def slow_links(bare_cluster):
         yield disks
 
 
-@pytest.mark.parametrize("method", ["planned", "greedy", "pin"])
-@pytest.mark.parametrize("order", [("scan", "compute"), ("compute", "scan")], ids="-".join)
+# Only `planned` can be misled by the job before, so it alone runs in both orders.
+@pytest.mark.parametrize(
+    ("method", "order"),
+    [
+        ("planned", "scan-compute"),
+        ("planned", "compute-scan"),
+        ("greedy", "scan-compute"),
+        ("pin", "scan-compute"),
+    ],
+)
 def measure_slow_links(slow_links, report, method, order):
     disks = slow_links
     config = disks.cluster.directory / "jobtracker.toml"
@@ -56,7 +64,7 @@ def measure_slow_links(slow_links, report, method, order):
     disks.serve("--config", config)
     for host in HOSTS:
         disks.worker(host, serves=host in HOLDERS)
-    for name in order:
+    for name in order.split("-"):
         job = "submit", "--input", f"node://*{disks.path}/{name}", "--mapper", JOBS[name][0]
         job += ("--wait", "--pin") if method == "pin" else ("--wait",)
         first, *later = (seconds_of(disks.run, *job) for _ in range(4))
