@@ -48,6 +48,8 @@ double Blend(double usual, const RemoteReads& reads, double weight_of_usual) {
 
 Slowdown Refine(const Slowdown& usual, const Experience& experience,
                 double weight_of_usual) {
+  if (experience.rack_local.attempts() + experience.off_rack.attempts() == 0)
+    return usual;
   const auto shift = [&](Locality locality) {
     return Blend(usual.At(locality), experience.reads(locality),
                  weight_of_usual) -
@@ -77,9 +79,13 @@ JobCosts CostModel::Open(const std::string& program, double mean_length,
 }
 
 void CostModel::Learn(JobCosts& job, const Observation& observation) {
-  const Forecast forecast = ForecastFor(job);
-  if (IsRemote(observation.locality)) LearnSlowdown(job, observation, forecast);
-  if (observation.has_finished) LearnPace(job, observation, forecast);
+  double slowdown = 1;
+  if (IsRemote(observation.locality)) {
+    const Forecast forecast = ForecastFor(job);
+    slowdown = forecast.slowdown.At(observation.locality);
+    LearnSlowdown(job, observation, forecast);
+  }
+  if (observation.has_finished) LearnPace(job, observation, slowdown);
   if (observation.read.bytes > 0) LearnReadSpeed(observation);
 }
 
@@ -144,11 +150,11 @@ std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
                      : slowdown;
 }
 
+// `slowdown` is what was expected where the attempt ran.
 void CostModel::LearnPace(JobCosts& job, const Observation& observation,
-                          const Forecast& forecast) {
+                          double slowdown) {
   const bool is_remote = IsRemote(observation.locality);
-  const double on_data =
-      SecondsOf(observation) / forecast.slowdown.At(observation.locality);
+  const double on_data = SecondsOf(observation) / slowdown;
   const double usual_share = UsualLengthShare(job);
   for (Experience* experience : std::initializer_list<Experience*>{
            &job.own_, job.program_.get(), &cluster_}) {

@@ -105,7 +105,7 @@ class CostModel {
                      const Forecast& forecast);
   void LearnReadSpeed(const Observation& observation);
   void LearnPace(JobCosts& job, const Observation& observation,
-                 const Forecast& forecast);
+                 double slowdown);
 
   Slowdown first_belief_;
   int32_t jobs_opened_ = 0;

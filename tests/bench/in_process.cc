@@ -97,21 +97,24 @@ void AssignAll(benchmark::State& state) {
 BENCHMARK(AssignAll)->Arg(100'000)->Arg(1'000'000)->Unit(
     benchmark::kMillisecond);
 
-// Of so many jobs, each of so many splits, once all slots are full.
+// Of so many jobs, each of so many splits, once all slots are full. The last
+// argument is whether the splits' lengths differ.
 void OneHeartbeat(benchmark::State& state) {
   Workers workers(static_cast<int>(state.range(0)),
-                  RandomSplits(state.range(1), kWorkers));
+                  RandomSplits(state.range(1), kWorkers, state.range(2) != 0));
   for (int i = 0; i < 2 * kWorkers; ++i) workers.Beat();
   int64_t assigned = 0;
   while (state.KeepRunning()) assigned += workers.Beat();
   state.SetItemsProcessed(assigned);
 }
 BENCHMARK(OneHeartbeat)
-    ->Args({1, 1'000'000})
-    ->Args({1, 10'000'000})
-    ->Args({100, 10'000})
-    ->Args({1000, 1000})
-    ->Args({10'000, 1000})
+    ->Args({1, 1'000'000, 0})
+    ->Args({1, 10'000'000, 0})
+    ->Args({1, 1'000'000, 1})
+    ->Args({1, 10'000'000, 1})
+    ->Args({100, 10'000, 0})
+    ->Args({1000, 1000, 0})
+    ->Args({10'000, 1000, 0})
     ->Iterations(4000)
     ->Unit(benchmark::kMicrosecond);
 

@@ -1,6 +1,6 @@
 // Imitates many workers, over real connections. They run nothing.
 //
-// usage: load splits DIRECTORY SPLITS HOSTS
+// usage: load splits DIRECTORY SPLITS HOSTS ARE_UNEVEN
 //        load workers ACCESS_FILE WORKERS CONNECTIONS TASK_MS TASKS
 
 #include <grpcpp/grpcpp.h>
@@ -210,8 +210,9 @@ int Main(const std::vector<std::string>& words) {
   };
   if (words.at(0) == "splits") {
     FileSystems file_systems;
-    Check(WriteStagingDirectory(file_systems, words.at(1),
-                                RandomSplits(number(2), number(3))));
+    Check(WriteStagingDirectory(
+        file_systems, words.at(1),
+        RandomSplits(number(2), number(3), number(4) != 0)));
     return 0;
   }
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);

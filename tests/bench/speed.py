@@ -25,9 +25,10 @@ def splits(tmp_path_factory):
     """Gives the staging directory for so many splits."""
 
     @functools.cache
-    def make(count, hosts=WORKERS):
+    def make(count, hosts=WORKERS, uneven=False):
         directory = tmp_path_factory.mktemp("splits")
-        subprocess.run([TOOLS / "load", "splits", directory, str(count), str(hosts)], check=True)
+        numbers = map(str, (count, hosts, int(uneven)))
+        subprocess.run([TOOLS / "load", "splits", directory, *numbers], check=True)
         return directory
 
     return make
@@ -78,10 +79,12 @@ def measure_building(splits, hadoop, report):
     report(f"JobTracker's heap: {theirs['bytes'] / MILLION:.0f} B a task")
 
 
-def measure_memory(cluster, splits, report):
+@pytest.mark.parametrize("uneven", [False, True])
+def measure_memory(cluster, splits, report, uneven):
     before = memory_of(cluster.tracker, "VmRSS")
-    submit(cluster, splits(MILLION))
-    report(f"Resident: {(memory_of(cluster.tracker, 'VmRSS') - before) / MILLION:.0f} B a task")
+    submit(cluster, splits(MILLION, uneven=uneven))
+    size = (memory_of(cluster.tracker, "VmRSS") - before) / MILLION
+    report(f"Resident, with {'uneven' if uneven else 'equal'} splits: {size:.0f} B a task")
 
 
 def measure_submit(cluster, splits, report):
@@ -114,11 +117,12 @@ def measure_assigning_over_rpc(cluster, splits, hadoop, report):
 
 def measure_heartbeats(report):
     for result in in_process("OneHeartbeat"):
-        _, jobs, tasks, _ = result["name"].split("/")
+        _, jobs, tasks, uneven, _ = result["name"].split("/")
         cost = (
             f"{result['real_time']:.1f} us, {1e6 / result['items_per_second']:.1f} us an assignment"
         )
-        report(f"A heartbeat with {int(jobs):,} jobs of {int(tasks):,} tasks: {cost}")
+        kind = "uneven tasks" if int(uneven) else "tasks"
+        report(f"A heartbeat with {int(jobs):,} jobs of {int(tasks):,} {kind}: {cost}")
 
 
 @pytest.mark.parametrize("workers", [WORKERS, 10_000])

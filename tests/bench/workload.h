@@ -19,8 +19,9 @@ inline std::string RackName(int host) {
   return absl::StrCat("/rack", host / 40);
 }
 
-// Each split lies on three different hosts, drawn at random.
-inline SplitFiles RandomSplits(int64_t count, int hosts) {
+// Each split lies on three different hosts, drawn at random. It is one block
+// long or, if `uneven`, of any length up to that.
+inline SplitFiles RandomSplits(int64_t count, int hosts, bool uneven = false) {
   constexpr int64_t kBlock = 64 << 20;
   std::mt19937 dice(count);
   SplitWriter writer;
@@ -31,8 +32,10 @@ inline SplitFiles RandomSplits(int64_t count, int hosts) {
       const std::string name = HostName(static_cast<int>(dice() % hosts));
       if (std::ranges::count(names, name) == 0) names.push_back(name);
     }
-    split.ranges = {{"file:/data/in", i * kBlock, kBlock}};
-    writer.Add(split, kBlock, names);
+    const int64_t length =
+        uneven ? static_cast<int64_t>(dice() % kBlock) : kBlock;
+    split.ranges = {{"file:/data/in", i * kBlock, length}};
+    writer.Add(split, length, names);
   }
   return std::move(writer).Finish();
 }

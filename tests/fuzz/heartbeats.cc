@@ -105,6 +105,8 @@ class Mischief {
       report.set_progress(choices_.ConsumeFloatingPoint<double>());
       report.set_elapsed_ms(choices_.ConsumeIntegral<int64_t>());
       report.set_idle_ms(choices_.ConsumeIntegral<int64_t>());
+      report.set_bytes_read(choices_.ConsumeIntegral<int64_t>());
+      report.set_read_wait_ms(choices_.ConsumeIntegral<int64_t>());
       report.add_counters()->set_value(choices_.ConsumeIntegral<int64_t>());
     }
     tracker_->Heartbeat(

@@ -63,6 +63,10 @@ def test_an_example_gives_what_the_local_runner_does(cluster, client, text, exam
     assert (cluster.output / "part-r-00000").stat().st_size > 0
     assert "map 100% reduce 100%" in printed and "Map input records=15000" in printed
     assert not list((cluster.directory / "staging").iterdir())
+    # The adapter names the program. `grep` is two jobs, with different mappers.
+    for job in cluster.json("job", "list")["jobs"]:
+        attempts = cluster.json("job", "explain", job["job_id"])["costs"]["time_attempts"]
+        assert attempts["of_program"] == attempts["of_job"] > 0
 
 
 def test_streaming_with_cached_files_survives_a_tracker_restart(cluster, client, text):

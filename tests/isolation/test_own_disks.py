@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import random
+import subprocess
 
 import pytest
 from harness import parts, wait_for
@@ -102,6 +103,25 @@ def test_idle_hosts_help_a_full_one(disks):
     disks.run("job", "wait", job)
     assert {a["host"] for a in attempts(disks, job)} == set(HOSTS)
     assert output_of(disks) == sorted(f"{i}\n" for i in range(12))
+
+
+def test_maps_behind_a_slow_link_are_recalled_and_the_next_job_knows_better(disks):
+    # At this rate, a remote map would need over a minute.
+    limit = "tc qdisc add dev eth0 root tbf rate 4mbit burst 32kb latency 20ms"
+    subprocess.run(["ip", *disks.network.on("n1"), *limit.split()], check=True)
+    for i in range(8):
+        (disks.disk("n1") / f"{i}.log").write_text(("x" * 63 + "\n") * (1 << 19))
+    scan = "submit", "--input", f"node://n1{disks.path}/*.log", "--mapper", "wc -l", "--wait"
+
+    first = disks.run(*scan).out.strip()
+    assert disks.run("job", "logs", first, "--stdout").out.split() == [str(1 << 19)] * 8
+    away = [a for a in attempts(disks, first) if a["host"] != "n1"]
+    assert {a["state"] for a in away} == {"KILLED"}
+    assert any("starting again on its data" in a["message"] for a in away)
+    assert any(a["read_wait_ms"] >= 500 for a in away)
+
+    second = disks.run(*scan).out.strip()
+    assert {a["host"] for a in attempts(disks, second)} == {"n1"}
 
 
 def test_a_command_that_opens_the_file_itself_runs_on_its_host(disks):

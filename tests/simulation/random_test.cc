@@ -35,7 +35,8 @@ std::string AnySubmission(Dice& dice, int number) {
     for (std::string& host : hosts)
       host = absl::StrCat("h", dice.Below(kHosts + 1));
     absl::StrAppend(&event, " ",
-                    hosts.empty() ? "-" : absl::StrJoin(hosts, ","));
+                    hosts.empty() ? "-" : absl::StrJoin(hosts, ","),
+                    dice.OneOf({"", "", "*0", "*5", "*1000"}));
   }
   return event;
 }
@@ -88,7 +89,11 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
   if (kind < 67)
     return absl::StrCat("priority j", dice.Below(jobs + 1), " ",
                         dice.Between(1, 5));
-  if (kind < 85) {
+  if (kind < 73 && !running.empty()) {
+    return absl::StrCat("progress ", running[dice.Below(running.size())], " ",
+                        dice.OneOf({1, 50}), " waited=2s");
+  }
+  if (kind < 87) {
     return dice.OneOf({"drain ", "resume ", "resume ", "hangup ", "mute ",
                        "unmute ", "unmute ", "unmute ", "deafen "}) +
            AnyHost(dice);

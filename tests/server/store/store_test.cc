@@ -1,5 +1,9 @@
 #include "server/store/store.h"
 
+#include <cmath>
+#include <memory>
+
+#include "scheduler/costs/cost_model.h"
 #include "server/store/job_files.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
@@ -66,6 +70,33 @@ TEST_P(StoreTest, RecoveryNeverRepeatsAJobId) {
       Must(Recover(*store, noon - std::chrono::hours(1)));
   EXPECT_EQ(again.tracker_start, 202601311201);
   EXPECT_EQ(again.epoch, 2);
+}
+
+TEST_P(StoreTest, RecoveryKeepsSoundProgramsAndForgetsOthers) {
+  CostModel model;
+  JobCosts job = model.Open("kept", 10, FromMillis(5));
+  model.Learn(job, {10, Duration(1000), Locality::kNodeLocal});
+  model.Learn(job, {30, Duration(2000), Locality::kNodeLocal});
+  model.Learn(job, {10, Duration(7000), Locality::kOffRack});
+  Program damaged = *model.FindProgram("kept");
+  damaged.pace.mean_seconds = std::nan("");
+  Changes changes;
+  changes.programs = {{"kept", model.FindProgram("kept")},
+                      {"old", model.FindProgram("kept")},
+                      {"damaged", std::make_shared<Program>(damaged)}};
+  EXPECT_OK(store->Write(records::Encode(changes, 1)));
+  changes.programs = {{"old", nullptr}};
+  EXPECT_OK(store->Write(records::Encode(changes, 1)));
+
+  const RecoveredState state = Must(Recover(*store, Time()));
+  EXPECT_THAT(Keys(), ElementsAre("cluster", "program/kept"));
+  CostModel restarted;
+  restarted.RestoreProgram("kept", state.programs.at("kept"));
+  const Forecast before = model.ForecastFor(model.Open("kept", 20, Time()));
+  const Forecast after =
+      restarted.ForecastFor(restarted.Open("kept", 20, Time()));
+  EXPECT_NEAR(after.Seconds(20), before.Seconds(20), 0.01);
+  EXPECT_GT(after.slowdown.off_rack, 4);
 }
 
 INSTANTIATE_TEST_SUITE_P(MemoryAndSqlite, StoreTest, ::testing::Bool());
