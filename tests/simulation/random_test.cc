@@ -27,16 +27,16 @@ std::string AnyWorker(Dice& dice, int host) {
 }
 
 // Host number kHosts has data and never a worker.
-std::string AnySubmission(Dice& dice, int number) {
+std::string AnySubmission(Dice& dice, int number, bool lengths_differ = false) {
   std::string event =
       absl::StrCat("submit j", number, " priority=", dice.Between(1, 5));
   for (int maps = dice.Between(1, 12); maps > 0; --maps) {
     std::vector<std::string> hosts(dice.Below(4));
     for (std::string& host : hosts)
       host = absl::StrCat("h", dice.Below(kHosts + 1));
-    absl::StrAppend(&event, " ",
-                    hosts.empty() ? "-" : absl::StrJoin(hosts, ","),
-                    dice.OneOf({"", "", "*0", "*5", "*1000"}));
+    absl::StrAppend(
+        &event, " ", hosts.empty() ? "-" : absl::StrJoin(hosts, ","),
+        lengths_differ ? dice.OneOf({"", "*0", "*5", "*1000"}) : "");
   }
   return event;
 }
@@ -79,7 +79,8 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
   }
   if (kind < 58) {
     return absl::StrCat(
-        AnySubmission(dice, jobs++), " queue=", dice.OneOf({"a", "b", "c"}),
+        AnySubmission(dice, jobs++, dice.Chance(0.5)),
+        " queue=", dice.OneOf({"a", "b", "c"}),
         " slots=", dice.OneOf({1, 1, 1, 2, 3}), " output=", dice.Below(2),
         dice.OneOf({"", "", "", " pin=1", " data=/data", " data=/data pin=1",
                     " data=/data output_host=h0"}));

@@ -96,7 +96,9 @@ TEST_P(StoreTest, RecoveryKeepsSoundProgramsAndForgetsOthers) {
   const Forecast after =
       restarted.ForecastFor(restarted.Open("kept", 20, Time()));
   EXPECT_NEAR(after.Seconds(20), before.Seconds(20), 0.01);
-  EXPECT_GT(after.slowdown.off_rack, 4);
+  EXPECT_EQ(state.programs.at("kept").off_rack.slowdown(),
+            model.FindProgram("kept")->off_rack.slowdown());
+  EXPECT_GT(after.slowdown.off_rack, Slowdown().off_rack);
 }
 
 INSTANTIATE_TEST_SUITE_P(MemoryAndSqlite, StoreTest, ::testing::Bool());
