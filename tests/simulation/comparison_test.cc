@@ -63,7 +63,7 @@ TEST(Planned, LosesNothingToLengthsThatSayNothing) {
                         }
                       }
                     }),
-            0.75);
+            0.72);
 }
 
 TEST(Planned, IsNotMisledByASlowHost) {

@@ -73,6 +73,7 @@ class Planner {
     for (const TaskIndex map :
          pending_.Longest(kDecisiveMapsTried) | std::views::reverse) {
       if (SecondsOf(map) < threshold) break;
+      if (MayGetRoomByRematch(map)) continue;
       if (LaunchClosestUnlessWaitingPays(map, Gainer::kTheMapItself)) {
         return true;
       }
@@ -98,6 +99,20 @@ class Planner {
  private:
   double SecondsOf(TaskIndex map) const {
     return forecast_.Seconds(stage_.task(map).length());
+  }
+
+  // Whether the map's hosts are full, and one of them only since this round.
+  bool MayGetRoomByRematch(TaskIndex map) const {
+    if (placer_.FreeWorkerOnData(stage_, map) != nullptr) return false;
+    for (const LocationIndex location :
+         stage_.task(map).split.locations |
+             std::views::take(kHostsConsidered)) {
+      for (const Worker* worker :
+           cluster_.workers().host(pending_.At(location).host()).workers) {
+        if (worker->launch_round() == cluster_.round()) return true;
+      }
+    }
+    return false;
   }
 
   bool LaunchElsewhereFrom(const HostTasks& source) {
