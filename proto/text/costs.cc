@@ -13,7 +13,7 @@ namespace {
 
 std::string DescribeEvidence(const v1::LearnedCosts::Attempts& attempts) {
   if (attempts.of_job() + attempts.of_program() + attempts.of_cluster() == 0) {
-    return "No attempt has shown that yet.";
+    return "That is an estimate, which no attempt has confirmed.";
   }
   return absl::StrCat("That rests on ", Plural(attempts.of_job(), "attempt"),
                       " of this job, ", attempts.of_program(),
@@ -59,10 +59,12 @@ std::vector<std::string> DescribeCosts(const v1::JobExplanation& explanation) {
                            costs.off_rack_attempts())};
 }
 
-std::string DescribeComparison(const v1::Comparison& comparison) {
+std::string DescribeComparison(const v1::Comparison& comparison,
+                               bool has_left) {
   return absl::StrCat("waiting was expected to cost ",
                       FormatDuration(Duration(comparison.wait_ms())),
-                      ", and a remote read ",
+                      has_left ? ", and a remote read "
+                               : ", not clearly more than a remote read's ",
                       FormatDuration(Duration(comparison.cost_ms())));
 }
 

@@ -14,8 +14,8 @@ namespace jobtracker {
 // One line for each figure, with the attempts that it rests on.
 std::vector<std::string> DescribeCosts(const v1::JobExplanation& explanation);
 
-// A clause with both figures.
-std::string DescribeComparison(const v1::Comparison& comparison);
+// A clause with both figures. `has_left` is whether the map left its data.
+std::string DescribeComparison(const v1::Comparison& comparison, bool has_left);
 
 }  // namespace jobtracker
 

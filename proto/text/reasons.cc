@@ -65,8 +65,11 @@ std::string DescribePlacement(const v1::Attempt& attempt) {
 
 std::string DescribePlacementInFull(const v1::Attempt& attempt) {
   if (!attempt.has_comparison()) return DescribePlacement(attempt);
-  return absl::StrCat(DescribePlacement(attempt), " (",
-                      DescribeComparison(attempt.comparison()), ")");
+  return absl::StrCat(
+      DescribePlacement(attempt), " (",
+      DescribeComparison(attempt.comparison(),
+                         attempt.locality() != v1::LOCALITY_NODE_LOCAL),
+      ")");
 }
 
 std::string DescribeWait(const v1::JobExplanation& explanation) {
@@ -149,9 +152,10 @@ std::vector<std::string> DescribeObstacles(
     lines.push_back(why);
   }
   if (explanation.has_comparison()) {
-    lines.push_back(absl::StrCat("For ", explanation.compared_task_id(), ", ",
-                                 DescribeComparison(explanation.comparison()),
-                                 "."));
+    lines.push_back(absl::StrCat(
+        "The last map to be offered such a slot was ",
+        explanation.compared_task_id(), ": ",
+        DescribeComparison(explanation.comparison(), /*has_left=*/false), "."));
   }
   if (!explanation.missing_hosts().empty()) {
     lines.push_back(

@@ -171,9 +171,9 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
     held_early_ -= stage.need();
   }
 
-  const bool may_speculate =
-      may_launch && pending == 0 && job.settings().speculate_maps &&
-      config_.speculation_cap > 0 && stage.costs().own().attempts > 0;
+  const bool may_speculate = may_launch && pending == 0 &&
+                             AllowsSpeculation(job) &&
+                             stage.costs().own().attempts > 0;
   if (may_speculate == stage.may_speculate()) return;
   if (may_speculate) {
     PostponeSpeculation(stage);

@@ -154,6 +154,9 @@ class Cluster {
   const Resources& held_early() const { return held_early_; }
   // Those that have nothing pending, by when to look for stragglers next.
   const StageTimers& speculation_timers() const { return speculation_timers_; }
+  bool AllowsSpeculation(const JobInProgress& job) const {
+    return job.settings().speculate_maps && config_.speculation_cap > 0;
+  }
   void PostponeSpeculation(ScheduledStage& stage);
   // What speculative attempts hold.
   const Resources& speculative() const { return speculative_; }

@@ -62,10 +62,12 @@ void Cluster::EndLocalityWait(ScheduledStage& stage) {
 
 void Cluster::OpenCosts(ScheduledJob& job) {
   ScheduledStage& maps = job.stage(StageKind::kMap);
-  const int32_t pending = maps.stage().Count(TaskState::kPending);
-  maps.costs_ =
-      costs_.Open(job.job().settings().program,
-                  maps.pending().length() / std::max(1, pending), now_);
+  const double length =
+      std::max(0.0, static_cast<double>(job.job().input_length()));
+  maps.costs_ = costs_.Open(job.job().settings().program,
+                            std::min(length / std::max(1, maps.stage().size()),
+                                     TaskInProgress::kMostLength),
+                            now_);
   while (const std::optional<std::string> name = costs_.ForgetOldProgram()) {
     changes_.SaveProgram(*name, nullptr);
   }

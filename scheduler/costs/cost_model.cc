@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <utility>
 
 namespace jobtracker {
@@ -26,10 +25,6 @@ constexpr double kWeightOfOtherPrograms = 0.2;
 constexpr double kWeightOfOwnProgram = 1;
 // If maps' times vary this much anyway, the wider source counts one more.
 constexpr double kSpreadWorthOneAttempt = 0.3;
-
-// A trial may lose as much time as has been spent waiting, divided by one and
-// by this many more for each remote attempt that the model has seen.
-constexpr double kWaitPerEvidence = 8;
 
 double SecondsOf(const Observation& observation) {
   return ToSeconds(std::max(observation.time, Duration(1)));
@@ -78,6 +73,11 @@ JobCosts CostModel::Open(const std::string& program, double mean_length,
   return job;
 }
 
+absl::InlinedVector<Experience*, 3> CostModel::ExperiencesOf(JobCosts& job) {
+  if (job.program_ == nullptr) return {&job.own_, &cluster_};
+  return {&job.own_, job.program_.get(), &cluster_};
+}
+
 void CostModel::Learn(JobCosts& job, const Observation& observation) {
   double slowdown = 1;
   if (IsRemote(observation.locality)) {
@@ -101,9 +101,9 @@ void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
   const std::optional<double> slowdown =
       SlowdownShownBy(observation, job, forecast);
   if (!slowdown) return;
-  for (Experience* experience : std::initializer_list<Experience*>{
-           &job.own_, job.program_.get(), &cluster_}) {
-    if (experience == nullptr) continue;
+  const bool is_far_cheaper = *slowdown * MostByChance(forecast.spread) <
+                              forecast.slowdown.At(observation.locality);
+  for (Experience* experience : ExperiencesOf(job)) {
     RemoteReads& reads = experience->reads(observation.locality);
     if (experience == &cluster_) {
       reads.AddVoteOfJob(job.number_,
@@ -112,6 +112,7 @@ void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
       reads.AddVoteOfHost(observation.host, *slowdown, forecast.spread);
     }
     if (observation.has_finished) reads.CountFinishedAttempt();
+    if (is_far_cheaper) experience->trials.launches = 0;
   }
 }
 
@@ -121,33 +122,24 @@ std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
                                                  const Forecast& forecast) {
   const double time = SecondsOf(observation);
   const double believed = forecast.slowdown.At(observation.locality);
-  // Reading can have added no more than the time that it took, however slow the
-  // host or the map was otherwise.
-  const bool is_measured =
-      observation.read.bytes > 0 && observation.has_finished;
-  const double most =
-      is_measured
-          ? time / std::max(time - ToSeconds(observation.read.wait), 1e-3)
-          : HUGE_VAL;
   const bool knows_time_on_data =
       job.own_.local_attempts > 0 ||
       (job.program_ && job.program_->local_attempts > 0);
-  if (!knows_time_on_data) {
-    return most < believed ? std::optional(most) : std::nullopt;
-  }
-  const double slowdown =
-      time / ToSeconds(forecast.Expected(observation.length));
-  if (!observation.has_finished) {
+  if (knows_time_on_data) {
+    const double slowdown =
+        time / ToSeconds(forecast.Expected(observation.length));
     const bool is_overdue = slowdown > believed * MostByChance(forecast.spread);
-    const bool is_busy_otherwise = observation.read.bytes > 0 &&
-                                   observation.read.wait < observation.time / 2;
-    return is_overdue && !is_busy_otherwise ? std::optional(slowdown)
-                                            : std::nullopt;
+    return observation.has_finished || is_overdue ? std::optional(slowdown)
+                                                  : std::nullopt;
   }
-  // Chance makes some maps quicker than expected and others slower. The first
-  // would outweigh the second if only those were cut off.
-  return is_measured ? std::clamp(slowdown, 1.0, std::max(1.0, most))
-                     : slowdown;
+  if (!observation.has_finished || observation.read.bytes == 0) {
+    return std::nullopt;
+  }
+  // There is nothing to compare it with, but reading can have added no more
+  // than the time that it took.
+  const double most =
+      time / std::max(time - ToSeconds(observation.read.wait), 1e-3);
+  return most < believed ? std::optional(most) : std::nullopt;
 }
 
 // `slowdown` is what was expected where the attempt ran.
@@ -156,9 +148,7 @@ void CostModel::LearnPace(JobCosts& job, const Observation& observation,
   const bool is_remote = IsRemote(observation.locality);
   const double on_data = SecondsOf(observation) / slowdown;
   const double usual_share = UsualLengthShare(job);
-  for (Experience* experience : std::initializer_list<Experience*>{
-           &job.own_, job.program_.get(), &cluster_}) {
-    if (experience == nullptr) continue;
+  for (Experience* experience : ExperiencesOf(job)) {
     experience->pace.Add(observation.length, on_data,
                          is_remote ? kWeightOfRemoteTime : 1, usual_share);
     ++experience->attempts;
@@ -254,13 +244,25 @@ Duration CostModel::TypicalTime() const {
   return typical.Expected(0);
 }
 
+void CostModel::NoteWait(JobCosts& job, Duration wait) {
+  for (Experience* experience : ExperiencesOf(job)) {
+    experience->trials.waited += wait;
+  }
+}
+
+void CostModel::NoteRemoteLaunch(JobCosts& job) {
+  for (Experience* experience : ExperiencesOf(job)) {
+    experience->trials.NoteRemoteLaunch();
+  }
+}
+
 bool CostModel::IsWorthATrial(const JobCosts& job, double loss,
                               double waiting) const {
-  const Experience& shared = job.program_ ? *job.program_ : cluster_;
-  const double evidence =
-      WeightOf(shared.rack_local.attempts() + shared.off_rack.attempts());
-  return ToSeconds(shared.waited) + waiting >
-         loss * (1 + kWaitPerEvidence * evidence);
+  const Program* program = job.program_.get();
+  if (program != nullptr && program->trials.Allows(loss, waiting)) return true;
+  // Programs that each run only once would never wait long enough alone.
+  return (program == nullptr || program->trials.launches == 0) &&
+         cluster_.trials.Allows(loss, waiting);
 }
 
 std::shared_ptr<const Program> CostModel::FindProgram(

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/inlined_vector.h"
 #include "base/time.h"
 #include "scheduler/config.h"
 #include "scheduler/costs/experience.h"
@@ -71,12 +72,9 @@ class CostModel {
   // Of the cluster's recent maps, on their data.
   Duration TypicalTime() const;
 
-  // A job that never reads remote data would never learn that doing so is, or
-  // has become, cheap. So now and then a map goes away as a trial. What trials
-  // lose is kept to a small part of the time that waiting takes, and the more
-  // attempts agree, the smaller.
-  void NoteWait(JobCosts& job, Duration wait) { Shared(job).waited += wait; }
-  void NoteRemoteLaunch(JobCosts& job) { Shared(job).waited = {}; }
+  // See TrialBudget.
+  void NoteWait(JobCosts& job, Duration wait);
+  void NoteRemoteLaunch(JobCosts& job);
   // `loss` is what the trial would cost if the forecast is right, and `waiting`
   // is a wait that NoteWait has not yet been told. Both are in seconds.
   bool IsWorthATrial(const JobCosts& job, double loss, double waiting) const;
@@ -89,10 +87,8 @@ class CostModel {
   std::optional<std::string> ForgetOldProgram();
 
  private:
-  // What the job has in common with later ones.
-  Experience& Shared(JobCosts& job) {
-    return job.program_ ? *job.program_ : cluster_;
-  }
+  // The job's own, its program's if it has one, and the cluster's.
+  absl::InlinedVector<Experience*, 3> ExperiencesOf(JobCosts& job);
   double UsualLengthShare(const JobCosts& job) const;
   // These two take a forecast that has all but its slowdown.
   Slowdown SlowdownFor(const JobCosts& job, const Forecast& forecast) const;

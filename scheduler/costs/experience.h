@@ -6,6 +6,7 @@
 #include "base/time.h"
 #include "scheduler/costs/pace.h"
 #include "scheduler/costs/remote_reads.h"
+#include "scheduler/costs/trial_budget.h"
 #include "scheduler/types.h"
 
 namespace jobtracker {
@@ -27,9 +28,7 @@ struct Experience {
   int64_t local_attempts = 0;
   RemoteReads rack_local;
   RemoteReads off_rack;
-  // How long jobs have waited for slots on their data since a map last went
-  // elsewhere.
-  Duration waited{};
+  TrialBudget trials;
 };
 
 // The experience of all jobs that ran the same code. It is stored.

@@ -21,13 +21,14 @@ double SecondsSavedByRecall(const ScheduledStage& stage,
                             const Forecast& forecast, const Attempt& attempt,
                             Time now) {
   if (!IsRemote(attempt.locality) || attempt.state != AttemptState::kRunning ||
-      attempt.read.wait < kShortestSlowRead || attempt.progress <= 0) {
+      attempt.read.wait < kShortestSlowRead || attempt.read.bytes == 0) {
     return 0;
   }
   const TaskInProgress& task = stage.task(attempt.id.task.index);
   if (task.live_attempts > 1 || task.failures > 0) return 0;
-  const double left = ToSeconds(attempt.read.wait) / attempt.progress -
-                      ToSeconds(now - attempt.start);
+  const double whole_wait = ToSeconds(attempt.read.wait) * task.length() /
+                            static_cast<double>(attempt.read.bytes);
+  const double left = whole_wait - ToSeconds(now - attempt.start);
   return left - forecast.Seconds(task.length());
 }
 

@@ -85,11 +85,12 @@ struct TaskInProgress {
   uint16_t live_attempts = 0;
   TaskState state = TaskState::kPending;
 
-  // Its split's length. Clients may claim any, so it is kept within bounds that
-  // sums can hold.
+  // Clients may claim any length, so it is kept within what sums can hold.
+  static constexpr double kMostLength = 0x1p44;
+  // Its split's.
   double length() const {
     return std::clamp(static_cast<double>(split.input_data_length), 0.0,
-                      0x1p44);
+                      kMostLength);
   }
 
   AttemptChain attempts() const { return AttemptChain(last_attempt); }

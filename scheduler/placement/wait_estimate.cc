@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <optional>
 #include <vector>
 
 #include "scheduler/cluster/eligibility.h"
@@ -16,25 +18,28 @@ constexpr int kOutcomes = 8;
 constexpr int kUsualSlotsPerHost = 16;
 
 // Adds, for each of the attempt's map slots, the times from now at which it may
-// come free.
-void AddEndTimes(const Cluster& cluster, const HeldAttempt& held,
-                 std::vector<Duration>& times) {
+// come free. Returns how many times as long as expected it has run, if it is a
+// map at work.
+std::optional<double> AddEndTimes(const Cluster& cluster,
+                                  const HeldAttempt& held,
+                                  std::vector<Duration>& times) {
   const int64_t slots = held.resources[Resource::kMapSlots];
-  if (slots == 0) return;
+  if (slots == 0) return std::nullopt;
   if (held.is_orphan()) {  // It is being killed.
     times.insert(times.end(), slots * kOutcomes, Duration::zero());
-    return;
+    return std::nullopt;
   }
   const Attempt& attempt = *held.attempt;
   const Forecast forecast = cluster.ForecastFor(*held.stage);
   std::array<Duration, kOutcomes> outcomes;
-  forecast.FillRemaining(
-      forecast.Expected(held.stage->task(attempt.id.task.index).length(),
-                        attempt.locality),
-      cluster.now() - attempt.start, outcomes);
+  const Duration expected = forecast.Expected(
+      held.stage->task(attempt.id.task.index).length(), attempt.locality);
+  const Duration elapsed = cluster.now() - attempt.start;
+  forecast.FillRemaining(expected, elapsed, outcomes);
   for (int64_t slot = 0; slot < slots; ++slot) {
     times.insert(times.end(), outcomes.begin(), outcomes.end());
   }
+  return ToSeconds(elapsed) / ToSeconds(expected);
 }
 
 }  // namespace
@@ -46,6 +51,8 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
   times.reserve(hosts.size() * kUsualSlotsPerHost * kOutcomes);
   double maps = 0;
   double length = 0;
+  int running = 0;
+  double least_lateness = HUGE_VAL;
   for (const HostTasks* tasks : hosts) {
     if (stage.owner().health().Avoids(tasks->host())) continue;
     for (const Worker* worker : cluster.workers().host(tasks->host()).workers) {
@@ -54,7 +61,10 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
                    worker->available()[Resource::kMapSlots] * kOutcomes,
                    Duration::zero());
       for (const HeldAttempt& held : worker->attempts()) {
-        AddEndTimes(cluster, held, times);
+        if (const auto lateness = AddEndTimes(cluster, held, times)) {
+          ++running;
+          least_lateness = std::min(least_lateness, *lateness);
+        }
       }
     }
     maps += tasks->count();
@@ -62,9 +72,14 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
   }
   if (times.empty()) return {Duration::max(), Duration::max()};
 
+  // If several maps run there and all are late, the hosts are slow. The waiting
+  // maps would be too, which costs them as much as a longer wait.
+  const Duration usual = forecast.Expected(length / std::max(1.0, maps));
+  const Duration mean = running >= 2 && least_lateness > 1
+                            ? FromForecast(ToSeconds(usual) * least_lateness)
+                            : usual;
   // The nth map starts when the nth slot comes free. If it needs more slots
   // than there are, each is used several times, a map's duration apart.
-  const Duration mean = forecast.Expected(length / std::max(1.0, maps));
   const auto start_of = [&](double place) {
     const double slots =
         place * static_cast<double>(stage.stage().slots_per_task());
@@ -73,7 +88,8 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
     const auto nth =
         times.begin() + static_cast<ptrdiff_t>(rank % times.size());
     std::ranges::nth_element(times, nth);
-    return *nth + static_cast<int64_t>(rank / times.size()) * mean;
+    return *nth + static_cast<int64_t>(rank / times.size()) * mean +
+           (mean - usual);
   };
   const double waiting = maps / static_cast<double>(replicas);
   return {start_of(std::min(1.0, waiting)), start_of(waiting)};

@@ -19,11 +19,14 @@ constexpr double kContentionFactor = 1.5;
 constexpr double kPatience = 3;
 // The share of all waiting maps, of any job, that are taken to be ahead of one.
 constexpr double kShareAhead = 0.65;
-// A wait below this share of the cost is not worth a trial: even a remote read
-// that turned out to be free would save little.
+// A wait below this share of what is at stake is not worth a trial: even a
+// remote read that turned out to be free would save little.
 constexpr double kLeastWaitForTrial = 0.1;
-// A trial is reckoned to lose at least this share of the cost.
+// A trial is reckoned to lose at least this share of what is at stake.
 constexpr double kLeastLossOfTrial = 0.3;
+// With a wait of this many maps, a trial ends or shows itself slow before its
+// turn on its data would have come.
+constexpr double kWaitForSafeTrial = 1.5;
 
 // What running the map on the offered worker loses, against running it on its
 // data now.
@@ -78,20 +81,42 @@ std::optional<double> WaitOnHosts(const ScheduledStage& stage,
   return std::max(ToSeconds(waits.first), ToSeconds(waits.last) + longer_by);
 }
 
-// `wait` and `cost` are in seconds. Nothing if the map should wait.
+// One map's choice, in seconds.
+struct Choice {
+  double on_data;
+  double wait;
+  double cost;
+  // How long its job has waited already.
+  double waited;
+};
+
+bool IsWorthATrial(const ScheduledStage& stage, const Choice& choice,
+                   const Cluster& cluster) {
+  // A trial that goes badly is overtaken on its data, if the job allows that.
+  // Then no more than the map's own time is at stake.
+  const bool is_safe = cluster.AllowsSpeculation(stage.job()) &&
+                       choice.wait >= choice.on_data * kWaitForSafeTrial;
+  const double stake =
+      is_safe ? std::min(choice.cost, choice.on_data) : choice.cost;
+  return choice.wait > stake * kLeastWaitForTrial &&
+         cluster.costs().IsWorthATrial(
+             stage.costs(),
+             std::max(stake - choice.wait, stake * kLeastLossOfTrial),
+             choice.waited);
+}
+
+// Nothing if the map should wait.
 std::optional<PlacementReason> ReasonToGo(const ScheduledStage& stage,
-                                          double wait, double cost,
-                                          Gainer gainer,
+                                          const Choice& choice, Gainer gainer,
                                           const Cluster& cluster) {
-  if (wait >= cost * kWaitMargin) return PlacementReason::kWaitingCostMore;
-  const double waited = ToSeconds(
-      cluster.now() - stage.locality_wait().since().value_or(cluster.now()));
-  if (waited > cost * kPatience) return PlacementReason::kWaitedLongEnough;
+  if (choice.wait >= choice.cost * kWaitMargin) {
+    return PlacementReason::kWaitingCostMore;
+  }
+  if (choice.waited > choice.cost * kPatience) {
+    return PlacementReason::kWaitedLongEnough;
+  }
   // A map that decides the job's end is no map to experiment with.
-  if (gainer == Gainer::kLastInLine && wait > cost * kLeastWaitForTrial &&
-      cluster.costs().IsWorthATrial(
-          stage.costs(), std::max(cost - wait, cost * kLeastLossOfTrial),
-          waited)) {
+  if (gainer == Gainer::kLastInLine && IsWorthATrial(stage, choice, cluster)) {
     return PlacementReason::kTrial;
   }
   return std::nullopt;
@@ -103,8 +128,8 @@ bool LaunchIfWaitingCostsMore(ScheduledStage& stage, const Forecast& forecast,
                               const RemoteOffer& offer, Placer& placer) {
   const Cluster& cluster = placer.cluster();
   const double cost = RemoteCost(stage, forecast, offer, cluster);
-  double wait = TurnsBehindCrowd(cluster) *
-                forecast.Seconds(stage.task(offer.map).length());
+  const double on_data = forecast.Seconds(stage.task(offer.map).length());
+  double wait = TurnsBehindCrowd(cluster) * on_data;
   // The second estimate takes far longer to make than the first.
   if (wait <= cost * kWaitMargin) {
     const std::optional<double> on_hosts =
@@ -118,8 +143,10 @@ bool LaunchIfWaitingCostsMore(ScheduledStage& stage, const Forecast& forecast,
   }
   stage.locality_wait().NoteComparison(
       offer.map, {FromForecast(wait), FromForecast(cost)});
+  const double waited = ToSeconds(
+      cluster.now() - stage.locality_wait().since().value_or(cluster.now()));
   const std::optional<PlacementReason> reason =
-      ReasonToGo(stage, wait, cost, offer.gainer, cluster);
+      ReasonToGo(stage, {on_data, wait, cost, waited}, offer.gainer, cluster);
   if (reason) placer.Launch(stage, offer.map, offer.worker, *reason);
   return reason.has_value();
 }

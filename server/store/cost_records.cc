@@ -58,7 +58,8 @@ ProgramRecord EncodeProgram(const Program& program) {
   record.set_last_run_time_ms(ToMillis(program.last_run));
   record.set_attempts(program.attempts);
   record.set_local_attempts(program.local_attempts);
-  record.set_waited_ms(program.waited.count());
+  record.set_waited_ms(program.trials.waited.count());
+  record.set_launches(program.trials.launches);
   EncodeReads(program.rack_local, *record.mutable_rack_local());
   EncodeReads(program.off_rack, *record.mutable_off_rack());
   const Pace& pace = program.pace;
@@ -86,7 +87,7 @@ absl::StatusOr<Program> DecodeProgram(const Row& row) {
                   .local_attempts = record.local_attempts(),
                   .rack_local = DecodeReads(record.rack_local()),
                   .off_rack = DecodeReads(record.off_rack()),
-                  .waited = Duration(record.waited_ms())},
+                  .trials = {Duration(record.waited_ms()), record.launches()}},
                  FromMillis(record.last_run_time_ms())};
 }
 

@@ -55,8 +55,8 @@ def test_explains_the_comparison_that_makes_a_map_wait_or_go(bare_cluster):
     comparison = wait_for(lambda: explain(cluster, job)["comparison"])
     assert 0 < comparison["wait_ms"] < comparison["cost_ms"]
     text = cluster.run("job", "explain", job).out
-    assert re.search(r"For task_\w+1, waiting was expected to cost \S+, and a remote read", text)
-    assert "takes 1000.00 times as long. No attempt has shown that yet." in text
+    assert re.search(r"task_\w+1: waiting was expected to cost \S+, not clearly more", text)
+    assert "takes 1000.00 times as long. That is an estimate" in text
 
     cluster.config.write_text("[placement]\noff_rack_slowdown = 1\n")
     cluster.run("cluster", "reload")

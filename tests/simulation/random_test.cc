@@ -91,8 +91,8 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
     return absl::StrCat("priority j", dice.Below(jobs + 1), " ",
                         dice.Between(1, 5));
   if (kind < 73 && !running.empty()) {
-    return absl::StrCat("progress ", running[dice.Below(running.size())], " ",
-                        dice.OneOf({1, 50}), " waited=2s");
+    return absl::StrCat("read ", running[dice.Below(running.size())], " ",
+                        dice.OneOf({1, 500}), " 2s");
   }
   if (kind < 87) {
     return dice.OneOf({"drain ", "resume ", "resume ", "hangup ", "mute ",

@@ -136,11 +136,9 @@ void Story::Apply(const Event& event) {
     }
   } else if (verb == "idle") {
     Report(subject).idle = Must(ParseDuration(event.words.at(2)));
-  } else if (verb == "progress") {
-    Report(subject).progress = std::stof(event.words.at(2)) / 100;
-    if (const std::string wait = event.Option("waited", ""); !wait.empty()) {
-      Report(subject).read = {1, Must(ParseDuration(wait))};
-    }
+  } else if (verb == "read") {
+    Report(subject).read = {std::stoi(event.words.at(2)),
+                            Must(ParseDuration(event.words.at(3)))};
   } else if (verb == "mute" || verb == "unmute") {
     actors_.at(subject).mute = verb == "mute";
     actors_.at(subject).must_report = true;

@@ -22,8 +22,7 @@ namespace jobtracker {
 //                                 A split is its hosts, with commas, or "-".
 //                                 "*N" after that gives it a length.
 //   finish ATTEMPT... | fail ATTEMPT... | forget ATTEMPT | idle ATTEMPT D
-//   progress ATTEMPT PERCENT [waited=D]
-//                                 It has read that much of its input.
+//   read ATTEMPT BYTES D          It has waited that long for so much input.
 //   unfetchable ATTEMPT           A reduce cannot get that map's output.
 //   outputs JOB                   What a new reduce would be told.
 //   mute WORKER | unmute WORKER   A mute worker neither speaks nor hears.

@@ -30,6 +30,7 @@ constexpr size_t kMapsCompared = 32;
 constexpr size_t kShortMapsCompared = 4;
 // A map may go before a longer one only if it takes this share of its time.
 constexpr double kNearlyAsLong = 0.85;
+constexpr double kFarShorter = 0.5;
 
 // A host's backlog is its pending maps divided by its slots. With a backlog
 // above this, the host will be busy for so long that any choice of map will do.
@@ -118,11 +119,12 @@ class Planner {
   bool LaunchElsewhereFrom(const HostTasks& source) {
     const TaskIndex map = HardestToPlace(source);
     if (LaunchClosestUnlessWaitingPays(map, Gainer::kLastInLine)) return true;
-    // A shorter map loses less by leaving, and near the job's end it frees a
-    // place in line all the same.
-    if (placer_.Backlog(stage_, source) > kShallowBacklog) return false;
+    // A shorter map loses less by leaving. Near the job's end it frees a place
+    // in line all the same, and if it is far shorter it risks little.
+    const double share =
+        placer_.Backlog(stage_, source) <= kShallowBacklog ? 1 : kFarShorter;
     const TaskIndex shortest = pending_.Peek(source, kMapsCompared).front();
-    return SecondsOf(shortest) < SecondsOf(map) &&
+    return SecondsOf(shortest) < SecondsOf(map) * share &&
            LaunchClosestUnlessWaitingPays(shortest, Gainer::kLastInLine);
   }
 

@@ -110,14 +110,15 @@ TEST_F(CostModelTest, FollowsACostThatChanges) {
   }
 }
 
-TEST_F(CostModelTest, TimeThatWasNotSpentReadingIsNotBlamedOnTheRead) {
+// As when the command also uses files that only its data's host has at hand.
+TEST_F(CostModelTest, LearnsASlowdownThatMeasuredReadsDoNotExplain) {
   JobCosts job = Open();
   Finish(job, 20, 10);
   for (HostId host = 0; host < 10; ++host) {
     model_.Learn(job, {kBlock, std::chrono::seconds(50), kOffRack, host,
-                       InputRead{1 << 26, std::chrono::seconds(1)}});
+                       InputRead{1 << 26, Duration(1)}});
   }
-  EXPECT_NEAR(OffRack(job), 1, 0.1);
+  EXPECT_NEAR(OffRack(job), 5, 0.5);
 }
 
 TEST_F(CostModelTest, MeasuredReadsTellWhatANewProgramWouldLose) {
@@ -151,12 +152,17 @@ TEST_F(CostModelTest, TrialsGrowRarerWithEvidenceAndNeverStop) {
   JobCosts job = Open("scan");
   EXPECT_FALSE(model_.IsWorthATrial(job, /*loss=*/10, /*waiting=*/9));
   EXPECT_TRUE(model_.IsWorthATrial(job, 10, 11));
-  for (int i = 0; i < 20; ++i) RunJob("scan", 5);
+  for (int i = 0; i < 20; ++i) model_.NoteRemoteLaunch(job);
   EXPECT_FALSE(model_.IsWorthATrial(job, 10, 500));
   model_.NoteWait(job, std::chrono::seconds(1000));
   EXPECT_TRUE(model_.IsWorthATrial(Open("scan"), 10, 0));
   model_.NoteRemoteLaunch(job);
-  EXPECT_FALSE(model_.IsWorthATrial(job, 10, 0));
+  EXPECT_FALSE(model_.IsWorthATrial(job, 10, 500));
+
+  // A pleasant surprise is followed up at once.
+  Finish(job, 20, 10);
+  Finish(job, 1, 10, kOffRack);
+  EXPECT_TRUE(model_.IsWorthATrial(job, 10, 11));
 }
 
 TEST_F(CostModelTest, ForgetsTheProgramThatHasNotRunForLongest) {

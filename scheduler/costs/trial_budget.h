@@ -1,0 +1,36 @@
+#ifndef SCHEDULER_COSTS_TRIAL_BUDGET_H_
+#define SCHEDULER_COSTS_TRIAL_BUDGET_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "base/time.h"
+
+namespace jobtracker {
+
+// A job that never reads remote data would never learn that doing so is, or has
+// become, cheap. So now and then a map leaves its data as a trial. This keeps
+// what trials lose to a part of the time that waiting takes, and to a smaller
+// part the more remote maps have gone as expected.
+struct TrialBudget {
+  static constexpr int32_t kMostLaunchesCounted = 12;
+  static constexpr double kWaitPerLaunch = 8;
+
+  void NoteRemoteLaunch() {
+    waited = {};
+    launches = std::min(launches + 1, kMostLaunchesCounted);
+  }
+  // `waiting` is a wait that is not yet in `waited`. Both are in seconds.
+  bool Allows(double loss, double waiting) const {
+    return ToSeconds(waited) + waiting > loss * (1 + kWaitPerLaunch * launches);
+  }
+
+  // How long jobs have waited for slots on their data since a map last left it.
+  Duration waited{};
+  // Of remote maps, since one last turned out far quicker than expected.
+  int32_t launches = 0;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_COSTS_TRIAL_BUDGET_H_
