@@ -180,7 +180,7 @@ class Cluster {
   void SaveProgramOf(const JobInProgress& job);
   // Tells the cost model how long the attempt has run, if it is a map's.
   void LearnFrom(ScheduledStage& stage, const Attempt& attempt, HostId host,
-                 bool has_finished);
+                 Observation::Status status);
 
   void FindMissingHosts(ScheduledJob& job);
   // Returns whether that has changed what the job can run.

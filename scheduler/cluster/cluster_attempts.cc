@@ -82,7 +82,8 @@ void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
   JobInProgress& job = *held.stage->owner().job_;
   job.NoteProgress(*held.attempt, progress, std::move(message));
   job.NoteRead(*held.attempt, read);
-  LearnFrom(*held.stage, *held.attempt, worker.host(), /*has_finished=*/false);
+  LearnFrom(*held.stage, *held.attempt, worker.host(),
+            Observation::Status::kRunning);
 }
 
 void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
@@ -91,26 +92,21 @@ void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
   if (held.is_orphan() || freed.empty()) return;
   ScheduledStage& stage = *held.stage;
   stage.owner().job_->NoteRead(*held.attempt, read);
-  LearnFrom(stage, *held.attempt, worker.host(), /*has_finished=*/true);
+  LearnFrom(stage, *held.attempt, worker.host(),
+            Observation::Status::kFinished);
   CountUse(held, freed * -1);
   UpdateIndexes(stage);
 }
 
 void Cluster::End(const Worker& worker, const HeldAttempt& held,
                   AttemptEnd end) {
-  ScheduledStage& scheduled = *held.stage;
-  ScheduledJob& job = scheduled.owner();
-  const Stage& stage = scheduled.stage();
+  ScheduledJob& job = held.stage->owner();
+  const Stage& stage = held.stage->stage();
   const TaskInProgress& task = stage.task(stage.IndexOf(held.id.task));
   Detach(worker, held, std::move(end));
   while (task.state == TaskState::kSucceeded && task.live_attempts > 0) {
-    const Attempt& loser = *task.FindAttempt(&Attempt::is_live);
-    // Otherwise the slowest remote reads would be the ones never heard of.
-    if (loser.state == AttemptState::kRunning) {
-      LearnFrom(scheduled, loser, workers_.Find(loser.worker->session)->host(),
-                /*has_finished=*/false);
-    }
-    Abandon(loser, "another attempt finished first");
+    Abandon(*task.FindAttempt(&Attempt::is_live),
+            "another attempt finished first");
   }
   if (stage.definition().feeds_shuffle) {
     // Reduces leave out a map that has failed for good. A restarted tracker
@@ -173,8 +169,13 @@ void Cluster::Detach(const Worker& worker, const HeldAttempt& held,
 
 void Cluster::Abandon(const Attempt& attempt, std::string why) {
   const Worker& worker = *workers_.Find(attempt.worker->session);
-  Detach(worker, *worker.FindAttempt(attempt.id),
-         {AttemptState::kKilled, std::move(why)});
+  const HeldAttempt& held = *worker.FindAttempt(attempt.id);
+  // Otherwise the slowest remote reads would be the ones never heard of.
+  if (attempt.state == AttemptState::kRunning) {
+    LearnFrom(*held.stage, attempt, worker.host(),
+              Observation::Status::kStopped);
+  }
+  Detach(worker, held, {AttemptState::kKilled, std::move(why)});
 }
 
 }  // namespace jobtracker

@@ -87,7 +87,8 @@ void Cluster::SaveProgramOf(const JobInProgress& job) {
 }
 
 void Cluster::LearnFrom(ScheduledStage& stage, const Attempt& attempt,
-                        HostId host, bool has_finished) {
+                        HostId host, Observation::Status status) {
+  const bool has_finished = status == Observation::Status::kFinished;
   // An unfinished map can only show that a remote read is slower than believed.
   if (!stage.stage().reads_splits() ||
       !(has_finished || IsRemote(attempt.locality))) {
@@ -99,7 +100,7 @@ void Cluster::LearnFrom(ScheduledStage& stage, const Attempt& attempt,
                 .locality = attempt.locality,
                 .host = host,
                 .read = attempt.read,
-                .has_finished = has_finished});
+                .status = status});
   if (has_finished && stage.costs().own().attempts % kMapsBetweenSaves == 0) {
     SaveProgramOf(stage.job());
   }

@@ -26,6 +26,9 @@ constexpr double kWeightOfOwnProgram = 1;
 // If maps' times vary this much anyway, the wider source counts one more.
 constexpr double kSpreadWorthOneAttempt = 0.3;
 
+// A remote map that is this many times quicker than expected calls for trials.
+constexpr double kFarCheaper = 2;
+
 double SecondsOf(const Observation& observation) {
   return ToSeconds(std::max(observation.time, Duration(1)));
 }
@@ -85,7 +88,7 @@ void CostModel::Learn(JobCosts& job, const Observation& observation) {
     slowdown = forecast.slowdown.At(observation.locality);
     LearnSlowdown(job, observation, forecast);
   }
-  if (observation.has_finished) LearnPace(job, observation, slowdown);
+  if (observation.has_finished()) LearnPace(job, observation, slowdown);
   if (observation.read.bytes > 0) LearnReadSpeed(observation);
 }
 
@@ -100,9 +103,15 @@ void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
                               const Forecast& forecast) {
   const std::optional<double> slowdown =
       SlowdownShownBy(observation, job, forecast);
+  if (slowdown || observation.status != Observation::Status::kRunning) {
+    for (Experience* experience : ExperiencesOf(job)) {
+      experience->trials.CountRemoteMap();
+    }
+  }
   if (!slowdown) return;
-  const bool is_far_cheaper = *slowdown * MostByChance(forecast.spread) <
-                              forecast.slowdown.At(observation.locality);
+  const bool is_far_cheaper =
+      *slowdown * std::max(kFarCheaper, MostByChance(forecast.spread)) <
+      forecast.slowdown.At(observation.locality);
   for (Experience* experience : ExperiencesOf(job)) {
     RemoteReads& reads = experience->reads(observation.locality);
     if (experience == &cluster_) {
@@ -111,8 +120,8 @@ void CostModel::LearnSlowdown(JobCosts& job, const Observation& observation,
     } else {
       reads.AddVoteOfHost(observation.host, *slowdown, forecast.spread);
     }
-    if (observation.has_finished) reads.CountFinishedAttempt();
-    if (is_far_cheaper) experience->trials.launches = 0;
+    if (observation.has_finished()) reads.CountFinishedAttempt();
+    if (is_far_cheaper) experience->trials.remote_maps = 0;
   }
 }
 
@@ -129,10 +138,10 @@ std::optional<double> CostModel::SlowdownShownBy(const Observation& observation,
     const double slowdown =
         time / ToSeconds(forecast.Expected(observation.length));
     const bool is_overdue = slowdown > believed * MostByChance(forecast.spread);
-    return observation.has_finished || is_overdue ? std::optional(slowdown)
-                                                  : std::nullopt;
+    return observation.has_finished() || is_overdue ? std::optional(slowdown)
+                                                    : std::nullopt;
   }
-  if (!observation.has_finished || observation.read.bytes == 0) {
+  if (!observation.has_finished() || observation.read.bytes == 0) {
     return std::nullopt;
   }
   // There is nothing to compare it with, but reading can have added no more
@@ -252,7 +261,7 @@ void CostModel::NoteWait(JobCosts& job, Duration wait) {
 
 void CostModel::NoteRemoteLaunch(JobCosts& job) {
   for (Experience* experience : ExperiencesOf(job)) {
-    experience->trials.NoteRemoteLaunch();
+    experience->trials.waited = {};
   }
 }
 
@@ -261,7 +270,7 @@ bool CostModel::IsWorthATrial(const JobCosts& job, double loss,
   const Program* program = job.program_.get();
   if (program != nullptr && program->trials.Allows(loss, waiting)) return true;
   // Programs that each run only once would never wait long enough alone.
-  return (program == nullptr || program->trials.launches == 0) &&
+  return (program == nullptr || program->trials.remote_maps == 0) &&
          cluster_.trials.Allows(loss, waiting);
 }
 

@@ -21,13 +21,17 @@ namespace jobtracker {
 
 // What one attempt at a map has shown.
 struct Observation {
+  // One that has not finished would need longer than `time`.
+  enum class Status : uint8_t { kRunning, kStopped, kFinished };
+
   double length = 0;
   Duration time{};
   Locality locality = Locality::kNone;
   HostId host = 0;
   InputRead read;
-  // False if it still runs or was stopped, and so needs longer than `time`.
-  bool has_finished = true;
+  Status status = Status::kFinished;
+
+  bool has_finished() const { return status == Status::kFinished; }
 };
 
 // A job's part of the cost model. Only the model changes it.

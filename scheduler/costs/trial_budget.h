@@ -13,22 +13,22 @@ namespace jobtracker {
 // what trials lose to a part of the time that waiting takes, and to a smaller
 // part the more remote maps have gone as expected.
 struct TrialBudget {
-  static constexpr int32_t kMostLaunchesCounted = 12;
-  static constexpr double kWaitPerLaunch = 8;
+  static constexpr int32_t kMostMapsCounted = 12;
+  static constexpr double kWaitPerMap = 8;
 
-  void NoteRemoteLaunch() {
-    waited = {};
-    launches = std::min(launches + 1, kMostLaunchesCounted);
+  void CountRemoteMap() {
+    remote_maps = std::min(remote_maps + 1, kMostMapsCounted);
   }
   // `waiting` is a wait that is not yet in `waited`. Both are in seconds.
   bool Allows(double loss, double waiting) const {
-    return ToSeconds(waited) + waiting > loss * (1 + kWaitPerLaunch * launches);
+    return ToSeconds(waited) + waiting > loss * (1 + kWaitPerMap * remote_maps);
   }
 
   // How long jobs have waited for slots on their data since a map last left it.
   Duration waited{};
-  // Of remote maps, since one last turned out far quicker than expected.
-  int32_t launches = 0;
+  // Those that have ended or become overdue since one last turned out far
+  // quicker than expected.
+  int32_t remote_maps = 0;
 };
 
 }  // namespace jobtracker

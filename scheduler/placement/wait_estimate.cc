@@ -16,6 +16,7 @@ namespace {
 // times, and the times of all slots are pooled.
 constexpr int kOutcomes = 8;
 constexpr int kUsualSlotsPerHost = 16;
+constexpr double kLateOnSlowHost = 1.5;
 
 // Adds, for each of the attempt's map slots, the times from now at which it may
 // come free. Returns how many times as long as expected it has run, if it is a
@@ -75,7 +76,7 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
   // If several maps run there and all are late, the hosts are slow. The waiting
   // maps would be too, which costs them as much as a longer wait.
   const Duration usual = forecast.Expected(length / std::max(1.0, maps));
-  const Duration mean = running >= 2 && least_lateness > 1
+  const Duration mean = running >= 2 && least_lateness > kLateOnSlowHost
                             ? FromForecast(ToSeconds(usual) * least_lateness)
                             : usual;
   // The nth map starts when the nth slot comes free. If it needs more slots

@@ -59,7 +59,7 @@ ProgramRecord EncodeProgram(const Program& program) {
   record.set_attempts(program.attempts);
   record.set_local_attempts(program.local_attempts);
   record.set_waited_ms(program.trials.waited.count());
-  record.set_launches(program.trials.launches);
+  record.set_remote_maps(program.trials.remote_maps);
   EncodeReads(program.rack_local, *record.mutable_rack_local());
   EncodeReads(program.off_rack, *record.mutable_off_rack());
   const Pace& pace = program.pace;
@@ -77,18 +77,19 @@ absl::StatusOr<Program> DecodeProgram(const Row& row) {
   if (!IsSound(record)) {
     return absl::DataLossError(absl::StrCat(row.key, " is damaged"));
   }
-  return Program{{.pace = {.total_weight = record.total_weight(),
-                           .mean_length = record.mean_length(),
-                           .mean_seconds = record.mean_seconds(),
-                           .length_variance = record.length_variance(),
-                           .covariance = record.covariance(),
-                           .squared_error = record.squared_error()},
-                  .attempts = record.attempts(),
-                  .local_attempts = record.local_attempts(),
-                  .rack_local = DecodeReads(record.rack_local()),
-                  .off_rack = DecodeReads(record.off_rack()),
-                  .trials = {Duration(record.waited_ms()), record.launches()}},
-                 FromMillis(record.last_run_time_ms())};
+  return Program{
+      {.pace = {.total_weight = record.total_weight(),
+                .mean_length = record.mean_length(),
+                .mean_seconds = record.mean_seconds(),
+                .length_variance = record.length_variance(),
+                .covariance = record.covariance(),
+                .squared_error = record.squared_error()},
+       .attempts = record.attempts(),
+       .local_attempts = record.local_attempts(),
+       .rack_local = DecodeReads(record.rack_local()),
+       .off_rack = DecodeReads(record.off_rack()),
+       .trials = {Duration(record.waited_ms()), record.remote_maps()}},
+      FromMillis(record.last_run_time_ms())};
 }
 
 JobRecord::Costs EncodeCosts(const LearnedCosts& costs) {

@@ -1,7 +1,9 @@
 // `planned` against its peers, in simulated time. It is told no costs.
 
+#include <cmath>
 #include <functional>
 
+#include "absl/strings/str_cat.h"
 #include "tests/simulation/dice.h"
 #include "tests/simulation/workloads.h"
 #include "tests/support/testing.h"
@@ -91,6 +93,56 @@ TEST(Planned, OvercomesAFirstBeliefThatIsFarTooHigh) {
       RatioOn(CrowdedCpu,
               [](Scenario& scenario) { scenario.config.slowdown = {10, 20}; }),
       1.15);
+}
+
+// Jobs of 24 maps of 20 seconds, one at a time, whose data is on two of ten
+// hosts. Such a job takes about a minute if it waits for those.
+Scenario JobsOnTwoHosts(int jobs, double slowdown) {
+  Scenario scenario;
+  for (int i = 0; i < 10; ++i) {
+    scenario.hosts.push_back({absl::StrCat("h", i), "", 4});
+  }
+  Dice dice(1);
+  for (int i = 0; i < jobs; ++i) {
+    Scenario::Job& job = scenario.jobs.emplace_back();
+    job.settings.program = "p";
+    job.submit = Time(std::chrono::hours(i));
+    job.slowdown = {slowdown, slowdown};
+    for (int map = 0; map < 24; ++map) {
+      job.splits.push_back({Duration(std::llround(dice.LogNormal(20'000, 0.1))),
+                            {absl::StrCat("h", map % 2)},
+                            1 << 27});
+    }
+  }
+  return scenario;
+}
+
+double SecondsOfLastJob(const Scenario& scenario) {
+  return ToSeconds(Must(Simulate(scenario)).jobs.back().time);
+}
+
+TEST(Planned, GetsOverOneJobWhoseRemoteReadsWereVerySlow) {
+  Scenario scenario = JobsOnTwoHosts(25, 1);
+  scenario.jobs.front().slowdown = {15, 15};
+  EXPECT_LT(SecondsOfLastJob(scenario), 30);
+
+  for (size_t i = 0; i < scenario.jobs.size(); ++i) {
+    scenario.jobs[i].settings.program = absl::StrCat("only once ", i);
+  }
+  EXPECT_LT(SecondsOfLastJob(scenario), 30);
+}
+
+TEST(Planned, DoesNotWaitOutASlowHostThatHoldsData) {
+  Scenario scenario = JobsOnTwoHosts(5, 4);
+  scenario.hosts[0].slow_factor = 5;  // Its three waves would take 300 seconds.
+  EXPECT_LT(SecondsOfLastJob(scenario), 170);
+}
+
+TEST(Planned, KeepsNoSlotIdleForMapsThatOnlySeemShort) {
+  Scenario scenario = JobsOnTwoHosts(1, 1.5);
+  scenario.jobs[0].splits.resize(40, scenario.jobs[0].splits[0]);
+  for (size_t i = 24; i < 40; ++i) scenario.jobs[0].splits[i].length = 1000;
+  EXPECT_LT(SecondsOfLastJob(scenario), 50);
 }
 
 }  // namespace

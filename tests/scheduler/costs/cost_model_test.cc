@@ -139,7 +139,7 @@ TEST_F(CostModelTest, AnOverdueAttemptCountsBeforeItEndsAndOnlyOnce) {
   Finish(job, 20, 10);
   const auto run_for = [&](int seconds) {
     model_.Learn(job, {kBlock, std::chrono::seconds(seconds), kOffRack, 1,
-                       InputRead(), /*has_finished=*/false});
+                       InputRead(), Observation::Status::kRunning});
   };
   run_for(15);
   EXPECT_EQ(OffRack(job), 2);
@@ -152,7 +152,8 @@ TEST_F(CostModelTest, TrialsGrowRarerWithEvidenceAndNeverStop) {
   JobCosts job = Open("scan");
   EXPECT_FALSE(model_.IsWorthATrial(job, /*loss=*/10, /*waiting=*/9));
   EXPECT_TRUE(model_.IsWorthATrial(job, 10, 11));
-  for (int i = 0; i < 20; ++i) model_.NoteRemoteLaunch(job);
+  Finish(job, 20, 10);
+  Finish(job, 20, 50, kOffRack);
   EXPECT_FALSE(model_.IsWorthATrial(job, 10, 500));
   model_.NoteWait(job, std::chrono::seconds(1000));
   EXPECT_TRUE(model_.IsWorthATrial(Open("scan"), 10, 0));
@@ -160,7 +161,6 @@ TEST_F(CostModelTest, TrialsGrowRarerWithEvidenceAndNeverStop) {
   EXPECT_FALSE(model_.IsWorthATrial(job, 10, 500));
 
   // A pleasant surprise is followed up at once.
-  Finish(job, 20, 10);
   Finish(job, 1, 10, kOffRack);
   EXPECT_TRUE(model_.IsWorthATrial(job, 10, 11));
 }
