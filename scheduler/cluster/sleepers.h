@@ -27,7 +27,8 @@ class Sleepers {
   void Wake(ScheduledJob& job);
   void WakeAll() { WakeDueBy(kNever); }
   // Wakes those whose time is up or whose hosts have been freed, and all if a
-  // worker has come or gone. Call it at the start of each round.
+  // worker has come or gone. Call it at the start of each round, and after
+  // freeing slots within one.
   void WakeForRound(WorkerRegistry& workers, Time now, int64_t round);
   // For a job that will place no more tasks.
   void Forget(ScheduledJob& job);

@@ -204,6 +204,9 @@ void Dispatcher::FillReservations(Placer& placer) {
       continue;
     }
     cluster_.Reserve(*worker, nullptr);
+    // Its room has only now come free, and stages with data there must hear so.
+    cluster_.sleepers().WakeForRound(cluster_.workers(), cluster_.now(),
+                                     cluster_.round());
     if (still_wanted && !LaunchWithoutWaiting(*stage, placer)) {
       placer.LaunchClosest(*stage, PlacementReason::kReservedWorker);
     }
