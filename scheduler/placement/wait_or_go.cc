@@ -27,6 +27,8 @@ constexpr double kLeastLossOfTrial = 0.3;
 // With a wait of this many maps, a trial ends or shows itself slow before its
 // turn on its data would have come.
 constexpr double kWaitForSafeTrial = 1.5;
+// It also takes a few of its worker's reports to show that.
+constexpr double kSecondsForSafeTrial = 3;
 
 // What running the map on the offered worker loses, against running it on its
 // data now.
@@ -94,8 +96,10 @@ bool IsWorthATrial(const ScheduledStage& stage, const Choice& choice,
                    const Cluster& cluster) {
   // A trial that goes badly is overtaken on its data, if the job allows that.
   // Then no more than the map's own time is at stake.
-  const bool is_safe = cluster.AllowsSpeculation(stage.job()) &&
-                       choice.wait >= choice.on_data * kWaitForSafeTrial;
+  const bool is_safe =
+      cluster.AllowsSpeculation(stage.job()) &&
+      choice.wait >=
+          std::max(choice.on_data * kWaitForSafeTrial, kSecondsForSafeTrial);
   const double stake =
       is_safe ? std::min(choice.cost, choice.on_data) : choice.cost;
   return choice.wait > stake * kLeastWaitForTrial &&
