@@ -13,11 +13,14 @@
 
 namespace jobtracker {
 
+enum class LineEnds : uint8_t { kLfCrOrCrLf, kLf };
+
 // Finds the ends of lines in text that comes in pieces, and keeps none of it.
-// LF, CR and CRLF each end one.
 class LineCutter {
  public:
   static constexpr size_t kMaxLineBytes = size_t{256} << 20;
+
+  explicit LineCutter(LineEnds ends = LineEnds::kLfCrOrCrLf) : ends_(ends) {}
 
   // Calls `take(part, is_last)`, which returns a status, with each part of a
   // line that `bytes` holds.
@@ -25,7 +28,7 @@ class LineCutter {
   absl::Status Add(absl::string_view bytes, Take take) {
     // Two searches for one byte are far quicker than one for either byte.
     size_t lf = bytes.find('\n');
-    size_t cr = bytes.find('\r');
+    size_t cr = ends_ == LineEnds::kLf ? bytes.npos : bytes.find('\r');
     for (size_t start = 0; start < bytes.size();) {
       if (std::exchange(after_cr_, false) && bytes[start] == '\n') {
         ++start;
@@ -53,6 +56,7 @@ class LineCutter {
   bool is_in_line() const { return line_bytes_ > 0; }
 
  private:
+  LineEnds ends_;
   size_t line_bytes_ = 0;
   bool after_cr_ = false;
 };
@@ -61,6 +65,9 @@ class LineCutter {
 class LineJoiner {
  public:
   static constexpr size_t kMaxLineBytes = LineCutter::kMaxLineBytes;
+
+  explicit LineJoiner(LineEnds ends = LineEnds::kLfCrOrCrLf)
+      : ends_(ends), cutter_(ends) {}
 
   // Calls `take`, which returns a status, with each line that is now complete.
   template <typename Take>
@@ -79,12 +86,13 @@ class LineJoiner {
   // Calls `take` with the last line, if that has no line ending.
   template <typename Take>
   absl::Status Finish(Take take) {
-    cutter_ = {};
+    cutter_ = LineCutter(ends_);
     return unfinished_.empty() ? absl::OkStatus()
                                : take(std::exchange(unfinished_, {}));
   }
 
  private:
+  LineEnds ends_;
   LineCutter cutter_;
   std::string unfinished_;
 };

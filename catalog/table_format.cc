@@ -1,5 +1,6 @@
 #include "catalog/table_format.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -97,14 +98,35 @@ absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
   RETURN_IF_ERROR(CheckIsText(table, storage));
   v1::TextLayout layout;
   *layout.mutable_columns() = ColumnsOf(storage.columns);
+  // As in Hive, each overrides the one before it.
   for (const auto* properties :
-       {&storage.serde.parameters, &table.parameters}) {
+       {&table.storage.serde.parameters, &storage.serde.parameters,
+        &table.parameters}) {
     for (const auto& [key, value] : *properties) {
       if (IsTextProperty(key)) (*layout.mutable_properties())[key] = value;
     }
   }
   RETURN_IF_ERROR(TextFormat::Parse(layout).status());
   return layout;
+}
+
+RecordFormat RecordFormatOf(const TextFormat& format) {
+  if (!format.only_line_feeds_end_rows) return {};
+  return {.kind = RecordFormat::Kind::kDelimited, .delimiter = "\n"};
+}
+
+absl::StatusOr<const v1::TableInput::Partition*> PartitionOfSplit(
+    const v1::TableInput& table, int32_t split) {
+  auto partition = std::upper_bound(
+      table.partitions().begin(), table.partitions().end(), split,
+      [](int32_t number, const v1::TableInput::Partition& next) {
+        return number < next.first_split();
+      });
+  if (partition == table.partitions().begin() || (--partition)->layout() < 0 ||
+      partition->layout() >= table.layouts_size()) {
+    return Invalid("the split is of no partition");
+  }
+  return &*partition;
 }
 
 absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,

@@ -11,6 +11,7 @@
 #include "absl/strings/string_view.h"
 #include "catalog/metastore.h"
 #include "catalog/text/text_format.h"
+#include "storage/records/record_scanner.h"
 
 namespace jobtracker {
 
@@ -28,7 +29,14 @@ absl::StatusOr<std::vector<Field>> PartitionKeysOf(const hive::Table& table);
 absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
                                         const hive::Storage& storage);
 
-// The same for writing them.
+// How the text is cut into rows.
+RecordFormat RecordFormatOf(const TextFormat& format);
+
+// The partition that has a job's split with this number. Its layout is valid.
+absl::StatusOr<const v1::TableInput::Partition*> PartitionOfSplit(
+    const v1::TableInput& table, int32_t split);
+
+// As LayoutOf, for writing the files.
 absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,
                                                 const hive::Storage& storage);
 

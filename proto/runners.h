@@ -8,6 +8,7 @@ namespace jobtracker {
 inline constexpr const char* kCommandRunner = "command";
 inline constexpr const char* kStreamingRunner = "streaming";
 inline constexpr const char* kTableRunner = "table";
+inline constexpr const char* kRecordsRunner = "records";
 inline constexpr const char* kNodeRunner = "node";
 inline constexpr const char* kHadoopRunner = "hadoop";
 

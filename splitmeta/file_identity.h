@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "splitmeta/file_format.h"
+
 namespace jobtracker {
 
 // What planning saw of a file. It is enough to tell the file from another that
@@ -18,6 +20,9 @@ struct FileIdentity {
   // before `length`. Neither changes when the file grows.
   int32_t sample_size = 0;
   uint32_t sample_crc32 = 0;
+  // Null if its head was not read. A split's record does not keep this, since a
+  // task reads the head anyway.
+  const FileFormat* format = nullptr;
 
   bool operator==(const FileIdentity&) const = default;
 };

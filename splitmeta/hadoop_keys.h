@@ -45,14 +45,19 @@ inline constexpr Key kCacheFiles = "mapreduce.job.cache.files";
 inline constexpr Key kCacheArchives = "mapreduce.job.cache.archives";
 inline constexpr Key kClassPathFiles = "mapreduce.job.classpath.files";
 
-// Only Hadoop's own code acts on these.
+inline constexpr Key kRecordDelimiter = "textinputformat.record.delimiter";
 inline constexpr Key kCompressOutput =
     "mapreduce.output.fileoutputformat.compress";
+inline constexpr Key kOutputCodec =
+    "mapreduce.output.fileoutputformat.compress.codec";
 inline constexpr Key kComparator = "mapreduce.job.output.key.comparator.class";
 inline constexpr Key kComparatorOptions =
     "mapreduce.partition.keycomparator.options";
 inline constexpr Key kPartitionerOptions =
     "mapreduce.partition.keypartitioner.options";
+inline constexpr Key kPartitionFields = "num.key.fields.for.partition";
+inline constexpr Key kKeyFieldSeparator =
+    "mapreduce.map.output.key.field.separator";
 
 // Set for each attempt.
 inline constexpr Key kJobId = "mapreduce.job.id";

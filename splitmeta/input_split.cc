@@ -40,8 +40,6 @@ bool HasHadoop1Path(absl::string_view body) {
 
 std::vector<FileCopy> ReadCopies(WritableReader& reader) {
   constexpr size_t kSmallestCopy = 2;
-  if (!absl::StartsWith(reader.rest(), kCopiesMagic)) return {};
-  reader.ReadBytes(kCopiesMagic.size());
   std::vector<FileCopy> copies(
       reader.CheckCount(reader.ReadVInt(), kSmallestCopy, "copies"));
   for (FileCopy& copy : copies) {
@@ -58,8 +56,6 @@ std::vector<FileCopy> ReadCopies(WritableReader& reader) {
 }
 
 void AppendCopies(const std::vector<FileCopy>& copies, std::string& out) {
-  if (copies.empty()) return;
-  absl::StrAppend(&out, kCopiesMagic);
   AppendVLong(std::ssize(copies), out);
   for (const auto& [host, identity] : copies) {
     AppendText(host, out);
@@ -72,6 +68,18 @@ void AppendCopies(const std::vector<FileCopy>& copies, std::string& out) {
   }
 }
 
+void ReadCopiesOf(std::vector<FileRange>& ranges, WritableReader& reader) {
+  if (!absl::StartsWith(reader.rest(), kCopiesMagic)) return;
+  reader.ReadBytes(kCopiesMagic.size());
+  for (FileRange& range : ranges) range.copies = ReadCopies(reader);
+}
+
+void AppendCopiesOf(const std::vector<FileRange>& ranges, std::string& out) {
+  if (!HasCopies(ranges)) return;
+  absl::StrAppend(&out, kCopiesMagic);
+  for (const FileRange& range : ranges) AppendCopies(range.copies, out);
+}
+
 FileRange ReadFileSplit(WritableReader& reader, absl::string_view class_name) {
   const bool hadoop1 =
       class_name == kOldFileSplitClass && HasHadoop1Path(reader.rest());
@@ -80,7 +88,6 @@ FileRange ReadFileSplit(WritableReader& reader, absl::string_view class_name) {
                                    : reader.ReadText());
   range.start = reader.ReadLong();
   range.length = reader.ReadLong();
-  range.copies = ReadCopies(reader);
   return range;
 }
 
@@ -136,12 +143,19 @@ SplitKind InputSplit::kind() const {
   if (class_name == kFileSplitClass || class_name == kOldFileSplitClass) {
     return SplitKind::kFile;
   }
+  if (class_name == kItemSplitClass) return SplitKind::kItem;
   return IsLibraryClass(class_name, "CombineFileSplit")
              ? SplitKind::kCombineFile
              : SplitKind::kOpaque;
 }
 
+bool HasCopies(std::span<const FileRange> ranges) {
+  return std::ranges::any_of(
+      ranges, [](const FileRange& range) { return !range.copies.empty(); });
+}
+
 std::string Describe(const InputSplit& split) {
+  if (split.kind() == SplitKind::kItem) return "item " + split.item;
   if (split.ranges.empty()) return "a split of class " + split.class_name;
   const FileRange& first = split.ranges.front();
   std::string text =
@@ -170,10 +184,14 @@ absl::StatusOr<InputSplit> DecodeInputSplit(absl::string_view bytes) {
       ASSIGN_OR_RETURN(split.ranges, ReadCombineFileSplit(reader));
       break;
     }
+    case SplitKind::kItem:
+      split.item = std::string(reader.ReadText());
+      break;
     case SplitKind::kOpaque:
       split.opaque_body = std::string(reader.rest());
       break;
   }
+  if (!split.ranges.empty()) ReadCopiesOf(split.ranges, reader);
   RETURN_IF_ERROR(reader.status());
   return split;
 }
@@ -190,15 +208,18 @@ void AppendInputSplit(const InputSplit& split, std::string& out) {
       AppendText(split.ranges.front().path, out);
       AppendLong(split.ranges.front().start, out);
       AppendLong(split.ranges.front().length, out);
-      AppendCopies(split.ranges.front().copies, out);
       break;
     case SplitKind::kCombineFile:
       AppendCombineFileSplit(split.ranges, out);
+      break;
+    case SplitKind::kItem:
+      AppendText(split.item, out);
       break;
     case SplitKind::kOpaque:
       out += split.opaque_body;
       break;
   }
+  AppendCopiesOf(split.ranges, out);
 }
 
 absl::Status ForEachInputSplit(

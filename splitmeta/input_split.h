@@ -24,12 +24,16 @@ inline constexpr absl::string_view kSplitMagic = "SPL";
 inline constexpr int32_t kSplitVersion = 1;
 inline constexpr absl::string_view kFileSplitClass =
     "org.apache.hadoop.mapreduce.lib.input.FileSplit";
+inline constexpr absl::string_view kCombineFileSplitClass =
+    "org.apache.hadoop.mapreduce.lib.input.CombineFileSplit";
+// Our own, for a job with no files. Its body is one text.
+inline constexpr absl::string_view kItemSplitClass = "jobtracker.ItemSplit";
 
 struct FileRange {
   std::string path;  // A Hadoop path: never percent-encoded.
   int64_t start = 0;
   int64_t length = 0;
-  // Empty if nothing is known of the file. It follows a FileSplit in its
+  // Empty if nothing is known of the file. It follows the split in its
   // record, where Hadoop's own code does not look.
   std::vector<FileCopy> copies;
 
@@ -45,19 +49,22 @@ struct SplitTag {
   bool operator==(const SplitTag&) const = default;
 };
 
-enum class SplitKind : uint8_t { kFile, kCombineFile, kOpaque };
+enum class SplitKind : uint8_t { kFile, kCombineFile, kItem, kOpaque };
 
 struct InputSplit {
   std::string class_name = std::string(kFileSplitClass);
   std::optional<SplitTag> tag;
-  // One for kFile, any number for kCombineFile, none for kOpaque.
+  // One for kFile, any number for kCombineFile, and none for the others.
   std::vector<FileRange> ranges;
+  std::string item;
   // For kOpaque, the bytes that only its Java class understands.
   std::string opaque_body;
 
   SplitKind kind() const;
   bool operator==(const InputSplit&) const = default;
 };
+
+bool HasCopies(std::span<const FileRange> ranges);
 
 // Such as "file:/data/a.txt:0+1024", as Hadoop shows a split.
 std::string Describe(const InputSplit& split);

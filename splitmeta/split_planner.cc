@@ -1,11 +1,11 @@
 #include "splitmeta/split_planner.h"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "splitmeta/split_meta_info.h"
 
@@ -29,25 +29,31 @@ PlannedSplit SplitOf(const InputFile& file, int64_t start, int64_t length) {
 }
 
 int64_t SplitSizeFor(const InputFile& file, SplitSizes sizes) {
-  if (CompressionOf(file.path) != Compression::kNone) return INT64_MAX;
-  return std::max(
-      {int64_t{1}, sizes.min, std::min(sizes.max, file.block_size)});
+  const FileFormat* format = file.identity ? file.identity->format : nullptr;
+  // Hadoop goes by the name, and may be what reads these splits.
+  if (!GuessFormat(file.path).is_plain() ||
+      (format != nullptr && !format->is_plain())) {
+    return INT64_MAX;
+  }
+  const int64_t block =
+      file.block_size > 0 ? file.block_size : kDefaultBlockSize;
+  return std::max({int64_t{1}, sizes.min, std::min(sizes.max, block)});
 }
 
 }  // namespace
 
-Compression CompressionOf(absl::string_view path) {
-  static constexpr std::array<std::pair<absl::string_view, Compression>, 6>
-      kSuffixes = {{{".gz", Compression::kGzip},
-                    {".deflate", Compression::kDeflate},
-                    {".bz2", Compression::kBzip2},
-                    {".zst", Compression::kZstd},
-                    {".snappy", Compression::kSnappy},
-                    {".lz4", Compression::kLz4}}};
-  for (const auto& [suffix, compression] : kSuffixes) {
-    if (absl::EndsWithIgnoreCase(path, suffix)) return compression;
+std::vector<FileRange> PlannedSplit::ranges() const {
+  std::vector<FileRange> all = {range};
+  all.insert(all.end(), more_ranges.begin(), more_ranges.end());
+  return all;
+}
+
+int64_t PlannedSplit::length() const {
+  int64_t sum = range.length;
+  for (const FileRange& more : more_ranges) {
+    sum = SaturatingAdd(sum, more.length);
   }
-  return Compression::kNone;
+  return sum;
 }
 
 bool IsHidden(absl::string_view path) {
@@ -79,9 +85,7 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanSplits(
 }
 
 void SortLargestFirst(std::vector<PlannedSplit>& splits) {
-  std::ranges::stable_sort(
-      splits, std::greater<>(),
-      [](const PlannedSplit& split) { return split.range.length; });
+  std::ranges::stable_sort(splits, std::greater<>(), &PlannedSplit::length);
 }
 
 }  // namespace jobtracker

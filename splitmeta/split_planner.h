@@ -1,5 +1,5 @@
 // Cuts files into splits as Hadoop's FileInputFormat (new API) does, except
-// that a bzip2 file stays whole.
+// that only plain text is cut.
 
 #ifndef SPLITMETA_SPLIT_PLANNER_H_
 #define SPLITMETA_SPLIT_PLANNER_H_
@@ -16,6 +16,9 @@
 
 namespace jobtracker {
 
+// Of the splits of a file that has no blocks of its own.
+inline constexpr int64_t kDefaultBlockSize = 64 << 20;
+
 struct BlockLocation {
   int64_t offset = 0;
   std::vector<std::string> hosts;
@@ -24,7 +27,7 @@ struct BlockLocation {
 struct InputFile {
   std::string path;
   int64_t length = 0;
-  int64_t block_size = 0;
+  int64_t block_size = 0;             // Zero if the file system gives none.
   std::vector<BlockLocation> blocks;  // By offset. Empty on a local disk.
   std::optional<FileIdentity> identity;
 };
@@ -35,22 +38,15 @@ struct SplitSizes {
 };
 
 struct PlannedSplit {
+  std::vector<FileRange> ranges() const;
+  // Of all its ranges.
+  int64_t length() const;
+
   FileRange range;
   std::vector<std::string> hosts;
+  // What CombineSplits has put after `range`.
+  std::vector<FileRange> more_ranges;
 };
-
-enum class Compression : uint8_t {
-  kNone,
-  kGzip,
-  kDeflate,
-  kBzip2,
-  kZstd,
-  kSnappy,
-  kLz4
-};
-
-// Goes by the name's suffix, as Hadoop does.
-Compression CompressionOf(absl::string_view path);
 
 // Whether the last part of `path` starts with `_` or `.`.
 bool IsHidden(absl::string_view path);

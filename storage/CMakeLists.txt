@@ -3,4 +3,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(storage ${sources})
 target_link_libraries(storage
   PUBLIC base splitmeta
-  PRIVATE BZip2::BZip2 CURL::libcurl PkgConfig::ZSTD ZLIB::ZLIB)
+  PRIVATE Boost::headers BZip2::BZip2 CURL::libcurl LibLZMA::LibLZMA PkgConfig::LZ4
+    PkgConfig::SNAPPY PkgConfig::ZSTD ZLIB::ZLIB)

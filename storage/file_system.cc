@@ -37,6 +37,18 @@ absl::StatusOr<std::string> InputStream::ReadRest(size_t max_size) {
   return content;
 }
 
+absl::StatusOr<std::string> InputStream::ReadUpTo(size_t size) {
+  std::string bytes(size, '\0');
+  size_t filled = 0;
+  while (filled < size) {
+    ASSIGN_OR_RETURN(const size_t count, Read(&bytes[filled], size - filled));
+    if (count == 0) break;
+    filled += count;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
 absl::Status FileSystem::Find(const std::string& pattern,
                               const FindOptions& options, FoundFileSink take) {
   return FindByListing(*this, pattern, options, take);

@@ -34,6 +34,8 @@ class InputStream {
   absl::Status ForEachPiece(
       absl::FunctionRef<absl::Status(absl::string_view)> take);
   absl::StatusOr<std::string> ReadRest(size_t max_size);
+  // Fewer than `size` bytes only at the end.
+  absl::StatusOr<std::string> ReadUpTo(size_t size);
 };
 
 class OutputStream {
@@ -49,8 +51,8 @@ struct FileStatus {
 
   Kind kind = Kind::kFile;
   int64_t length = 0;
-  int64_t block_size = 0;
-  bool is_link = false;  // If so, the other fields describe its target.
+  int64_t block_size = 0;  // Zero if it has no blocks of its own.
+  bool is_link = false;    // If so, the other fields describe its target.
   // Zero where the file system does not tell.
   uint64_t inode = 0;
   int64_t modified_time_ns = 0;
@@ -75,6 +77,9 @@ enum class FindPurpose : uint8_t {
 struct FindOptions {
   FindPurpose purpose = FindPurpose::kJobInput;
   bool recursive = false;
+  // Otherwise the directory of a job that has not succeeded is an error, as it
+  // always is on node://.
+  bool takes_unfinished_output = false;
   // If set, a host that does not answer is passed over, and this is told why.
   std::function<void(const absl::Status&)> skip_missing_host;
 };
@@ -112,7 +117,7 @@ class FileSystem {
   // The names in a directory, sorted.
   virtual absl::StatusOr<std::vector<std::string>> List(
       const std::string& path) = 0;
-  // The qualified paths that match `*`, `?`, `[]` and `{}`, sorted.
+  // The qualified paths that match `*`, `**`, `?`, `[]` and `{}`, sorted.
   virtual absl::StatusOr<std::vector<std::string>> Glob(
       const std::string& pattern) = 0;
 

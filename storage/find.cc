@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "splitmeta/hadoop_keys.h"
 #include "splitmeta/ids.h"
 #include "splitmeta/split_planner.h"
 #include "storage/glob.h"
@@ -21,25 +20,13 @@ absl::Status UnlikeNoMatch(const absl::Status& status) {
                                   : status;
 }
 
-// A job that is running has a _temporary, and one that has failed leaves a file
-// that is named after it.
-absl::Status CheckIsNoUnfinishedOutput(const std::string& directory,
-                                       const std::vector<std::string>& names) {
-  const auto marks_unfinished = [](const std::string& name) {
-    return name == "_temporary" ||
-           (name.starts_with('.') && ParseJobId(name.substr(1)));
-  };
-  if (std::ranges::count(names, "_SUCCESS") > 0 ||
-      std::ranges::none_of(names, marks_unfinished)) {
-    return absl::OkStatus();
+// `paths` are sorted.
+bool LiesInAny(const std::string& path, const std::vector<std::string>& paths) {
+  for (size_t slash = path.find('/'); slash != std::string::npos;
+       slash = path.find('/', slash + 1)) {
+    if (std::ranges::binary_search(paths, path.substr(0, slash))) return true;
   }
-  return Invalid(directory,
-                 " is the output of a job that has not succeeded; to read "
-                 "the parts that it has, add /part-*");
-}
-
-bool NamesPart(const std::string& path) {
-  return BaseName(path).starts_with("part-");
+  return false;
 }
 
 class FileFinder {
@@ -49,10 +36,14 @@ class FileFinder {
 
   absl::Status Find(const std::string& pattern) {
     ASSIGN_OR_RETURN(const std::vector<std::string> paths, Expand(pattern));
-    if (RefusesUnfinishedOutput(pattern) && !NamesPart(pattern)) {
+    if (RefusesUnfinishedOutput() && !NamesPart(pattern)) {
       RETURN_IF_ERROR(UnlikeNoMatch(CheckDirectoriesOfParts(paths)));
     }
+    // Such a pattern can match both a directory and what is in it.
+    const bool is_deep = MatchesAnyDepth(pattern);
+    is_recursive_ = options_.recursive || is_deep;
     for (const std::string& path : paths) {
+      if (is_deep && LiesInAny(path, paths)) continue;
       RETURN_IF_ERROR(UnlikeNoMatch(Add(path, /*is_named=*/true)));
     }
     return absl::OkStatus();
@@ -63,9 +54,16 @@ class FileFinder {
 
   bool is_listing() const { return options_.purpose == FindPurpose::kListing; }
 
-  // Earlier releases read such output on the other file systems.
-  bool RefusesUnfinishedOutput(const std::string& path) const {
-    return !is_listing() && Path(path).is_node();
+  bool RefusesUnfinishedOutput() const {
+    return !is_listing() && !options_.takes_unfinished_output;
+  }
+
+  absl::Status CheckIsFinished(const std::string& directory,
+                               const std::vector<std::string>& names) {
+    if (!IsUnfinishedOutput(names)) return absl::OkStatus();
+    return Invalid(fs_.NativePath(directory),
+                   " is the output of a job that has not succeeded; to read "
+                   "the parts that it has, add /part-*");
   }
 
   // DIR/* means the same as DIR.
@@ -76,7 +74,7 @@ class FileFinder {
     }
     for (const std::string& directory : directories) {
       ASSIGN_OR_RETURN(const auto names, fs_.List(directory));
-      RETURN_IF_ERROR(CheckIsNoUnfinishedOutput(directory, names));
+      RETURN_IF_ERROR(CheckIsFinished(directory, names));
     }
     return absl::OkStatus();
   }
@@ -117,7 +115,7 @@ class FileFinder {
                                       : status.status();
     }
     if (status->kind == Kind::kFile) return AddFile({path, *status});
-    if (status->kind == Kind::kDirectory && (is_named || options_.recursive)) {
+    if (status->kind == Kind::kDirectory && (is_named || is_recursive_)) {
       return AddEntriesOf(path);
     }
     if (is_listing()) return take_({path, *status});
@@ -125,20 +123,18 @@ class FileFinder {
       return Invalid(fs_.NativePath(path),
                      status->is_link ? " is a link to no regular file"
                                      : " is not a regular file",
-                     ", so it cannot be cut into splits");
+                     ", so workers cannot read it; save what it gives to a "
+                     "file first");
     }
     return Invalid(fs_.NativePath(path),
-                   " is a subdirectory; read it too with ",
-                   options_.purpose == FindPurpose::kJobInput
-                       ? absl::StrCat("-D ", keys::kRecursiveInput, "=true")
-                       : "--recursive",
-                   ", or choose files with a glob");
+                   " is a subdirectory; read it too with --recursive, or "
+                   "choose files with a glob");
   }
 
   absl::Status AddEntriesOf(const std::string& directory) {
     ASSIGN_OR_RETURN(const std::vector<std::string> names, fs_.List(directory));
-    if (RefusesUnfinishedOutput(directory)) {
-      RETURN_IF_ERROR(CheckIsNoUnfinishedOutput(directory, names));
+    if (RefusesUnfinishedOutput()) {
+      RETURN_IF_ERROR(CheckIsFinished(directory, names));
     }
     for (const std::string& name : names) {
       if (IsHidden(name) && !is_listing()) continue;
@@ -159,9 +155,25 @@ class FileFinder {
   FileSystem& fs_;
   const FindOptions& options_;
   const FoundFileSink take_;
+  bool is_recursive_ = false;
 };
 
 }  // namespace
+
+bool NamesPart(const std::string& path) {
+  return BaseName(path).starts_with("part-");
+}
+
+// A job that is running has a _temporary, and one that has failed leaves a file
+// that is named after it.
+bool IsUnfinishedOutput(const std::vector<std::string>& names) {
+  const auto marks_unfinished = [](const std::string& name) {
+    return name == "_temporary" ||
+           (name.starts_with('.') && ParseJobId(name.substr(1)));
+  };
+  return std::ranges::count(names, "_SUCCESS") == 0 &&
+         std::ranges::any_of(names, marks_unfinished);
+}
 
 absl::Status FindByListing(FileSystem& fs, const std::string& pattern,
                            const FindOptions& options, FoundFileSink take) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/match.h"
 #include "absl/strings/string_view.h"
 #include "storage/file_system.h"
 
@@ -13,6 +14,10 @@ namespace jobtracker {
 
 inline bool IsGlob(absl::string_view text) {
   return text.find_first_of("*?[{") != absl::string_view::npos;
+}
+
+inline bool MatchesAnyDepth(absl::string_view pattern) {
+  return absl::StrContains(pattern, "**");
 }
 
 // "{a,b}x" gives "ax" and "bx".

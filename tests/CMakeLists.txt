@@ -16,7 +16,9 @@ add_executable(unit_tests
   simulation/comparison_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
   simulation/story.cc simulation/story_test.cc
-  splitmeta/job_xml_test.cc splitmeta/split_files_test.cc
+  splitmeta/file_format_test.cc splitmeta/job_xml_test.cc splitmeta/key_fields_test.cc
+  splitmeta/split_combiner_test.cc splitmeta/split_files_test.cc
+  storage/records/record_reader_test.cc
   storage/glob_test.cc storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
   worker/cache/job_cache_test.cc worker/data/served_data_test.cc
   worker/session_test.cc worker/input/split_input_test.cc worker/input/split_record_test.cc
@@ -42,7 +44,7 @@ add_executable(fault_simulation simulation/faults/main.cc)
 target_link_libraries(fault_simulation PRIVATE faults)
 
 if(JOBTRACKER_SANITIZE MATCHES fuzzer)
-  add_executable(fuzzer fuzz/heartbeats.cc fuzz/main.cc fuzz/parsers.cc fuzz/tables.cc)
+  add_executable(fuzzer fuzz/heartbeats.cc fuzz/inputs.cc fuzz/main.cc fuzz/parsers.cc fuzz/tables.cc)
   target_link_libraries(fuzzer PRIVATE client server sim worker ZLIB::ZLIB)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()

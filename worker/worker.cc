@@ -238,6 +238,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     info.add_runners(kCommandRunner);
     info.add_runners(kStreamingRunner);
     info.add_runners(kTableRunner);
+    info.add_runners(kRecordsRunner);
     info.add_runners(kNodeRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
     *info.mutable_shuffle() = context_->shuffle_endpoint();

@@ -79,7 +79,7 @@ class RecordStream {
   RowDecoder decoder_{format_};
   std::vector<Output> outputs_;
   std::string ending_;
-  LineJoiner joiner_;
+  LineJoiner joiner_{LineEnds::kLf};
   int64_t lines_ = 0;
   int64_t records_ = 0;
   // The latest lines, which may turn out to be the footer.

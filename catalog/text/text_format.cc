@@ -5,11 +5,13 @@
 #include <cstdint>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "catalog/text/charset.h"
 
 namespace jobtracker {
@@ -19,6 +21,20 @@ constexpr absl::string_view kDefaultDelimiters =
     "\x01\x02\x03\x04\x05\x06\x07\x08\x0b\x0e\x0f\x10\x11\x12\x13\x14\x15\x16"
     "\x17\x18\x19\x1a\x1c\x1d";
 constexpr size_t kOrdinaryLevels = 8;
+
+// Those of OpenCSVSerde and RegexSerDe.
+constexpr std::array kOtherSerDesProperties = {
+    "separatorChar", "quoteChar", "escapeChar", "quote.delim", "input.regex"};
+constexpr const char* kRecordDelimiter = "textinputformat.record.delimiter";
+
+std::optional<char> ByteByNumber(const std::string& text) {
+  int number = 0;
+  if (absl::ascii_isspace(text.front()) || !absl::SimpleAtoi(text, &number) ||
+      number < INT8_MIN || number > INT8_MAX) {
+    return std::nullopt;
+  }
+  return static_cast<char>(number);
+}
 
 class TextProperties {
  public:
@@ -38,11 +54,7 @@ class TextProperties {
   std::optional<char> Byte(const std::string& key) const {
     const std::string* text = Find(key);
     if (text == nullptr || text->empty()) return std::nullopt;
-    if (int number = 0; !absl::ascii_isspace(text->front()) &&
-                        absl::SimpleAtoi(*text, &number) &&
-                        number >= INT8_MIN && number <= INT8_MAX) {
-      return static_cast<char>(number);
-    }
+    if (const std::optional<char> byte = ByteByNumber(*text)) return byte;
     const size_t size = std::countl_one(static_cast<uint8_t>(text->front()));
     if (size < 2 || size > text->size()) return text->front();
     return static_cast<char>((static_cast<uint8_t>((*text)[size - 2]) << 6) |
@@ -132,10 +144,15 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
       properties.IsTrue("serialization.last.column.takes.rest");
 
   if (format.columns.empty()) return Invalid("it has no columns");
-  for (const char* key : {"line.delim", "textinputformat.record.delimiter"}) {
-    const std::string* end = properties.Find(key);
-    if (end != nullptr && *end != "\n" && *end != "10") {
-      return Invalid("a ", key, " other than a line feed is not supported");
+  if (const std::string* end = properties.Find("line.delim");
+      end != nullptr && *end != "\n" && *end != "10") {
+    return Invalid("a line.delim other than a line feed is not supported");
+  }
+  if (const std::string* end = properties.Find(kRecordDelimiter)) {
+    format.only_line_feeds_end_rows = true;
+    if (*end != "\n") {
+      return Invalid("a ", kRecordDelimiter,
+                     " other than a line feed is not supported");
     }
   }
   for (const Field& column : format.columns) {
@@ -158,11 +175,63 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
 }
 
 bool IsTextProperty(absl::string_view key) {
-  return absl::EndsWith(key, ".delim") ||
-         std::ranges::any_of(
-             std::array{"serialization.", "hive.serialization.", "skip.",
-                        "timestamp.formats", "textinputformat."},
-             [key](const char* start) { return absl::StartsWith(key, start); });
+  constexpr std::array kKnown = {
+      "colelction.delim",
+      "collection.delim",
+      "escape.delim",
+      "field.delim",
+      "hive.serialization.decode.binary.as.base64",
+      "hive.serialization.extend.additional.nesting.levels",
+      "hive.serialization.extend.nesting.levels",
+      "line.delim",
+      "mapkey.delim",
+      "serialization.encoding",
+      "serialization.escape.crlf",
+      "serialization.format",
+      "serialization.last.column.takes.rest",
+      "serialization.null.format",
+      "skip.footer.line.count",
+      "skip.header.line.count",
+      kRecordDelimiter,
+      "timestamp.formats"};
+  return std::ranges::count(kKnown, key) > 0 ||
+         std::ranges::count(kOtherSerDesProperties, key) > 0;
+}
+
+std::vector<std::string> FindMisleadingProperties(
+    const v1::TextLayout& layout) {
+  const TextProperties properties(layout);
+  std::vector<std::string> found;
+  // With field.delim, Hive does not look at serialization.format.
+  for (const char* key :
+       {properties.Find("field.delim") != nullptr ? "field.delim"
+                                                  : "serialization.format",
+        kCollectionDelimiterKeys[0], kCollectionDelimiterKeys[1],
+        "mapkey.delim", "escape.delim"}) {
+    const std::string* text = properties.Find(key);
+    if (text == nullptr || text->size() < 2 || ByteByNumber(*text)) continue;
+    const char byte = properties.Byte(key).value_or(0);
+    found.push_back(
+        absl::StrCat(key, " is '", PrintableLine(*text),
+                     "', but a delimiter is one byte, so Hive takes it for '",
+                     absl::CHexEscape({&byte, 1}), "' (",
+                     static_cast<int8_t>(byte) + 0, ")"));
+  }
+  for (const char* key :
+       {"serialization.escape.crlf", "serialization.last.column.takes.rest"}) {
+    const std::string* text = properties.Find(key);
+    if (text != nullptr && !properties.IsTrue(key) &&
+        !absl::EqualsIgnoreCase(*text, "false")) {
+      found.push_back(absl::StrCat(key, " is '", PrintableLine(*text),
+                                   "', which Hive takes for false"));
+    }
+  }
+  for (const char* key : kOtherSerDesProperties) {
+    if (properties.Find(key) == nullptr) continue;
+    found.push_back(absl::StrCat(
+        key, " has no effect on Hive's text, which has no quotes or patterns"));
+  }
+  return found;
 }
 
 }  // namespace jobtracker

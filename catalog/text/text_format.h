@@ -28,6 +28,8 @@ struct TextFormat {
   std::optional<char> escape;
   bool escapes_line_breaks = false;
   bool last_column_takes_rest = false;
+  // Otherwise CR does too.
+  bool only_line_feeds_end_rows = false;
   // Empty for UTF-8.
   std::string charset;
   int header_lines = 0;
@@ -38,8 +40,12 @@ struct TextFormat {
 inline constexpr std::array<const char*, 2> kCollectionDelimiterKeys = {
     "collection.delim", "colelction.delim"};
 
-// Whether a property of a table affects how its files are read.
+// Whether a property of a table affects how its files are read, or is meant to.
 bool IsTextProperty(absl::string_view key);
+
+// Describes each property that Hive takes otherwise than it is plainly meant,
+// such as a delimiter of two characters.
+std::vector<std::string> FindMisleadingProperties(const v1::TextLayout& layout);
 
 }  // namespace jobtracker
 

@@ -12,40 +12,13 @@
 #include "cli/commands/job_commands.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
+#include "client/logs.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker::cli {
 namespace {
 
 constexpr Duration kFollowInterval = std::chrono::milliseconds(500);
-
-struct Log {
-  std::string text;
-  int64_t missing_bytes = 0;  // Skipped, because they are no longer available.
-  int64_t end = 0;            // The offset after the text.
-};
-
-absl::StatusOr<Log> ReadLog(Connection& tracker, const v1::Attempt& attempt,
-                            v1::LogStream stream, int64_t offset) {
-  v1::ReadLogRequest request;
-  request.set_offset(offset);
-  request.set_attempt_id(attempt.attempt_id());
-  request.set_stream(stream);
-  Log log;
-  while (true) {
-    ASSIGN_OR_RETURN(const v1::ReadLogResponse response,
-                     tracker.Call<v1::ReadLogResponse>(request));
-    const v1::LogChunk& chunk = response.chunk();
-    log.missing_bytes += chunk.offset() - request.offset();
-    log.text += chunk.data();
-    log.end = chunk.offset() + std::ssize(chunk.data());
-    // A task that keeps logging never gives an empty chunk, so stop at a short
-    // one.
-    const size_t least = attempt.finish_time_ms() > 0 ? 1 : 64 << 10;
-    if (response.complete() || chunk.data().size() < least) return log;
-    request.set_offset(log.end);
-  }
-}
 
 class LogPrinter {
  public:
@@ -74,8 +47,8 @@ class LogPrinter {
          {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
       const bool is_stdout = stream == v1::LOG_STREAM_STDOUT;
       if (is_stdout ? flags_.only_stderr : flags_.only_stdout) continue;
-      ASSIGN_OR_RETURN(const Log log, ReadLog(tracker_, attempt, stream,
-                                              cursor.offsets[stream]));
+      ASSIGN_OR_RETURN(const LogText log, ReadLog(tracker_, attempt, stream,
+                                                  cursor.offsets[stream]));
       cursor.offsets[stream] = log.end;
       const char* name = is_stdout ? "stdout" : "stderr";
       if (log.missing_bytes > 0) {

@@ -9,7 +9,9 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "client/hadoop_conf.h"
+#include "client/planning/input_plan.h"
 #include "client/planning/job_request.h"
+#include "client/planning/racks.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -33,6 +35,7 @@ Json SplitAsJson(const TaskSplitMetaInfo& meta,
   if (is_plain) AddRange(split.ranges.front(), json);
   if (is_plain || !decode_all) return json;
 
+  if (split.kind() == SplitKind::kItem) json["item"] = split.item;
   if (split.tag) {
     json["tag"] = {{"input_format", split.tag->input_format},
                    {"mapper", split.tag->mapper}};
@@ -83,14 +86,15 @@ absl::Status ShowSplits(const ShowSplitsFlags& flags) {
 absl::Status PlanSplitsInto(const PlanSplitsFlags& flags) {
   JobConf conf;
   RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, conf));
-  const std::unique_ptr<FileSystems> file_systems = MakeFileSystems(
-      conf, nullptr,
-      MakeUserNodeFileSystems(ConnectWhenNeeded(flags.connection)));
+  const TrackerSource tracker = ConnectWhenNeeded(flags.connection);
+  const std::unique_ptr<FileSystems> file_systems =
+      MakeFileSystems(conf, nullptr, MakeUserNodeFileSystems(tracker));
   SplitFiles files;
   int64_t count = 0;
   if (flags.staging_dir.empty()) {
     InputRequest input = flags.input;
     input.warn = PrintWarning;
+    input.combine.rack_of = RacksFrom(tracker);
     ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
                      PlanInput(*file_systems, input, conf));
     DropIdentities(splits);

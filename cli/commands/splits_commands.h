@@ -8,6 +8,7 @@
 
 #include "absl/status/status.h"
 #include "cli/commands/remote.h"
+#include "client/planning/input_request.h"
 #include "client/planning/staging.h"
 
 namespace jobtracker::cli {

@@ -12,15 +12,18 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "base/address.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/commands/splits_commands.h"
 #include "cli/signals.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "client/submit.h"
+#include "client/total_order.h"
 #include "scheduler/workers/topology.h"
 #include "server/daemon.h"
 #include "storage/file_system.h"
@@ -129,11 +132,13 @@ absl::Status PrintResult(const RunFlags& flags, const v1::JobStatus& job,
 
 // The logs are removed with the scratch directory, so this is the user's only
 // chance to see them.
-void PrintTaskLogs(const std::string& scratch) {
+void PrintTaskLogs(const std::string& scratch, const std::string& job_id) {
   constexpr size_t kMaxBytes = 64 << 10;
   std::map<std::string, std::string> paths_by_attempt;
   FileSystem& fs = LocalFileSystem();
-  const auto paths = fs.Glob(scratch + "/worker-*/logs/*.stderr");
+  const auto paths =
+      fs.Glob(absl::StrCat(scratch, "/worker-*/logs/attempt",
+                           absl::StripPrefix(job_id, "job"), "_*.stderr"));
   for (const std::string& path : paths.value_or(std::vector<std::string>())) {
     // The name is ATTEMPT.UUID.stderr.
     paths_by_attempt[std::filesystem::path(path).stem().stem()] = path;
@@ -157,6 +162,13 @@ absl::StatusOr<PreparedJob> PrepareAndWarn(const JobRequest& request,
   ASSIGN_OR_RETURN(PreparedJob job, PrepareJob(request, tracker));
   for (const std::string& warning : job.warnings) PrintWarning(warning);
   return job;
+}
+
+absl::Status ShowPlan(const JobRequest& request, const PreparedJob& job,
+                      bool json) {
+  ShowSplitsFlags flags = {.json = json};
+  flags.decode_all = request.staging_dir.empty();
+  return PrintSplits(job.splits, flags);
 }
 
 // Otherwise the job would wait for workers that `run` never starts.
@@ -194,18 +206,46 @@ absl::Status CheckTrackerCanPin(Connection& tracker) {
              : status;
 }
 
-absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
+absl::StatusOr<v1::JobStatus> SubmitAndFollow(Connection& tracker,
+                                              const PreparedJob& job) {
+  ASSIGN_OR_RETURN(const v1::JobStatus accepted, SubmitJob(tracker, job));
+  return FollowJob(tracker, accepted);
+}
+
+// The same for `run`, where a signal kills the job.
+absl::StatusOr<v1::JobStatus> RunToEnd(Connection& tracker,
                                        const PreparedJob& job) {
-  ASSIGN_OR_RETURN(const auto tracker, Connection::Open(cluster.connection()));
-  ASSIGN_OR_RETURN(const v1::JobStatus accepted, SubmitJob(*tracker, job));
+  ASSIGN_OR_RETURN(const v1::JobStatus accepted, SubmitJob(tracker, job));
   const StopSignalHandler handler([&, asked = false](int) mutable {
     // A second signal exits at once. The supervisors kill the tasks' processes.
     if (std::exchange(asked, true)) _exit(1);
     v1::KillJobRequest request;
     request.set_job_id(accepted.job_id());
-    tracker->Call<v1::JobStatus>(request).IgnoreError();
+    tracker.Call<v1::JobStatus>(request).IgnoreError();
   });
-  return FollowJob(*tracker, accepted);
+  return FollowJob(tracker, accepted);
+}
+
+// For --total-order. The job can be submitted only once its sample has ended.
+absl::Status SampleKeysIfNeeded(Connection& tracker, PreparedJob& job,
+                                decltype(RunToEnd)* run) {
+  if (!job.spec.command().total_order() || job.spec.reduce_count() < 2) {
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const SampleJob sample, PrepareSampleJob(job));
+  if (sample.weights.empty()) return absl::OkStatus();
+  PrintToStderr(absl::StrCat("sampling keys, with ",
+                             Plural(std::ssize(sample.weights), "map")));
+  ASSIGN_OR_RETURN(const v1::JobStatus ended, run(tracker, sample.job));
+  if (ended.state() != v1::JOB_STATE_SUCCEEDED) {
+    return Annotate("cannot sample keys", ReportEnd(ended));
+  }
+  RETURN_IF_ERROR(SetBoundaryKeys(tracker, ended.job_id(), sample, job.spec));
+  if (job.spec.command().boundary_keys().empty()) {
+    PrintWarning(
+        "the sample has no keys, so one reduce gets any that there are");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -213,10 +253,11 @@ absl::StatusOr<v1::JobStatus> RunToEnd(const PrivateCluster& cluster,
 absl::Status Submit(const SubmitFlags& flags) {
   // A mistake in the job, or a dry run over local input, needs no tracker.
   const TrackerSource connect = ConnectWhenNeeded(flags.connection);
-  ASSIGN_OR_RETURN(const PreparedJob job, PrepareAndWarn(flags.job, connect));
-  if (flags.job.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, connect));
+  if (flags.job.dry_run) return ShowPlan(flags.job, job, flags.json);
   ASSIGN_OR_RETURN(Connection * tracker, connect());
   if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckTrackerCanPin(*tracker));
+  RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, SubmitAndFollow));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(*tracker, std::move(accepted),
                      {.wait = flags.wait, .json = flags.json});
@@ -232,7 +273,7 @@ absl::Status Run(const RunFlags& flags) {
         "no worker could ever fit a map: --slots-per-map is above --slots");
   }
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
-  if (flags.job.dry_run) return PrintSplits(job.splits, {.json = flags.json});
+  if (flags.job.dry_run) return ShowPlan(flags.job, job, flags.json);
   if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckIsPinnedHere(job.splits));
   const bool is_java = job.spec.own_committer();
   if (is_java && flags.hadoop_classpath.empty()) {
@@ -254,7 +295,10 @@ absl::Status Run(const RunFlags& flags) {
     PrivateCluster cluster;
     RETURN_IF_ERROR(
         cluster.Start(scratch, flags.workers, slots, flags.hadoop_classpath));
-    ASSIGN_OR_RETURN(ended, RunToEnd(cluster, job));
+    ASSIGN_OR_RETURN(const auto tracker,
+                     Connection::Open(cluster.connection()));
+    RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, RunToEnd));
+    ASSIGN_OR_RETURN(ended, RunToEnd(*tracker, job));
   }
   // A failed table write keeps its files for `job retry`, which `run` cannot
   // offer.
@@ -267,7 +311,8 @@ absl::Status Run(const RunFlags& flags) {
     _exit(1);
   });
   RETURN_IF_ERROR(PrintResult(flags, ended, job.spec.output()));
-  if (ended.state() == v1::JOB_STATE_SUCCEEDED) PrintTaskLogs(scratch);
+  if (ended.state() == v1::JOB_STATE_SUCCEEDED)
+    PrintTaskLogs(scratch, ended.job_id());
   return ReportEnd(ended);
 }
 

@@ -28,9 +28,13 @@
 #include "catalog/text/table_writer.h"
 #include "cli/signals.h"
 #include "cli/terminal/output.h"
+#include "client/command_job.h"
 #include "client/hadoop_conf.h"
+#include "client/planning/command_keys.h"
 #include "client/planning/job_request.h"
-#include "worker/input/line_reader.h"
+#include "storage/codecs/decoder.h"
+#include "storage/disk/sequential_file.h"
+#include "storage/records/record_reader.h"
 #include "worker/input/table_input.h"
 
 namespace jobtracker::cli {
@@ -65,7 +69,10 @@ absl::StatusOr<Properties> ParseProperties(
     std::string& value = properties[key] = pair.substr(equals + 1);
     // Unescape '\t' and '\001' as Hive's SQL does. The SerDe itself would use
     // the backslash as the delimiter.
-    if (std::string byte; key.ends_with(".delim") && value.starts_with('\\') &&
+    const bool is_delimiter = key.ends_with(".delim") ||
+                              key.ends_with(".delimiter") ||
+                              key == "serialization.format";
+    if (std::string byte; is_delimiter && value.starts_with('\\') &&
                           absl::CUnescape(value, &byte) && byte.size() == 1 &&
                           absl::ascii_isascii(byte[0])) {
       value = byte;
@@ -81,7 +88,12 @@ absl::StatusOr<v1::TextLayout> LayoutFrom(const LayoutFlags& flags) {
       Annotate("--columns", ParseColumns(ToValidUtf8(flags.columns))));
   ASSIGN_OR_RETURN(const Properties properties,
                    ParseProperties(flags.serde_properties));
-  layout.mutable_properties()->insert(properties.begin(), properties.end());
+  for (const auto& [key, value] : properties) {
+    if (!IsTextProperty(key)) {
+      PrintWarning(key + " is no property of Hive's text, and has no effect");
+    }
+    (*layout.mutable_properties())[key] = value;
+  }
   return layout;
 }
 
@@ -99,19 +111,16 @@ Json ColumnsAsJson(const std::vector<hive::Column>& columns) {
   return list;
 }
 
-class StandardInput final : public InputStream {
- public:
-  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
-    return Annotate("standard input", ReadSome(STDIN_FILENO, buffer, size));
-  }
-};
-
 // Passes standard input to `take` a block at a time, with each line ended by
 // LF.
 absl::Status ForEachBlock(
+    const RecordFormat& lines,
     absl::FunctionRef<absl::Status(absl::string_view)> take) {
+  constexpr const char* kName = "standard input";
+  ASSIGN_OR_RETURN(auto stored, OpenSequentialFile("-"));
+  ASSIGN_OR_RETURN(DecodedFile file, Decode(std::move(stored), kName));
   std::array<char, 1 << 16> buffer;
-  LineReader reader(std::make_unique<StandardInput>(), {}, buffer);
+  RecordReader reader(std::move(file.text), kName, lines, {}, buffer);
   while (true) {
     ASSIGN_OR_RETURN(const absl::string_view block, reader.Next());
     if (block.empty()) return absl::OkStatus();
@@ -126,7 +135,7 @@ absl::StatusOr<int64_t> WriteRows(const v1::TableOutput& output,
   ASSIGN_OR_RETURN(const std::unique_ptr<RowStream> writer,
                    MakeTableWriter(output, fs, ScratchOf(output), 0));
   RETURN_IF_ERROR(ForEachBlock(
-      [&writer](absl::string_view block) { return writer->Write(block); }));
+      {}, [&writer](absl::string_view block) { return writer->Write(block); }));
   RETURN_IF_ERROR(writer->Close());
   return writer->rows();
 }
@@ -165,6 +174,15 @@ absl::Status CreateTable(const CreateTableFlags& flags) {
   ASSIGN_OR_RETURN(const Properties properties,
                    ParseProperties(flags.table_properties));
   table.parameters.insert(properties.begin(), properties.end());
+  // Hive reads the SerDe's properties from the table's too.
+  v1::TextLayout whole = layout;
+  for (const auto& [key, value] : properties) {
+    (*whole.mutable_properties())[key] = value;
+  }
+  if (const auto problems = FindMisleadingProperties(whole);
+      !problems.empty()) {
+    return Invalid(problems.front());
+  }
   if (!flags.location.empty()) {
     table.storage.__set_location(Path(flags.location).is_local()
                                      ? LocalFileSystem().Qualify(flags.location)
@@ -267,10 +285,16 @@ absl::Status ReadTable(const TableFlags& flags) {
   const TableRequest request = {.metastore = flags.metastore,
                                 .input = flags.table,
                                 .filter = flags.filter};
-  ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFrom(flags));
-  ASSIGN_OR_RETURN(
-      const TablePlan plan,
-      PlanTableInput(request, *file_systems, {INT64_MAX, INT64_MAX}));
+  JobConf conf;
+  RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, conf));
+  // The keys mean what they would to a job that reads the table.
+  v1::JobSpec job;
+  RETURN_IF_ERROR(ReadCommandKeys(conf, job));
+  InputRequest input = {.whole_files = true, .warn = PrintWarning};
+  ASSIGN_OR_RETURN(input.records, RecordFormatOf(job.command()));
+  const auto file_systems = MakeFileSystems(conf, nullptr);
+  ASSIGN_OR_RETURN(const TablePlan plan,
+                   PlanTableInput(request, *file_systems, input, conf));
   const RangeOpener opener(*file_systems, {}, absl::OkStatus);
   for (int32_t split = 0; split < std::ssize(plan.splits); ++split) {
     ASSIGN_OR_RETURN(
@@ -322,12 +346,17 @@ absl::Status WriteTable(const TableFlags& flags) {
 absl::Status DecodeTable(const LayoutFlags& flags) {
   ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags));
   ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+  for (const std::string& problem : FindMisleadingProperties(layout)) {
+    PrintWarning(problem);
+  }
   RecordStream records(format, format.columns, {});
-  return ForEachBlock([&records](absl::string_view block) -> absl::Status {
-    ASSIGN_OR_RETURN(const absl::string_view json, records.Decode(block));
-    PrintBytes(json);
-    return absl::OkStatus();
-  });
+  return ForEachBlock(RecordFormatOf(format),
+                      [&records](absl::string_view block) -> absl::Status {
+                        ASSIGN_OR_RETURN(const absl::string_view json,
+                                         records.Decode(block));
+                        PrintBytes(json);
+                        return absl::OkStatus();
+                      });
 }
 
 }  // namespace jobtracker::cli

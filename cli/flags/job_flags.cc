@@ -1,7 +1,11 @@
 // The commands about jobs and their input.
 
+#include <functional>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include "absl/strings/numbers.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands/files_commands.h"
@@ -52,8 +56,139 @@ CLI::App& AddInputFlags(CLI::App& command, const std::string& paths_name,
       ->type_name("SIZE")
       ->excludes("--manifest")
       ->excludes("--staging-dir");
+  command
+      .add_flag("--whole-files", request.whole_files, "Cut no file into splits")
+      ->excludes("--manifest")
+      ->excludes("--staging-dir")
+      ->excludes("--split-size");
+  AddParsed(command, "--combine", ParseSplitSize, request.combine.size,
+            "Group small files into splits of this size, by host and by rack")
+      ->type_name("SIZE")
+      ->excludes("--staging-dir");
+  command.add_flag("--recursive", request.recursive, "Read subdirectories too")
+      ->excludes("--manifest")
+      ->excludes("--staging-dir");
   AddSkipMissingHostsFlag(command, request.skip_missing_hosts);
   return input;
+}
+
+absl::StatusOr<v1::Records> ParseRecords(absl::string_view text) {
+  v1::Records records;
+  if (text == "csv") {
+    records.set_kind(v1::Records::KIND_CSV);
+  } else if (text == "nul") {
+    records.set_kind(v1::Records::KIND_NUL);
+  } else if (int lines = 0; absl::SimpleAtoi(text, &lines) && lines > 0) {
+    records.set_lines(lines);
+  } else if (text != "lines") {
+    return Invalid("it must be lines, csv, nul or a number of lines");
+  }
+  return records;
+}
+
+// Adds a flag whose value is one of a few words.
+template <typename Enum>
+CLI::Option* AddChoice(CLI::App& command, const std::string& name,
+                       std::vector<std::pair<std::string, Enum>> choices,
+                       std::function<void(Enum)> set, const std::string& help) {
+  std::vector<std::string> words;
+  for (const auto& [word, value] : choices) words.push_back(word);
+  return command
+      .add_option_function<std::string>(
+          name,
+          [choices, set](const std::string& chosen) {
+            for (const auto& [word, value] : choices) {
+              if (word == chosen) set(value);
+            }
+          },
+          help)
+      ->check(CLI::IsMember(words));
+}
+
+// What a mapper gets on its standard input.
+void AddReadingFlags(CLI::App& command, v1::CommandJob& job) {
+  using Command = v1::CommandJob;
+  const auto set_stdin = [&command, &job](Command::Stdin mode) {
+    job.set_stdin_mode(mode);
+    std::vector<const char*> excluded;
+    if (mode == Command::STDIN_NONE) excluded = {"--combine"};
+    if (mode == Command::STDIN_RAW) {
+      excluded = {"--combine", "--header", "--input-table", "--records",
+                  "--split-size"};
+    }
+    for (const char* name : excluded) {
+      if (command.count(name) == 0) continue;
+      throw CLI::ValidationError(name, "it does not go with this --stdin");
+    }
+  };
+  AddChoice<Command::Stdin>(
+      command, "--stdin",
+      {{"lines", Command::STDIN_LINES},
+       {"raw", Command::STDIN_RAW},
+       {"none", Command::STDIN_NONE}},
+      set_stdin,
+      "What the command reads: records, a whole file as it is stored, or "
+      "nothing [lines]");
+  command
+      .add_option_function<std::string>(
+          "--records",
+          [&job](const std::string& text) {
+            *job.mutable_records() = ParseRecords(text).value_or(v1::Records());
+          },
+          "What a split never cuts: a line, a CSV record, text up to a NUL, or "
+          "N lines [lines]")
+      ->type_name("lines|csv|nul|N")
+      ->check(Accepting(ParseRecords));
+  AddChoice<Command::Header>(
+      command, "--header",
+      {{"skip", Command::HEADER_SKIP}, {"repeat", Command::HEADER_REPEAT}},
+      std::bind_front(&Command::set_header, &job),
+      "Drop each file's first record, or give it to every split");
+}
+
+void AddReduceFlags(CLI::App& command, JobRequest& job) {
+  CLI::Option* reducer =
+      command
+          .add_option(
+              "--reducer", *job.command.mutable_reducer(),
+              "The command that reads the mappers' lines, sorted by key")
+          ->type_name("CMD")
+          ->check(NotEmpty());
+  command
+      .add_option_function<int>(
+          "--reducers", [&job](int count) { job.reducers = count; },
+          "How many reduces [1]")
+      ->check(CLI::Range(0, kMaxReduces))
+      ->needs(reducer);
+  command
+      .add_option("--combiner", *job.command.mutable_combiner(),
+                  "A command that shortens each map's sorted lines")
+      ->type_name("CMD")
+      ->check(NotEmpty())
+      ->needs(reducer);
+  command
+      .add_flag_callback(
+          "--total-order", [&job] { job.command.set_total_order(true); },
+          "Give the reduces, one after another, their keys in order")
+      ->needs(reducer);
+}
+
+void AddItemFlags(CLI::App& command, CLI::App& input, JobRequest& job) {
+  CLI::Option* range =
+      AddParsed(input, "--range", ParseNumberRange, job.range,
+                "A task for each number, which is in $jobtracker_item")
+          ->type_name("A-B");
+  CLI::Option* each =
+      input
+          .add_option("--each", job.each,
+                      "A task for each line, which is in $jobtracker_item; - "
+                      "is standard input")
+          ->type_name("FILE")
+          ->check(NotEmpty());
+  for (const char* name : {"--split-size", "--whole-files", "--combine",
+                           "--recursive", "--records", "--header", "--pin"}) {
+    command.get_option(name)->excludes(range, each);
+  }
 }
 
 void AddTableFlags(CLI::App& command, CLI::App& input, TableRequest& tables) {
@@ -62,7 +197,8 @@ void AddTableFlags(CLI::App& command, CLI::App& input, TableRequest& tables) {
                                       "A Hive table, as JSON Lines")
                           ->type_name("DB.TABLE")
                           ->check(NotEmpty())
-                          ->excludes(command.get_option("--header"));
+                          ->excludes(command.get_option("--header"),
+                                     command.get_option("--records"));
   AddFilterFlag(command, tables.filter)->needs(from);
   CLI::Option* into =
       command
@@ -88,41 +224,19 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
                       "it, the Java job in --staging-dir runs")
           ->type_name("CMD")
           ->check(NotEmpty());
-  CLI::Option* reducer =
-      command
-          .add_option(
-              "--reducer", *job.command.mutable_reducer(),
-              "The command that reads the mappers' lines, sorted by key")
-          ->type_name("CMD")
-          ->check(NotEmpty());
-  command
-      .add_option_function<int>(
-          "--reducers", [&job](int count) { job.reducers = count; },
-          "How many reduces [1]")
-      ->check(CLI::Range(0, kMaxReduces))
-      ->needs(reducer);
-  command
-      .add_option_function<std::string>(
-          "--stdin",
-          [&job](const std::string& mode) {
-            job.command.set_stdin_mode(mode == "none" ? Command::STDIN_NONE
-                                                      : Command::STDIN_LINES);
-          },
-          "What the command reads [lines]")
-      ->check(CLI::IsMember({"lines", "none"}));
-  command
-      .add_option_function<std::string>(
-          "--header",
-          [&job](const std::string& mode) {
-            job.command.set_header(mode == "skip" ? Command::HEADER_SKIP
-                                                  : Command::HEADER_REPEAT);
-          },
-          "Drop each file's first line, or give it to every split")
-      ->check(CLI::IsMember({"skip", "repeat"}));
+  AddReduceFlags(command, job);
+  AddReadingFlags(command, job.command);
   command
       .add_option("--output", job.output, "A new directory for the part files")
       ->type_name("DIR")
       ->check(NotEmpty());
+  AddChoice<Command::Compression>(
+      command, "--compress",
+      {{"gzip", Command::COMPRESSION_GZIP},
+       {"zstd", Command::COMPRESSION_ZSTD}},
+      std::bind_front(&Command::set_compression, &job.command),
+      "Compress the part files")
+      ->needs("--output");
   command
       .add_option("--file", job.files, "Put a file in each task's directory")
       ->type_name("PATH");
@@ -139,12 +253,14 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   command.add_flag("--pin", job.pin,
                    "Run each map only on a host that holds its split");
   AddTableFlags(command, input, job.tables);
+  AddItemFlags(command, input, job);
   command.add_flag(
       "--dry-run", job.dry_run,
       "Check the flags and the input, show the splits, and run nothing");
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
-        "--stdin", "--header", "--output", "--file"}) {
+        "--stdin", "--header", "--output", "--file", "--range", "--each",
+        "--records"}) {
     command.get_option(name)->needs(mapper);
   }
 }

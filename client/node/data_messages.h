@@ -20,12 +20,16 @@ inline v1::FileIdentity ToProto(const FileIdentity& identity) {
   out.set_modified_time_ns(identity.modified_time_ns);
   out.set_sample_size(identity.sample_size);
   out.set_sample_crc32(identity.sample_crc32);
+  if (identity.format != nullptr) {
+    out.set_format(std::string(identity.format->name));
+  }
   return out;
 }
 
 inline FileIdentity FromProto(const v1::FileIdentity& identity) {
-  return {identity.length(), identity.inode(), identity.modified_time_ns(),
-          identity.sample_size(), identity.sample_crc32()};
+  return {identity.length(),           identity.inode(),
+          identity.modified_time_ns(), identity.sample_size(),
+          identity.sample_crc32(),     FindFormat(identity.format())};
 }
 
 inline v1::FileStatus::Kind ToProto(FileStatus::Kind kind) {

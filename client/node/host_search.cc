@@ -8,14 +8,12 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "base/parallel.h"
 #include "base/status.h"
 #include "client/node/data_messages.h"
 #include "client/node/remote_host.h"
-#include "storage/disk/disk_file.h"
 #include "storage/glob.h"
 
 namespace jobtracker {
@@ -117,11 +115,11 @@ class HostSearch {
         client, host_.name(), server,
         {request, response, [&] {
            for (v1::FindFilesResponse::File& file : *response.mutable_files()) {
-             files_.push_back({std::move(*file.mutable_path()),
-                               {FromProto(file.kind()),
-                                file.identity().length(), kDiskBlockSize},
-                               FromProto(file.identity()),
-                               {{0, {host_.name()}}}});
+             files_.push_back(
+                 {std::move(*file.mutable_path()),
+                  {FromProto(file.kind()), file.identity().length()},
+                  FromProto(file.identity()),
+                  {{0, {host_.name()}}}});
            }
          }});
   }
@@ -162,12 +160,6 @@ absl::Status FindOnHosts(const DataHostLister& list_hosts, DataClient& client,
                          FoundFileSink take) {
   const Path parsed(pattern);
   const std::string path = parsed.NormalizedPath();
-  // It would act as "*", and leave out the files at other depths.
-  if (absl::StrContains(path + "/", "/**/")) {
-    return Invalid(pattern,
-                   ": ** does not match several levels; give a pattern for "
-                   "each depth, or read the directory recursively");
-  }
   ASSIGN_OR_RETURN(std::set<std::string> paths, ExpandBraces(path));
   paths.insert(path);
   ASSIGN_OR_RETURN(

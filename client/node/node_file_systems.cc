@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "client/node/data_messages.h"
 #include "client/node/remote_streams.h"
-#include "storage/disk/disk_file.h"
 #include "storage/glob.h"
 
 namespace jobtracker {
@@ -40,8 +39,9 @@ class RemoteFileSystem final : public FileSystem {
     request.set_path(Clean(path));
     v1::FileStatus status;
     RETURN_IF_ERROR(host_.Call(request.path(), {request, status}));
-    return FileStatus{FromProto(status.kind()), status.length(), kDiskBlockSize,
-                      status.is_link()};
+    return FileStatus{.kind = FromProto(status.kind()),
+                      .length = status.length(),
+                      .is_link = status.is_link()};
   }
 
   absl::StatusOr<std::vector<std::string>> List(

@@ -6,22 +6,26 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/planning/input_request.h"
 #include "splitmeta/split_planner.h"
 #include "storage/file_systems.h"
 
 namespace jobtracker {
 
 // The files that `inputs` stand for: each is a file, a directory or a glob.
+// `warn` hears of files that may be incomplete.
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
-    const FindOptions& options);
+    const FindOptions& options, const WarningSink& warn);
+
+// Gives each file's identity its format, as a job with these records sees it.
+// It reads the heads that listing has not. If one cannot be read from here, the
+// format stays unknown until a task opens the file.
+void FindFormats(FileSystems& file_systems, const RecordFormat& records,
+                 std::span<InputFile> files);
 
 // The warning for a host that --skip-missing-hosts has passed over.
 std::string WarnOfSkippedHost(const absl::Status& why);
-
-// Whether the name is that of an archive or a binary format, which Hadoop would
-// read as text.
-bool LooksBinary(absl::string_view path);
 
 }  // namespace jobtracker
 

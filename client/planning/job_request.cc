@@ -16,6 +16,7 @@
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
 #include "client/hadoop_conf.h"
+#include "client/planning/command_keys.h"
 #include "client/planning/java_job.h"
 #include "client/planning/job_splits.h"
 #include "proto/runners.h"
@@ -35,7 +36,8 @@ constexpr std::array kKeysFromJobXml = {
     keys::kPriority,          keys::kMaxMapAttempts,
     keys::kTaskTimeout,       keys::kMaxFailedMapsPercent,
     keys::kSpeculateMaps,     keys::kMaxFailuresPerHost,
-    keys::kMaxSplitLocations, keys::kMaxReduceAttempts};
+    keys::kMaxSplitLocations, keys::kMaxReduceAttempts,
+    keys::kRecordDelimiter};
 
 absl::StatusOr<JobConf> MergeConf(const JobRequest& request,
                                   FileSystems& file_systems) {
@@ -126,39 +128,6 @@ absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
   return ReadLimits(conf, spec);
 }
 
-absl::Status ReadCommandSettings(const JobConf& conf, v1::JobSpec& spec) {
-  RETURN_IF_ERROR(conf.GetBool(keys::kNonZeroExitFails, true).status());
-  if (spec.reduce_count() == 0) return absl::OkStatus();
-  spec.set_runner(kStreamingRunner);
-  v1::CommandJob& command = *spec.mutable_command();
-  ASSIGN_OR_RETURN(*command.mutable_key_separator(),
-                   conf.Get(keys::kKeySeparator));
-  ASSIGN_OR_RETURN(const int64_t fields, conf.GetInt(keys::kKeyFields, 0, 1));
-  ASSIGN_OR_RETURN(const int64_t megabytes,
-                   conf.GetInt(keys::kSortMegabytes, 0, 1, kMaxSortMegabytes));
-  ASSIGN_OR_RETURN(const int64_t factor,
-                   conf.GetInt(keys::kMergeFactor, 0, 2, kMaxMergeFactor));
-  command.set_key_fields(static_cast<int32_t>(fields));
-  command.set_sort_bytes(megabytes << 20);
-  command.set_merge_factor(static_cast<int32_t>(factor));
-  return absl::OkStatus();
-}
-
-std::vector<std::string> WarnOfIgnoredKeys(const JobConf& conf) {
-  for (const keys::Key key :
-       {keys::kCompressOutput, keys::kComparator, keys::kComparatorOptions,
-        keys::kPartitionerOptions}) {
-    if (const std::string value = conf.Get(key).value_or("");
-        value.empty() || value == "false") {
-      continue;
-    }
-    return {absl::StrCat(key,
-                         " has no effect on a command job; for that, run "
-                         "Hadoop's Streaming jar through the adapter")};
-  }
-  return {};
-}
-
 absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
   for (const std::string& key : conf.Keys()) {
     ASSIGN_OR_RETURN((*spec.mutable_properties())[ToValidUtf8(key)],
@@ -210,8 +179,12 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
       AddProperties(request.is_java() ? definitions : conf, job.spec));
   if (!request.is_java()) {
     *job.spec.mutable_command() = request.command;
-    RETURN_IF_ERROR(ReadCommandSettings(conf, job.spec));
-    job.warnings = WarnOfIgnoredKeys(conf);
+    RETURN_IF_ERROR(ReadCommandKeys(conf, job.spec));
+    if (job.spec.reduce_count() > 0) job.spec.set_runner(kStreamingRunner);
+    if (job.spec.command().compression() != v1::CommandJob::COMPRESSION_NONE &&
+        request.output.empty()) {
+      return Invalid("only an --output can be compressed");
+    }
   }
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
@@ -227,7 +200,7 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
   for (const std::string& path : request.files) {
     RETURN_IF_ERROR(AddShippedFile(path, job));
   }
-  RETURN_IF_ERROR(AddSplits(request, conf, job));
+  RETURN_IF_ERROR(AddSplits(request, conf, tracker, job));
   if (request.is_java()) {
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
   }

@@ -13,6 +13,8 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "client/node/node_file_systems.h"
+#include "client/planning/input_request.h"
+#include "client/planning/items.h"
 #include "client/planning/staging.h"
 #include "client/planning/tables.h"
 #include "jobtracker/v1/job.pb.h"
@@ -22,9 +24,11 @@ namespace jobtracker {
 
 // Empty fields were not given.
 struct JobRequest {
-  // The input comes from exactly one of these three.
+  // The input comes from exactly one of these five.
   InputRequest input;
   std::string staging_dir;
+  std::optional<NumberRange> range;
+  std::string each;
   TableRequest tables;
 
   // With no mapper, the job is the Java job in `staging_dir`.
@@ -50,15 +54,18 @@ struct PreparedJob {
   // The path of each of `spec.files` but the one that holds `table_input`.
   std::vector<std::string> shipped_paths;
   std::string table_input;
-  std::unique_ptr<FileSystems> file_systems;
+  std::shared_ptr<FileSystems> file_systems;
+  // Whether a task could read any part of a split by itself.
+  bool splits_can_be_cut = false;
   // For the user, about input or a key that will probably not do what they
   // expect.
   std::vector<std::string> warnings;
 };
 
 // Plans or reads the splits, and makes every check that the tracker does not.
-// `tracker` may be null, and is called only for a path in HDFS or on node://.
-// Flags override -D, and -D overrides job.xml.
+// `tracker` may be null, and is called only for a path in HDFS or on node://,
+// or for the racks of hosts whose files are to be combined. Flags override -D,
+// and -D overrides job.xml.
 absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
                                        const TrackerSource& tracker = nullptr);
 

@@ -1,82 +1,134 @@
 #include "client/planning/job_splits.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
+#include "base/limits.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "catalog/table_format.h"
-#include "client/planning/input_files.h"
+#include "client/command_job.h"
+#include "client/planning/format_check.h"
+#include "client/planning/input_plan.h"
 #include "client/planning/node_job.h"
+#include "client/planning/racks.h"
 #include "proto/runners.h"
+#include "splitmeta/hadoop_keys.h"
+#include "storage/disk/sequential_file.h"
 
 namespace jobtracker {
 namespace {
 
-bool WorkersReadInput(const JobRequest& request) {
-  return !request.is_java() &&
-         request.command.stdin_mode() == v1::CommandJob::STDIN_LINES;
+using Command = v1::CommandJob;
+
+// Whether a worker of release 0.1 would overlook something that it asks for.
+bool NeedsRecordsRunner(const Command& command) {
+  return command.stdin_mode() == Command::STDIN_RAW ||
+         command.records().kind() != v1::Records::KIND_LINES ||
+         command.records().lines() > 1 || command.combines_files() ||
+         !command.combiner().empty() || !command.comparator_options().empty() ||
+         !command.partitioner_options().empty() || command.total_order() ||
+         command.compression() != Command::COMPRESSION_NONE;
+}
+
+absl::Status CheckIsWholeFile(const FileRange& range) {
+  const bool is_short =
+      std::ranges::any_of(range.copies, [&](const auto& copy) {
+        return copy.identity && copy.identity->length > range.length;
+      });
+  if (range.start == 0 && !is_short) return absl::OkStatus();
+  return Invalid(
+      "--stdin raw reads whole files, and a split has only a part of ",
+      range.path);
 }
 
 class SplitAdder {
  public:
-  SplitAdder(const JobRequest& request, const JobConf& conf, PreparedJob& job)
-      : request_(request), conf_(conf), job_(job) {}
+  SplitAdder(const JobRequest& request, const JobConf& conf, InputRequest input,
+             PreparedJob& job)
+      : request_(request),
+        conf_(conf),
+        input_(std::move(input)),
+        job_(job),
+        formats_(*job.file_systems, input_.records.ends_in_nul()) {}
 
   absl::Status Run() {
-    if (!request_.tables.input.empty()) {
-      RETURN_IF_ERROR(AddTableSplits());
-    } else {
-      RETURN_IF_ERROR(request_.staging_dir.empty() ? AddPlannedSplits()
-                                                   : AddStagedSplits());
-    }
+    RETURN_IF_ERROR(AddAnySplits());
+    RETURN_IF_ERROR(formats_.Finish(input_.warn));
+    WarnOfIdleSettings();
     if (request_.pin && !without_hosts_.empty()) {
       return Invalid("--pin needs input that has hosts, and ", without_hosts_,
                      " has none; use node://, HDFS or a manifest's \"hosts\"");
     }
     job_.spec.set_pin_maps(request_.pin);
+    if (needs_new_worker_ || formats_.needs_new_worker() ||
+        NeedsRecordsRunner(command())) {
+      job_.spec.set_runner(kRecordsRunner);
+    }
     node_job_.AddTo(job_.spec);
     return absl::OkStatus();
   }
 
  private:
+  const Command& command() const { return job_.spec.command(); }
+  bool reads_records() const {
+    return input_.will_be_read &&
+           command().stdin_mode() == Command::STDIN_LINES;
+  }
+
+  absl::Status AddAnySplits() {
+    if (request_.range || !request_.each.empty()) return AddItems();
+    if (!request_.tables.input.empty()) return AddTableSplits();
+    return request_.staging_dir.empty() ? AddPlannedSplits()
+                                        : AddStagedSplits();
+  }
+
+  absl::Status AddItems() {
+    needs_new_worker_ = true;
+    if (request_.range) {
+      job_.splits = PlanNumbers(*request_.range);
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(FileSystem * fs, job_.file_systems->For(request_.each));
+    ASSIGN_OR_RETURN(auto file,
+                     Path(request_.each).is_local()
+                         ? OpenSequentialFile(fs->NativePath(request_.each))
+                         : fs->Open(request_.each, 0));
+    ASSIGN_OR_RETURN(job_.splits, PlanLines(std::move(file), request_.each));
+    return absl::OkStatus();
+  }
+
   absl::Status AddTableSplits() {
-    ASSIGN_OR_RETURN(const SplitSizes sizes,
-                     SplitSizesFor(request_.input, conf_));
-    ASSIGN_OR_RETURN(TablePlan plan, PlanTableInput(request_.tables,
-                                                    *job_.file_systems, sizes));
+    ASSIGN_OR_RETURN(
+        TablePlan plan,
+        PlanTableInput(request_.tables, *job_.file_systems, input_, conf_));
     job_.table_input = plan.input.SerializeAsString();
     job_.spec.add_files()->set_name(kTableInputFile);
     job_.spec.mutable_command()->set_reads_table(true);
     job_.spec.set_runner(kTableRunner);
+    for (const v1::TextLayout& layout : plan.input.layouts()) {
+      needs_new_worker_ |=
+          layout.properties().contains(std::string(keys::kRecordDelimiter));
+    }
     return Encode(plan.splits);
   }
 
   absl::Status AddPlannedSplits() {
-    InputRequest input = request_.input;
-    input.will_be_read = WorkersReadInput(request_);
-    input.warn = [this](std::string text) {
-      job_.warnings.push_back(std::move(text));
-    };
     ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
-                     PlanInput(*job_.file_systems, input, conf_));
-    if (!input.will_be_read && input.manifest.empty() &&
-        input.split_size == 0) {
-      WarnOfCutFile(splits);
+                     PlanInput(*job_.file_systems, input_, conf_));
+    RETURN_IF_ERROR(Encode(splits));
+    if (!input_.manifest.empty()) return absl::OkStatus();
+    if (input_.records.needs_scan()) {
+      job_.spec.mutable_command()->set_splits_are_aligned(true);
     }
-    return Encode(splits);
-  }
-
-  // A command that opens its file itself may not know that it was cut.
-  void WarnOfCutFile(const std::vector<PlannedSplit>& splits) {
-    for (const auto& [range, hosts] : splits) {
-      if (range.start == 0 || !Path(range.path).is_node()) continue;
-      job_.warnings.push_back(
-          range.path +
-          " is cut into several splits, and the command runs for each; if it "
-          "reads the whole file, give a larger --split-size");
-      return;
-    }
+    job_.splits_can_be_cut = reads_records() && formats_.are_all_plain() &&
+                             !input_.records.needs_scan() &&
+                             !input_.whole_files;
+    if (!input_.will_be_read && input_.split_size == 0) WarnOfCutFile(splits);
+    return absl::OkStatus();
   }
 
   absl::Status AddStagedSplits() {
@@ -84,57 +136,129 @@ class SplitAdder {
                                                        request_.staging_dir));
     // Another program wrote these files, and the tracker never decodes
     // job.split. Without this check, damage would show only when a task fails.
-    return ForEachSplit(
-        job_.splits, request_.staging_dir,
-        [this](const TaskSplitMetaInfo& meta, const auto&,
-               const InputSplit& split) {
-          if (meta.locations.empty() && meta.input_data_length > 0) {
-            without_hosts_ = Describe(split);
-          }
-          for (const FileRange& range : split.ranges) NoteInput(range.path);
-        });
+    absl::Status status;
+    RETURN_IF_ERROR(ForEachSplit(job_.splits, request_.staging_dir,
+                                 [&](const TaskSplitMetaInfo& meta, const auto&,
+                                     const InputSplit& split) {
+                                   if (meta.locations.empty() &&
+                                       meta.input_data_length > 0) {
+                                     without_hosts_ = Describe(split);
+                                   }
+                                   for (const FileRange& range : split.ranges) {
+                                     status.Update(NoteInput(range));
+                                   }
+                                 }));
+    return status;
   }
 
   absl::Status Encode(std::vector<PlannedSplit>& splits) {
-    for (const auto& [range, hosts] : splits) {
+    for (const PlannedSplit& split : splits) {
       // An empty file in HDFS has no blocks, and so no hosts.
-      if (hosts.empty() && range.length > 0) without_hosts_ = range.path;
-      NoteInput(range.path);
+      if (split.hosts.empty() && split.length() > 0) {
+        without_hosts_ = split.range.path;
+      }
+      RETURN_IF_ERROR(NoteInput(split.range));
+      for (const FileRange& range : split.more_ranges) {
+        RETURN_IF_ERROR(NoteInput(range));
+      }
     }
+    if (reads_records()) WarnOfTinySplits(splits);
     if (request_.dry_run) DropIdentities(splits);
     ASSIGN_OR_RETURN(job_.splits, EncodeSplits(splits, conf_));
     return absl::OkStatus();
   }
 
-  // For a file that workers will read as lines, this also makes sure that the
-  // job carries the settings for its file system, and warns if it is probably
-  // not text.
-  void NoteInput(const std::string& path) {
-    node_job_.AddInput(path);
-    if (!WorkersReadInput(request_)) return;
-    job_.file_systems->LoadSettingsFor(path);
-    if (LooksBinary(path) && !std::exchange(has_warned_of_binary_, true)) {
-      job_.warnings.push_back(
-          path +
-          " is read as lines of text, which it probably is not; with "
-          "--stdin none the command can open it itself");
+  // For a file that workers will read, this also makes sure that the job
+  // carries the settings for its file system.
+  absl::Status NoteInput(const FileRange& range) {
+    node_job_.AddInput(range.path);
+    if (!input_.will_be_read) return absl::OkStatus();
+    job_.file_systems->LoadSettingsFor(range.path);
+    return reads_records() ? formats_.Add(range) : CheckIsWholeFile(range);
+  }
+
+  // A command that opens its file itself may not know that it was cut.
+  void WarnOfCutFile(const std::vector<PlannedSplit>& splits) const {
+    for (const PlannedSplit& split : splits) {
+      if (split.range.start == 0 || !Path(split.range.path).is_node()) continue;
+      input_.warn(split.range.path +
+                  " is cut into several splits, and the command runs for each; "
+                  "if it reads the whole file, add --whole-files");
+      return;
+    }
+  }
+
+  void WarnOfTinySplits(const std::vector<PlannedSplit>& splits) const {
+    constexpr int64_t kManySplits = 500;
+    constexpr int64_t kTinyBytes = 256 << 10;
+    const int64_t count = std::ssize(splits);
+    if (count < kManySplits || input_.whole_files) return;
+    int64_t bytes = 0;
+    int64_t cuts = 0;
+    for (const PlannedSplit& split : splits) {
+      bytes = SaturatingAdd(bytes, split.length());
+      cuts += split.range.start > 0 ? 1 : 0;
+    }
+    if (bytes / count >= kTinyBytes) return;
+    input_.warn(absl::StrCat(
+        count, " tasks read ", FormatSize(bytes / count),
+        " each, so starting them may take longer than their work; try ",
+        cuts > count / 2 && input_.manifest.empty() ? "--split-size 64M"
+                                                    : "--combine 64M"));
+  }
+
+  void WarnOfIdleSettings() const {
+    if (request_.is_java()) return;
+    const auto warn_if_set = [this](keys::Key key) {
+      if (conf_.Get(key).value_or("").empty()) return;
+      input_.warn(absl::StrCat(key, " has no effect on this job's splits"));
+    };
+    if (input_.paths.empty() || !input_.will_be_read) warn_if_set(keys::kMaps);
+    if (input_.paths.empty() && !command().reads_table()) {
+      warn_if_set(keys::kMinSplitSize);
+      warn_if_set(keys::kMaxSplitSize);
+    }
+    if (!input_.will_be_read && command().header() != Command::HEADER_NONE) {
+      input_.warn("--header has no effect with --stdin none");
     }
   }
 
   const JobRequest& request_;
   const JobConf& conf_;
+  const InputRequest input_;
   PreparedJob& job_;
+  FormatCheck formats_;
   NodeJob node_job_;
   // Names a split that has no hosts, if there is one.
   std::string without_hosts_;
-  bool has_warned_of_binary_ = false;
+  bool needs_new_worker_ = false;
 };
 
 }  // namespace
 
 absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
-                       PreparedJob& job) {
-  return SplitAdder(request, conf, job).Run();
+                       const TrackerSource& tracker, PreparedJob& job) {
+  const Command& command = job.spec.command();
+  InputRequest input = request.input;
+  ASSIGN_OR_RETURN(input.records, RecordFormatOf(command));
+  input.will_be_read =
+      !request.is_java() && command.stdin_mode() != Command::STDIN_NONE;
+  input.whole_files |= command.stdin_mode() == Command::STDIN_RAW;
+  input.combine.may_mix_hosts = !request.pin;
+  input.combine.rack_of = RacksFrom(tracker);
+  input.warn = [&job](std::string text) {
+    job.warnings.push_back(std::move(text));
+  };
+  if (input.combine.size > 0) {
+    if (absl::StrContains(command.mapper(), "map_input_") ||
+        absl::StrContains(command.mapper(), "jobtracker_input_")) {
+      return Invalid(
+          "the mapper uses a variable that names its file, and with --combine "
+          "it has many files");
+    }
+    job.spec.mutable_command()->set_combines_files(true);
+  }
+  return SplitAdder(request, conf, std::move(input), job).Run();
 }
 
 }  // namespace jobtracker

@@ -10,7 +10,7 @@ namespace jobtracker {
 // Gives a job its split files, and all that follows from where its input is.
 // Its spec must have its output and its command already.
 absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
-                       PreparedJob& job);
+                       const TrackerSource& tracker, PreparedJob& job);
 
 }  // namespace jobtracker
 

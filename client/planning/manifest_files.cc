@@ -30,9 +30,10 @@ class ManifestFiles {
       identities_[path] = fs.ok() ? absl::UnknownError("") : fs.status();
       if (fs.ok()) wanted[*fs].push_back(path);
     };
-    for (const auto& [range, hosts] : splits) {
+    for (const PlannedSplit& split : splits) {
+      const FileRange& range = split.range;
       if (Path(range.path).is_node()) {
-        for (const std::string& host : hosts) {
+        for (const std::string& host : split.hosts) {
           want(NodePath(host, Path(range.path).path()));
         }
       } else if (IsLookedAt(range)) {
@@ -147,7 +148,8 @@ class ManifestFiles {
   // each host's own file. Tasks may all run where the client's is, and never
   // notice.
   void WarnOfOwnFiles(const PlannedSplit& split) {
-    const auto& [range, hosts] = split;
+    const FileRange& range = split.range;
+    const std::vector<std::string>& hosts = split.hosts;
     if (!options_.will_be_read || range.start > 0 ||
         !Path(range.path).is_local() ||
         hosts_of_start_.try_emplace(range.path, hosts).first->second == hosts) {

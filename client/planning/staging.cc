@@ -1,13 +1,11 @@
 #include "client/planning/staging.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "base/files.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "client/planning/input_files.h"
-#include "client/planning/manifest.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_xml.h"
 #include "splitmeta/split_planner.h"
@@ -15,8 +13,6 @@
 
 namespace jobtracker {
 namespace {
-
-constexpr size_t kMaxSplitFileBytes = size_t{16} << 30;
 
 absl::StatusOr<std::string> Read(FileSystems& file_systems,
                                  const std::string& path, size_t max_size) {
@@ -30,35 +26,6 @@ absl::StatusOr<std::string> Read(FileSystems& file_systems,
                    FormatSize(static_cast<int64_t>(max_size)));
   }
   return fs->ReadAll(path, max_size);
-}
-
-absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
-                                                    const InputRequest& input,
-                                                    const JobConf& conf) {
-  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(input, conf));
-  ASSIGN_OR_RETURN(const bool recursive,
-                   conf.GetBool(keys::kRecursiveInput, false));
-  FindOptions options = {.recursive = recursive};
-  absl::Status skipped;
-  if (input.skip_missing_hosts) {
-    options.skip_missing_host = [&](const absl::Status& why) {
-      skipped.Update(why);
-      input.warn(WarnOfSkippedHost(why));
-    };
-  }
-  ASSIGN_OR_RETURN(const std::vector<InputFile> files,
-                   ListInputFiles(file_systems, input.paths, options));
-  if (files.empty()) RETURN_IF_ERROR(Annotate("no input is left", skipped));
-  return PlanSplits(files, sizes);
-}
-
-absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
-    FileSystems& file_systems, const InputRequest& input) {
-  ASSIGN_OR_RETURN(const std::string text,
-                   ReadFile(input.manifest, kMaxSplitFileBytes));
-  return ParseManifest(
-      file_systems, text, input.manifest,
-      {input.will_be_read, input.skip_missing_hosts, input.warn});
 }
 
 // Split files that are over these limits could not be read back.
@@ -85,31 +52,13 @@ absl::Status CheckJobLimits(std::span<const PlannedSplit> splits,
 
 }  // namespace
 
-absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
-                                         const JobConf& conf) {
-  SplitSizes sizes = {input.split_size, input.split_size};
-  if (input.split_size == 0) {
-    ASSIGN_OR_RETURN(sizes.min,
-                     conf.GetInt(keys::kMinSplitSize, 1, 0, INT64_MAX));
-    ASSIGN_OR_RETURN(sizes.max,
-                     conf.GetInt(keys::kMaxSplitSize, INT64_MAX, 0, INT64_MAX));
-  }
-  return sizes;
-}
-
-absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
-                                                    const InputRequest& input,
-                                                    const JobConf& conf) {
-  ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
-                   input.manifest.empty() ? PlanFiles(file_systems, input, conf)
-                                          : PlanManifest(file_systems, input));
-  if (input.largest_first) SortLargestFirst(splits);
-  return splits;
-}
-
 void DropIdentities(std::span<PlannedSplit> splits) {
+  const auto drop = [](FileRange& range) {
+    if (!Path(range.path).is_node()) range.copies.clear();
+  };
   for (PlannedSplit& split : splits) {
-    if (!Path(split.range.path).is_node()) split.range.copies.clear();
+    drop(split.range);
+    std::ranges::for_each(split.more_ranges, drop);
   }
 }
 
@@ -122,8 +71,10 @@ absl::StatusOr<SplitFiles> EncodeSplits(std::span<const PlannedSplit> splits,
   SplitWriter writer(max_locations);
   InputSplit record;
   for (const PlannedSplit& split : splits) {
-    record.ranges = {split.range};
-    writer.Add(record, split.range.length, split.hosts);
+    record.class_name = std::string(
+        split.more_ranges.empty() ? kFileSplitClass : kCombineFileSplitClass);
+    record.ranges = split.ranges();
+    writer.Add(record, split.length(), split.hosts);
   }
   return std::move(writer).Finish();
 }

@@ -1,10 +1,10 @@
-// A job's two split files: planned from its input, or read from a staging
+// A job's two split files: encoded from its plan, or read from a staging
 // directory.
 
 #ifndef CLIENT_PLANNING_STAGING_H_
 #define CLIENT_PLANNING_STAGING_H_
 
-#include <functional>
+#include <cstddef>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,29 +18,7 @@
 
 namespace jobtracker {
 
-// Either `paths` or `manifest`.
-struct InputRequest {
-  std::vector<std::string> paths;
-  int64_t split_size = 0;  // If zero, Hadoop's keys and the block size decide.
-  std::string manifest;
-  bool largest_first = false;
-  // False if tasks do not get the input on standard input, as with --stdin none
-  // or a Java job. The files then need not be readable from here.
-  bool will_be_read = true;
-  // Whether to go on without the node:// hosts that do not answer.
-  bool skip_missing_hosts = false;
-  // Is told of input that is left out, or will probably not be read as meant.
-  std::function<void(std::string)> warn = [](const std::string&) {};
-};
-
-// From --split-size, or else from Hadoop's keys.
-absl::StatusOr<SplitSizes> SplitSizesFor(const InputRequest& input,
-                                         const JobConf& conf);
-
-// Lists the input's files and cuts them into splits, or reads its manifest.
-absl::StatusOr<std::vector<PlannedSplit>> PlanInput(FileSystems& file_systems,
-                                                    const InputRequest& input,
-                                                    const JobConf& conf);
+inline constexpr size_t kMaxSplitFileBytes = size_t{16} << 30;
 
 // Leaves what Hadoop's own planning would give. Splits of node:// stay as they
 // are, since Hadoop cannot read them anyway.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -17,7 +18,9 @@
 #include "catalog/table_format.h"
 #include "client/hadoop_conf.h"
 #include "client/planning/input_files.h"
+#include "client/planning/input_plan.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "splitmeta/hadoop_keys.h"
 
 namespace jobtracker {
 namespace {
@@ -25,44 +28,41 @@ namespace {
 class TablePlanner {
  public:
   TablePlanner(const hive::Table& table, FileSystems& file_systems,
-               SplitSizes sizes)
-      : table_(table), file_systems_(file_systems), sizes_(sizes) {
+               const InputRequest& input, SplitSizes sizes)
+      : table_(table),
+        file_systems_(file_systems),
+        input_(input),
+        sizes_(sizes) {
     *plan_.input.mutable_columns() = ColumnsOf(table.storage.columns);
     *plan_.input.mutable_partition_keys() = ColumnsOf(table.partition_keys);
   }
 
   absl::Status Add(const hive::Storage& storage,
                    const std::vector<std::string>& values) {
-    ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutOf(table_, storage));
+    ASSIGN_OR_RETURN(v1::TextLayout layout, LayoutOf(table_, storage));
+    // As in Hive, the table's own overrides the job's.
+    if (!input_.records.delimiter.empty()) {
+      layout.mutable_properties()->insert(
+          {std::string(keys::kRecordDelimiter), input_.records.delimiter});
+    }
     ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
-    // Check that the location exists, or ListInputFiles would treat it as a
-    // glob.
-    ASSIGN_OR_RETURN(FileSystem * fs, file_systems_.For(storage.location));
-    RETURN_IF_ERROR(fs->Stat(storage.location).status());
-    const size_t location_size = fs->Qualify(storage.location).size();
-    ASSIGN_OR_RETURN(const std::vector<InputFile> files,
-                     ListInputFiles(file_systems_, {&storage.location, 1},
-                                    {.recursive = true}));
-    for (const InputFile& file : files) {
-      if (!values.empty() &&
-          absl::StrContains(absl::ClippedSubstr(file.path, location_size),
-                            "/" + table_.partition_keys.front().name + "=")) {
-        return Invalid("its location holds another partition's file, ",
-                       file.path);
-      }
-      const Compression compression = CompressionOf(file.path);
-      if (compression == Compression::kSnappy ||
-          compression == Compression::kLz4 || LooksBinary(file.path)) {
-        return Invalid(file.path,
-                       " is not text that can be read: plain, gzip, deflate, "
-                       "bzip2 or zstd");
+    for (const std::string& problem : FindMisleadingProperties(layout)) {
+      if (problems_.insert(problem).second) {
+        input_.warn(absl::StrCat(FullName(table_), ": ", problem));
       }
     }
+    ASSIGN_OR_RETURN(const std::vector<InputFile> files,
+                     ListFiles(storage.location, !values.empty()));
+    RETURN_IF_ERROR(CheckFormats(files, format));
     ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
                      PlanSplits(files, format.is_splittable()
                                            ? sizes_
                                            : SplitSizes{INT64_MAX, INT64_MAX}));
     if (splits.empty()) return absl::OkStatus();
+    // Otherwise a task counts lines from each end of its one file.
+    if (input_.combine.size > 0 && format.is_splittable()) {
+      splits = CombineSplits(std::move(splits), input_.combine);
+    }
 
     // Consecutive partitions mostly have the same layout, which is then stored
     // once.
@@ -82,9 +82,55 @@ class TablePlanner {
   TablePlan Finish() && { return std::move(plan_); }
 
  private:
+  absl::StatusOr<std::vector<InputFile>> ListFiles(const std::string& location,
+                                                   bool is_partition) {
+    // Check that the location exists, or ListInputFiles would treat it as a
+    // glob.
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems_.For(location));
+    RETURN_IF_ERROR(fs->Stat(location).status());
+    const size_t location_size = fs->Qualify(location).size();
+    // Hive reads a partition that a failed job has left its traces in, and a
+    // user has no other way to name the files.
+    ASSIGN_OR_RETURN(
+        std::vector<InputFile> files,
+        ListInputFiles(file_systems_, {&location, 1},
+                       {.recursive = true, .takes_unfinished_output = true},
+                       input_.warn));
+    for (const InputFile& file : files) {
+      if (is_partition &&
+          absl::StrContains(absl::ClippedSubstr(file.path, location_size),
+                            "/" + table_.partition_keys.front().name + "=")) {
+        return Invalid("its location holds another partition's file, ",
+                       file.path);
+      }
+    }
+    FindFormats(file_systems_, {}, files);
+    return files;
+  }
+
+  static absl::Status CheckFormats(const std::vector<InputFile>& files,
+                                   const TextFormat& text) {
+    for (const InputFile& file : files) {
+      const FileFormat* format = file.identity.value_or(FileIdentity()).format;
+      if (format == nullptr) continue;
+      if (format->kind == FileFormat::Kind::kNotLines) {
+        return Invalid(file.path, " is ", format->name,
+                       ", and not text that can be read");
+      }
+      if (!text.charset.empty() &&
+          (format->codec == Codec::kUtf16 || format->codec == Codec::kUtf32)) {
+        return Invalid(file.path, " is ", format->name,
+                       ", but serialization.encoding is ", text.charset);
+      }
+    }
+    return absl::OkStatus();
+  }
+
   const hive::Table& table_;
   FileSystems& file_systems_;
+  const InputRequest& input_;
   const SplitSizes sizes_;
+  std::set<std::string> problems_;
   TablePlan plan_;
 };
 
@@ -147,14 +193,16 @@ absl::Status DescribeOutput(const hive::Table& table,
 
 absl::StatusOr<TablePlan> PlanTableInput(const TableRequest& request,
                                          FileSystems& file_systems,
-                                         SplitSizes sizes) {
+                                         const InputRequest& input,
+                                         const JobConf& conf) {
+  ASSIGN_OR_RETURN(const SplitSizes sizes, SplitSizesFor(input, conf));
   ASSIGN_OR_RETURN(const TableName name, TableName::Parse(request.input));
   ASSIGN_OR_RETURN(const auto metastore,
                    Metastore::Open(request.metastore, HadoopUser()));
   ASSIGN_OR_RETURN(const hive::Table table, metastore->GetTable(name));
   return Annotate("cannot read " + FullName(table),
                   PlanPartitions(*metastore, table, request.filter,
-                                 {table, file_systems, sizes}));
+                                 {table, file_systems, input, sizes}));
 }
 
 absl::StatusOr<v1::TableOutput> PlanTableOutput(const TableRequest& request,

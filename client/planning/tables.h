@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "client/planning/input_request.h"
 #include "jobtracker/v1/table.pb.h"
+#include "splitmeta/job_conf.h"
 #include "splitmeta/split_planner.h"
 #include "storage/file_systems.h"
 
@@ -27,10 +29,12 @@ struct TablePlan {
   std::vector<PlannedSplit> splits;
 };
 
-// Lists the files of the partitions that match, and of no others.
+// Lists the files of the partitions that match, and of no others. A split has
+// files of only one partition.
 absl::StatusOr<TablePlan> PlanTableInput(const TableRequest& request,
                                          FileSystems& file_systems,
-                                         SplitSizes sizes);
+                                         const InputRequest& input,
+                                         const JobConf& conf);
 
 absl::StatusOr<v1::TableOutput> PlanTableOutput(const TableRequest& request,
                                                 FileSystems& file_systems);

@@ -87,6 +87,10 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
         return "No worker can run Java jobs. Start one with "
                "--hadoop-classpath.";
       }
+      if (explanation.runner() == kRecordsRunner) {
+        return "No worker that takes tasks is new enough for this job's flags "
+               "or the formats of its files.";
+      }
       if (explanation.runner() == kNodeRunner) {
         return "No worker that takes tasks is new enough for node:// paths.";
       }

@@ -24,21 +24,27 @@ absl::StatusOr<FileStatus> StatOpenFile(const UniqueFd& file,
   return StatusOf(info, /*is_link=*/false);
 }
 
+// The sample holds the file's head, which is put in `head` if that is not null.
 absl::StatusOr<uint32_t> SampleCrc32(const UniqueFd& file,
                                      const std::string& path,
-                                     const FileIdentity& identity) {
+                                     const FileIdentity& identity,
+                                     std::string* head = nullptr) {
   const int64_t size = identity.sample_size;
-  const int64_t head = size >= identity.length ? size : size / 2;
+  const int64_t front = size >= identity.length ? size : size / 2;
   uLong crc = 0;
   std::array<Bytef, 32 << 10> buffer;
-  for (auto [at, end] : {std::pair<int64_t, int64_t>(0, head),
-                         {identity.length - (size - head), identity.length}}) {
+  for (auto [at, end] : {std::pair<int64_t, int64_t>(0, front),
+                         {identity.length - (size - front), identity.length}}) {
     while (at < end) {
       const ssize_t count =
           TEMP_FAILURE_RETRY(pread(file.get(), buffer.data(),
                                    std::min(end - at, std::ssize(buffer)), at));
       if (count < 0) return ErrnoError(path);
       if (count == 0) break;
+      if (head != nullptr && head->size() < kHeadBytes) {
+        head->append(buffer.begin(),
+                     buffer.begin() + std::min<size_t>(count, kHeadBytes));
+      }
       crc = crc32(crc, buffer.data(), count);
       at += count;
     }
@@ -149,7 +155,6 @@ FileStatus StatusOf(const struct stat& info, bool is_link) {
   FileStatus status = {
       .kind = FileStatus::Kind::kOther,
       .length = info.st_size,
-      .block_size = kDiskBlockSize,
       .is_link = is_link,
       .inode = info.st_ino,
       // It is only compared, so it may wrap around.
@@ -181,7 +186,10 @@ absl::StatusOr<FileIdentity> IdentifyOpenFile(const UniqueFd& file,
   FileIdentity identity = {
       status.length, status.inode, status.modified_time_ns,
       static_cast<int32_t>(std::min<int64_t>(sample_size, status.length))};
-  ASSIGN_OR_RETURN(identity.sample_crc32, SampleCrc32(file, path, identity));
+  std::string head;
+  ASSIGN_OR_RETURN(identity.sample_crc32,
+                   SampleCrc32(file, path, identity, &head));
+  identity.format = &DetectFormat(head, path);
   return identity;
 }
 

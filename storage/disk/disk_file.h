@@ -17,8 +17,6 @@
 
 namespace jobtracker {
 
-// Of the splits of a file that has no blocks of its own.
-inline constexpr int64_t kDiskBlockSize = 64 << 20;
 // The inode tells most files apart, so a sample need only show a rewritten one.
 inline constexpr int32_t kSampleSize = 4 << 10;
 // Opening a named pipe would block, and a kill could not interrupt that.

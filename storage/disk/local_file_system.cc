@@ -15,6 +15,7 @@
 #include "base/status.h"
 #include "storage/disk/disk_file.h"
 #include "storage/file_system.h"
+#include "storage/glob.h"
 
 namespace jobtracker {
 namespace {
@@ -74,6 +75,7 @@ class Local final : public FileSystem {
 
   absl::StatusOr<std::vector<std::string>> Glob(
       const std::string& pattern) override {
+    if (MatchesAnyDepth(pattern)) return GlobAnyDepth(NativePath(pattern));
     glob_t matches = {};
     const absl::Cleanup release = [&matches] { globfree(&matches); };
     // A directory that cannot be read must not be treated as empty.
@@ -167,6 +169,17 @@ class Local final : public FileSystem {
     const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, O_RDONLY));
     return SyncOpenFile(fd, native);
+  }
+
+ private:
+  // The C library does not know **. The directory before the pattern's first
+  // wildcard is qualified apart, since the current one's name is no pattern.
+  absl::StatusOr<std::vector<std::string>> GlobAnyDepth(
+      const std::string& pattern) {
+    const size_t rest = pattern.rfind('/', pattern.find_first_of("*?[{\\")) + 1;
+    const std::string root = Qualify(pattern.substr(0, rest) + ".");
+    return GlobByListing(*this, std::string(absl::StripSuffix(root, "/")),
+                         "/" + pattern.substr(rest));
   }
 };
 

@@ -168,10 +168,15 @@ class WebHdfs final : public FileSystem {
 
   absl::StatusOr<std::vector<FileBlock>> Blocks(
       const std::string& path) override {
-    ASSIGN_OR_RETURN(
-        const std::string body,
-        GetWithFallback(path, "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS"));
-    return Annotate(path, DecodeHdfsBlocks(body));
+    const absl::StatusOr<std::string> body =
+        GetWithFallback(path, "GETFILEBLOCKLOCATIONS", "GET_BLOCK_LOCATIONS");
+    // A gateway such as HttpFS may know neither operation.
+    if (absl::IsInvalidArgument(body.status()) ||
+        absl::IsFailedPrecondition(body.status())) {
+      return std::vector<FileBlock>();
+    }
+    RETURN_IF_ERROR(body.status());
+    return Annotate(path, DecodeHdfsBlocks(*body));
   }
 
   absl::StatusOr<std::unique_ptr<InputStream>> Open(const std::string& path,

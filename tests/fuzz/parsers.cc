@@ -1,6 +1,5 @@
 #include <zlib.h>
 
-#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,28 +17,13 @@
 #include "server/store/job_spec.h"
 #include "splitmeta/job_xml.h"
 #include "splitmeta/writable.h"
-#include "storage/decompressor.h"
 #include "storage/hdfs/webhdfs_responses.h"
 #include "tests/fuzz/targets.h"
-#include "tests/support/bytes_stream.h"
 #include "worker/command/stderr_parser.h"
-#include "worker/input/line_reader.h"
 #include "worker/shuffle/segment.h"
 
 namespace jobtracker::fuzz {
 namespace {
-
-std::string LinesOf(absl::string_view file, LineReader::Range range,
-                    size_t step) {
-  std::array<char, 64> buffer;
-  LineReader reader(
-      std::make_unique<BytesStream>(file.substr(range.start), step), range,
-      buffer);
-  std::string lines;
-  for (absl::string_view next; !(next = reader.Next().value()).empty();)
-    absl::StrAppend(&lines, next);
-  return lines;
-}
 
 std::pair<std::string, StderrParser::Counters> ReportsOf(absl::string_view log,
                                                          size_t step) {
@@ -114,23 +98,8 @@ void FuzzScenario(absl::string_view bytes) {
 
 void FuzzTaskStreams(absl::string_view bytes) {
   const size_t step = bytes.size() % 7 + 1;
-  const int64_t middle = std::ssize(bytes) / 2;
-  Require(middle < 3 || LinesOf(bytes, {0, middle}, step) +
-                                LinesOf(bytes, {middle}, step) ==
-                            LinesOf(bytes, {}, SIZE_MAX),
-          "two splits do not add up to their file");
   Require(ReportsOf(bytes, step) == ReportsOf(bytes, bytes.size()),
           "reports depend on how they are cut");
-
-  std::array<char, 4096> buffer;
-  for (const auto open : {Inflate, DecompressBzip2, DecompressZstd}) {
-    const auto stream =
-        open(std::make_unique<BytesStream>(bytes, step), "input");
-    for (int reads = 0;
-         reads < 256 &&
-         stream->Read(buffer.data(), buffer.size()).value_or(0) > 0;)
-      ++reads;
-  }
 }
 
 // No request is made here.

@@ -9,7 +9,7 @@ readonly FUZZER=$1 SECONDS_EACH=$2
 targets=("${@:3}")
 ((${#targets[@]})) ||
   targets=(split_files job_xml manifest config scenario task_streams text hdfs map_output tables
-    heartbeats)
+    heartbeats codecs records keys_and_items)
 
 # seed TARGET DIRECTORY
 seed() {

@@ -12,16 +12,20 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "client/command_job.h"
+#include "splitmeta/file_format.h"
 #include "splitmeta/task_progress.h"
 #include "storage/watched_file_system.h"
 #include "worker/attempt/task_runner.h"
 #include "worker/command/streaming_command.h"
 #include "worker/commit/command_committer.h"
 #include "worker/commit/side_files.h"
+#include "worker/input/raw_input.h"
 #include "worker/input/split_input.h"
 #include "worker/input/split_record.h"
 #include "worker/input/table_input.h"
 #include "worker/shuffle/fetcher.h"
+#include "worker/sort/key_sampler.h"
 #include "worker/sort/merger.h"
 #include "worker/sort/sorter.h"
 
@@ -49,15 +53,22 @@ class CommandRunner final : public TaskRunner {
     StreamingCommand command(attempt_);
     const absl::Status status =
         attempt_.is_map() ? Map(command) : Reduce(command);
-    result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status));
+    result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status) ||
+                                    IsNotLines(status));
     return command.Finish(status, result);
   }
 
   Committer* committer() override { return committer_.get(); }
 
  private:
+  const v1::CommandJob& job() const { return attempt_.spec.command(); }
+
+  absl::StatusOr<SortSettings> Sorting() const {
+    return SortSettings::Of(job(), attempt_.worker.sort_memory());
+  }
+
   absl::Status Map(StreamingCommand& command) {
-    StreamingCommand::Options options = {attempt_.spec.command().mapper()};
+    StreamingCommand::Options options = {job().mapper()};
     ASSIGN_OR_RETURN(options.split,
                      FetchSplit(attempt_.launch, attempt_.channel));
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
@@ -66,24 +77,30 @@ class CommandRunner final : public TaskRunner {
     for (FileRange& range : options.split.ranges) {
       range.path = opener_.PathOf(range);
     }
-    const absl::Status status = attempt_.feeds_reduces()
-                                    ? RunIntoShuffle(command, options)
-                                    : RunIntoOutput(command, options);
+    absl::Status status;
+    if (job().samples_keys()) {
+      status = RunIntoSample(command, options);
+    } else {
+      status = attempt_.feeds_reduces() ? RunIntoShuffle(command, options)
+                                        : RunIntoOutput(command, options);
+    }
     if (!status.ok()) {
       return WithMessage(
           status,
           absl::StrCat(status.message(), "\ninput: ", Describe(options.split)));
     }
     if (input != nullptr) command.Count("MAP_INPUT_RECORDS", input->lines());
-    command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
+    if (!attempt_.feeds_reduces()) {
+      command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
+    }
     return status;
   }
 
   // Null if the command is to read nothing.
   absl::StatusOr<std::unique_ptr<TaskInput>> OpenInput(
       const InputSplit& split) {
-    const v1::CommandJob& job = attempt_.spec.command();
-    if (job.stdin_mode() == v1::CommandJob::STDIN_NONE) {
+    if (job().stdin_mode() == v1::CommandJob::STDIN_NONE ||
+        split.kind() == SplitKind::kItem) {
       for (const FileRange& range : split.ranges) {
         RETURN_IF_ERROR(opener_.Check(range));
       }
@@ -94,8 +111,15 @@ class CommandRunner final : public TaskRunner {
                      " can read this split; use --stdin none to run the "
                      "command without it");
     }
-    if (!job.reads_table()) {
-      return std::make_unique<SplitInput>(opener_, split.ranges, job.header());
+    if (job().stdin_mode() == v1::CommandJob::STDIN_RAW) {
+      return OpenRawSplit(opener_, split);
+    }
+    if (!job().reads_table()) {
+      ASSIGN_OR_RETURN(RecordFormat records, RecordFormatOf(job()));
+      return std::make_unique<SplitInput>(
+          opener_, split.ranges,
+          SplitInput::Options{job().header(), std::move(records),
+                              job().splits_are_aligned()});
     }
     ASSIGN_OR_RETURN(
         const v1::TableInput* table,
@@ -114,13 +138,12 @@ class CommandRunner final : public TaskRunner {
       bytes += output.segment.size;
       segments.push_back(std::move(output.segment));
     }
-    const SortSettings sort(attempt_.spec.command(),
-                            attempt_.worker.sort_memory());
+    ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
                      Merge(std::move(segments), sort, attempt_.scratch(),
                            attempt_.keep_alive()));
     RETURN_IF_ERROR(
-        RunIntoOutput(command, {.command = attempt_.spec.command().reducer(),
+        RunIntoOutput(command, {.command = job().reducer(),
                                 .input = input.get(),
                                 .initial_progress = kFetchShareOfProgress}));
     command.Count("SHUFFLED_MAPS", std::ssize(outputs));
@@ -131,17 +154,58 @@ class CommandRunner final : public TaskRunner {
 
   absl::Status RunIntoShuffle(StreamingCommand& command,
                               StreamingCommand::Options options) {
-    RETURN_IF_ERROR(MakeDirectories(attempt_.scratch()));
-    MapOutputSorter sorter(
-        SortSettings(attempt_.spec.command(), attempt_.worker.sort_memory()),
-        attempt_.spec.reduce_count(), attempt_.scratch(),
-        attempt_.keep_alive());
+    ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
+    // A combiner reads all of the map's lines in one order.
+    const bool combines = !job().combiner().empty();
+    const std::string scratch = combines
+                                    ? JoinPath(attempt_.scratch(), "uncombined")
+                                    : attempt_.scratch();
+    RETURN_IF_ERROR(MakeDirectories(scratch));
+    MapOutputSorter sorter(sort, combines ? 1 : attempt_.spec.reduce_count(),
+                           scratch, attempt_.keep_alive());
     options.output = &sorter;
     RETURN_IF_ERROR(command.Run(options));
+    command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
     command.Count("MAP_OUTPUT_RECORDS", sorter.lines());
     command.Count("SPILLED_RECORDS", sorter.spilled_lines());
+    if (combines) {
+      RETURN_IF_ERROR(Annotate(
+          "the combiner", Combine(command, std::move(options), sort, sorter)));
+      RETURN_IF_ERROR(RemoveTree(scratch));
+    }
     return attempt_.worker.map_outputs().Add(
         attempt_.id, attempt_.launch.shuffle_key(), attempt_.scratch());
+  }
+
+  // What it writes is sorted again, since it may change the keys.
+  absl::Status Combine(StreamingCommand& command,
+                       StreamingCommand::Options options,
+                       const SortSettings& sort,
+                       const MapOutputSorter& uncombined) {
+    ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
+                     Merge(uncombined.segments(), sort, attempt_.scratch(),
+                           attempt_.keep_alive()));
+    MapOutputSorter sorter(sort, attempt_.spec.reduce_count(),
+                           attempt_.scratch(), attempt_.keep_alive());
+    options.command = job().combiner();
+    options.input = input.get();
+    options.output = &sorter;
+    options.initial_progress = 1;
+    // Given no lines, a command that prints its last total would make one up.
+    RETURN_IF_ERROR(uncombined.lines() > 0 ? command.Run(options)
+                                           : sorter.Close());
+    command.Count("COMBINE_INPUT_RECORDS", input->lines());
+    command.Count("COMBINE_OUTPUT_RECORDS", sorter.lines());
+    return absl::OkStatus();
+  }
+
+  absl::Status RunIntoSample(StreamingCommand& command,
+                             StreamingCommand::Options options) {
+    ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
+    KeySampler sampler(sort, attempt_.id.task.index);
+    options.output = &sampler;
+    RETURN_IF_ERROR(command.Run(options));
+    return command.Print(sampler.Report());
   }
 
   // If the job has no output, the command's standard output goes to its log.

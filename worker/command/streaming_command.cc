@@ -49,9 +49,12 @@ StreamingCommand::StreamingCommand(const AttemptContext& attempt)
       stdout_log_(attempt.worker.logs(), attempt.id, v1::LOG_STREAM_STDOUT) {}
 
 absl::Status StreamingCommand::Run(const Options& options) {
-  RETURN_IF_ERROR(LocalFileSystem().MakeDirectory(directory_));
-  RETURN_IF_ERROR(attempt_.job.shipped_files().Link(
-      attempt_.spec, attempt_.channel, directory_));
+  if (!std::exchange(has_directory_, true)) {
+    RETURN_IF_ERROR(LocalFileSystem().MakeDirectory(directory_));
+    RETURN_IF_ERROR(attempt_.job.shipped_files().Link(
+        attempt_.spec, attempt_.channel, directory_));
+  }
+  output_bytes_ = 0;
   // An input that cannot be opened should fail before the command starts.
   if (options.input != nullptr) {
     ASSIGN_OR_RETURN(unsent_, options.input->Next());
@@ -77,6 +80,12 @@ absl::Status StreamingCommand::Run(const Options& options) {
   // This may be a long upload.
   return attempt_.channel.WithoutTimeout(
       [&options] { return options.output->Close(); });
+}
+
+absl::Status StreamingCommand::Print(absl::string_view text) {
+  stdout_log_.Append(text);
+  RETURN_IF_ERROR(stdout_log_.loss());
+  return stdout_log_.KeepAsOutput();
 }
 
 void StreamingCommand::Count(const char* name, int64_t value) {

@@ -17,9 +17,10 @@
 
 namespace jobtracker {
 
-// A mapper's or reducer's shell command, run once by Hadoop Streaming's
-// conventions. This feeds its standard input, and collects its output, log and
-// counters, without ever blocking on one of its pipes.
+// Runs an attempt's shell commands by Hadoop Streaming's conventions: a
+// reducer, or a mapper and then any combiner. This feeds standard input, and
+// collects the output, log and counters, without ever blocking on one of the
+// pipes.
 class StreamingCommand {
  public:
   struct Options {
@@ -40,6 +41,10 @@ class StreamingCommand {
   // Closes the output if the command succeeds.
   absl::Status Run(const Options& options);
 
+  // Makes `text` the attempt's standard output, which is kept with its logs.
+  absl::Status Print(absl::string_view text);
+
+  // Of the last command.
   int64_t output_bytes() const { return output_bytes_; }
   // Sets one of Hadoop's TaskCounters.
   void Count(const char* name, int64_t value);
@@ -57,6 +62,7 @@ class StreamingCommand {
 
   const AttemptContext& attempt_;
   const std::string directory_;
+  bool has_directory_ = false;
   absl::string_view unsent_;
   int64_t output_bytes_ = 0;
   StderrParser::Counters own_counters_;

@@ -85,7 +85,10 @@ std::vector<std::string> StreamingEnvironment(
   if (!output_directory.empty()) {
     variables.SetKey(keys::kTaskOutputDir, output_directory);
   }
-  if (!split.ranges.empty()) {
+  if (split.kind() == SplitKind::kItem) {
+    variables["jobtracker_item"] = split.item;
+  }
+  if (!split.ranges.empty() && !attempt.spec.command().combines_files()) {
     const FileRange& first = split.ranges.front();
     variables.SetKey(keys::kInputFile, first.path);
     variables.SetKey(keys::kInputStart, first.start);

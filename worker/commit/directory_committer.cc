@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "proto/restore.h"
 #include "storage/watched_file_system.h"
+#include "worker/commit/part_compression.h"
 
 namespace jobtracker {
 namespace {
@@ -78,7 +79,7 @@ absl::StatusOr<std::unique_ptr<OutputStream>> DirectoryCommitter::BeginTask() {
 
 absl::StatusOr<TaskOutput> DirectoryCommitter::OpenTask() {
   ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part, BeginTask());
-  return TaskOutput{std::move(part),
+  return TaskOutput{PartCompression::Of(spec_.command()).wrap(std::move(part)),
                     unwatched_fs_.NativePath(task_directory())};
 }
 

@@ -13,6 +13,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "worker/commit/part_compression.h"
 
 namespace jobtracker {
 namespace {
@@ -53,6 +54,7 @@ OutputDirectory::OutputDirectory(FileSystem& fs, const v1::JobSpec& spec,
       uuid_(spec.uuid()),
       attempt_(attempt),
       parts_(spec.reduce_count() > 0 ? spec.reduce_count() : spec.map_count()),
+      part_suffix_(PartCompression::Of(spec.command()).suffix),
       job_directory_(JoinPath(PathOf(kTemporary), ToString(attempt.task.job))),
       run_directory_(JoinPath(job_directory_, absl::StrCat(launch.run()))),
       fence_(FenceOf(attempt)) {}
@@ -72,12 +74,14 @@ std::string OutputDirectory::RetryMark() const {
 // All of a job's part names are equally long, so that they sort in task order.
 std::string OutputDirectory::PartName(const AttemptId& attempt) const {
   const auto digits = static_cast<int>(absl::StrCat(parts_ - 1).size());
-  return absl::StrFormat("part-%0*d", std::max(digits, 5), attempt.task.index);
+  return absl::StrFormat("part-%0*d%s", std::max(digits, 5), attempt.task.index,
+                         part_suffix_);
 }
 
 bool OutputDirectory::IsPartName(absl::string_view name) const {
   return name.size() == PartName(attempt_).size() &&
          absl::ConsumePrefix(&name, "part-") &&
+         absl::ConsumeSuffix(&name, part_suffix_) &&
          std::ranges::all_of(name, absl::ascii_isdigit);
 }
 

@@ -88,6 +88,7 @@ class OutputDirectory {
   const std::string uuid_;
   const AttemptId attempt_;
   const int32_t parts_;
+  const std::string part_suffix_;
   const std::string job_directory_;
   const std::string run_directory_;
   const std::string fence_;

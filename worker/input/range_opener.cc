@@ -11,7 +11,6 @@
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/status.h"
-#include "splitmeta/split_planner.h"
 #include "storage/disk/disk_file.h"
 
 namespace jobtracker {
@@ -41,6 +40,8 @@ class RangeOpener::Input final : public InputStream {
         offset_(range.start) {}
 
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    // A scan for a record's start gives the command nothing for a long time.
+    RETURN_IF_ERROR(opener_.keep_alive_());
     const auto start = std::chrono::steady_clock::now();
     const absl::StatusOr<size_t> count = ReadFromAnyCopy(buffer, size);
     opener_.count_read_(static_cast<int64_t>(count.value_or(0)),
@@ -79,15 +80,12 @@ class RangeOpener::Input final : public InputStream {
   absl::StatusOr<size_t> ReadFromCopy(char* buffer, size_t size) {
     if (stream_ == nullptr) {
       const FileRange& copy = copies_.front();
-      const bool is_read_whole = CompressionOf(copy.path) != Compression::kNone;
       ASSIGN_OR_RETURN(FileSystem * fs, opener_.file_systems_.For(copy.path));
       ASSIGN_OR_RETURN(
-          stream_, fs->OpenPlanned(
-                       copy.path, {offset_,
-                                   is_read_whole && size > 0
-                                       ? INT64_MAX
-                                       : SaturatingAdd(copy.start, copy.length),
-                                   IdentityOf(copy)}));
+          stream_,
+          fs->OpenPlanned(copy.path,
+                          {offset_, SaturatingAdd(copy.start, copy.length),
+                           IdentityOf(copy)}));
     }
     return size == 0 ? 0 : stream_->Read(buffer, size);
   }

@@ -31,7 +31,7 @@ class RangeOpener {
   // Hears of each read: its bytes, and how long it took.
   using ReadCounter = std::function<void(int64_t, std::chrono::nanoseconds)>;
 
-  // `keep_alive` is called while it waits for a host, and can stop that.
+  // `keep_alive` is called as it reads or waits for a host, and can stop that.
   RangeOpener(
       FileSystems& file_systems, Place place,
       std::function<absl::Status()> keep_alive,

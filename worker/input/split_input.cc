@@ -3,110 +3,153 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
 #include "base/status.h"
-#include "splitmeta/split_planner.h"
-#include "storage/decompressor.h"
+#include "splitmeta/file_format.h"
+#include "storage/codecs/decoder.h"
 
 namespace jobtracker {
 namespace {
 
-bool IsCompressed(const FileRange& range) {
-  return CompressionOf(range.path) != Compression::kNone;
-}
+constexpr size_t kComparedHeaderBytes = 1 << 20;
 
-absl::StatusOr<std::unique_ptr<InputStream>> OpenRange(
-    const RangeOpener& opener, const FileRange& range) {
-  ASSIGN_OR_RETURN(auto in, opener.Open(range));
-  switch (CompressionOf(range.path)) {
-    case Compression::kNone:
-      return in;
-    case Compression::kGzip:
-    case Compression::kDeflate:
-      return Inflate(std::move(in), range.path);
-    case Compression::kBzip2:
-      return DecompressBzip2(std::move(in), range.path);
-    case Compression::kZstd:
-      return DecompressZstd(std::move(in), range.path);
-    default:
-      return absl::UnimplementedError(
-          absl::StrCat(range.path,
-                       ": only gzip, deflate, bzip2 and zstd can be read; use "
-                       "--stdin none and let the command open the file"));
-  }
-}
+class PositionKeeper final : public InputStream {
+ public:
+  PositionKeeper(std::unique_ptr<InputStream> in, int64_t& position)
+      : in_(std::move(in)), position_(position) {}
 
-// Counts in blocks whose total fits in a byte, which the compiler vectorizes
-// well.
-int64_t CountLines(absl::string_view text) {
-  constexpr size_t kRun = 128;
-  int64_t lines = 0;
-  for (; text.size() >= kRun; text.remove_prefix(kRun)) {
-    uint8_t in_run = 0;
-    for (size_t i = 0; i < kRun; ++i) in_run += text[i] == '\n' ? 1 : 0;
-    lines += in_run;
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    ASSIGN_OR_RETURN(const size_t count, in_->Read(buffer, size));
+    position_ += static_cast<int64_t>(count);
+    return count;
   }
-  return lines + std::ranges::count(text, '\n');
-}
+
+ private:
+  const std::unique_ptr<InputStream> in_;
+  int64_t& position_;
+};
 
 }  // namespace
 
-SplitInput::SplitInput(const RangeOpener& opener,
-                       const std::vector<FileRange>& ranges,
-                       v1::CommandJob::Header header)
-    : opener_(opener) {
-  for (const FileRange& range : ranges) {
-    if (range.start > 0 && IsCompressed(range)) continue;
-    if (range.start > 0 && header == v1::CommandJob::HEADER_REPEAT) {
-      // An empty range at the start of a file owns exactly its first line.
-      parts_.push_back({{range.path, 0, 0, range.copies}, false});
-    }
-    parts_.push_back({range, header == v1::CommandJob::HEADER_SKIP});
-    total_bytes_ += static_cast<double>(range.length);
+SplitInput::SplitInput(const RangeOpener& opener, std::vector<FileRange> ranges,
+                       Options options)
+    : opener_(opener),
+      ranges_(std::move(ranges)),
+      options_(std::move(options)) {
+  for (size_t i = 0; i < ranges_.size(); ++i) {
+    const bool reads_header_apart =
+        options_.header == v1::CommandJob::HEADER_REPEAT &&
+        (ranges_[i].start > 0 || ranges_.size() > 1);
+    if (reads_header_apart) parts_.push_back({i, true, false});
+    parts_.push_back(
+        {i, false,
+         reads_header_apart || options_.header == v1::CommandJob::HEADER_SKIP});
+    total_bytes_ += static_cast<double>(ranges_[i].length);
   }
 }
 
 absl::StatusOr<absl::string_view> SplitInput::Next() {
-  while (true) {
-    if (reader_) {
-      ASSIGN_OR_RETURN(const absl::string_view bytes, reader_->Next());
-      lines_ += CountLines(bytes);
-      if (!bytes.empty()) return bytes;
-      finished_bytes_ +=
-          static_cast<double>(parts_[next_part_ - 1].range.length);
-      reader_.reset();
-    }
-    if (next_part_ == parts_.size()) return "";
-    RETURN_IF_ERROR(Open(parts_[next_part_++]));
-  }
+  if (!after_gap_.empty()) return std::exchange(after_gap_, "");
+  ASSIGN_OR_RETURN(const absl::string_view bytes, NextOfAnyPart());
+  if (bytes.empty() || (gap_.ok() && gap_->empty())) return bytes;
+  after_gap_ = bytes;
+  return std::exchange(gap_, "");
 }
 
 double SplitInput::progress() const {
   double done = finished_bytes_;
-  if (reader_) {
-    const FileRange& range = parts_[next_part_ - 1].range;
-    if (!IsCompressed(range)) {
-      done += static_cast<double>(reader_->position() - range.start);
-    }
+  if (reader_ && !parts_[next_part_ - 1].is_header) {
+    const FileRange& range = ranges_[parts_[next_part_ - 1].range];
+    done += static_cast<double>(
+        std::clamp<int64_t>(position_ - range.start, 0, range.length));
   }
   return total_bytes_ > 0 ? std::min(1.0, done / total_bytes_) : 0;
 }
 
+absl::StatusOr<absl::string_view> SplitInput::NextOfAnyPart() {
+  while (reader_ || next_part_ < parts_.size()) {
+    if (!reader_) {
+      RETURN_IF_ERROR(Open(parts_[next_part_++]));
+      continue;
+    }
+    const Part& part = parts_[next_part_ - 1];
+    ASSIGN_OR_RETURN(const absl::string_view bytes, reader_->Next());
+    if (bytes.empty()) {
+      RETURN_IF_ERROR(Close(part));
+      continue;
+    }
+    if (!part.is_header) return bytes;
+    std::ranges::copy_if(bytes.substr(0, kComparedHeaderBytes - header_.size()),
+                         std::back_inserter(header_),
+                         [](char c) { return c != '\r' && c != '\n'; });
+    if (!given_header_) return bytes;
+  }
+  return "";
+}
+
 absl::Status SplitInput::Open(const Part& part) {
-  const FileRange& range = part.range;
+  const FileRange& range = ranges_[part.range];
   if (range.start < 0 || range.length < 0) {
     return Invalid("the split has a negative start or length");
   }
-  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in, OpenRange(opener_, range));
-  const int64_t length = IsCompressed(range) ? INT64_MAX : range.length;
-  if (buffer_ == nullptr) {
-    buffer_ = std::make_unique_for_overwrite<Buffer>();
+  if (range.start > 0) {
+    ASSIGN_OR_RETURN(const bool is_plain, IsPlain(range));
+    if (!is_plain) return absl::OkStatus();
   }
-  reader_.emplace(
-      std::move(in),
-      LineReader::Range{range.start,
-                        range.start + std::min(length, INT64_MAX - range.start),
-                        part.skip_first_line},
-      *buffer_);
+  // An empty range at the start of a file owns exactly its first record.
+  RecordRange records = {.end = 0};
+  if (!part.is_header) {
+    records = {range.start, SaturatingAdd(range.start, range.length),
+               part.skips_header, options_.ranges_are_aligned};
+  }
+  position_ = records.FirstByteNeeded(options_.records);
+  ASSIGN_OR_RETURN(std::unique_ptr<InputStream> in,
+                   opener_.Open({range.path, position_, records.end - position_,
+                                 range.copies}));
+  in = std::make_unique<PositionKeeper>(std::move(in), position_);
+  if (range.start == 0) {
+    ASSIGN_OR_RETURN(DecodedFile file, Decode(std::move(in), range.path,
+                                              options_.records.ends_in_nul()));
+    in = std::move(file.text);
+    if (file.layers > 0 && !part.is_header) records.end = INT64_MAX;
+  }
+  if (buffer_ == nullptr) buffer_ = std::make_unique_for_overwrite<Buffer>();
+  reader_.emplace(std::move(in), range.path, options_.records, records,
+                  *buffer_);
+  return absl::OkStatus();
+}
+
+// Another program may have planned the split, so the file's head has to tell.
+absl::StatusOr<bool> SplitInput::IsPlain(const FileRange& range) const {
+  ASSIGN_OR_RETURN(const auto in,
+                   opener_.Open({range.path, 0, 0, range.copies}));
+  ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
+  const FileFormat& format = FormatForJob(DetectFormat(head, range.path),
+                                          options_.records.ends_in_nul());
+  if (format.kind != FileFormat::Kind::kNotLines) return format.is_plain();
+  return NotLinesError(range.path, format);
+}
+
+absl::Status SplitInput::Close(const Part& part) {
+  const FileRange& range = ranges_[part.range];
+  const int64_t records = reader_->records();
+  const absl::StatusOr<absl::string_view> gap = reader_->Gap();
+  reader_.reset();
+  if (!part.is_header) finished_bytes_ += static_cast<double>(range.length);
+  if (records == 0) return absl::OkStatus();
+
+  if (part.is_header) {
+    const std::string header = std::exchange(header_, "");
+    if (given_header_ == header) return absl::OkStatus();
+    if (given_header_) {
+      return Invalid(range.path,
+                     " has another header than the files before it in its "
+                     "split; combine only files that have the same columns");
+    }
+    given_header_ = header;
+  }
+  records_ += records;
+  gap_ = gap;
   return absl::OkStatus();
 }
 

@@ -12,44 +12,70 @@
 #include "absl/strings/string_view.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
-#include "worker/input/line_reader.h"
+#include "storage/records/record_reader.h"
 #include "worker/input/range_opener.h"
 #include "worker/input/task_input.h"
 
 namespace jobtracker {
 
-// What a command reads for a split: the lines of each of its ranges in turn.
+// What a command reads for a split: the records of each of its ranges in turn.
 //
-// A compressed file cannot be read from the middle. The range at its offset 0
-// reads all of it, and any other range nothing.
+// A file that is not plain text cannot be read from the middle. The range at
+// its offset 0 reads all of it, and any other range nothing.
 class SplitInput final : public TaskInput {
  public:
-  SplitInput(const RangeOpener& opener, const std::vector<FileRange>& ranges,
-             v1::CommandJob::Header header);
+  struct Options {
+    v1::CommandJob::Header header = v1::CommandJob::HEADER_NONE;
+    RecordFormat records;
+    // As RecordRange::is_aligned.
+    bool ranges_are_aligned = false;
+  };
+
+  SplitInput(const RangeOpener& opener, std::vector<FileRange> ranges,
+             Options options);
 
   absl::StatusOr<absl::string_view> Next() override;
 
-  // A compressed file counts only once all of it has been read.
+  // By the bytes as they are stored.
   double progress() const override;
-  int64_t lines() const override { return lines_; }
+  int64_t lines() const override { return records_; }
 
  private:
   using Buffer = std::array<char, 128 << 10>;
+  // A range, or only its file's header.
   struct Part {
-    FileRange range;
-    bool skip_first_line;
+    size_t range;
+    bool is_header;
+    bool skips_header;
   };
 
+  absl::StatusOr<absl::string_view> NextOfAnyPart();
+  // Leaves `reader_` empty if the part has nothing to read.
   absl::Status Open(const Part& part);
+  absl::StatusOr<bool> IsPlain(const FileRange& range) const;
+  absl::Status Close(const Part& part);
 
   const RangeOpener& opener_;
+  const std::vector<FileRange> ranges_;
+  const Options options_;
   std::vector<Part> parts_;
   size_t next_part_ = 0;
   std::unique_ptr<Buffer> buffer_;
-  std::optional<LineReader> reader_;
+  std::optional<RecordReader> reader_;
+
+  // What has to come before any more bytes, and those bytes once they are read.
+  absl::StatusOr<absl::string_view> gap_ = "";
+  absl::string_view after_gap_;
+  // The start of the header that is being read, and of the one that the command
+  // got, without line breaks.
+  std::string header_;
+  std::optional<std::string> given_header_;
+
   double total_bytes_ = 0;
   double finished_bytes_ = 0;
-  int64_t lines_ = 0;
+  // How far into its file the open part has read.
+  int64_t position_ = 0;
+  int64_t records_ = 0;
 };
 
 }  // namespace jobtracker

@@ -67,11 +67,20 @@ struct DecodedRecord {
 // this reads no further once the bytes decode, or never will.
 absl::StatusOr<DecodedRecord> ReadUntilDecoded(SplitRecordReader& reader) {
   DecodedRecord record;
+  bool was_decoded = false;
+  bool goes_on = false;
   do {
     ASSIGN_OR_RETURN(const std::string piece, reader.Next());
     record.bytes += piece;
     record.split = DecodeInputSplit(record.bytes);
-  } while (absl::IsOutOfRange(record.split.status()) && !reader.at_end() &&
+    // A record of many files is long, so a piece may end just before their
+    // copies. The next piece shows whether it has any.
+    const bool may_lack_copies = record.split.ok() && !was_decoded &&
+                                 record.split->ranges.size() > 1 &&
+                                 !HasCopies(record.split->ranges);
+    was_decoded = record.split.ok();
+    goes_on = may_lack_copies || absl::IsOutOfRange(record.split.status());
+  } while (goes_on && !reader.at_end() &&
            record.bytes.size() <= kMaxDecodedRecordBytes);
   return record;
 }

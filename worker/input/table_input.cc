@@ -4,6 +4,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/status.h"
+#include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "worker/input/split_input.h"
 
@@ -36,15 +37,8 @@ class TableSplit final : public TaskInput {
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
     const RangeOpener& opener, const v1::TableInput& table, int32_t split,
     const std::vector<FileRange>& ranges) {
-  auto partition = std::upper_bound(
-      table.partitions().begin(), table.partitions().end(), split,
-      [](int32_t number, const v1::TableInput::Partition& next) {
-        return number < next.first_split();
-      });
-  if (partition == table.partitions().begin() || (--partition)->layout() < 0 ||
-      partition->layout() >= table.layouts_size()) {
-    return Invalid("the split is of no partition");
-  }
+  ASSIGN_OR_RETURN(const v1::TableInput::Partition* partition,
+                   PartitionOfSplit(table, split));
   ASSIGN_OR_RETURN(TextFormat format,
                    TextFormat::Parse(table.layouts(partition->layout())));
   ASSIGN_OR_RETURN(std::vector<Field> columns, ParseTypes(table.columns()));
@@ -54,10 +48,11 @@ absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
   // which.
   const bool skips_line =
       format.is_splittable() && std::exchange(format.header_lines, 0) == 1;
+  const SplitInput::Options options = {
+      skips_line ? v1::CommandJob::HEADER_SKIP : v1::CommandJob::HEADER_NONE,
+      RecordFormatOf(format)};
   return std::make_unique<TableSplit>(
-      std::make_unique<SplitInput>(opener, ranges,
-                                   skips_line ? v1::CommandJob::HEADER_SKIP
-                                              : v1::CommandJob::HEADER_NONE),
+      std::make_unique<SplitInput>(opener, ranges, options),
       std::make_unique<RecordStream>(
           std::move(format), std::move(columns),
           RecordStream::Partition{

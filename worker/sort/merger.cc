@@ -115,7 +115,8 @@ class Merger final : public TaskInput {
   absl::StatusOr<absl::string_view> Next() override {
     block_.clear();
     while (!heap_.empty() && block_.size() < kMergedBlockBytes) {
-      if (sent_ == 0) std::ranges::pop_heap(heap_, ComesLater{fault_});
+      if (sent_ == 0)
+        std::ranges::pop_heap(heap_, ComesLater{settings_, fault_});
       const StoredLine& line = heap_.back()->line();
       absl::string_view piece = line.head;
       if (sent_ > 0) {
@@ -143,12 +144,15 @@ class Merger final : public TaskInput {
   using Source = std::unique_ptr<SegmentLines>;
   struct ComesLater {
     bool operator()(const Source& a, const Source& b) const {
-      if (a->is_whole() && b->is_whole()) return b->whole() < a->whole();
-      const absl::StatusOr<bool> is_later = ComesBefore(b->line(), a->line());
+      if (a->is_whole() && b->is_whole())
+        return settings.ComesBefore(b->whole(), a->whole());
+      const absl::StatusOr<bool> is_later =
+          ComesBefore(settings, b->line(), a->line());
       fault.Update(is_later.status());
       return is_later.value_or(false);
     }
 
+    const SortSettings& settings;
     absl::Status& fault;
   };
 
@@ -157,7 +161,7 @@ class Merger final : public TaskInput {
   absl::Status AdvanceLast() {
     ASSIGN_OR_RETURN(const bool has_line, heap_.back()->Advance(settings_));
     if (has_line) {
-      std::ranges::push_heap(heap_, ComesLater{fault_});
+      std::ranges::push_heap(heap_, ComesLater{settings_, fault_});
     } else {
       heap_.pop_back();
     }

@@ -1,35 +1,32 @@
 #ifndef WORKER_SORT_SORT_ORDER_H_
 #define WORKER_SORT_SORT_ORDER_H_
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "base/limits.h"
 #include "jobtracker/v1/job.pb.h"
+#include "splitmeta/key_fields.h"
 
 namespace jobtracker {
+
+// A line without its newline, and its key, which is a prefix of it.
+struct KeyedLine {
+  absl::string_view key;
+  absl::string_view line;
+};
 
 // How a command job's lines are keyed, spread over the reduces and sorted.
 struct SortSettings {
   // The result of a sort does not depend on its memory, so a job that asks for
   // more than `most_memory` is simply given that.
-  explicit SortSettings(const v1::CommandJob& job,
-                        size_t most_memory = SIZE_MAX) {
-    if (!job.key_separator().empty()) separator = job.key_separator();
-    if (job.key_fields() > 0) fields = job.key_fields();
-    if (job.sort_bytes() > 0) {
-      memory =
-          std::min<size_t>(job.sort_bytes(), size_t{kMaxSortMegabytes} << 20);
-    }
-    memory = std::min(memory, most_memory);
-    if (job.merge_factor() > 0) {
-      merge_factor = std::clamp(job.merge_factor(), 2, kMaxMergeFactor);
-    }
-  }
+  static absl::StatusOr<SortSettings> Of(const v1::CommandJob& job,
+                                         size_t most_memory = SIZE_MAX);
 
   absl::string_view KeyOf(absl::string_view line) const {
     size_t end = line.find(separator);
@@ -40,25 +37,32 @@ struct SortSettings {
     return line.substr(0, end);
   }
 
+  // Ties are broken by the key's unsigned bytes, and then by the rest of the
+  // line, so that the order does not depend on which map finished first.
+  bool ComesBefore(const KeyedLine& a, const KeyedLine& b) const {
+    int order = orders_by_bytes() ? 0 : comparator.Compare(a.key, b.key);
+    if (order == 0) order = a.key.compare(b.key);
+    return order != 0
+               ? order < 0
+               : a.line.substr(a.key.size()) < b.line.substr(b.key.size());
+  }
+
+  int32_t PartitionOf(absl::string_view key, int32_t partitions) const;
+
+  // Unless both hold, a key has to be in memory.
+  bool orders_by_bytes() const { return comparator.parts().empty(); }
+  bool hashes_whole_key() const {
+    return partitioner.parts().empty() && !boundary_keys;
+  }
+
   std::string separator = "\t";
   int fields = 1;
+  KeyFields comparator;
+  KeyFields partitioner;
+  // Only for a total order.
+  std::optional<std::vector<std::string>> boundary_keys;
   size_t memory = size_t{100} << 20;
   size_t merge_factor = 64;
-};
-
-// A line without its newline, and its key, which is a prefix of it.
-struct KeyedLine {
-  absl::string_view key;
-  absl::string_view line;
-
-  // By unsigned bytes. The rest of the line breaks ties, so that the order does
-  // not depend on which map finished first.
-  bool operator<(const KeyedLine& other) const {
-    const int by_key = key.compare(other.key);
-    return by_key != 0
-               ? by_key < 0
-               : line.substr(key.size()) < other.line.substr(key.size());
-  }
 };
 
 // Hadoop's HashPartitioner, for a key of the class Text that comes in pieces.
@@ -76,12 +80,6 @@ class KeyHash {
  private:
   uint32_t hash_ = 1;
 };
-
-inline int32_t PartitionOf(absl::string_view key, int32_t partitions) {
-  KeyHash hash;
-  hash.Add(key);
-  return hash.Partition(partitions);
-}
 
 // Called now and then during long work. An error stops the work.
 using KeepAlive = std::function<absl::Status()>;

@@ -53,7 +53,6 @@ absl::Status MapOutputSorter::Close() {
   RETURN_IF_ERROR(MakeDirectories(directory));
   ASSIGN_OR_RETURN(SegmentWriter out,
                    SegmentWriter::Create(JoinPath(directory, kMapOutputFile)));
-  std::vector<Segment> segments;
   if (spill_file_) {
     RETURN_IF_ERROR(Spill());
     RETURN_IF_ERROR(spill_file_->Flush());
@@ -65,17 +64,18 @@ absl::Status MapOutputSorter::Close() {
         runs.push_back({spills, offset, size, size - kSegmentCrcBytes});
       }
       ASSIGN_OR_RETURN(
-          segments.emplace_back(),
+          segments_.emplace_back(),
           MergeInto(out, std::move(runs), settings_, scratch_, keep_alive_));
     }
   } else {
-    ASSIGN_OR_RETURN(segments, WriteSorted(out));
+    ASSIGN_OR_RETURN(segments_, WriteSorted(out));
+    arena_.reset();
   }
   RETURN_IF_ERROR(out.Flush());
   // Nothing is synced: a worker that restarts has no use for its map output.
   ASSIGN_OR_RETURN(const auto index, LocalFileSystem().Create(
                                          JoinPath(directory, kMapOutputIndex)));
-  return index->Write(EncodeIndex(segments));
+  return index->Write(EncodeIndex(segments_));
 }
 
 absl::Status MapOutputSorter::AddPart(absl::string_view part, bool is_last) {
@@ -100,8 +100,8 @@ absl::Status MapOutputSorter::AddPart(absl::string_view part, bool is_last) {
   }
   if (!is_last) return absl::OkStatus();
   const absl::string_view key = settings_.KeyOf(line);
-  absl::Status status =
-      Add({line, line.size(), key.size()}, PartitionOf(key, partitions_));
+  absl::Status status = Add({line, line.size(), key.size()},
+                            settings_.PartitionOf(key, partitions_));
   unfinished_.clear();
   return status;
 }
@@ -110,6 +110,10 @@ absl::Status MapOutputSorter::AddLongLine() {
   StoredLine line = {.size = std::exchange(long_line_size_, 0),
                      .file = long_line_file_.get()};
   RETURN_IF_ERROR(line.FindKey(settings_));
+  if (!settings_.hashes_whole_key() || !settings_.orders_by_bytes()) {
+    ASSIGN_OR_RETURN(const std::string key, line.ReadKey());
+    return Add(line, settings_.PartitionOf(key, partitions_));
+  }
   KeyHash hash;
   RETURN_IF_ERROR(
       line.ForEachPiece(line.key_size, [&](absl::string_view piece) {
@@ -139,10 +143,12 @@ absl::Status MapOutputSorter::Add(const StoredLine& line, int32_t partition) {
                       ? copy(line.head)
                       : line.ForEachPiece(line.size, copy));
   text_[text_size_++] = '\n';
-  arena_[capacity_ - ++entries_] = {PrefixOf({text_ + start, line.key_size}),
-                                    partition, static_cast<uint32_t>(start),
-                                    static_cast<uint32_t>(line.key_size),
-                                    static_cast<uint32_t>(line.size)};
+  const uint64_t prefix = settings_.orders_by_bytes()
+                              ? PrefixOf({text_ + start, line.key_size})
+                              : 0;
+  arena_[capacity_ - ++entries_] = {
+      prefix, partition, static_cast<uint32_t>(start),
+      static_cast<uint32_t>(line.key_size), static_cast<uint32_t>(line.size)};
   return absl::OkStatus();
 }
 
@@ -186,7 +192,8 @@ absl::StatusOr<std::vector<Segment>> MapOutputSorter::WriteSorted(
   };
   std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
     if (a.partition != b.partition) return a.partition < b.partition;
-    return a.prefix != b.prefix ? a.prefix < b.prefix : line_of(a) < line_of(b);
+    return a.prefix != b.prefix ? a.prefix < b.prefix
+                                : settings_.ComesBefore(line_of(a), line_of(b));
   });
   std::vector<Segment> segments;
   auto next = entries.begin();

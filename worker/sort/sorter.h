@@ -30,13 +30,15 @@ class MapOutputSorter final : public OutputStream {
   absl::Status Write(absl::string_view bytes) override;
   absl::Status Close() override;
 
+  // After Close: where each partition lies.
+  const std::vector<Segment>& segments() const { return segments_; }
   int64_t lines() const { return lines_; }
   // As Hadoop counts them: once for each time that they are written.
   int64_t spilled_lines() const { return lines_ * (spill_file_ ? 2 : 1); }
 
  private:
   struct Entry {
-    // The key's first bytes, which settle most comparisons.
+    // The key's first bytes, which settle most comparisons by bytes.
     uint64_t prefix;
     int32_t partition;
     uint32_t offset;
@@ -81,6 +83,7 @@ class MapOutputSorter final : public OutputStream {
   std::optional<SegmentWriter> spill_file_;
   std::map<int32_t, std::vector<Run>> runs_;  // By partition.
   size_t run_count_ = 0;
+  std::vector<Segment> segments_;
   int64_t lines_ = 0;
 };
 

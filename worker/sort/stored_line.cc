@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "base/text.h"
 
 namespace jobtracker {
 namespace {
@@ -56,6 +57,20 @@ absl::Status StoredLine::ForEachPiece(
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::string> StoredLine::ReadKey() const {
+  constexpr size_t kMaxKeyBytes = 1 << 20;
+  if (key_size > kMaxKeyBytes) {
+    return Invalid("a key is over the limit of ", FormatSize(kMaxKeyBytes),
+                   " for a job with key-field options or --total-order");
+  }
+  std::string key;
+  RETURN_IF_ERROR(ForEachPiece(key_size, [&key](absl::string_view piece) {
+    absl::StrAppend(&key, piece);
+    return absl::OkStatus();
+  }));
+  return key;
+}
+
 absl::Status StoredLine::FindKey(const SortSettings& settings) {
   const std::string& separator = settings.separator;
   int fields_left = settings.fields;
@@ -83,7 +98,14 @@ absl::Status StoredLine::FindKey(const SortSettings& settings) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<bool> ComesBefore(const StoredLine& a, const StoredLine& b) {
+absl::StatusOr<bool> ComesBefore(const SortSettings& settings,
+                                 const StoredLine& a, const StoredLine& b) {
+  if (!settings.orders_by_bytes()) {
+    ASSIGN_OR_RETURN(const std::string ours, a.ReadKey());
+    ASSIGN_OR_RETURN(const std::string theirs, b.ReadKey());
+    const int order = settings.comparator.Compare(ours, theirs);
+    if (order != 0) return order < 0;
+  }
   ASSIGN_OR_RETURN(int order, CompareParts(a, a.key_size, b, b.key_size, 0));
   if (order == 0) {
     ASSIGN_OR_RETURN(order, CompareParts(a, a.size, b, b.size, a.key_size));

@@ -23,6 +23,8 @@ struct StoredLine {
   // Passes the bytes in [0, to) to `take`.
   absl::Status ForEachPiece(
       size_t to, absl::FunctionRef<absl::Status(absl::string_view)> take) const;
+  // Fails if the key is too long to hold in memory.
+  absl::StatusOr<std::string> ReadKey() const;
   // Sets `key_size`, as SortSettings::KeyOf would.
   absl::Status FindKey(const SortSettings& settings);
 
@@ -35,8 +37,9 @@ struct StoredLine {
   int64_t offset = 0;
 };
 
-// The same order as KeyedLine's.
-absl::StatusOr<bool> ComesBefore(const StoredLine& a, const StoredLine& b);
+// As SortSettings::ComesBefore.
+absl::StatusOr<bool> ComesBefore(const SortSettings& settings,
+                                 const StoredLine& a, const StoredLine& b);
 
 }  // namespace jobtracker
 

@@ -16,8 +16,9 @@ class InputTest : public ::testing::Test {
   absl::StatusOr<std::vector<std::string>> List(std::vector<std::string> inputs,
                                                 bool recursive = false) {
     for (std::string& input : inputs) input = scratch.Path(input);
-    const auto files =
-        ListInputFiles(file_systems, inputs, {.recursive = recursive});
+    const auto files = ListInputFiles(
+        file_systems, inputs, {.recursive = recursive},
+        [this](std::string text) { warnings.push_back(std::move(text)); });
     if (!files.ok()) return files.status();
     std::vector<std::string> names;
     for (const InputFile& file : *files) {
@@ -28,6 +29,7 @@ class InputTest : public ::testing::Test {
 
   Scratch scratch;
   FileSystems file_systems;
+  std::vector<std::string> warnings;
 };
 
 TEST_F(InputTest, ListsInTheOrderGivenAndByName) {
@@ -47,6 +49,44 @@ TEST_F(InputTest, PassesOverNothingInSilence) {
   EXPECT_THAT(ErrorOf(List({"_hidden"})), HasSubstr("hidden from jobs"));
   EXPECT_THAT(ErrorOf(List({"*.csv"})), HasSubstr("nothing matches"));
   EXPECT_THAT(ErrorOf(List({"gone"})), HasSubstr("No such file"));
+}
+
+TEST_F(InputTest, TwoStarsMatchEachFileOnceAtAnyDepth) {
+  for (const char* name :
+       {"g/t.log", "g/a/o.log", "g/a/o.txt", "g/a/b/w.log", "g/a.log/in.log",
+        "g/_temporary/h.log", "g/.git/h.log", "g/_SUCCESS"}) {
+    scratch.Write(name, "x");
+  }
+  const auto logs =
+      ElementsAre("g/a.log/in.log", "g/a/b/w.log", "g/a/o.log", "g/t.log");
+  for (const char* pattern :
+       {"g/**/*.log", "g/**.log", "**/**/*.{log,gz}", "g**.log"}) {
+    EXPECT_THAT(Must(List({pattern})), logs) << pattern;
+  }
+  for (const char* pattern : {"g/a/**", "g/a/**/*", "**/a"}) {
+    EXPECT_THAT(Must(List({pattern})),
+                ElementsAre("g/a/b/w.log", "g/a/o.log", "g/a/o.txt"))
+        << pattern;
+  }
+  EXPECT_THAT(ErrorOf(List({"g/**/*.csv"})), HasSubstr("nothing matches"));
+}
+
+TEST_F(InputTest, SaysSoIfFilesMayBeIncomplete) {
+  for (const char* name :
+       {"up/a", "up/b._COPYING_", "up/c._COPYING_", "up/d.tmp",
+        "half/part-00000", "half/_temporary/x"}) {
+    scratch.Write(name, "x");
+  }
+  EXPECT_THAT(Must(List({"up"})), ElementsAre("up/a", "up/d.tmp"));
+  EXPECT_THAT(Must(List({"half/part-*"})), ElementsAre("half/part-00000"));
+  EXPECT_THAT(
+      warnings,
+      ElementsAre(HasSubstr("left out (and 1 more"), HasSubstr("d.tmp is read"),
+                  HasSubstr("half is the output of a job that has not")));
+  for (const char* pattern : {"half", "half/*", "ha*", "half/**"}) {
+    EXPECT_THAT(ErrorOf(List({pattern})), HasSubstr("has not succeeded"))
+        << pattern;
+  }
 }
 
 TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {

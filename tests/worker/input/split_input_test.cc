@@ -1,7 +1,5 @@
 #include "worker/input/split_input.h"
 
-#include <random>
-
 #include "absl/strings/escaping.h"
 #include "base/json.h"
 #include "splitmeta/split_planner.h"
@@ -31,7 +29,7 @@ std::string Read(const std::vector<FileRange>& ranges,
                  Command::Header header = Command::HEADER_NONE) {
   FileSystems file_systems;
   const RangeOpener opener(file_systems, {}, absl::OkStatus);
-  SplitInput input(opener, ranges, header);
+  SplitInput input(opener, ranges, {header});
   return Drain(input);
 }
 
@@ -57,37 +55,6 @@ TEST(SplitInput, GivesEachSplitTheLinesThatHadoopDid) {
   }
 }
 
-// Hadoop's rule, a line at a time.
-std::string LinesOwnedBy(const std::string& file, size_t start, size_t end) {
-  std::string lines;
-  for (size_t at = 0; at < file.size();) {
-    const size_t stop = std::min(file.find_first_of("\r\n", at), file.size());
-    if ((at > start || start == 0) && at <= end) {
-      lines += file.substr(at, stop - at) + "\n";
-    }
-    at = stop + (file.compare(stop, 2, "\r\n") == 0 ? 2 : 1);
-  }
-  return lines;
-}
-
-TEST(LineReader, AgreesWithTheRuleWhereverItsBlocksEnd) {
-  const Scratch scratch;
-  std::mt19937 random(1);
-  for (int round = 0; round < 50; ++round) {
-    std::string file;
-    for (int i = 0; i < 30; ++i) file += "ab\r\n"[random() % 4];
-    const std::string path = scratch.Write("file", file);
-    for (int64_t start = 0; start <= 30; ++start) {
-      const int64_t end = start + static_cast<int64_t>(random() % 12);
-      std::string buffer(3 + random() % 5, '\0');
-      LineReader reader(Must(LocalFileSystem().Open(path, start)), {start, end},
-                        buffer);
-      ASSERT_EQ(Drain(reader), LinesOwnedBy(file, start, end))
-          << absl::CEscape(file) << " " << start << " to " << end;
-    }
-  }
-}
-
 TEST(SplitInput, SkipsOrRepeatsEachFilesHeader) {
   const Scratch scratch;
   const std::string path =
@@ -100,6 +67,20 @@ TEST(SplitInput, SkipsOrRepeatsEachFilesHeader) {
   EXPECT_EQ(Read({rest}, Command::HEADER_REPEAT), "id,name\n1,a\n2,b\n");
   EXPECT_EQ(Read({{path, 0, 22}, {path, 0, 12}}, Command::HEADER_SKIP),
             "1,a\n2,b\n1,a\n");
+}
+
+TEST(SplitInput, GivesTheHeaderOfManyFilesOnceAndOnlyIfTheyAgree) {
+  const Scratch scratch;
+  const auto whole = [&](const std::string& name, const std::string& text) {
+    return FileRange{scratch.Write(name, text), 0, std::ssize(text)};
+  };
+  std::vector<FileRange> files = {whole("empty", ""), whole("bare", "id"),
+                                  whole("a", "id\r\n1"), whole("b", "id\n2\n")};
+  EXPECT_EQ(Read(files, Command::HEADER_REPEAT), "id\n1\n2\n");
+  files.push_back(whole("other", "name\n3\n"));
+  EXPECT_THAT([&] { Read(files, Command::HEADER_REPEAT); },
+              ::testing::ThrowsMessage<std::runtime_error>(
+                  ::testing::HasSubstr("other has another header")));
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ class SortTest : public ::testing::Test {
   }
 
   Scratch scratch;
-  SortSettings settings{{}};
+  SortSettings settings;
 };
 
 TEST_F(SortTest, PartitionsAsHadoopDoes) {
@@ -65,7 +65,7 @@ TEST_F(SortTest, PartitionsAsHadoopDoes) {
     ASSERT_TRUE(
         absl::Base64Unescape(one["key_base64"].get<std::string>(), &key));
     for (const auto& [count, partition] : one["partitions"].items()) {
-      EXPECT_EQ(PartitionOf(key, std::stoi(count)), partition) << one;
+      EXPECT_EQ(settings.PartitionOf(key, std::stoi(count)), partition) << one;
     }
   }
 }
@@ -91,7 +91,7 @@ TEST_F(SortTest, TheResultDoesNotDependOnTheMemory) {
         key, "\t", std::string(random() % (i % 500 == 0 ? 9000 : 9), 'v'),
         "\n");
     input += line;
-    lines[PartitionOf(key, 5)].insert(line);
+    lines[settings.PartitionOf(key, 5)].insert(line);
   }
   std::vector<std::string> expected;
   for (const auto& partition : lines) {
@@ -122,12 +122,12 @@ TEST_F(SortTest, LinesTooLongForMemorySortLikeAnyOthers) {
   }
   lines.push_back("k::k::" + std::string(1 << 20, 'x'));
 
-  std::ranges::sort(lines, std::less<>(), [this](const std::string& line) {
-    return KeyedLine{settings.KeyOf(line), line};
+  std::ranges::sort(lines, [this](const std::string& a, const std::string& b) {
+    return settings.ComesBefore({settings.KeyOf(a), a}, {settings.KeyOf(b), b});
   });
   std::vector<std::string> expected(3);
   for (const std::string& line : lines) {
-    expected[PartitionOf(settings.KeyOf(line), 3)] += line + "\n";
+    expected[settings.PartitionOf(settings.KeyOf(line), 3)] += line + "\n";
   }
   std::ranges::shuffle(lines, std::mt19937(1));
   const std::string input = absl::StrJoin(lines, "\n") + "\n";
@@ -137,6 +137,33 @@ TEST_F(SortTest, LinesTooLongForMemorySortLikeAnyOthers) {
     // Not EXPECT_EQ, which would print megabytes.
     EXPECT_TRUE(Sort(input, 3, 50'000) == expected) << memory;
   }
+}
+
+TEST_F(SortTest, KeyFieldsOrderLongAndShortLinesAlike) {
+  settings.fields = 2;
+  settings.comparator = Must(KeyFields::Parse("-k2,2nr", ""));
+  const std::string key(70'000, 'k');
+  const std::vector<std::string> lines = {"b\t10\t" + std::string(2 << 20, 'v'),
+                                          key + "\t9.5",
+                                          "a\t9",
+                                          "z\t9.0",
+                                          key + "\t-0.5",
+                                          "y\t-3",
+                                          "no second field"};
+  const std::string sorted = absl::StrJoin(lines, "\n") + "\n";
+  for (const size_t memory : {2000, 8 << 20}) {
+    settings.memory = memory;
+    EXPECT_TRUE(Sort(absl::StrJoin(lines.rbegin(), lines.rend(), "\n"), 1, 999)
+                    .front() == sorted)
+        << memory;
+  }
+}
+
+TEST_F(SortTest, ATotalOrderKeepsKeysThatCompareEqualTogether) {
+  settings.comparator = Must(KeyFields::Parse("-n", ""));
+  settings.boundary_keys = {"7", "7", "100"};
+  EXPECT_THAT(Sort("100\n07\n8\n6\n7.0\n1000\n", 4, 5),
+              ::testing::ElementsAre("6\n", "", "07\n7.0\n8\n", "100\n1000\n"));
 }
 
 TEST_F(SortTest, NoticesAnyChangedOrMissingByte) {

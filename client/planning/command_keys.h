@@ -1,0 +1,18 @@
+// Hadoop's keys that say how a command job reads, sorts and writes. Each is
+// honoured or refused.
+
+#ifndef CLIENT_PLANNING_COMMAND_KEYS_H_
+#define CLIENT_PLANNING_COMMAND_KEYS_H_
+
+#include "absl/status/status.h"
+#include "jobtracker/v1/job.pb.h"
+#include "splitmeta/job_conf.h"
+
+namespace jobtracker {
+
+// `spec` has its number of reduces, and its command as the flags give it.
+absl::Status ReadCommandKeys(const JobConf& conf, v1::JobSpec& spec);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_PLANNING_COMMAND_KEYS_H_

@@ -1,0 +1,15 @@
+#ifndef CLIENT_PLANNING_REFUSED_KEYS_H_
+#define CLIENT_PLANNING_REFUSED_KEYS_H_
+
+#include "absl/status/status.h"
+#include "splitmeta/job_conf.h"
+
+namespace jobtracker {
+
+// Fails if a key would make Hadoop Streaming or Hive read, cut, group or write
+// data in a way that a command job does not.
+absl::Status RefuseUnsupportedKeys(const JobConf& conf);
+
+}  // namespace jobtracker
+
+#endif  // CLIENT_PLANNING_REFUSED_KEYS_H_
