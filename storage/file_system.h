@@ -80,6 +80,8 @@ struct FindOptions {
   // Otherwise the directory of a job that has not succeeded is an error, as it
   // always is on node://.
   bool takes_unfinished_output = false;
+  // How many files may be looked at at the same time.
+  size_t threads = 1;
   // If set, a host that does not answer is passed over, and this is told why.
   std::function<void(const absl::Status&)> skip_missing_host;
 };

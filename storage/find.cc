@@ -1,11 +1,14 @@
 #include "storage/find.h"
 
 #include <algorithm>
+#include <atomic>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/parallel.h"
 #include "base/status.h"
 #include "splitmeta/ids.h"
 #include "splitmeta/split_planner.h"
@@ -42,11 +45,11 @@ class FileFinder {
     // Such a pattern can match both a directory and what is in it.
     const bool is_deep = MatchesAnyDepth(pattern);
     is_recursive_ = options_.recursive || is_deep;
+    std::vector<std::string> outermost;
     for (const std::string& path : paths) {
-      if (is_deep && LiesInAny(path, paths)) continue;
-      RETURN_IF_ERROR(UnlikeNoMatch(Add(path, /*is_named=*/true)));
+      if (!is_deep || !LiesInAny(path, paths)) outermost.push_back(path);
     }
-    return absl::OkStatus();
+    return UnlikeNoMatch(AddAll(outermost, /*are_named=*/true));
   }
 
  private:
@@ -103,9 +106,47 @@ class FileFinder {
     return absl::NotFoundError(absl::StrCat(pattern, ": nothing matches"));
   }
 
-  // `is_named` if the pattern matches the path itself, and not its directory.
-  absl::Status Add(const std::string& path, bool is_named) {
-    const absl::StatusOr<FileStatus> status = fs_.Stat(path);
+  // What there is to know of a path, without going into a directory.
+  struct Look {
+    absl::StatusOr<FileStatus> status = FileStatus();
+    // Only of a regular file.
+    absl::StatusOr<FoundFile> file = FoundFile();
+  };
+
+  // `are_named` if the pattern matches the paths themselves, and not their
+  // directory.
+  absl::Status AddAll(std::span<const std::string> paths, bool are_named) {
+    constexpr size_t kLargestBatch = 4096;
+    constexpr size_t kPathsPerThread = 16;
+    while (!paths.empty()) {
+      std::vector<Look> looks(
+          options_.threads > 1 ? std::min(kLargestBatch, paths.size()) : 1);
+      ForEachInParallel(
+          looks.size(), [&](size_t i) { looks[i] = LookAt(paths[i]); },
+          std::min(options_.threads, looks.size() / kPathsPerThread + 1));
+      for (size_t i = 0; i < looks.size(); ++i) {
+        RETURN_IF_ERROR(Add(paths[i], std::move(looks[i]), are_named));
+      }
+      paths = paths.subspan(looks.size());
+    }
+    return absl::OkStatus();
+  }
+
+  Look LookAt(const std::string& path) {
+    if (is_server_down_)
+      return {absl::UnavailableError(path + ": its server does not answer")};
+    Look look = {fs_.Stat(path)};
+    if (look.status.ok() && look.status->kind == Kind::kFile) {
+      look.file = Describe({path, *look.status});
+    }
+    if (absl::IsUnavailable(look.status.status()) ||
+        absl::IsUnavailable(look.file.status()))
+      is_server_down_ = true;
+    return look;
+  }
+
+  absl::Status Add(const std::string& path, Look look, bool is_named) {
+    const absl::StatusOr<FileStatus>& status = look.status;
     if (!status.ok()) {
       // Such as a link that leads nowhere.
       const bool is_entry =
@@ -114,7 +155,10 @@ class FileFinder {
       return is_listing() && is_entry ? take_({path, {Kind::kOther}})
                                       : status.status();
     }
-    if (status->kind == Kind::kFile) return AddFile({path, *status});
+    if (status->kind == Kind::kFile) {
+      RETURN_IF_ERROR(look.file.status());
+      return take_(*std::move(look.file));
+    }
     if (status->kind == Kind::kDirectory && (is_named || is_recursive_)) {
       return AddEntriesOf(path);
     }
@@ -136,26 +180,30 @@ class FileFinder {
     if (RefusesUnfinishedOutput()) {
       RETURN_IF_ERROR(CheckIsFinished(directory, names));
     }
+    std::vector<std::string> paths;
     for (const std::string& name : names) {
-      if (IsHidden(name) && !is_listing()) continue;
-      RETURN_IF_ERROR(Add(JoinPath(directory, name), /*is_named=*/false));
+      if (is_listing() || !IsHidden(name)) {
+        paths.push_back(JoinPath(directory, name));
+      }
     }
-    return absl::OkStatus();
+    return AddAll(paths, /*are_named=*/false);
   }
 
-  absl::Status AddFile(FoundFile file) {
+  absl::StatusOr<FoundFile> Describe(FoundFile file) {
     if (!is_listing()) {
       ASSIGN_OR_RETURN(file.identity, fs_.IdentityOf(file.path, file.status));
       file.status.length = file.identity.length;
     }
     ASSIGN_OR_RETURN(file.blocks, fs_.Blocks(file.path));
-    return take_(std::move(file));
+    return file;
   }
 
   FileSystem& fs_;
   const FindOptions& options_;
   const FoundFileSink take_;
   bool is_recursive_ = false;
+  // It would take as long to fail for each of the rest of a batch.
+  std::atomic<bool> is_server_down_ = false;
 };
 
 }  // namespace

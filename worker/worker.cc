@@ -182,6 +182,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     context_.emplace(options_.host, options_.map_slots + options_.reduce_slots,
                      InheritedEnvironment(task_user_), *directory_,
                      *std::move(data), *connection_);
+    context_->supervisors().StartOne();
     if (options_.watches_work_dir) {
       context_->WatchDisk({.on_problem = Posting(&HeartbeatLoop::OnDiskProblem),
                            .on_loss = Posting(&HeartbeatLoop::OnFilesLost)});

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
 #include "catalog/partitions/partition_name.h"
@@ -19,6 +20,7 @@ RowDecoder::RowDecoder(const TextFormat& format) : format_(format) {
 
 void RowDecoder::SetLine(absl::string_view line) {
   if (to_utf8_) line = converted_ = to_utf8_->Convert(line, "\uFFFD");
+  line_ = line;
   Split(line, 0,
         format_.columns.size() + (format_.last_column_takes_rest ? 0 : 1),
         fields_);
@@ -148,11 +150,10 @@ absl::StatusOr<absl::string_view> RecordStream::Decode(absl::string_view text) {
   json_.clear();
   RETURN_IF_ERROR(joiner_.Add(text, [this](absl::string_view line) {
     if (++lines_ <= format_.header_lines) return absl::OkStatus();
-    if (format_.footer_lines == 0) {
-      Append(line);
-    } else if (held_back_.emplace_back(line);
-               std::ssize(held_back_) > format_.footer_lines) {
-      Append(held_back_.front());
+    if (format_.footer_lines == 0) return Append(line);
+    held_back_.emplace_back(line);
+    if (std::ssize(held_back_) > format_.footer_lines) {
+      RETURN_IF_ERROR(Append(held_back_.front()));
       held_back_.pop_front();
     }
     return absl::OkStatus();
@@ -160,8 +161,14 @@ absl::StatusOr<absl::string_view> RecordStream::Decode(absl::string_view text) {
   return json_;
 }
 
-void RecordStream::Append(absl::string_view line) {
+absl::Status RecordStream::Append(absl::string_view line) {
   decoder_.SetLine(line);
+  for (const std::string& delimiter : format_.wide_delimiters) {
+    if (!absl::StrContains(decoder_.line(), delimiter)) continue;
+    return Invalid("a row has the delimiter '", delimiter,
+                   "', which is not one byte, so Hive's text cannot be cut at "
+                   "it; use a delimiter of ASCII");
+  }
   for (const Output& output : outputs_) {
     json_ += output.label;
     if (output.in_file) {
@@ -172,6 +179,7 @@ void RecordStream::Append(absl::string_view line) {
   }
   json_ += ending_;
   ++records_;
+  return absl::OkStatus();
 }
 
 }  // namespace jobtracker

@@ -25,6 +25,8 @@ class RowDecoder {
 
   // `line` has no line ending, and must stay valid until the next call.
   void SetLine(absl::string_view line);
+  // That line, in UTF-8.
+  absl::string_view line() const { return line_; }
   // Appends the JSON for a column of that line, read as `type`.
   void AppendColumn(size_t column, const HiveType& type,
                     std::string& json) const;
@@ -44,6 +46,7 @@ class RowDecoder {
   const TextFormat& format_;
   std::optional<Transcoder> to_utf8_;
   std::string converted_;
+  absl::string_view line_;
   std::vector<absl::string_view> fields_;
 };
 
@@ -73,7 +76,7 @@ class RecordStream {
     std::optional<size_t> in_file;
   };
 
-  void Append(absl::string_view line);
+  absl::Status Append(absl::string_view line);
 
   const TextFormat format_;
   RowDecoder decoder_{format_};

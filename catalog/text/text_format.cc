@@ -82,17 +82,25 @@ size_t LevelsOf(const HiveType& type) {
                           : below + (type.kind == HiveType::Kind::kMap ? 2 : 1);
 }
 
+// With field.delim, Hive does not look at serialization.format.
+const char* FieldDelimiterKey(const TextProperties& properties) {
+  return properties.Find("field.delim") != nullptr ? "field.delim"
+                                                   : "serialization.format";
+}
+
+std::vector<const char*> DelimiterKeys(const TextProperties& properties) {
+  return {FieldDelimiterKey(properties), kCollectionDelimiterKeys[0],
+          kCollectionDelimiterKeys[1], "mapkey.delim", "escape.delim"};
+}
+
 absl::StatusOr<std::string> ReadDelimiters(const TextProperties& properties) {
   const bool is_extended =
       properties.IsTrue("hive.serialization.extend.nesting.levels") ||
       properties.IsTrue("hive.serialization.extend.additional.nesting.levels");
   std::string delimiters(kDefaultDelimiters.substr(
       0, is_extended ? kDefaultDelimiters.size() : kOrdinaryLevels));
-  delimiters[0] = properties
-                      .Byte(properties.Find("field.delim") != nullptr
-                                ? "field.delim"
-                                : "serialization.format")
-                      .value_or(delimiters[0]);
+  delimiters[0] =
+      properties.Byte(FieldDelimiterKey(properties)).value_or(delimiters[0]);
   const std::optional<char> spelt =
       properties.Byte(kCollectionDelimiterKeys[0]);
   const std::optional<char> misspelt =
@@ -127,6 +135,13 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
   TextFormat format;
   ASSIGN_OR_RETURN(format.columns, ParseTypes(layout.columns()));
   ASSIGN_OR_RETURN(format.delimiters, ReadDelimiters(properties));
+  for (const char* key : DelimiterKeys(properties)) {
+    const std::string* text = properties.Find(key);
+    if (text != nullptr && text->size() > 1 &&
+        !absl::ascii_isascii(text->front())) {
+      format.wide_delimiters.push_back(*text);
+    }
+  }
   ASSIGN_OR_RETURN(format.charset, ReadCharset(properties));
   ASSIGN_OR_RETURN(format.header_lines,
                    properties.Lines("skip.header.line.count"));
@@ -202,12 +217,7 @@ std::vector<std::string> FindMisleadingProperties(
     const v1::TextLayout& layout) {
   const TextProperties properties(layout);
   std::vector<std::string> found;
-  // With field.delim, Hive does not look at serialization.format.
-  for (const char* key :
-       {properties.Find("field.delim") != nullptr ? "field.delim"
-                                                  : "serialization.format",
-        kCollectionDelimiterKeys[0], kCollectionDelimiterKeys[1],
-        "mapkey.delim", "escape.delim"}) {
+  for (const char* key : DelimiterKeys(properties)) {
     const std::string* text = properties.Find(key);
     if (text == nullptr || text->size() < 2 || ByteByNumber(*text)) continue;
     const char byte = properties.Byte(key).value_or(0);

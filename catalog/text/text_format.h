@@ -24,6 +24,9 @@ struct TextFormat {
   // One for each nesting level, starting with the one between columns. An array
   // or a struct takes one level, and a map two.
   std::string delimiters;
+  // The delimiters that were given as a character of several bytes. Hive takes
+  // only one byte of each, so it misreads a row that has the character.
+  std::vector<std::string> wide_delimiters;
   std::string null_marker = "\\N";
   std::optional<char> escape;
   bool escapes_line_breaks = false;

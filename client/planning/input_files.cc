@@ -19,8 +19,6 @@
 namespace jobtracker {
 namespace {
 
-constexpr size_t kHeadsAtOnce = 16;
-
 // `hadoop fs -put` gives this to a file until it is whole.
 constexpr absl::string_view kUploadSuffix = "._COPYING_";
 
@@ -143,7 +141,7 @@ void FindFormats(FileSystems& file_systems, const RecordFormat& records,
         if (absl::IsUnavailable(format.status())) is_down = true;
         unknown[i]->identity->format = format.value_or(nullptr);
       },
-      kHeadsAtOnce);
+      kFilesAtOnce);
   for (InputFile& file : files) {
     if (!file.identity || file.identity->format == nullptr) continue;
     file.identity->format =

@@ -12,6 +12,9 @@
 
 namespace jobtracker {
 
+// How many files planning looks at at the same time.
+inline constexpr size_t kFilesAtOnce = 8;
+
 // The files that `inputs` stand for: each is a file, a directory or a glob.
 // `warn` hears of files that may be incomplete.
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(

@@ -20,7 +20,8 @@ absl::StatusOr<std::vector<InputFile>> FindFiles(FileSystems& file_systems,
                                                  const JobConf& conf) {
   ASSIGN_OR_RETURN(const bool recursive,
                    conf.GetBool(keys::kRecursiveInput, false));
-  FindOptions options = {.recursive = input.recursive || recursive};
+  FindOptions options = {.recursive = input.recursive || recursive,
+                         .threads = kFilesAtOnce};
   absl::Status skipped;
   if (input.skip_missing_hosts) {
     options.skip_missing_host = [&](const absl::Status& why) {

@@ -6,12 +6,11 @@
 
 #include "base/parallel.h"
 #include "base/status.h"
+#include "client/planning/input_files.h"
 #include "storage/records/record_range.h"
 
 namespace jobtracker {
 namespace {
-
-constexpr size_t kScansAtOnce = 16;
 
 // `file` is all the splits of one file. Some may be left empty. Returns false
 // if the first has had to take all of it.
@@ -55,7 +54,7 @@ absl::Status AlignSplits(FileSystems& file_systems, const InputRequest& input,
       [&](size_t i) {
         results[i] = AlignFile(file_systems, input.records, cut_files[i]);
       },
-      kScansAtOnce);
+      kFilesAtOnce);
   for (size_t i = 0; i < cut_files.size(); ++i) {
     RETURN_IF_ERROR(results[i].status());
     if (*results[i]) continue;

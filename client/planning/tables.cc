@@ -91,11 +91,12 @@ class TablePlanner {
     const size_t location_size = fs->Qualify(location).size();
     // Hive reads a partition that a failed job has left its traces in, and a
     // user has no other way to name the files.
-    ASSIGN_OR_RETURN(
-        std::vector<InputFile> files,
-        ListInputFiles(file_systems_, {&location, 1},
-                       {.recursive = true, .takes_unfinished_output = true},
-                       input_.warn));
+    ASSIGN_OR_RETURN(std::vector<InputFile> files,
+                     ListInputFiles(file_systems_, {&location, 1},
+                                    {.recursive = true,
+                                     .takes_unfinished_output = true,
+                                     .threads = kFilesAtOnce},
+                                    input_.warn));
     for (const InputFile& file : files) {
       if (is_partition &&
           absl::StrContains(absl::ClippedSubstr(file.path, location_size),

@@ -1,5 +1,6 @@
 #include "storage/codecs/decoder.h"
 
+#include <array>
 #include <utility>
 
 #include "base/status.h"
@@ -11,25 +12,36 @@ namespace {
 // A gzip file can be made to hold itself.
 constexpr int kMaxLayers = 4;
 
-// Gives the head that has been read from a stream, and then the rest.
-class Rewound final : public InputStream {
+// A stream whose head can be looked at before it is read.
+class PeekedStream final : public InputStream {
  public:
-  Rewound(std::string head, std::unique_ptr<InputStream> rest)
-      : head_(std::move(head)), rest_(std::move(rest)) {}
+  explicit PeekedStream(std::unique_ptr<InputStream> in) : in_(std::move(in)) {}
+
+  // Call it once, first. The result may go on past the head.
+  absl::StatusOr<absl::string_view> Peek() {
+    size_t size = 0;
+    while (size < kHeadBytes && !has_ended_) {
+      ASSIGN_OR_RETURN(const size_t count,
+                       in_->Read(&buffer_[size], buffer_.size() - size));
+      size += count;
+      has_ended_ = count == 0;
+    }
+    return peeked_ = {buffer_.data(), size};
+  }
 
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
-    if (sent_ == head_.size()) {
-      return head_.size() < kHeadBytes ? 0 : rest_->Read(buffer, size);
-    }
-    const size_t count = head_.copy(buffer, size, sent_);
-    sent_ += count;
+    if (peeked_.empty()) return has_ended_ ? 0 : in_->Read(buffer, size);
+    const size_t count = peeked_.copy(buffer, size);
+    peeked_.remove_prefix(count);
     return count;
   }
 
  private:
-  const std::string head_;
-  const std::unique_ptr<InputStream> rest_;
-  size_t sent_ = 0;
+  const std::unique_ptr<InputStream> in_;
+  // One read takes all of a small file.
+  std::array<char, 4 << 10> buffer_;
+  absl::string_view peeked_;
+  bool has_ended_ = false;
 };
 
 CodecFactory* FactoryOf(Codec codec) {
@@ -65,11 +77,12 @@ absl::StatusOr<DecodedFile> Decode(std::unique_ptr<InputStream> stored,
                                    bool nul_ends_records) {
   std::unique_ptr<InputStream> stream = std::move(stored);
   for (int layers = 0; layers <= kMaxLayers; ++layers) {
-    ASSIGN_OR_RETURN(std::string head, stream->ReadUpTo(kHeadBytes));
+    auto peeked = std::make_unique<PeekedStream>(std::move(stream));
+    ASSIGN_OR_RETURN(const absl::string_view head, peeked->Peek());
     // The name speaks only of the outermost layer.
     const FileFormat& format = FormatForJob(
         DetectFormat(head, layers == 0 ? path : ""), nul_ends_records);
-    stream = std::make_unique<Rewound>(std::move(head), std::move(stream));
+    stream = std::move(peeked);
     if (format.is_plain())
       return DecodedFile{std::move(stream), layers, &format};
     CodecFactory* const decode = FactoryOf(format.codec);

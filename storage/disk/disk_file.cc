@@ -87,9 +87,11 @@ class DiskInput final : public InputStream {
                               std::max<int64_t>(planned_->length - offset_, 0));
       if (size == 0) return 0;
     }
-    ASSIGN_OR_RETURN(const size_t count,
-                     Annotate(path_, ReadSome(file_.get(), buffer, size)));
-    offset_ += static_cast<int64_t>(count);
+    // This also rejects a named pipe.
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(file_.get(), buffer, size, offset_));
+    if (count < 0) return ErrnoError(path_);
+    offset_ += count;
     // A log may be emptied, and filled again, while it is open.
     RETURN_IF_ERROR(CheckIsAsPlanned());
     if (planned_ && count == 0) {
@@ -207,8 +209,6 @@ absl::StatusOr<std::unique_ptr<InputStream>> ReadOpenFile(
       fstatfs(file.get(), &disk) == 0 && disk.f_type == PROC_SUPER_MAGIC) {
     return absl::PermissionDeniedError(path + ": files of /proc are no input");
   }
-  // This also rejects a named pipe.
-  if (lseek(file.get(), read.offset, SEEK_SET) < 0) return ErrnoError(path);
   auto input = std::make_unique<DiskInput>(std::move(file), std::move(path),
                                            read, copies);
   RETURN_IF_ERROR(input->CheckIsAsPlanned());

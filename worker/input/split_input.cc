@@ -11,6 +11,7 @@
 namespace jobtracker {
 namespace {
 
+constexpr size_t kJoinedBytes = 60 << 10;
 constexpr size_t kComparedHeaderBytes = 1 << 20;
 
 class PositionKeeper final : public InputStream {
@@ -49,11 +50,18 @@ SplitInput::SplitInput(const RangeOpener& opener, std::vector<FileRange> ranges,
 }
 
 absl::StatusOr<absl::string_view> SplitInput::Next() {
-  if (!after_gap_.empty()) return std::exchange(after_gap_, "");
-  ASSIGN_OR_RETURN(const absl::string_view bytes, NextOfAnyPart());
-  if (bytes.empty() || (gap_.ok() && gap_->empty())) return bytes;
-  after_gap_ = bytes;
-  return std::exchange(gap_, "");
+  joined_.clear();
+  while (joined_.size() < kJoinedBytes) {
+    ASSIGN_OR_RETURN(const absl::string_view bytes, NextOfAnyPart());
+    if (bytes.empty()) break;
+    ASSIGN_OR_RETURN(const absl::string_view gap, std::exchange(gap_, ""));
+    if (joined_.empty() && gap.empty() &&
+        (ranges_.size() == 1 || bytes.size() >= kJoinedBytes)) {
+      return bytes;
+    }
+    absl::StrAppend(&joined_, gap, bytes);
+  }
+  return joined_;
 }
 
 double SplitInput::progress() const {

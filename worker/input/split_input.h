@@ -63,9 +63,10 @@ class SplitInput final : public TaskInput {
   std::unique_ptr<Buffer> buffer_;
   std::optional<RecordReader> reader_;
 
-  // What has to come before any more bytes, and those bytes once they are read.
+  // What has to come before any more bytes.
   absl::StatusOr<absl::string_view> gap_ = "";
-  absl::string_view after_gap_;
+  // Small files are joined here, which saves most of the writes to the command.
+  std::string joined_;
   // The start of the header that is being read, and of the one that the command
   // got, without line breaks.
   std::string header_;

@@ -111,6 +111,12 @@ absl::StatusOr<std::unique_ptr<Supervisor>> SupervisorPool::Take() {
   return Supervisor::Start();
 }
 
+void SupervisorPool::StartOne() {
+  if (auto started = Supervisor::Start(); started.ok()) {
+    Return(*std::move(started));
+  }
+}
+
 void SupervisorPool::Return(std::unique_ptr<Supervisor> supervisor) {
   const MutexLock lock(mutex_);
   idle_.push_back(std::move(supervisor));

@@ -41,6 +41,9 @@ class Supervisor {
 class SupervisorPool {
  public:
   absl::StatusOr<std::unique_ptr<Supervisor>> Take();
+  // Starts one in the background, so that the first task need not wait for it.
+  // If that fails, Take will say why.
+  void StartOne();
   void Return(std::unique_ptr<Supervisor> supervisor);
 
  private:
