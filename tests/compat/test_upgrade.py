@@ -1,5 +1,6 @@
 """A cluster of a release is upgraded, and its workers and clients go on beside new ones."""
 
+import gzip
 import signal
 
 import pytest
@@ -312,3 +313,21 @@ def test_old_workers_read_planned_files_and_get_no_node_paths(cluster, programs)
     cluster.run("cluster", "resume", "new")
     cluster.wait(job.out.strip())
     assert [attempt["host"] for attempt in cluster.attempts(job.out.strip())] == ["new"]
+
+
+def test_old_workers_get_no_job_that_they_would_misread(cluster, programs):
+    cluster.worker("old", program=programs["old"])
+    plain, named, renamed = (cluster.directory / name for name in ("a", "a.gz", "a.txt"))
+    plain.write_text("1\n")
+    for path in named, renamed:
+        path.write_bytes(gzip.compress(b"1\n"))
+    cluster.run("submit", "--input", named, plain, "--whole-files", "--mapper", "cat", "--wait")
+    for flags in (
+        ("--input", renamed),
+        ("--range", "1-1"),
+        ("--input", plain, "--records", "nul"),
+        ("--input", plain, "--stdin", "raw"),
+        ("--input", plain, "--reducer", "cat", "--combiner", "cat"),
+        ("--input", plain, "--output", cluster.output, "--compress", "gzip"),
+    ):
+        assert "is new enough" in cluster.run("submit", *flags, "--mapper", "cat").err

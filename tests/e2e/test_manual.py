@@ -16,6 +16,17 @@ def test_the_first_job(tmp_path):
     assert "SUCCEEDED" in printed and "#pass=" in printed
 
 
+def test_the_recipes(tmp_path):
+    sessions = re.findall(
+        r"^```console\n(.*?)^```", (ROOT / "docs/recipes.md").read_text(), re.MULTILINE | re.DOTALL
+    )
+    assert len(sessions) == 7
+    for session in sessions:
+        command = r"^\$ ((?:.*\\\n)*.*\n)"
+        script = "".join(re.findall(command, session, re.MULTILINE))
+        assert run_script(script, tmp_path) == re.sub(command, "", session, flags=re.MULTILINE)
+
+
 def test_the_readmes_job(tmp_path):
     assert all(map(str.isdigit, run_script(blocks_of("README.md")[1], tmp_path).split()))
 

@@ -1,6 +1,7 @@
 """node:// on one machine, where each worker serves a directory of its own."""
 
 import json
+import lzma
 import os
 import signal
 import uuid
@@ -78,6 +79,21 @@ def test_planning_gives_each_split_its_host_and_passes_over_the_others(hosts):
     assert hosts.cat("--staging-dir", staging).out == "a\nb\n"
 
 
+def test_any_depth_formats_and_groups_are_as_on_a_plain_path(hosts):
+    for host in "ab":
+        hosts.write(host, "deep/er/2.log", "").write_bytes(lzma.compress(f"{host}2".encode()))
+        hosts.write(host, "deep/3.log", f'"{host}\n3"\n' * 3)
+    flags = "--input", f"{hosts.all}/**/*.log", "--combine", "1M"
+    plan = hosts.cluster.json("submit", *flags, "--mapper", "cat", "--dry-run")["splits"]
+    assert [(len(s["ranges"]), s["locations"]) for s in plan] == [(3, ["a"]), (3, ["b"])]
+    assert hosts.cat(*flags).out == "".join(f"{h}\n" + f'"{h}\n3"\n' * 3 + f"{h}2\n" for h in "ab")
+    csv = "--input", hosts.url("a", "deep/3.log"), "--records", "csv", "--split-size", 4
+    plan = hosts.cluster.json("submit", *csv, "--mapper", "cat", "--dry-run")["splits"]
+    assert [(s["start"], s["length"]) for s in plan] == [(0, 6), (6, 6), (12, 6)]
+    hosts.write("b", "4.log", "").write_bytes(b"\x89PNG\r\n")
+    assert "4.log is a PNG image" in hosts.cat(*flags, "--dry-run", status=1).err
+
+
 def test_mistakes_are_named(hosts):
     hosts.start("readonly", flag="--data")
     hosts.write("a", "sub/2.log", "")
@@ -89,7 +105,7 @@ def test_mistakes_are_named(hosts):
         (("--input", f"node://{{a..b}}{hosts.disks}/*"), "'a..b' is not one host's name"),
         (("--input", f"node://a.example,b.example{hosts.disks}/*"), "not one host's name"),
         ((*good, "--output", f"node://a..b{hosts.disks}/a/out"), "not one host's name"),
-        (("--input", f"{hosts.all}/**/*.log"), "** does not match several levels"),
+        (("--input", f"{hosts.all}/**/*.log"), "Too many levels of symbolic links"),
         (("--input", "node://a/etc/passwd"), "in no data directory of a"),
         (("--input", hosts.url("a", "gone")), "gone: No such file"),
         (("--input", f"{hosts.all}/*.gz"), "nothing matches"),

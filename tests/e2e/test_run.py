@@ -6,20 +6,11 @@ import gzip
 import json
 import os
 import signal
-import subprocess
-import zlib
 
 import pytest
 from harness import DATA, is_alive, jobtracker, numbers, parts, wait_for
 
 TEXT = numbers(20_000).encode()
-
-
-def zstd(data):
-    return subprocess.run(["zstd"], input=data, capture_output=True, check=True).stdout
-
-
-COMPRESSORS = {"gz": gzip.compress, "bz2": bz2.compress, "zst": zstd, "deflate": zlib.compress}
 
 
 @pytest.fixture
@@ -59,19 +50,6 @@ def test_each_task_reads_the_lines_that_hadoop_gave_it(case, tmp_path):
         b"".join(base64.b64decode(record["line_base64"]) + b"\n" for record in split["records"])
         for split in case["splits"]
     ]
-
-
-@pytest.mark.parametrize("suffix", COMPRESSORS)
-def test_reads_every_member_and_refuses_a_damaged_file(suffix, tmp_path):
-    compress = COMPRESSORS[suffix]
-    path = tmp_path / f"text.{suffix}"
-    whole = compress(TEXT[:1001]) + compress(b"") + compress(TEXT[1001:])
-    path.write_bytes(whole)
-    assert run(path, "cat", "--split-size", 100).stdout == TEXT
-    path.write_bytes(whole[:-9])
-    assert "cut off" in run(path, "cat", status=1).err
-    path.write_bytes(TEXT)
-    assert "not compressed as its name says" in run(path, "cat", status=1).err
 
 
 def test_only_the_first_of_several_bzip2_splits_reads(tmp_path):
@@ -193,6 +171,16 @@ def test_a_writer_that_has_to_be_killed_fails_the_task(text, tmp_path, mapper):
         "run --input a --mapper cat --split-size huge",
         "run --input a --mapper cat --priority urgent",
         "run --input a --mapper cat -D novalue",
+        "run --input a --mapper cat --records 0",
+        "run --input a --mapper cat --combine 1M --stdin raw",
+        "run --input a --mapper cat --stdin none --combine 1M",
+        "run --input a --mapper cat --stdin raw --header skip",
+        "run --input a --mapper cat --compress gzip",
+        "run --input a --mapper cat --combiner cat",
+        "run --range 5-1 --mapper cat",
+        "run --range 1-99999999999 --mapper cat",
+        "run --range 1-5 --input a --mapper cat",
+        "run --each a --mapper cat --records csv",
         "job status",
         "serve --listen nowhere",
     ],
@@ -201,10 +189,10 @@ def test_wrong_usage_is_status_2(arguments):
     assert "--help" in jobtracker(*arguments.split(), status=2).err
 
 
-def test_shows_what_a_successful_job_said_and_warns_of_packed_input(tmp_path):
-    (tmp_path / "a.xz").write_text("x")
+def test_shows_what_a_successful_job_said(tmp_path):
+    (tmp_path / "a").write_text("x")
     result = run(tmp_path, "nosuch | wc -l; echo reporter:counter:g,n,2 >&2")
-    for fact in ("a.xz is read as lines of text", "nosuch: not found", "counter g,n: 2"):
+    for fact in ("nosuch: not found", "counter g,n: 2"):
         assert fact in result.err
 
 

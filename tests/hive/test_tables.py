@@ -4,6 +4,7 @@ import bz2
 import gzip
 import itertools
 import json
+import lzma
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -87,7 +88,7 @@ def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
     for day in ("2014-03-09", "2014-03-10"):
         write(source, rows, "--partition", f"pdate={day}")
     # A job that so much as listed this partition would be refused.
-    (directory_of(metastore, source) / "pdate=2014-03-10/x.snappy").write_text("x")
+    (directory_of(metastore, source) / "pdate=2014-03-10/x.snappy").write_bytes(b"PAR1\x15\x04")
 
     cluster.worker("a")
     job = cluster.json(
@@ -99,7 +100,31 @@ def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
     assert metastore.client.get_partition_names(*target.split("."), -1) == ["pdate=2011-09-24"]
     assert read(target) == [{"click_amt": 7 * i, "pdate": "2011-09-24"} for i in range(100)]
     assert names_in(directory_of(metastore, target)) == ["pdate=2011-09-24"]
-    assert "x.snappy" in jobtracker("table", "read", source, status=1).err
+    assert "x.snappy is a Parquet file" in jobtracker("table", "read", source, status=1).err
+
+
+def test_files_of_any_codec_are_combined_and_sampled_by_partition(metastore, tmp_path):
+    name = create("n:int", "day:int", "--property", "skip.header.line.count=1")
+    hadoop_lz4 = b"\0\0\0\6\0\0\0\7\x60n\n100\n"
+    for day in 1, 2:
+        place = tmp_path / str(day)
+        place.mkdir()
+        (place / "000000_0").write_bytes(lzma.compress(b"n\n7"))
+        (place / "000001_0.lz4").write_bytes(hadoop_lz4)
+        (place / "000002_0._COPYING_").write_text("n\n5")
+        metastore.add_partition(name, [str(day)], place)
+    flags = "run", "--input-table", name, "--mapper", "cat"
+    result = jobtracker(*flags, "--combine", "1M")
+    assert records_in(result) == [{"n": n, "day": day} for day in (1, 2) for n in (7, 100)]
+    assert "2 maps" in result.err and "is left out" in result.err
+    result = jobtracker(*flags, "--reducer", "cat; echo {}", "--reducers", 4, "--total-order")
+    assert records_in(result)[::2] == [{"n": n, "day": day} for n in (100, 7) for day in (1, 2)]
+
+
+def test_a_property_that_hive_would_mistake_makes_no_table():
+    for flag in "--serde-property", "--property":
+        flags = "--columns", "a:int", flag, "field.delim=||"
+        assert "one byte" in jobtracker("table", "create", next(NAMES), *flags, status=1).err
 
 
 def test_the_manuals_walk_through(tmp_path):

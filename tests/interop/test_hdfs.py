@@ -1,5 +1,6 @@
 """Jobs over a real HDFS. Hadoop's own client writes their input and reads their output."""
 
+import gzip
 import http.client
 import http.server
 import json
@@ -32,6 +33,20 @@ def hdfs(tmp_path_factory):
         yield hdfs
     finally:
         hdfs.stop()
+
+
+def test_formats_records_and_groups_are_planned_from_hdfs_too(hdfs, tmp_path):
+    (tmp_path / "deep").mkdir()
+    (tmp_path / "a").write_bytes(gzip.compress(b'"1\n2"\n' * 9000))
+    (tmp_path / "deep/b").write_text('"3\n4"\n' * 40)
+    hdfs.client.fs("-put", tmp_path, "/formats")
+    flags = "run", "--input", "hdfs:///formats/**", "--records", "csv", "--split-size", 58
+
+    def count_lines(*more):
+        return jobtracker(*flags, "--mapper", "wc -l", *more, env=hdfs.environment).out.split()
+
+    assert count_lines() == ["18000", "20", "20", "18", "20", "2"]
+    assert count_lines("--combine", "1M") == ["18080"]
 
 
 def test_a_job_runs_on_its_blocks_and_writes_its_output_there(hdfs, cluster):

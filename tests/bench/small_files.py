@@ -1,0 +1,59 @@
+"""Measures jobs over many small files for docs/performance.md. It judges nothing."""
+
+import gzip
+import os
+import random
+import statistics
+import subprocess
+import time
+
+import pytest
+from harness import BINARY, seconds_of
+
+
+def shell(command):
+    return seconds_of(subprocess.run, command, shell=True, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("lines", [50, 200, 1000])
+def measure_small_gzip_files(cluster, report, lines):
+    cluster.worker("a")
+    files = cluster.directory / "in"
+    files.mkdir()
+    dice = random.Random(1)
+    for number in range(2000):
+        text = "".join(f"2026-01-01 {dice.random()} GET /index.html {i}\n" for i in range(lines))
+        (files / f"{number}.gz").write_bytes(gzip.compress(text.encode()))
+    stored = sum(file.stat().st_size for file in files.iterdir())
+    job = f"--input {files} --mapper 'wc -l' --combine"
+    submit = f"{BINARY} --access {cluster.access} submit --wait"
+    commands = {
+        "zcat": f"zcat {files}/* | wc -l",
+        "submit, 1 task": f"{submit} {job} 64M",
+        "submit, 2 tasks": f"{submit} {job} {stored * 51 // 100}",
+        "run, 1 task": f"{BINARY} run {job} 64M",
+    }
+    # In turns, since the machine's speed drifts.
+    rounds = [[shell(command) for command in commands.values()] for _ in range(15)]
+    medians = [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
+    report(f"2,000 gzip files of {lines} lines and {stored // 2000} bytes:")
+    for name, seconds in zip(commands, medians, strict=True):
+        report(f"  {name}: {seconds:.3f} s, {seconds / medians[0]:.2f} times zcat")
+
+
+def measure_planning_many_files(tmp_path, report):
+    made = 0
+    for count in 10_000, 100_000, 1_000_000:
+        for number in range(made, count):
+            directory = tmp_path / str(number // 1000)
+            directory.mkdir(exist_ok=True)
+            (directory / f"{number}.log").write_text("a line\n")
+        made = count
+        flags = "--input", tmp_path, "--recursive", "--combine", "64M", "--mapper", "wc -l"
+        start = time.monotonic()
+        planner = subprocess.Popen([BINARY, "run", *flags, "--dry-run"], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(planner.pid, 0)
+        assert status == 0
+        report(
+            f"plan {count:,} files: {time.monotonic() - start:.2f} s, {usage.ru_maxrss >> 10} MiB"
+        )
