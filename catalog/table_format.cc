@@ -110,7 +110,7 @@ absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
   return layout;
 }
 
-RecordFormat RecordFormatOf(const TextFormat& format) {
+RecordFormat RowFormatOf(const TextFormat& format) {
   if (!format.only_line_feeds_end_rows) return {};
   return {.kind = RecordFormat::Kind::kDelimited, .delimiter = "\n"};
 }

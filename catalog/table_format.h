@@ -30,7 +30,7 @@ absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
                                         const hive::Storage& storage);
 
 // How the text is cut into rows.
-RecordFormat RecordFormatOf(const TextFormat& format);
+RecordFormat RowFormatOf(const TextFormat& format);
 
 // The partition that has a job's split with this number. Its layout is valid.
 absl::StatusOr<const v1::TableInput::Partition*> PartitionOfSplit(

@@ -27,14 +27,22 @@ bool HasControlBytes(std::string_view head) {
 
 bool HasNul(std::string_view head) { return head.find('\0') != head.npos; }
 
-bool IsCleanText(std::string_view head) {
+bool IsUtf8(std::string_view head) {
   // The head may end inside a character.
   constexpr size_t kLongestCharacter = 4;
   const size_t whole =
       head.size() < kHeadBytes ? head.size() : kHeadBytes - kLongestCharacter;
-  return !HasNul(head) && !HasControlBytes(head) &&
-         ToValidUtf8({head.data(), head.size()})
-             .starts_with(head.substr(0, whole));
+  return ToValidUtf8({head.data(), head.size()})
+      .starts_with(head.substr(0, whole));
+}
+
+bool IsNotText(std::string_view head) {
+  return HasNul(head) || HasControlBytes(head) || !IsUtf8(head);
+}
+
+// Text in any 8-bit character set has at most one of these two.
+bool IsBinary(std::string_view head) {
+  return HasControlBytes(head) && !IsUtf8(head);
 }
 
 bool IsBzip2(std::string_view head) {
@@ -62,11 +70,13 @@ bool HasZlibHeader(std::string_view head) {
          (head[0] * 256 + static_cast<uint8_t>(head[1])) % 31 == 0;
 }
 
-// Text can start with two bytes that are a zlib header, such as "x^".
+// Text can start with two bytes that are a zlib header, such as "x^", or "x"
+// and Hive's delimiter. Nearly all zlib files start with "x".
 bool IsZlib(std::string_view head) {
-  return HasZlibHeader(head) &&
-         (head[1] == '\x9c' || head[1] == '\xda' || HasControlBytes(head) ||
-          (HasNul(head) && head[1] == '\x01'));
+  if (!HasZlibHeader(head)) return false;
+  if (head[0] != 'x') return IsBinary(head);
+  return head[1] == '\x01' ? HasControlBytes(head) || HasNul(head)
+                           : IsNotText(head);
 }
 
 // Hadoop's blocks have no signature. The first gives its own length, and then
@@ -78,6 +88,11 @@ bool IsLikeHadoopBlocks(std::string_view head) {
   const int64_t chunk = reader.ReadInt();
   return reader.ok() && block > 0 && chunk > 0 && chunk < 1 << 24 &&
          chunk <= block + block / 6 + 32;
+}
+
+// Unlike text that merely starts with a few NULs.
+bool IsHadoopBlocks(std::string_view head) {
+  return IsLikeHadoopBlocks(head) && (HasControlBytes(head) || !IsUtf8(head));
 }
 
 // Text in 8 bits can start with the bytes of a byte order mark too. It shows by
@@ -118,8 +133,6 @@ bool IsPdf(std::string_view head) {
   return head.size() > 6 && absl::ascii_isdigit(head[5]) && head[6] == '.';
 }
 
-bool IsNotText(std::string_view head) { return !IsCleanText(head); }
-
 // The first row that fits a file gives its format.
 struct Row {
   FileFormat format;
@@ -145,6 +158,8 @@ constexpr FileFormat kUtf32 = {"UTF-32", kEncoded, Codec::kUtf32};
 constexpr FileFormat kLzo = {"compressed with LZO"};
 constexpr FileFormat kZip = {"a zip archive, or an Office file"};
 constexpr FileFormat kTiff = {"a TIFF image"};
+constexpr FileFormat kFalseMark = {"8-bit text after the mark of UTF-16",
+                                   kDoubtfulText};
 constexpr FileFormat kDamaged = {"damaged, or not compressed as its name says"};
 
 constexpr auto kRows = std::to_array<Row>({
@@ -154,14 +169,14 @@ constexpr auto kRows = std::to_array<Row>({
     {kXz,
      "\xfd"
      "7zXZ"},
-    {{"LZMA", kEncoded, Codec::kXz}, "\x5d\0\0"sv, nullptr, ".lzma"},
+    {{"LZMA", kEncoded, Codec::kXz}, "", HasNul, ".lzma"},
     {{"like LZMA", kEncoded, Codec::kXz, true}, "\x5d\0\0"sv},
     {{"lzip", kEncoded, Codec::kXz}, "LZIP\x01", HasControlBytes},
     {kLz4, "\x04\x22\x4d\x18"},
     {kLz4, "", IsLz4AfterSkippableFrame},
     {kZstd, "", IsSkippableFrame},
     {{"Snappy", kEncoded, Codec::kSnappyFrames}, "\xff\x06\0\0sNaPpY"sv},
-    {kDeflate, "x", IsZlib},
+    {kDeflate, "", IsZlib},
     {kDeflate, "", HasZlibHeader, ".deflate"},
     {kUtf32, "\xff\xfe\0\0"sv},
     {kUtf32, "\0\0\xfe\xff"sv},
@@ -205,6 +220,7 @@ constexpr auto kRows = std::to_array<Row>({
      "\x7f"
      "ELF"},
 
+    {kHadoop, "", IsHadoopBlocks},
     {kHadoop, "", IsLikeHadoopBlocks, ".snappy"},
     {kHadoop, "", IsLikeHadoopBlocks, ".lz4"},
     {{"like Hadoop's Snappy or LZ4", kEncoded, Codec::kHadoopBlocks, true},
@@ -213,11 +229,12 @@ constexpr auto kRows = std::to_array<Row>({
     {{"UTF-16 with no byte order mark", kNotLines, Codec::kNone, true},
      "",
      IsUtf16WithoutMark},
+    {{"binary data of no known format", kDoubtfulText}, "", IsBinary},
     {{"binary data, or text with NULs", kDoubtfulText, Codec::kNone, true},
      "",
      HasNul},
-    {{"marked as UTF-16, but has 8-bit lines", kDoubtfulText}, "\xff\xfe"},
-    {{"marked as UTF-16, but has 8-bit lines", kDoubtfulText}, "\xfe\xff"},
+    {kFalseMark, "\xff\xfe"},
+    {kFalseMark, "\xfe\xff"},
 });
 
 // What names promise, with the signature that such a file would start with.
@@ -255,7 +272,7 @@ const FileFormat& DetectFormat(absl::string_view head, absl::string_view path) {
   if (!format.is_plain() || promise == nullptr) return format;
   // A download is often unpacked on its way, and keeps its name.
   const bool is_cut_off = promise->signature.starts_with(bytes);
-  return IsCleanText(bytes) && !is_cut_off ? kPlain : kDamaged;
+  return IsNotText(bytes) || is_cut_off ? kDamaged : kPlain;
 }
 
 const FileFormat& FormatForJob(const FileFormat& format,
@@ -275,6 +292,11 @@ const FileFormat* FindFormat(absl::string_view name) {
   const auto* row = std::ranges::find(
       kRows, name, [](const Row& next) { return next.format.name; });
   return row == kRows.end() ? nullptr : &row->format;
+}
+
+std::string DescribeDoubt(const FileFormat& format) {
+  return absl::StrCat("is read as lines, but holds ", format.name,
+                      "; see --stdin raw and --records nul");
 }
 
 absl::Status NotLinesError(absl::string_view path, const FileFormat& format) {

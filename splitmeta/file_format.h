@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
@@ -43,7 +44,7 @@ struct FileFormat {
     return kind == Kind::kText || kind == Kind::kDoubtfulText;
   }
 
-  // Completes "the file is ...". DataService sends it, so it must not change.
+  // Completes "the file is ...". It is unique, and DataService sends it.
   absl::string_view name;
   Kind kind = Kind::kNotLines;
   Codec codec = Codec::kNone;
@@ -64,6 +65,9 @@ const FileFormat& GuessFormat(absl::string_view path);
 
 // Null if no format has this name.
 const FileFormat* FindFormat(absl::string_view name);
+
+// The warning for a file of kDoubtfulText, after its path.
+std::string DescribeDoubt(const FileFormat& format);
 
 // Refuses a file that is not lines, and names the flags that would read it.
 absl::Status NotLinesError(absl::string_view path, const FileFormat& format);

@@ -289,7 +289,7 @@ absl::Status ReadTable(const TableFlags& flags) {
   RETURN_IF_ERROR(ApplyDefinitions(flags.definitions, conf));
   // The keys mean what they would to a job that reads the table.
   v1::JobSpec job;
-  RETURN_IF_ERROR(ReadCommandKeys(conf, job));
+  RETURN_IF_ERROR(ReadCommandKeys(conf, PrintWarning, job));
   InputRequest input = {.whole_files = true, .warn = PrintWarning};
   ASSIGN_OR_RETURN(input.records, RecordFormatOf(job.command()));
   const auto file_systems = MakeFileSystems(conf, nullptr);
@@ -350,13 +350,12 @@ absl::Status DecodeTable(const LayoutFlags& flags) {
     PrintWarning(problem);
   }
   RecordStream records(format, format.columns, {});
-  return ForEachBlock(RecordFormatOf(format),
-                      [&records](absl::string_view block) -> absl::Status {
-                        ASSIGN_OR_RETURN(const absl::string_view json,
-                                         records.Decode(block));
-                        PrintBytes(json);
-                        return absl::OkStatus();
-                      });
+  return ForEachBlock(
+      RowFormatOf(format), [&records](absl::string_view block) -> absl::Status {
+        ASSIGN_OR_RETURN(const absl::string_view json, records.Decode(block));
+        PrintBytes(json);
+        return absl::OkStatus();
+      });
 }
 
 }  // namespace jobtracker::cli

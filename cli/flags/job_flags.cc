@@ -113,8 +113,8 @@ void AddReadingFlags(CLI::App& command, v1::CommandJob& job) {
     std::vector<const char*> excluded;
     if (mode == Command::STDIN_NONE) excluded = {"--combine"};
     if (mode == Command::STDIN_RAW) {
-      excluded = {"--combine", "--header", "--input-table", "--records",
-                  "--split-size"};
+      excluded = {"--combine",    "--header", "--input-table", "--records",
+                  "--split-size", "--range",  "--each"};
     }
     for (const char* name : excluded) {
       if (command.count(name) == 0) continue;
@@ -133,6 +133,8 @@ void AddReadingFlags(CLI::App& command, v1::CommandJob& job) {
       .add_option_function<std::string>(
           "--records",
           [&job](const std::string& text) {
+            // Lines are the default, which any worker can read.
+            if (text == "lines" || text == "1") return;
             *job.mutable_records() = ParseRecords(text).value_or(v1::Records());
           },
           "What a split never cuts: a line, a CSV record, text up to a NUL, or "

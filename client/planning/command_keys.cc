@@ -179,12 +179,18 @@ absl::Status ReadSortKeys(const JobConf& conf, v1::CommandJob& command) {
 
 }  // namespace
 
-absl::Status ReadCommandKeys(const JobConf& conf, v1::JobSpec& spec) {
+absl::Status ReadCommandKeys(const JobConf& conf, const WarningSink& warn,
+                             v1::JobSpec& spec) {
   v1::CommandJob& command = *spec.mutable_command();
   RETURN_IF_ERROR(RefuseUnsupportedKeys(conf));
   RETURN_IF_ERROR(conf.GetBool(keys::kNonZeroExitFails, true).status());
   RETURN_IF_ERROR(ReadRecordDelimiter(conf, command));
-  RETURN_IF_ERROR(ReadCompression(conf, command));
+  if (!spec.output().empty()) {
+    RETURN_IF_ERROR(ReadCompression(conf, command));
+  } else if (conf.GetBool(keys::kCompressOutput, false).value_or(true)) {
+    warn(
+        absl::StrCat(keys::kCompressOutput, " has no effect without --output"));
+  }
   if (spec.reduce_count() > 0) return ReadSortKeys(conf, command);
   if (!command.combiner().empty() || command.total_order()) {
     return Invalid("--combiner and --total-order need at least one reduce");
@@ -193,7 +199,7 @@ absl::Status ReadCommandKeys(const JobConf& conf, v1::JobSpec& spec) {
        {keys::kComparatorOptions, keys::kPartitionerOptions,
         keys::kPartitionFields}) {
     if (conf.Get(key).value_or("").empty()) continue;
-    return conf.Reject(key, "needs --reducer; to only sort, use cat");
+    warn(absl::StrCat(key, " has no effect without --reducer"));
   }
   return absl::OkStatus();
 }

@@ -5,13 +5,17 @@
 #define CLIENT_PLANNING_COMMAND_KEYS_H_
 
 #include "absl/status/status.h"
+#include "client/planning/input_request.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/job_conf.h"
 
 namespace jobtracker {
 
-// `spec` has its number of reduces, and its command as the flags give it.
-absl::Status ReadCommandKeys(const JobConf& conf, v1::JobSpec& spec);
+// `spec` has its number of reduces, its output if that is a directory, and its
+// command as the flags give it. `warn` hears of keys that have nothing to act
+// on.
+absl::Status ReadCommandKeys(const JobConf& conf, const WarningSink& warn,
+                             v1::JobSpec& spec);
 
 }  // namespace jobtracker
 

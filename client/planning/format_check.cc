@@ -38,9 +38,7 @@ absl::Status FormatCheck::Add(const FileRange& range) {
       break;
     case FileFormat::Kind::kDoubtfulText:
       if (range.start > 0) break;
-      doubtful_.Add(range.path,
-                    absl::StrCat("is read as lines, but is ", format.name,
-                                 "; see --stdin raw and --records nul"));
+      doubtful_.Add(range.path, DescribeDoubt(format));
       break;
     case FileFormat::Kind::kEncoded:
       is_start_read_[range.path] |= range.start == 0;
@@ -95,10 +93,7 @@ absl::Status FormatCheck::LookInside(const FileRange& range) {
                      Decode(std::move(stored), range.path, nul_ends_records_));
     needs_new_worker_ |= file.layers > 1;
     if (file.format->kind == FileFormat::Kind::kDoubtfulText) {
-      doubtful_.Add(
-          range.path,
-          absl::StrCat("is read as lines, but holds ", file.format->name,
-                       "; see --stdin raw and --records nul"));
+      doubtful_.Add(range.path, DescribeDoubt(*file.format));
     }
     return absl::OkStatus();
   }();

@@ -44,7 +44,7 @@ class FormatCheck {
   std::pair<std::string, const FileFormat*> last_staged_;
   // The endings of the names of the files that were looked inside.
   std::set<std::string> opened_kinds_;
-  // Of the encoded files that splits cut: whether one starts at offset 0.
+  // For each encoded file: whether a split starts at its offset 0.
   std::map<std::string, bool> is_start_read_;
 };
 

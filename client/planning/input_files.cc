@@ -7,6 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
+#include "absl/hash/hash.h"
 #include "absl/status/status.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -15,6 +17,7 @@
 #include "client/planning/file_tally.h"
 #include "storage/file_system.h"
 #include "storage/find.h"
+#include "storage/glob.h"
 
 namespace jobtracker {
 namespace {
@@ -50,14 +53,28 @@ absl::StatusOr<std::string> ResolveOpenFile(const std::string& input) {
                  "use --each");
 }
 
-// Find lets parts pass that are asked for by name.
+// The directories that a glob looks into and that a job may be writing. The
+// glob need not have matched anything there yet.
+void FindMarkedDirectories(FileSystem& fs, const std::string& glob,
+                           std::set<std::string>& directories) {
+  const FindOptions options = {.purpose = FindPurpose::kListing,
+                               .skip_missing_host = [](const absl::Status&) {}};
+  // If it fails, so has or will the search for the input itself.
+  fs.Find(glob.substr(0, glob.rfind('/') + 1) + "{_temporary,.job_*}", options,
+          [&directories](const FoundFile& mark) {
+            const size_t temporary = mark.path.rfind("/_temporary/");
+            directories.insert(
+                mark.path.substr(0, std::min(temporary, mark.path.rfind('/'))));
+            return absl::OkStatus();
+          })
+      .IgnoreError();
+}
+
+// Find refuses only a whole directory, and lets files pass that are asked for
+// by name.
 void WarnOfUnfinishedOutputs(FileSystems& file_systems,
-                             const std::vector<InputFile>& files,
+                             const std::set<std::string>& directories,
                              const WarningSink& warn) {
-  std::set<std::string> directories;
-  for (const InputFile& file : files) {
-    if (NamesPart(file.path)) directories.insert(ParentOf(file.path));
-  }
   FileTally unfinished;
   for (const std::string& directory : directories) {
     const absl::StatusOr<FileSystem*> fs = file_systems.For(directory);
@@ -71,6 +88,71 @@ void WarnOfUnfinishedOutputs(FileSystems& file_systems,
   }
   unfinished.Report(warn);
 }
+
+class InputLister {
+ public:
+  explicit InputLister(const FindOptions& options) : options_(options) {}
+
+  absl::Status List(FileSystem& fs, const std::string& input) {
+    seen_.clear();
+    RETURN_IF_ERROR(fs.Find(input, options_, [&](FoundFile found) {
+      Add(std::move(found), input);
+      return absl::OkStatus();
+    }));
+    if (IsGlob(input)) FindMarkedDirectories(fs, input, possible_outputs_);
+    return absl::OkStatus();
+  }
+
+  std::vector<InputFile> Finish(FileSystems& file_systems,
+                                const WarningSink& warn) && {
+    for (const FileTally* tally : {&left_out_, &doubtful_, &repeated_}) {
+      tally->Report(warn);
+    }
+    WarnOfUnfinishedOutputs(file_systems, possible_outputs_, warn);
+    return std::move(files_);
+  }
+
+ private:
+  void Add(FoundFile found, const std::string& input) {
+    const std::string& path = found.path;
+    if (absl::EndsWith(path, kUploadSuffix)) {
+      left_out_.Add(path, "is still being uploaded, and is left out");
+      return;
+    }
+    if (MayBeUpload(path) && BaseName(input) != BaseName(path)) {
+      doubtful_.Add(path,
+                    "is read, but is named like a file that is still being "
+                    "written");
+    }
+    const FileIdentity& id = found.identity;
+    if (id.inode != 0 && id.length > 0 &&
+        !seen_
+             .insert(absl::HashOf(Path(path).authority(), id.inode, id.length,
+                                  id.modified_time_ns))
+             .second) {
+      repeated_.Add(path, "is read twice, since a link leads to it too");
+    }
+    if (NamesPart(path)) possible_outputs_.insert(ParentOf(path));
+
+    InputFile& file =
+        files_.emplace_back(InputFile{.path = std::move(found.path),
+                                      .length = found.status.length,
+                                      .block_size = found.status.block_size,
+                                      .identity = id});
+    for (FileBlock& block : found.blocks) {
+      file.blocks.push_back({block.offset, std::move(block.hosts)});
+    }
+  }
+
+  const FindOptions& options_;
+  std::vector<InputFile> files_;
+  // Hashes of the identities of the files of one input.
+  absl::flat_hash_set<size_t> seen_;
+  std::set<std::string> possible_outputs_;
+  FileTally left_out_;
+  FileTally doubtful_;
+  FileTally repeated_;
+};
 
 absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
                                              const std::string& path) {
@@ -89,38 +171,14 @@ std::string WarnOfSkippedHost(const absl::Status& why) {
 absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
     const FindOptions& options, const WarningSink& warn) {
-  std::vector<InputFile> files;
-  FileTally left_out;
-  FileTally doubtful;
+  InputLister lister(options);
   for (const std::string& given : inputs) {
     if (given.empty()) return Invalid("an input path is empty");
     ASSIGN_OR_RETURN(const std::string input, ResolveOpenFile(given));
     ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(input));
-    RETURN_IF_ERROR(fs->Find(input, options, [&](FoundFile found) {
-      if (absl::EndsWith(found.path, kUploadSuffix)) {
-        left_out.Add(found.path, "is still being uploaded, and is left out");
-        return absl::OkStatus();
-      }
-      if (MayBeUpload(found.path) && BaseName(input) != BaseName(found.path)) {
-        doubtful.Add(found.path,
-                     "is read, but is named like a file that is still being "
-                     "written");
-      }
-      InputFile& file =
-          files.emplace_back(InputFile{.path = std::move(found.path),
-                                       .length = found.status.length,
-                                       .block_size = found.status.block_size,
-                                       .identity = found.identity});
-      for (FileBlock& block : found.blocks) {
-        file.blocks.push_back({block.offset, std::move(block.hosts)});
-      }
-      return absl::OkStatus();
-    }));
+    RETURN_IF_ERROR(lister.List(*fs, input));
   }
-  left_out.Report(warn);
-  doubtful.Report(warn);
-  WarnOfUnfinishedOutputs(file_systems, files, warn);
-  return files;
+  return std::move(lister).Finish(file_systems, warn);
 }
 
 void FindFormats(FileSystems& file_systems, const RecordFormat& records,

@@ -177,18 +177,14 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
   // A Java job ships its job.xml, with a thousand keys, so only -D goes here.
   RETURN_IF_ERROR(
       AddProperties(request.is_java() ? definitions : conf, job.spec));
-  if (!request.is_java()) {
-    *job.spec.mutable_command() = request.command;
-    RETURN_IF_ERROR(ReadCommandKeys(conf, job.spec));
-    if (job.spec.reduce_count() > 0) job.spec.set_runner(kStreamingRunner);
-    if (job.spec.command().compression() != v1::CommandJob::COMPRESSION_NONE &&
-        request.output.empty()) {
-      return Invalid("only an --output can be compressed");
-    }
-  }
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
                      CheckOutput(*job.file_systems, request.output));
+  }
+  if (!request.is_java()) {
+    *job.spec.mutable_command() = request.command;
+    RETURN_IF_ERROR(ReadCommandKeys(conf, job.warning_sink(), job.spec));
+    if (job.spec.reduce_count() > 0) job.spec.set_runner(kStreamingRunner);
   }
   if (!request.tables.output.empty()) {
     v1::TableOutput& table =

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -49,6 +50,10 @@ struct JobRequest {
 };
 
 struct PreparedJob {
+  WarningSink warning_sink() {
+    return [this](std::string text) { warnings.push_back(std::move(text)); };
+  }
+
   v1::JobSpec spec;
   SplitFiles splits;
   // The path of each of `spec.files` but the one that holds `table_input`.

@@ -26,12 +26,36 @@ using Command = v1::CommandJob;
 
 // Whether a worker of release 0.1 would overlook something that it asks for.
 bool NeedsRecordsRunner(const Command& command) {
+  std::vector<const google::protobuf::FieldDescriptor*> set_fields;
+  Command::GetReflection()->ListFields(command, &set_fields);
   return command.stdin_mode() == Command::STDIN_RAW ||
-         command.records().kind() != v1::Records::KIND_LINES ||
-         command.records().lines() > 1 || command.combines_files() ||
-         !command.combiner().empty() || !command.comparator_options().empty() ||
-         !command.partitioner_options().empty() || command.total_order() ||
-         command.compression() != Command::COMPRESSION_NONE;
+         std::ranges::any_of(set_fields, [](const auto* field) {
+           return field->number() >= Command::kRecordsFieldNumber;
+         });
+}
+
+bool NamesInputVariable(absl::string_view code) {
+  return absl::StrContains(code, "map_input_") ||
+         absl::StrContains(code, "jobtracker_input_");
+}
+
+// A task with many files has no variable that names its file.
+absl::Status CheckMapperCanCombine(const JobRequest& request,
+                                   const WarningSink& warn) {
+  constexpr size_t kLargestScript = 1 << 20;
+  constexpr const char* kProblem =
+      " uses a variable that names the task's file, and with --combine a task "
+      "has many files and no such variable";
+  if (NamesInputVariable(request.command.mapper())) {
+    return Invalid("the mapper", kProblem);
+  }
+  for (const std::string& path : request.files) {
+    if (NamesInputVariable(
+            LocalFileSystem().ReadAll(path, kLargestScript).value_or(""))) {
+      warn(path + kProblem);
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status CheckIsWholeFile(const FileRange& range) {
@@ -88,6 +112,10 @@ class SplitAdder {
 
   absl::Status AddItems() {
     needs_new_worker_ = true;
+    if (command().has_records()) {
+      return conf_.Reject(keys::kRecordDelimiter,
+                          "does not go with --range or --each");
+    }
     if (request_.range) {
       job_.splits = PlanNumbers(*request_.range);
       return absl::OkStatus();
@@ -246,16 +274,9 @@ absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
   input.whole_files |= command.stdin_mode() == Command::STDIN_RAW;
   input.combine.may_mix_hosts = !request.pin;
   input.combine.rack_of = RacksFrom(tracker);
-  input.warn = [&job](std::string text) {
-    job.warnings.push_back(std::move(text));
-  };
+  input.warn = job.warning_sink();
   if (input.combine.size > 0) {
-    if (absl::StrContains(command.mapper(), "map_input_") ||
-        absl::StrContains(command.mapper(), "jobtracker_input_")) {
-      return Invalid(
-          "the mapper uses a variable that names its file, and with --combine "
-          "it has many files");
-    }
+    RETURN_IF_ERROR(CheckMapperCanCombine(request, input.warn));
     job.spec.mutable_command()->set_combines_files(true);
   }
   return SplitAdder(request, conf, std::move(input), job).Run();

@@ -44,6 +44,7 @@ constexpr auto kRefused = std::to_array<RefusedKeys>({
      "mapreduce.input.fileinputformat.split.minsize.per.rack "
      "mapred.min.split.size.per.node mapred.min.split.size.per.rack",
      "0 1", "see --combine"},
+    {"fs.local.block.size", "", "use --split-size"},
     {"mapreduce.input.keyvaluelinerecordreader.key.value.separator "
      "key.value.separator.in.input.line stream.map.input.field.separator",
      "\t \\t", "a mapper gets lines as they are"},

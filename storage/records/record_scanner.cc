@@ -79,16 +79,18 @@ size_t RecordScanner::FindCsvLineBreak(absl::string_view bytes) {
       case '\n':
       case '\r':
         csv_ = Csv::kFieldStart;
+        last_separator_ = 0;
         return i;
       case ',':
       case ';':
       case '\t':
       case '|':
         csv_ = Csv::kFieldStart;
+        last_separator_ = bytes[i];
         break;
       case '"':
         has_stray_quote_ |= csv_ == Csv::kInField;
-        if (csv_ != Csv::kInField) csv_ = Csv::kInQuotes;
+        if (csv_ != Csv::kInField) OpenQuotes();
         break;
       default:
         has_stray_quote_ |= csv_ == Csv::kAfterQuote;
@@ -96,6 +98,14 @@ size_t RecordScanner::FindCsvLineBreak(absl::string_view bytes) {
     }
   }
   return kNoEnd;
+}
+
+// A file has one separator, so if quotes follow two, some of them are stray.
+void RecordScanner::OpenQuotes() {
+  csv_ = Csv::kInQuotes;
+  if (last_separator_ == 0) return;
+  has_stray_quote_ |= separator_ != 0 && separator_ != last_separator_;
+  separator_ = last_separator_;
 }
 
 size_t RecordScanner::FindDelimiterEnd(absl::string_view bytes) {

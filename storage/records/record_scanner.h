@@ -59,6 +59,7 @@ class RecordScanner {
   size_t FindLineEnd(absl::string_view bytes);
   // The index of the first CR or LF that ends a line, or kNoEnd.
   size_t FindCsvLineBreak(absl::string_view bytes);
+  void OpenQuotes();
   size_t FindDelimiterEnd(absl::string_view bytes);
 
   const RecordFormat& format_;
@@ -66,6 +67,10 @@ class RecordScanner {
   int64_t lines_in_record_ = 0;
   Csv csv_ = Csv::kFieldStart;
   bool has_stray_quote_ = false;
+  // The separator before this field, and the one that has come before quoted
+  // fields so far. Each is NUL if there is none.
+  char last_separator_ = 0;
+  char separator_ = 0;
   // The last bytes, in which a delimiter may have begun.
   std::string tail_;
 };

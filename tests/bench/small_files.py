@@ -42,12 +42,16 @@ def measure_small_gzip_files(cluster, report, lines):
 
 
 def measure_planning_many_files(tmp_path, report):
+    # Hard links to a few files, so that every count finds all of them in the page cache.
+    originals = [tmp_path / f"_{number}.log" for number in range(1000)]
+    for original in originals:
+        original.write_text("a line\n")
     made = 0
     for count in 10_000, 100_000, 1_000_000:
-        for number in range(made, count):
-            directory = tmp_path / str(number // 1000)
-            directory.mkdir(exist_ok=True)
-            (directory / f"{number}.log").write_text("a line\n")
+        for number in range(made // 1000, count // 1000):
+            (tmp_path / str(number)).mkdir()
+            for original in originals:
+                os.link(original, tmp_path / str(number) / original.name[1:])
         made = count
         flags = "--input", tmp_path, "--recursive", "--combine", "64M", "--mapper", "wc -l"
         start = time.monotonic()

@@ -122,6 +122,15 @@ def test_a_task_refuses_what_planning_did_not_look_inside(tmp_path):
     assert "b.gz is a Parquet file" in result.err and "4 times" not in result.err
 
 
+def test_binary_data_of_no_known_format_gets_a_warning(tmp_path):
+    noise = b"?" + random.Random(1).randbytes(3000).replace(b"\0", b"")
+    (tmp_path / "a.gz").write_bytes(gzip.compress(TEXT))
+    (tmp_path / "b.gz").write_bytes(gzip.compress(noise))
+    (tmp_path / "c").write_bytes(noise)
+    warnings = run(tmp_path, "wc -l").err
+    assert "b.gz is read as lines, but holds binary" in warnings and "c is read as" in warnings
+
+
 @pytest.mark.parametrize("compress", ["zstd --long=30", "xz --lzma2=dict=200MiB,mf=hc3"])
 def test_a_window_over_the_limit_is_named(compress, tmp_path):
     (tmp_path / "a").write_bytes(tool(compress)(TEXT))

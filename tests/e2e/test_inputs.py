@@ -28,6 +28,8 @@ def test_combining_keeps_files_in_order_and_their_records_apart(tmp_path):
     short = run(tmp_path, "cat", "--combine", 600, "--records", 2, status=1)
     assert "ends with a record of 1 line, not 2" in short.err
     assert "many files" in run(tmp_path, "echo $map_input_file", "--combine", 9, status=1).err
+    shipped = "--file", __file__, "--combine", "1M"
+    assert "no such variable" in run(tmp_path, "cat", *shipped, "--dry-run").err
     assert "map_input" not in run(tmp_path, "env", "--combine", "1M", "--name", "n").out
 
 

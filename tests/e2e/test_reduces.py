@@ -118,6 +118,7 @@ def test_run_prints_the_reducers_output(tmp_path):
     assert "_r_000000 failed 4 times" in failed.err and "oops" in failed.err
     jobtracker(*flags, "--reducers", 2, status=2)
     assert "needs --reducer" in jobtracker(*flags, "-D", "mapred.reduce.tasks=2", status=1).err
+    assert "no effect" in jobtracker(*flags, "-D", "mapred.output.compress=true").err
     (tmp_path / "empty").mkdir()
     flags = "run", "--input", tmp_path / "empty", "--mapper", "cat", "--reducer", "wc -l"
     assert jobtracker(*flags, "--reducers", 2).out == "0\n0\n"

@@ -28,6 +28,7 @@ TEST(DetectFormat, TakesNoTextForAFormatThatItStartsLike) {
                             "BZh",
                             "BZh9 is",
                             "x^2 + 1",
+                            "x\u06a9",
                             "x\x01y",
                             "Obj\x01y",
                             "RIFF raff",
@@ -59,6 +60,12 @@ TEST(DetectFormat, GoesByTheNameOnlyForDamage) {
     EXPECT_THAT(FormatName(head, path), ::testing::HasSubstr("damaged"))
         << path;
   }
+}
+
+TEST(DetectFormat, NeedsNoNulToSeeThatAFileIsBinary) {
+  EXPECT_EQ(FormatName("x^\x33\xe4\x02"), "zlib");
+  EXPECT_EQ(FormatName("\x68\x81\x1d\xc9\x11"), "zlib");
+  EXPECT_EQ(FormatName("Salted__\x17\xc9"), "binary data of no known format");
 }
 
 TEST(DetectFormat, TellsUtf16FromRecordsThatEndInNul) {

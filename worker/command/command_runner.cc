@@ -89,7 +89,10 @@ class CommandRunner final : public TaskRunner {
           status,
           absl::StrCat(status.message(), "\ninput: ", Describe(options.split)));
     }
-    if (input != nullptr) command.Count("MAP_INPUT_RECORDS", input->lines());
+    if (input != nullptr) {
+      command.Count("MAP_INPUT_RECORDS", input->lines());
+      if (!input->warning().empty()) command.Warn(input->warning());
+    }
     if (!attempt_.feeds_reduces()) {
       command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
     }

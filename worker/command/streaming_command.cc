@@ -88,6 +88,10 @@ absl::Status StreamingCommand::Print(absl::string_view text) {
   return stdout_log_.KeepAsOutput();
 }
 
+void StreamingCommand::Warn(absl::string_view text) {
+  stderr_log_.Append(absl::StrCat("warning: ", text, "\n"));
+}
+
 void StreamingCommand::Count(const char* name, int64_t value) {
   own_counters_[{"org.apache.hadoop.mapreduce.TaskCounter", name}] = value;
 }

@@ -44,6 +44,9 @@ class StreamingCommand {
   // Makes `text` the attempt's standard output, which is kept with its logs.
   absl::Status Print(absl::string_view text);
 
+  // Adds a line to the attempt's log.
+  void Warn(absl::string_view text);
+
   // Of the last command.
   int64_t output_bytes() const { return output_bytes_; }
   // Sets one of Hadoop's TaskCounters.

@@ -119,6 +119,10 @@ absl::Status SplitInput::Open(const Part& part) {
     ASSIGN_OR_RETURN(DecodedFile file, Decode(std::move(in), range.path,
                                               options_.records.ends_in_nul()));
     in = std::move(file.text);
+    if (file.layers > 0 &&
+        file.format->kind == FileFormat::Kind::kDoubtfulText) {
+      warning_ = absl::StrCat(range.path, " ", DescribeDoubt(*file.format));
+    }
     if (file.layers > 0 && !part.is_header) records.end = INT64_MAX;
   }
   if (buffer_ == nullptr) buffer_ = std::make_unique_for_overwrite<Buffer>();

@@ -39,6 +39,7 @@ class SplitInput final : public TaskInput {
   // By the bytes as they are stored.
   double progress() const override;
   int64_t lines() const override { return records_; }
+  std::string warning() const override { return warning_; }
 
  private:
   using Buffer = std::array<char, 128 << 10>;
@@ -77,6 +78,7 @@ class SplitInput final : public TaskInput {
   // How far into its file the open part has read.
   int64_t position_ = 0;
   int64_t records_ = 0;
+  std::string warning_;
 };
 
 }  // namespace jobtracker

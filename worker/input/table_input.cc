@@ -50,7 +50,7 @@ absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
       format.is_splittable() && std::exchange(format.header_lines, 0) == 1;
   const SplitInput::Options options = {
       skips_line ? v1::CommandJob::HEADER_SKIP : v1::CommandJob::HEADER_NONE,
-      RecordFormatOf(format)};
+      RowFormatOf(format)};
   return std::make_unique<TableSplit>(
       std::make_unique<SplitInput>(opener, ranges, options),
       std::make_unique<RecordStream>(

@@ -2,6 +2,7 @@
 #define WORKER_INPUT_TASK_INPUT_H_
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -18,6 +19,8 @@ class TaskInput {
   // From 0 to 1.
   virtual double progress() const = 0;
   virtual int64_t lines() const = 0;
+  // Of something that it has read, and that planning may not have seen.
+  virtual std::string warning() const { return ""; }
 };
 
 }  // namespace jobtracker

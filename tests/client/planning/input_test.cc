@@ -89,6 +89,25 @@ TEST_F(InputTest, SaysSoIfFilesMayBeIncomplete) {
   }
 }
 
+TEST_F(InputTest, WarnsOfAnOutputThatAGlobFindsNothingInYet) {
+  for (const char* name :
+       {"o/1/part-00000", "o/1/_SUCCESS", "o/2/_temporary/x"}) {
+    scratch.Write(name, "x");
+  }
+  for (const char* pattern : {"o/*/part-*", "o/*/*", "o/**/part-*"}) {
+    EXPECT_THAT(Must(List({pattern})), ElementsAre("o/1/part-00000"));
+    EXPECT_THAT(std::exchange(warnings, {}),
+                ElementsAre(HasSubstr("o/2 is the output")));
+  }
+}
+
+TEST_F(InputTest, WarnsOfFilesThatALinkRepeats) {
+  scratch.Write("d/2024/a", "x");
+  std::filesystem::create_directory_symlink("2024", scratch.Path("d/latest"));
+  EXPECT_THAT(Must(List({"d"}, true)), ElementsAre("d/2024/a", "d/latest/a"));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("latest/a is read twice")));
+}
+
 TEST_F(InputTest, ManifestReadsTheSameAsPeopleSaveIt) {
   const std::string path = scratch.Write("data", "0123456789");
   const std::string first =

@@ -175,9 +175,10 @@ TEST(FindRecordStarts, GuessesAtNoCsvThatParsersCouldDisagreeOn) {
                                  {RecordKind::kCsv}, {}))
         .has_value();
   };
-  EXPECT_TRUE(is_known("\xEF\xBB\xBF\"a\n\";\"b\"\"\"\t\"\"\n"));
+  EXPECT_TRUE(is_known("\xEF\xBB\xBF\"a\n\";\"b\"\"\";\"\"\n"));
   EXPECT_FALSE(is_known("5\" disk,b\n"));
   EXPECT_FALSE(is_known("\"a \\\"b\\\" c\"\n"));
+  EXPECT_FALSE(is_known("1,size;\"\n2,\"\nfoo,\"\n3,x;\"\n"));
   EXPECT_FALSE(is_known("a,\"cut off"));
 }
 
