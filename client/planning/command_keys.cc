@@ -182,7 +182,7 @@ absl::Status ReadSortKeys(const JobConf& conf, v1::CommandJob& command) {
 absl::Status ReadCommandKeys(const JobConf& conf, const WarningSink& warn,
                              v1::JobSpec& spec) {
   v1::CommandJob& command = *spec.mutable_command();
-  RETURN_IF_ERROR(RefuseUnsupportedKeys(conf));
+  RETURN_IF_ERROR(RefuseUnsupportedKeys(conf, warn));
   RETURN_IF_ERROR(conf.GetBool(keys::kNonZeroExitFails, true).status());
   RETURN_IF_ERROR(ReadRecordDelimiter(conf, command));
   if (!spec.output().empty()) {
@@ -190,6 +190,9 @@ absl::Status ReadCommandKeys(const JobConf& conf, const WarningSink& warn,
   } else if (conf.GetBool(keys::kCompressOutput, false).value_or(true)) {
     warn(
         absl::StrCat(keys::kCompressOutput, " has no effect without --output"));
+  }
+  if (spec.reduce_count() > 0 && command.reducer() == "NONE") {
+    return Invalid("NONE is no command; for no reduces, leave --reducer out");
   }
   if (spec.reduce_count() > 0) return ReadSortKeys(conf, command);
   if (!command.combiner().empty() || command.total_order()) {

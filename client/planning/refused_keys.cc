@@ -20,6 +20,8 @@ struct RefusedKeys {
   // class goes by its simple name.
   absl::string_view harmless;
   absl::string_view instead;
+  // If so, the job's data is right without it, and it gets only a warning.
+  bool is_minor = false;
 };
 
 constexpr absl::string_view kUseAdapter =
@@ -99,6 +101,19 @@ constexpr auto kRefused = std::to_array<RefusedKeys>({
      "mapred.textoutputformat.separator stream.reduce.output.field.separator",
      "\t \\t", "a part holds exactly what its command writes"},
 
+    {"mapreduce.output.basename mapreduce.output.lazyoutputformat.outputformat "
+     "mapred.lazy.output.format",
+     "part", "each task writes a part-NNNNN", true},
+    {"mapreduce.fileoutputcommitter.marksuccessfuljobs", "true",
+     "_SUCCESS is always written", true},
+
+    // What a task has.
+    {"mapred.child.env mapreduce.map.env mapreduce.reduce.env", "",
+     "use -D stream.addenvironment", true},
+    {"mapred.cache.archives mapred.cache.files mapreduce.job.cache.archives "
+     "mapreduce.job.cache.files tmparchives tmpfiles",
+     "", "use --file", true},
+
     // Hive's.
     {"skip.header.line.count skip.footer.line.count", "0",
      "use --header skip, or make it a property of the table"},
@@ -140,14 +155,17 @@ bool IsHarmless(const RefusedKeys& row, absl::string_view value) {
 
 }  // namespace
 
-absl::Status RefuseUnsupportedKeys(const JobConf& conf) {
+absl::Status RefuseUnsupportedKeys(const JobConf& conf,
+                                   const WarningSink& warn) {
   for (const std::string& key : conf.Keys()) {
     for (const RefusedKeys& row : kRefused) {
       if (!Covers(row, key)) continue;
       ASSIGN_OR_RETURN(const std::string value, conf.Get(key));
       if (value.empty() || IsHarmless(row, value)) continue;
-      return conf.Reject(
-          key, absl::StrCat("is not supported for a command; ", row.instead));
+      const std::string problem =
+          absl::StrCat("is not supported for a command; ", row.instead);
+      if (!row.is_minor) return conf.Reject(key, problem);
+      warn(absl::StrCat(key, " ", problem));
     }
   }
   return absl::OkStatus();

@@ -19,7 +19,11 @@ namespace jobtracker {
 namespace {
 
 // A codec's `Step` consumes from `in` and writes to `out`, and advances both.
-enum class Outcome : uint8_t { kContinues, kMemberEnded };
+enum class Outcome : uint8_t {
+  kContinues,
+  kMemberEnded,
+  kMemberEndedButNotFile
+};
 
 absl::Status WindowTooLargeError() {
   return Invalid("it was compressed with a window over the limit of ",
@@ -43,7 +47,10 @@ auto StepWith(Stream& stream, std::span<char>& in, std::span<char>& out,
 
 class ZlibCodec {
  public:
-  ZlibCodec() { inflateInit2(&stream_, MAX_WBITS + kEitherHeader); }
+  ZlibCodec() {
+    inflateInit2(&stream_, MAX_WBITS + kEitherHeader);
+    WatchHeader();
+  }
   ZlibCodec(const ZlibCodec&) = delete;
   ~ZlibCodec() { inflateEnd(&stream_); }
 
@@ -55,13 +62,27 @@ class ZlibCodec {
       return DamagedError(stream_.msg == nullptr ? zError(result)
                                                  : stream_.msg);
     }
+    // bgzip marks each member, and ends a file with one that is empty.
+    const bool needs_more =
+        stream_.total_out > 0 && extra_[0] == 'B' && extra_[1] == 'C';
     inflateReset(&stream_);
-    return Outcome::kMemberEnded;
+    WatchHeader();
+    return needs_more ? Outcome::kMemberEndedButNotFile : Outcome::kMemberEnded;
   }
 
  private:
   static constexpr int kEitherHeader = 32;
+
+  void WatchHeader() {
+    extra_ = {};
+    header_ = {.extra = extra_.data(), .extra_max = sizeof(extra_)};
+    inflateGetHeader(&stream_, &header_);
+  }
+
   z_stream stream_ = {};
+  gz_header header_;
+  // The start of the header's extra field.
+  std::array<Bytef, 2> extra_;
 };
 
 class Bzip2Codec {
@@ -200,13 +221,16 @@ class Decompressor final : public InputStream {
         in_ = in_.subspan(1);
       }
       if (place_ != Place::kInMember && in_.empty()) {
-        if (source_ended_) break;
-        continue;
+        if (!source_ended_) continue;
+        if (!needs_member_) break;
+        return absl::DataLossError(
+            name_ + " is cut off: it lacks the end marker of bgzip");
       }
       const absl::StatusOr<Outcome> outcome = codec_.Step(in_, out);
       if (!outcome.ok()) return Annotate(name_, outcome.status());
       place_ = *outcome == Outcome::kContinues ? Place::kInMember
                                                : Place::kAfterMember;
+      needs_member_ = *outcome == Outcome::kMemberEndedButNotFile;
       if (place_ == Place::kInMember && source_ended_ && out.size() == size) {
         return CutOffError(name_);
       }
@@ -223,6 +247,7 @@ class Decompressor final : public InputStream {
   std::array<char, 64 << 10> buffer_;
   std::span<char> in_;
   bool source_ended_ = false;
+  bool needs_member_ = false;
   Place place_ = Place::kAtStart;
 };
 

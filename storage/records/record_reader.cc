@@ -61,9 +61,7 @@ int64_t RecordReader::records() const {
 absl::StatusOr<absl::string_view> RecordReader::Gap() const {
   if (const int64_t lines = ended_ % format_.lines; lines > 0) {
     return Invalid(name_, " ends with a record of ", Plural(lines, "line"),
-                   ", not ", format_.lines,
-                   ", which would run into the next file's first; without "
-                   "--combine it would not");
+                   ", not ", format_.lines, ", so it may be cut off");
   }
   if (!is_open_ || after_cr_) return "";
   return format_.kind == RecordFormat::Kind::kNul ? absl::string_view("\0", 1)
@@ -119,7 +117,10 @@ absl::string_view RecordReader::ReplaceDelimiters(absl::string_view block) {
 absl::StatusOr<absl::string_view> RecordReader::Finish() {
   if (scanner_.is_in_quotes()) {
     return absl::DataLossError(
-        name_ + " ends inside a quoted field: it is cut off, or is not CSV");
+        name_ +
+        " ends inside a quoted field: it is cut off, or does not double the "
+        "quotes in a field as RFC 4180 does. For CSV that escapes them with a "
+        "backslash, use --stdin raw");
   }
   if (!is_open_ || format_.kind == RecordFormat::Kind::kCsv ||
       format_.kind == RecordFormat::Kind::kNul) {

@@ -41,6 +41,7 @@ def hadoop_snappy(data):
 CODECS = {
     "gz": tool("gzip"),
     "deflate": zlib.compress,
+    "bgz": tool("bgzip"),
     "bz2": tool("bzip2"),
     "zst": tool("zstd"),
     "pzstd": tool("pzstd -q"),
@@ -83,6 +84,20 @@ def test_notices_a_changed_byte(codec, tmp_path):
     assert "damaged" in run(tmp_path, "cat", "-D", "mapreduce.map.maxattempts=1", status=1).err
 
 
+def test_notices_bgzip_that_is_cut_between_its_members(tmp_path):
+    whole = CODECS["bgz"](TEXT)
+    (tmp_path / "a").write_bytes(whole[: struct.unpack_from("<H", whole, 16)[0] + 1])
+    assert "lacks the end marker of bgzip" in run(tmp_path, "cat", status=1).err
+
+
+def test_zlib_and_lzma_are_known_with_any_options(tmp_path):
+    for number, (level, window) in enumerate([(1, 15), (5, 15), (9, 15), (6, 12)]):
+        packer = zlib.compressobj(level, zlib.DEFLATED, window)
+        (tmp_path / str(number)).write_bytes(packer.compress(TEXT[:110]) + packer.flush())
+    (tmp_path / "a.lzma").write_bytes(tool("xz -F lzma --lzma1=pb=0")(TEXT[:110]))
+    assert run(tmp_path, "cat").stdout == TEXT[:110] * 5
+
+
 def test_a_name_alone_decides_nothing(tmp_path):
     for name in "a.gz", "b.parquet", "c.xz":
         (tmp_path / name).write_bytes(TEXT)
@@ -100,12 +115,14 @@ def test_what_is_not_lines_is_refused_by_name_and_can_be_read_raw(tmp_path):
             archive.add(tmp_path / "text")
     (tmp_path / "legacy").write_bytes(tool("lz4 -l")(TEXT))
     (tmp_path / "wide").write_bytes(TEXT.decode().encode("utf-16-le"))
+    (tmp_path / "wide-be").write_bytes(TEXT.decode().encode("utf-16-be"))
     for name, kind in {
         "zip": "a zip archive",
         "tar": "a tar archive",
         "tgz": "a tar archive",
         "legacy": "in LZ4's legacy format",
         "wide": "UTF-16 with no byte order mark",
+        "wide-be": "UTF-16 with no byte order mark",
     }.items():
         refusal = run(tmp_path / name, "cat", "--dry-run", status=1).err
         assert f"{name} is {kind}" in refusal and "--stdin raw" in refusal

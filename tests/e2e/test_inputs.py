@@ -27,6 +27,7 @@ def test_combining_keeps_files_in_order_and_their_records_apart(tmp_path):
     assert run(tmp_path / "00[12]", "cat", "--combine", 9, "--records", "nul").out == "1\x002"
     short = run(tmp_path, "cat", "--combine", 600, "--records", 2, status=1)
     assert "ends with a record of 1 line, not 2" in short.err
+    assert "may be cut off" in run(tmp_path / "000", "cat", "--records", 2).err
     assert "many files" in run(tmp_path, "echo $map_input_file", "--combine", 9, status=1).err
     shipped = "--file", __file__, "--combine", "1M"
     assert "no such variable" in run(tmp_path, "cat", *shipped, "--dry-run").err
@@ -149,6 +150,11 @@ def test_a_key_that_cannot_be_honoured_is_refused(setting):
     assert (
         refusal.startswith("jobtracker: -D: ") and setting.split("=")[0].split(".")[-1] in refusal
     )
+
+
+def test_a_key_that_leaves_the_data_right_gets_a_warning():
+    warning = run(__file__, "cat", "-D", "mapreduce.map.env=A=1", "--dry-run").err
+    assert warning.startswith("warning: mapreduce.map.env is not supported")
 
 
 def test_keys_that_cut_the_input_get_their_meaning(tmp_path):

@@ -197,6 +197,9 @@ class CommandRunner final : public TaskRunner {
     // Given no lines, a command that prints its last total would make one up.
     RETURN_IF_ERROR(uncombined.lines() > 0 ? command.Run(options)
                                            : sorter.Close());
+    if (uncombined.lines() > 0 && sorter.lines() == 0) {
+      command.Warn("the combiner printed nothing, so the map has no output");
+    }
     command.Count("COMBINE_INPUT_RECORDS", input->lines());
     command.Count("COMBINE_OUTPUT_RECORDS", sorter.lines());
     return absl::OkStatus();

@@ -162,6 +162,8 @@ absl::Status SplitInput::Close(const Part& part) {
   }
   records_ += records;
   gap_ = gap;
+  // It is an error only if it would put the next file's records out of step.
+  if (!gap.ok()) warning_ = std::string(gap.status().message());
   return absl::OkStatus();
 }
 
