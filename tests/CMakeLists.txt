@@ -26,6 +26,9 @@ add_executable(unit_tests
   worker/command/stderr_parser_test.cc worker/sort/sort_test.cc
   worker/logs/task_logs_test.cc)
 target_compile_options(unit_tests PRIVATE -O0)
+# The linker keeps the first copy of each template, and the simulations need the optimized one.
+target_link_options(unit_tests PRIVATE
+  "LINKER:--whole-archive,$<TARGET_FILE:faults>,$<TARGET_FILE:scheduler>,--no-whole-archive")
 target_link_libraries(unit_tests PRIVATE
   client faults server worker workloads GTest::gmock GTest::gtest_main rapidcheck)
 

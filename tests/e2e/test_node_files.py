@@ -191,6 +191,8 @@ def test_a_glob_matches_the_name_that_a_host_has_now(hosts):
     cluster = hosts.cluster
     hosts.kill("b")
     cluster.worker("b.example", 2, "--data", hosts.disks / "b")
+    # The old name stays until its worker expires.
+    cluster.config.write_text('[workers]\nexpiry = "6s"')
     cluster.restart_tracker()
     wait_for(lambda: cluster.workers() == {"a": "ACTIVE", "b.example": "ACTIVE"})
     assert hosts.cat("--input", f"node://*.example{hosts.disks}/*").out == "b\n"
