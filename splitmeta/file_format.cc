@@ -166,9 +166,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kGzip, "\x1f\x8b"},
     {kBzip2, "BZh", IsBzip2},
     {kZstd, "\x28\xb5\x2f\xfd"},
-    {kXz,
-     "\xfd"
-     "7zXZ"},
+    {kXz, "\3757zXZ"},
     {{"LZMA", kEncoded, Codec::kXz}, "", HasNul, ".lzma"},
     {{"like LZMA", kEncoded, Codec::kXz, true}, "\x5d\0\0"sv},
     {{"lzip", kEncoded, Codec::kXz}, "LZIP\x01", HasControlBytes},
@@ -216,9 +214,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kTiff, "MM\0*"sv},
     {{"a WAV, AVI or WebP file"}, "RIFF", HasControlBytes},
     {{"an MP4 or HEIC file"}, "\0\0"sv, IsMp4},
-    {{"a program"},
-     "\x7f"
-     "ELF"},
+    {{"a program"}, "\177ELF"},
 
     {kHadoop, "", IsLikeHadoopBlocks, ".snappy"},
     {kHadoop, "", IsLikeHadoopBlocks, ".lz4"},

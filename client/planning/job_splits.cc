@@ -165,17 +165,15 @@ class SplitAdder {
     // Another program wrote these files, and the tracker never decodes
     // job.split. Without this check, damage would show only when a task fails.
     absl::Status status;
-    RETURN_IF_ERROR(ForEachSplit(job_.splits, request_.staging_dir,
-                                 [&](const TaskSplitMetaInfo& meta, const auto&,
-                                     const InputSplit& split) {
-                                   if (meta.locations.empty() &&
-                                       meta.input_data_length > 0) {
-                                     without_hosts_ = Describe(split);
-                                   }
-                                   for (const FileRange& range : split.ranges) {
-                                     status.Update(NoteInput(range));
-                                   }
-                                 }));
+    const auto note = [&](const TaskSplitMetaInfo& meta, const auto&,
+                          const InputSplit& split) {
+      if (meta.locations.empty() && meta.input_data_length > 0) {
+        without_hosts_ = Describe(split);
+      }
+      for (const FileRange& range : split.ranges)
+        status.Update(NoteInput(range));
+    };
+    RETURN_IF_ERROR(ForEachSplit(job_.splits, request_.staging_dir, note));
     return status;
   }
 

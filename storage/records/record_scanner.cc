@@ -65,8 +65,6 @@ size_t RecordScanner::FindLineEnd(absl::string_view bytes) {
   return bytes[taken] == '\n' ? taken + 1 : taken;
 }
 
-// Any of the usual separators starts a field. That is right for a valid file
-// with any one of them, since it has no quote in a field that is not quoted.
 size_t RecordScanner::FindCsvLineBreak(absl::string_view bytes) {
   for (size_t i = 0; i < bytes.size(); ++i) {
     if (csv_ == Csv::kInQuotes) {
@@ -75,29 +73,38 @@ size_t RecordScanner::FindCsvLineBreak(absl::string_view bytes) {
       csv_ = Csv::kAfterQuote;
       continue;
     }
-    switch (bytes[i]) {
-      case '\n':
-      case '\r':
-        csv_ = Csv::kFieldStart;
-        last_separator_ = 0;
-        return i;
-      case ',':
-      case ';':
-      case '\t':
-      case '|':
-        csv_ = Csv::kFieldStart;
-        last_separator_ = bytes[i];
-        break;
-      case '"':
-        has_stray_quote_ |= csv_ == Csv::kInField;
-        if (csv_ != Csv::kInField) OpenQuotes();
-        break;
-      default:
-        has_stray_quote_ |= csv_ == Csv::kAfterQuote;
-        csv_ = Csv::kInField;
+    const size_t mark = std::find_if(bytes.begin() + i, bytes.end(),
+                                     [](char byte) {
+                                       return byte == '"' || IsLineBreak(byte);
+                                     }) -
+                        bytes.begin();
+    PassOver(bytes.substr(i, mark - i));
+    i = mark;
+    if (i == bytes.size()) break;
+    if (IsLineBreak(bytes[i])) {
+      csv_ = Csv::kFieldStart;
+      last_separator_ = 0;
+      return i;
+    }
+    if (csv_ == Csv::kInField) {
+      has_stray_quote_ = true;
+    } else {
+      OpenQuotes();
     }
   }
   return kNoEnd;
+}
+
+// Any of the usual separators starts a field. That is right for a valid file
+// with any one of them, since it has no quote in a field that is not quoted.
+void RecordScanner::PassOver(absl::string_view text) {
+  const auto is_separator = [](char byte) {
+    return byte == ',' || byte == ';' || byte == '\t' || byte == '|';
+  };
+  if (text.empty()) return;
+  has_stray_quote_ |= csv_ == Csv::kAfterQuote && !is_separator(text.front());
+  csv_ = is_separator(text.back()) ? Csv::kFieldStart : Csv::kInField;
+  if (csv_ == Csv::kFieldStart) last_separator_ = text.back();
 }
 
 // A file has one separator, so if quotes follow two, some of them are stray.

@@ -59,6 +59,8 @@ class RecordScanner {
   size_t FindLineEnd(absl::string_view bytes);
   // The index of the first CR or LF that ends a line, or kNoEnd.
   size_t FindCsvLineBreak(absl::string_view bytes);
+  // `text` is outside quotes, and has no quote or line break.
+  void PassOver(absl::string_view text);
   void OpenQuotes();
   size_t FindDelimiterEnd(absl::string_view bytes);
 
