@@ -65,7 +65,8 @@ def test_an_upload_and_a_failed_jobs_output_are_not_read_silently(tmp_path):
     assert result.out == numbers(9) and "warning: " in result.err and "left out" in result.err
     half = tmp_path / "half"
     flags = "--split-size", 6, "--slots", 1, "--output", half
-    run(tmp_path / "in", "cat; [ $mapreduce_task_partition != 2 ]", *flags, status=1)
+    fail = f"until [ -e {half}/part-00001 ]; do sleep 0.02; done; false"
+    run(tmp_path / "in", f"[ $mapreduce_task_partition != 2 ] || {{ {fail}; }}", *flags, status=1)
     assert "has not succeeded" in run(half, "cat", status=1).err
     assert "parts may be missing" in run(half / "part-00000", "cat").err
 

@@ -82,11 +82,14 @@ def test_a_retry_avoids_the_host_where_it_failed(cluster):
 
 def test_job_retry_reruns_only_what_did_not_succeed(cluster, tmp_path):
     cluster.worker("a", 1)
-    cluster.open_gate()
+    cluster.open_gate(0, 1)
     then = "[ $mapreduce_task_partition != 2 -o -e $d/fixed ] && echo $mapreduce_task_partition"
     job = cluster.submit(
         cluster.gated(then), 3, "--output", cluster.output, "-D", "mapred.map.max.attempts=2"
     )
+    # A map frees its slot before it commits, so the last could fail the job sooner.
+    wait_for(lambda: cluster.status(job)["maps"]["succeeded"] == 2)
+    cluster.open_gate()
     cluster.wait(job, status=1)
     assert sorted(path.name for path in cluster.output.iterdir()) == [
         f".{job}",
