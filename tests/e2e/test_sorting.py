@@ -38,7 +38,7 @@ def test_a_combiner_shortens_the_shuffle_and_not_the_result(tmp_path):
 
 def check_total_order(output, expected):
     parts = lines_of_parts(output)
-    assert len(parts) == 4 and sum(parts, []) == expected
+    assert len(parts) == 4 and [line for part in parts for line in part] == expected
     assert max(map(len, parts)) <= 1.5 * len(expected) / 4
 
 

@@ -19,30 +19,12 @@ std::string FormatName(const std::string& head, const char* path = "a") {
 }
 
 TEST(DetectFormat, TakesNoTextForAFormatThatItStartsLike) {
-  for (const char* start : {"ORCHID,1",
-                            "ORC\x01"
-                            "a",
-                            "PAR1\t2",
-                            "PARENT",
-                            "SEQ\tx",
-                            "BZh",
-                            "BZh9 is",
-                            "x^2 + 1",
-                            "x\u06a9",
-                            "x\x01y",
-                            "Obj\x01y",
-                            "RIFF raff",
-                            "GIF89a is old",
-                            "PK",
-                            "%PDF-like",
-                            "BAM\x01z",
-                            "LZ4Block",
-                            "LZIP\x01z",
-                            "RCF\x01z",
-                            "]",
-                            "ORCHID\xC9"
-                            "E",
-                            "\x1b[31mred"}) {
+  for (const char* start :
+       {"ORCHID,1",    "ORC\001a",   "PAR1\t2",       "PARENT",   "SEQ\tx",
+        "BZh",         "BZh9 is",    "x^2 + 1",       "x\u06a9",  "x\x01y",
+        "Obj\x01y",    "RIFF raff",  "GIF89a is old", "PK",       "%PDF-like",
+        "BAM\x01z",    "LZ4Block",   "LZIP\x01z",     "RCF\x01z", "]",
+        "ORCHID\311E", "\x1b[31mred"}) {
     EXPECT_EQ(FormatName(std::string(start) + "\nmore\n"), "text") << start;
   }
 }
