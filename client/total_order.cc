@@ -64,8 +64,9 @@ class SplitSampler {
     if (places.empty()) return;
 
     std::vector<std::string> hosts;
-    for (const LocationIndex at : meta.locations)
+    for (const LocationIndex at : meta.locations) {
       hosts.push_back(host_names[at]);
+    }
     const auto count = static_cast<double>(places.size());
     if (!job_.splits_can_be_cut || split.ranges.size() != 1 ||
         size <= count * kPieceBytes) {

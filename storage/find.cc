@@ -133,15 +133,17 @@ class FileFinder {
   }
 
   Look LookAt(const std::string& path) {
-    if (is_server_down_)
+    if (is_server_down_) {
       return {absl::UnavailableError(path + ": its server does not answer")};
+    }
     Look look = {fs_.Stat(path)};
     if (look.status.ok() && look.status->kind == Kind::kFile) {
       look.file = Describe({path, *look.status});
     }
     if (absl::IsUnavailable(look.status.status()) ||
-        absl::IsUnavailable(look.file.status()))
+        absl::IsUnavailable(look.file.status())) {
       is_server_down_ = true;
+    }
     return look;
   }
 

@@ -311,8 +311,9 @@ absl::Status Run(const RunFlags& flags) {
     _exit(1);
   });
   RETURN_IF_ERROR(PrintResult(flags, ended, job.spec.output()));
-  if (ended.state() == v1::JOB_STATE_SUCCEEDED)
+  if (ended.state() == v1::JOB_STATE_SUCCEEDED) {
     PrintTaskLogs(scratch, ended.job_id());
+  }
   return ReportEnd(ended);
 }
 

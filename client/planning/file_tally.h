@@ -19,8 +19,9 @@ class FileTally {
 
   void Report(const WarningSink& warn) const {
     if (count_ == 1) warn(first_);
-    if (count_ > 1)
+    if (count_ > 1) {
       warn(absl::StrCat(first_, " (and ", count_ - 1, " more like it)"));
+    }
   }
 
  private:

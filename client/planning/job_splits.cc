@@ -170,8 +170,9 @@ class SplitAdder {
       if (meta.locations.empty() && meta.input_data_length > 0) {
         without_hosts_ = Describe(split);
       }
-      for (const FileRange& range : split.ranges)
+      for (const FileRange& range : split.ranges) {
         status.Update(NoteInput(range));
+      }
     };
     RETURN_IF_ERROR(ForEachSplit(job_.splits, request_.staging_dir, note));
     return status;

@@ -83,8 +83,9 @@ absl::StatusOr<DecodedFile> Decode(std::unique_ptr<InputStream> stored,
     const FileFormat& format = FormatForJob(
         DetectFormat(head, layers == 0 ? path : ""), nul_ends_records);
     stream = std::move(peeked);
-    if (format.is_plain())
+    if (format.is_plain()) {
       return DecodedFile{std::move(stream), layers, &format};
+    }
     CodecFactory* const decode = FactoryOf(format.codec);
     if (decode == nullptr) {
       return NotLinesError(layers == 0 ? path : "what is inside " + path,

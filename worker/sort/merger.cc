@@ -115,8 +115,9 @@ class Merger final : public TaskInput {
   absl::StatusOr<absl::string_view> Next() override {
     block_.clear();
     while (!heap_.empty() && block_.size() < kMergedBlockBytes) {
-      if (sent_ == 0)
+      if (sent_ == 0) {
         std::ranges::pop_heap(heap_, ComesLater{settings_, fault_});
+      }
       const StoredLine& line = heap_.back()->line();
       absl::string_view piece = line.head;
       if (sent_ > 0) {
@@ -144,8 +145,9 @@ class Merger final : public TaskInput {
   using Source = std::unique_ptr<SegmentLines>;
   struct ComesLater {
     bool operator()(const Source& a, const Source& b) const {
-      if (a->is_whole() && b->is_whole())
+      if (a->is_whole() && b->is_whole()) {
         return settings.ComesBefore(b->whole(), a->whole());
+      }
       const absl::StatusOr<bool> is_later =
           ComesBefore(settings, b->line(), a->line());
       fault.Update(is_later.status());

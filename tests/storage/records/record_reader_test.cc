@@ -109,8 +109,9 @@ TEST_P(RecordReaderTest, SplitsOfAnySizeHaveEachRecordWholeAndOnce) {
     for (int64_t size = 1; size <= std::ssize(file); size += 1 + size / 4) {
       for (const bool is_aligned : {false, true}) {
         std::vector<int64_t> cuts;
-        for (int64_t at = 0; at < std::ssize(file); at += size)
+        for (int64_t at = 0; at < std::ssize(file); at += size) {
           cuts.push_back(at);
+        }
         if (is_aligned) {
           cuts = Must(FindRecordStarts(OpenAt(0), GetParam(), cuts))
                      .value_or(cuts);
