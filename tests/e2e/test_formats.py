@@ -13,7 +13,7 @@ import zlib
 import crc32c
 import pytest
 import snappy
-from harness import cap_memory, jobtracker, numbers
+from harness import cap_memory, jobtracker, numbers, run
 
 TEXT = numbers(20_000).encode()
 
@@ -51,10 +51,6 @@ CODECS = {
     "sz": snappy_frames,
     "snappy": hadoop_snappy,
 }
-
-
-def run(path, mapper, *arguments, **options):
-    return jobtracker("run", "--input", path, "--mapper", mapper, *arguments, **options)
 
 
 def inputs_of_tasks(path, output, *arguments):
@@ -230,7 +226,7 @@ def parse_csv(data, delimiter):
     return list(csv.reader(text, delimiter=delimiter, strict=True))
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(len(CODECS)))
 def test_csv_agrees_with_pythons_parser(seed, tmp_path):
     dice = random.Random(seed)
     delimiter, line_end = ",;\t"[seed % 3], ("\r\n", "\n")[seed % 2]

@@ -39,6 +39,10 @@ def jobtracker(*arguments, status=0, program=BINARY, **options):
     return result
 
 
+def run(path, mapper, *arguments, **options):
+    return jobtracker("run", "--input", path, "--mapper", mapper, *arguments, **options)
+
+
 def cap_memory():
     """For preexec_fn: 1 GiB of address space."""
     if not IS_SANITIZED:

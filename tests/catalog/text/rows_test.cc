@@ -3,6 +3,7 @@
 
 #include "absl/strings/escaping.h"
 #include "base/json.h"
+#include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "catalog/text/row_encoder.h"
 #include "tests/support/testing.h"
@@ -110,6 +111,20 @@ TEST(RowsTest, EitherSpellingSetsTheCollectionDelimiter) {
   EXPECT_THAT(ErrorOf(FormatOf("c:int", {{"collection.delim", "|"},
                                          {"colelction.delim", ";"}})),
               HasSubstr("disagree"));
+}
+
+TEST(LayoutOf, LaysAPartitionsSerDePropertiesOverItsTables) {
+  v1::TextLayout layout;
+  *layout.mutable_columns() = Must(ParseColumns("a:int"));
+  hive::Table table = NewTextTable({"db", "t"}, layout, {});
+  table.storage.location = "file:/t";
+  hive::Storage partition = table.storage;
+  partition.serde.parameters["field.delim"] = ",";
+  table.storage.serde.parameters["field.delim"] = ";";
+  table.storage.serde.parameters["serialization.null.format"] = "NULL";
+  const auto properties = Must(LayoutOf(table, partition)).properties();
+  EXPECT_EQ(properties.at("field.delim"), ",");
+  EXPECT_EQ(properties.at("serialization.null.format"), "NULL");
 }
 
 }  // namespace
