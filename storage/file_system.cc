@@ -37,14 +37,21 @@ absl::StatusOr<std::string> InputStream::ReadRest(size_t max_size) {
   return content;
 }
 
-absl::StatusOr<std::string> InputStream::ReadUpTo(size_t size) {
-  std::string bytes(size, '\0');
+absl::StatusOr<size_t> InputStream::ReadAtLeast(size_t least,
+                                                std::span<char> buffer) {
   size_t filled = 0;
-  while (filled < size) {
-    ASSIGN_OR_RETURN(const size_t count, Read(&bytes[filled], size - filled));
+  while (filled < least) {
+    ASSIGN_OR_RETURN(const size_t count,
+                     Read(&buffer[filled], buffer.size() - filled));
     if (count == 0) break;
     filled += count;
   }
+  return filled;
+}
+
+absl::StatusOr<std::string> InputStream::ReadUpTo(size_t size) {
+  std::string bytes(size, '\0');
+  ASSIGN_OR_RETURN(const size_t filled, ReadAtLeast(size, bytes));
   bytes.resize(filled);
   return bytes;
 }

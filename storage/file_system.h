@@ -34,6 +34,8 @@ class InputStream {
   absl::Status ForEachPiece(
       absl::FunctionRef<absl::Status(absl::string_view)> take);
   absl::StatusOr<std::string> ReadRest(size_t max_size);
+  // Reads into `buffer` until that has `least` bytes, or the stream ends.
+  absl::StatusOr<size_t> ReadAtLeast(size_t least, std::span<char> buffer);
   // Fewer than `size` bytes only at the end.
   absl::StatusOr<std::string> ReadUpTo(size_t size);
 };

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/text/charset.h"
+#include "splitmeta/hadoop_keys.h"
 
 namespace jobtracker {
 namespace {
@@ -25,7 +26,6 @@ constexpr size_t kOrdinaryLevels = 8;
 // Those of OpenCSVSerde and RegexSerDe.
 constexpr std::array kOtherSerDesProperties = {
     "separatorChar", "quoteChar", "escapeChar", "quote.delim", "input.regex"};
-constexpr const char* kRecordDelimiter = "textinputformat.record.delimiter";
 
 std::optional<char> ByteByNumber(const std::string& text) {
   int number = 0;
@@ -163,10 +163,11 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
       end != nullptr && *end != "\n" && *end != "10") {
     return Invalid("a line.delim other than a line feed is not supported");
   }
-  if (const std::string* end = properties.Find(kRecordDelimiter)) {
+  if (const std::string* end =
+          properties.Find(std::string(keys::kRecordDelimiter))) {
     format.only_line_feeds_end_rows = true;
     if (*end != "\n") {
-      return Invalid("a ", kRecordDelimiter,
+      return Invalid("a ", keys::kRecordDelimiter,
                      " other than a line feed is not supported");
     }
   }
@@ -190,25 +191,15 @@ absl::StatusOr<TextFormat> TextFormat::Parse(const v1::TextLayout& layout) {
 }
 
 bool IsTextProperty(absl::string_view key) {
-  constexpr std::array kKnown = {
-      "colelction.delim",
-      "collection.delim",
-      "escape.delim",
-      "field.delim",
-      "hive.serialization.decode.binary.as.base64",
-      "hive.serialization.extend.additional.nesting.levels",
-      "hive.serialization.extend.nesting.levels",
-      "line.delim",
-      "mapkey.delim",
-      "serialization.encoding",
-      "serialization.escape.crlf",
-      "serialization.format",
-      "serialization.last.column.takes.rest",
-      "serialization.null.format",
-      "skip.footer.line.count",
-      "skip.header.line.count",
-      kRecordDelimiter,
-      "timestamp.formats"};
+  constexpr auto kKnown = std::to_array<absl::string_view>(
+      {"colelction.delim", "collection.delim", "escape.delim", "field.delim",
+       "hive.serialization.decode.binary.as.base64",
+       "hive.serialization.extend.additional.nesting.levels",
+       "hive.serialization.extend.nesting.levels", "line.delim", "mapkey.delim",
+       "serialization.encoding", "serialization.escape.crlf",
+       "serialization.format", "serialization.last.column.takes.rest",
+       "serialization.null.format", "skip.footer.line.count",
+       "skip.header.line.count", keys::kRecordDelimiter, "timestamp.formats"});
   return std::ranges::count(kKnown, key) > 0 ||
          std::ranges::count(kOtherSerDesProperties, key) > 0;
 }

@@ -59,7 +59,8 @@ class TablePlanner {
                                            ? sizes_
                                            : SplitSizes{INT64_MAX, INT64_MAX}));
     if (splits.empty()) return absl::OkStatus();
-    // Otherwise a task counts lines from each end of its one file.
+    // Footers and longer headers are counted from the ends of a task's input,
+    // so that must be one file.
     if (input_.combine.size > 0 && format.is_splittable()) {
       splits = CombineSplits(std::move(splits), input_.combine);
     }

@@ -19,13 +19,8 @@ class PeekedStream final : public InputStream {
 
   // Call it once, first. The result may go on past the head.
   absl::StatusOr<absl::string_view> Peek() {
-    size_t size = 0;
-    while (size < kHeadBytes && !has_ended_) {
-      ASSIGN_OR_RETURN(const size_t count,
-                       in_->Read(&buffer_[size], buffer_.size() - size));
-      size += count;
-      has_ended_ = count == 0;
-    }
+    ASSIGN_OR_RETURN(const size_t size, in_->ReadAtLeast(kHeadBytes, buffer_));
+    has_ended_ = size < kHeadBytes;
     return peeked_ = {buffer_.data(), size};
   }
 

@@ -78,13 +78,8 @@ absl::StatusOr<std::span<char>> RangeCutter::ReadBlock() {
   // A byte order mark must come in one piece.
   const size_t least =
       std::min(wanted, position_ == 0 ? kByteOrderMark.size() : 1);
-  size_t size = 0;
-  while (size < least) {
-    ASSIGN_OR_RETURN(const size_t count,
-                     in_->Read(buffer_.data() + size, wanted - size));
-    if (count == 0) break;
-    size += count;
-  }
+  ASSIGN_OR_RETURN(const size_t size,
+                   in_->ReadAtLeast(least, buffer_.first(wanted)));
   position_ += static_cast<int64_t>(size);
   return buffer_.first(size);
 }

@@ -6,11 +6,7 @@ import threading
 import urllib.parse
 
 import pytest
-from harness import jobtracker, numbers, parts
-
-
-def run(path, mapper, *arguments, **options):
-    return jobtracker("run", "--input", path, "--mapper", mapper, *arguments, **options)
+from harness import jobtracker, numbers, parts, run
 
 
 def write_files(directory, files):

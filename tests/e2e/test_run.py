@@ -8,7 +8,7 @@ import os
 import signal
 
 import pytest
-from harness import DATA, is_alive, jobtracker, numbers, parts, wait_for
+from harness import DATA, is_alive, jobtracker, numbers, parts, run, wait_for
 
 TEXT = numbers(20_000).encode()
 
@@ -17,10 +17,6 @@ TEXT = numbers(20_000).encode()
 def text(tmp_path):
     (tmp_path / "text").write_bytes(TEXT)
     return tmp_path / "text"
-
-
-def run(path, mapper, *arguments, **options):
-    return jobtracker("run", "--input", path, "--mapper", mapper, *arguments, **options)
 
 
 def test_prints_the_output_in_task_order(text):

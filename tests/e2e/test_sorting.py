@@ -7,13 +7,9 @@ import subprocess
 import zlib
 
 import pytest
-from harness import jobtracker, numbers
+from harness import jobtracker, numbers, run
 
 SUM = "awk '{ n[$1] += $2 } END { for (k in n) print k \"\\t\" n[k] }' | sort"
-
-
-def run(path, mapper, *arguments, **options):
-    return jobtracker("run", "--input", path, "--mapper", mapper, *arguments, **options)
 
 
 def lines_of_parts(output):
