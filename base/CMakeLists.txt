@@ -1,4 +1,4 @@
-add_library(base address.cc certificates.cc files.cc json.cc log.cc secrets.cc text.cc)
+add_library(base address.cc certificates.cc files.cc json.cc log.cc secrets.cc text.cc units.cc)
 target_link_libraries(base
   PUBLIC absl::btree absl::cleanup absl::flat_hash_map absl::flat_hash_set
          absl::status absl::statusor absl::str_format absl::strings absl::time

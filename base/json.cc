@@ -84,6 +84,16 @@ double JsonObject::Number(const char* key, std::optional<double> fallback) {
   return value != nullptr ? value->get<double>() : fallback.value_or(0);
 }
 
+int64_t JsonObject::Size(const char* key, int64_t max) {
+  const auto found = json_.find(key);
+  if (found == json_.end() || !found->is_string()) return Integer(key, 0, max);
+  absl::StatusOr<int64_t> size = ParseSize(Text(key));
+  if (size.value_or(0) > max)
+    size = Invalid("over the limit of ", FormatSize(max));
+  status_.Update(Annotate(absl::StrCat("\"", key, "\""), size.status()));
+  return size.value_or(0);
+}
+
 bool JsonObject::Flag(const char* key, bool fallback) {
   const Json* value = Take(key, false, "true or false",
                            [](const Json& json) { return json.is_boolean(); });

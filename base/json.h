@@ -34,6 +34,8 @@ class JsonObject {
   int64_t Integer(const char* key, std::optional<int64_t> fallback = {},
                   int64_t max = INT64_MAX);
   double Number(const char* key, std::optional<double> fallback = {});
+  // Bytes, as a number or as text such as "4G". Zero if absent.
+  int64_t Size(const char* key, int64_t max);
   bool Flag(const char* key, bool fallback);
   // These three are empty if the field is absent.
   std::vector<std::string> TextList(const char* key);

@@ -10,6 +10,8 @@ namespace jobtracker {
 
 // The most slots that a worker may have, and so that a map may need.
 inline constexpr int kMaxSlots = 4096;
+// The most memory that a worker may offer, and so that a task may need.
+inline constexpr int64_t kMaxMemoryBytes = int64_t{1} << 46;
 inline constexpr int kMaxReduces = 100'000;
 inline constexpr int kMaxSortMegabytes = 2047;
 inline constexpr int kMaxMergeFactor = 1000;

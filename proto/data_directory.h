@@ -14,6 +14,10 @@ inline v1::DataDirectory ToProto(const DataDirectory& directory) {
   return out;
 }
 
+inline DataDirectory FromProto(const v1::DataDirectory& directory) {
+  return {directory.path(), directory.writable(), directory.fingerprint()};
+}
+
 }  // namespace jobtracker
 
 #endif  // PROTO_DATA_DIRECTORY_H_

@@ -1,6 +1,7 @@
 #include "proto/text/message_json.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -40,6 +41,16 @@ Json ConvertValue(const Message& message, const FieldDescriptor* field,
   }
 }
 
+// Its keys must be text. They come out in order.
+Json ConvertMap(const Message& message, const FieldDescriptor* field) {
+  std::map<std::string, Json> entries;
+  for (int i = 0; i < message.GetReflection()->FieldSize(message, field); ++i) {
+    const Json entry = ConvertValue(message, field, i);
+    entries[entry["key"]] = entry["value"];
+  }
+  return entries;
+}
+
 Json ConvertField(const Message& message, const FieldDescriptor* field) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   if (field->has_optional_keyword() && !reflection.HasField(message, field)) {
@@ -54,6 +65,7 @@ Json ConvertField(const Message& message, const FieldDescriptor* field) {
     }
     return groups;
   }
+  if (field->is_map()) return ConvertMap(message, field);
   Json list = Json::array();
   for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
     list.push_back(ConvertValue(message, field, i));

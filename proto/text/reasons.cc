@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "proto/runners.h"
 #include "proto/text/costs.h"
+#include "proto/text/resources.h"
 
 namespace jobtracker {
 namespace {
@@ -15,6 +16,18 @@ std::string ListHostsWithoutWorker(const v1::JobExplanation& explanation) {
   const int more = explanation.hosts_without_worker() - examples.size();
   return absl::StrCat(absl::StrJoin(examples, ", "),
                       more > 0 ? absl::StrCat(" and ", more, " more") : "");
+}
+
+// Such as "Each map needs 2 slots and 1 gpu".
+std::string DescribeNeed(const v1::JobExplanation& explanation) {
+  const std::string resources = DescribeResources(explanation.needed());
+  if (explanation.is_about_reduces()) return "Each reduce needs " + resources;
+  std::vector<std::string> parts;
+  if (explanation.slots_per_map() > 1) {
+    parts.push_back(Plural(explanation.slots_per_map(), "slot"));
+  }
+  if (!resources.empty()) parts.push_back(resources);
+  return "Each map needs " + absl::StrJoin(parts, " and ");
 }
 
 }  // namespace
@@ -112,9 +125,30 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
                           " is at its limit of ",
                           Plural(explanation.slots_available(), "slot"), ".");
     case E::WAIT_REASON_RESERVED:
+      return DescribeNeed(explanation) +
+             ". A worker is reserved for it, and is emptying.";
+    case E::WAIT_REASON_NO_ENFORCEMENT:
+      return "No worker that takes tasks is new enough for the memory, "
+             "resources, labels or times that this job asks for.";
+    case E::WAIT_REASON_NO_LABELS:
       return absl::StrCat(
-          "Each map needs ", explanation.slots_per_map(),
-          " slots. A worker is reserved for it, and is emptying.");
+          "It requires ", DescribeLabels(explanation.labels()),
+          ", and no worker that could run it has that. Start one "
+          "with --label, or see `jobtracker cluster workers`.");
+    case E::WAIT_REASON_TOO_FEW_RESOURCES:
+      return absl::StrCat(
+          DescribeNeed(explanation),
+          ", and no worker can ever fit that: the largest",
+          explanation.labels().empty() ? "" : " with ",
+          DescribeLabels(explanation.labels()), ", on ",
+          explanation.largest_worker_host(), ", has ",
+          DescribeHolding(explanation.largest_worker(), explanation.needed()),
+          ".");
+    case E::WAIT_REASON_RESOURCES_BUSY:
+      return DescribeNeed(explanation) +
+             ", and no worker with a free slot has that free. Its tasks start "
+             "as "
+             "others end.";
     case E::WAIT_REASON_CLUSTER_BUSY:
       return "All slots are busy. Its tasks start as slots come free, in turn "
              "with other jobs.";
