@@ -10,27 +10,80 @@
 namespace jobtracker {
 namespace {
 
-// What the accepting workers that have a job's runner could do for one stage.
+// What the accepting workers could do for one stage. Each field counts only the
+// workers for which the ones before it hold.
 struct Prospects {
   bool has_runner = false;
+  bool has_enforcement = false;
+  bool has_labels = false;
+  int64_t most_slots = 0;
+  // It has enough slots, and the most of what else a task needs.
+  const Worker* largest = nullptr;
   bool is_capable = false;
-  // The most of each resource that any of them has.
-  Resources most;
+  bool has_free_slots = false;
   bool has_room = false;
   bool fits = false;
 };
 
 Prospects ProspectsOf(const Cluster& cluster, const ScheduledStage& stage) {
+  const Demand& demand = stage.demand();
+  const int64_t slots = stage.stage().slots_per_task();
+  const auto size_of = [shared = demand.need.Shared()](const Worker& worker) {
+    return std::pair(worker.capacity().TimesCovering(shared),
+                     worker.capacity()[Resource::kMemory]);
+  };
   Prospects prospects;
   for (const Worker* worker : cluster.workers().accepting()) {
-    if (!worker->HasRunner(stage.job().settings().runner)) continue;
+    if (!worker->HasRunner(demand.runner)) continue;
     prospects.has_runner = true;
-    prospects.is_capable |= IsCapable(*worker, stage);
-    prospects.most = Max(prospects.most, worker->capacity());
-    prospects.has_room |= worker->available().Covers(stage.need());
+    prospects.has_enforcement |=
+        !demand.needs_enforcement ||
+        worker->info().enforcement != Enforcement::kNone;
+    if (!worker->QualifiesFor(demand)) continue;
+    prospects.has_labels = true;
+    const int64_t its_slots = worker->capacity()[stage.slot()];
+    prospects.most_slots = std::max(prospects.most_slots, its_slots);
+    if (its_slots < slots) continue;
+    if (prospects.largest == nullptr ||
+        size_of(*worker) > size_of(*prospects.largest)) {
+      prospects.largest = worker;
+    }
+    if (!IsCapable(*worker, stage)) continue;
+    prospects.is_capable = true;
+    prospects.has_free_slots |= worker->available()[stage.slot()] >= slots;
+    prospects.has_room |= worker->available().Covers(demand.need);
     prospects.fits |= Fits(*worker, stage);
   }
   return prospects;
+}
+
+// Nothing if one of the stage's tasks could start once others have ended.
+std::optional<Explanation> WhyNoneCouldRun(const ScheduledStage& stage,
+                                           const Prospects& prospects) {
+  if (prospects.largest == nullptr && stage.kind() == StageKind::kReduce) {
+    return Explanation{WaitReason::kNoReduceSlots, 0, stage.kind()};
+  }
+  if (prospects.largest == nullptr ||
+      !stage.queue().CouldEverHold(stage.need())) {
+    return Explanation{WaitReason::kTooFewSlots,
+                       std::min(prospects.most_slots, stage.queue().limit())};
+  }
+  if (prospects.is_capable) return std::nullopt;
+  return Explanation{WaitReason::kTooFewResources,
+                     prospects.largest->info().map_slots, stage.kind(),
+                     prospects.largest};
+}
+
+// For a stage whose tasks some worker could run, and none has room for.
+Explanation WhyThereIsNoRoom(const ScheduledStage& stage,
+                             const Prospects& prospects) {
+  if (stage.share().reserved_tasks() > 0) {
+    return {WaitReason::kReserved, 0, stage.kind()};
+  }
+  const bool lacks_resources = prospects.has_free_slots && !prospects.has_room;
+  return {
+      lacks_resources ? WaitReason::kResourcesBusy : WaitReason::kClusterBusy,
+      0, stage.kind()};
 }
 
 // For pending maps that some worker could run.
@@ -40,7 +93,7 @@ Explanation WhyMapsWait(const ScheduledStage& maps,
   if (!maps.queue().HasRoomFor(maps.need())) {
     return {WaitReason::kQueueLimit, maps.queue().limit()};
   }
-  if (!prospects.has_room) return {WaitReason::kClusterBusy};
+  if (!prospects.has_room) return WhyThereIsNoRoom(maps, prospects);
   if (maps.is_pinned()) return {WaitReason::kPinned};
   const bool only_retries = std::ssize(maps.pending().runnable_anywhere()) ==
                             maps.stage().Count(TaskState::kPending);
@@ -67,19 +120,23 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
   const ScheduledStage& maps = scheduled.stage(kMap);
   const Prospects prospects = ProspectsOf(cluster, maps);
   if (!prospects.has_runner) return {WaitReason::kNoRunner};
-  if (reduces_wait &&
-      !ProspectsOf(cluster, scheduled.stage(kReduce)).is_capable) {
-    return {WaitReason::kNoReduceSlots};
+  if (!prospects.has_enforcement) return {WaitReason::kNoEnforcement};
+  if (!prospects.has_labels) return {WaitReason::kNoLabels};
+  if (maps_wait) {
+    if (const auto why = WhyNoneCouldRun(maps, prospects)) return *why;
   }
-  const Resources& limit = maps.queue().limit();
-  if (maps_wait && !(prospects.is_capable && limit.Covers(maps.need()))) {
-    return {WaitReason::kTooFewSlots, Min(prospects.most, limit)};
+  if (reduces_wait) {
+    const ScheduledStage& reduces = scheduled.stage(kReduce);
+    const Prospects theirs = ProspectsOf(cluster, reduces);
+    if (const auto why = WhyNoneCouldRun(reduces, theirs)) return *why;
+    if (!maps_wait && !maps_run && job.lifecycle().state != JobState::kPrep) {
+      return WhyThereIsNoRoom(reduces, theirs);
+    }
   }
   if (job.lifecycle().state == JobState::kPrep || !some_wait) {
     return {WaitReason::kOutput};
   }
-  if (maps_wait) return WhyMapsWait(maps, prospects);
-  return {maps_run ? WaitReason::kNone : WaitReason::kClusterBusy};
+  return maps_wait ? WhyMapsWait(maps, prospects) : Explanation();
 }
 
 std::vector<std::string> AvoidedHosts(const Cluster& cluster,

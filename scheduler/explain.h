@@ -28,13 +28,21 @@ enum class WaitReason : uint8_t {
   kNoReduceSlots,
   kMissingHosts,
   kPinned,
+  kNoEnforcement,
+  kNoLabels,
+  kTooFewResources,
+  kResourcesBusy,
 };
 
 // Why a job waits, as values. proto/text/reasons.h puts them into sentences.
 struct Explanation {
   WaitReason reason = WaitReason::kNone;
-  // For kTooFewSlots and kQueueLimit: the most that a task could have.
-  Resources available;
+  // For kTooFewSlots and kQueueLimit: the most slots that a map could have.
+  int64_t slots_available = 0;
+  // The stage whose tasks the reason is about.
+  StageKind stage = StageKind::kMap;
+  // For kTooFewResources: the worker that comes closest to what they need.
+  const Worker* largest_worker = nullptr;
   std::vector<std::string> avoided_hosts;
   // The hosts that tasks wait for, and how much longer they will.
   std::vector<std::string> missing_hosts;

@@ -13,6 +13,7 @@
 
 #include "base/data_directory.h"
 #include "base/time.h"
+#include "base/units.h"
 
 namespace jobtracker {
 
@@ -96,6 +97,20 @@ struct InputRead {
   Duration wait{};
 };
 
+// What all of an attempt's processes have used, as its worker measured it.
+struct Usage {
+  Duration cpu{};
+  int64_t peak_memory = 0;
+};
+
+// Memory and units, as an attempt holds them or a worker has them.
+struct Allotment {
+  int64_t memory = 0;  // In bytes.
+  UnitCounts units;
+};
+
+enum class Enforcement : uint8_t { kNone, kSampling, kCgroup };
+
 enum class PlacementReason : uint8_t {
   kUnspecified,
   kDataHere,
@@ -147,6 +162,19 @@ struct JobSettings {
   // The same for all jobs that run the same code. Empty if that is not known.
   std::string program;
 
+  // The rest is from the API's Requirements. What each task needs at first:
+  Allotment per_map;
+  int64_t reduce_memory = 0;
+  int64_t max_memory = 0;
+  Labels labels;
+  // It has requirements, which a worker with no enforcement would ignore.
+  bool needs_enforcement = false;
+
+  int64_t MemoryOf(StageKind stage) const {
+    if (IsStep(stage)) return 0;
+    return stage == StageKind::kMap ? per_map.memory : reduce_memory;
+  }
+
   // Whether there are hosts without which some of its tasks cannot run.
   bool needs_hosts() const {
     return pin_maps || !node_input_directories.empty() || !output_host.empty();
@@ -173,6 +201,9 @@ struct WorkerInfo {
   // Its steps wait for a grant before they change a job's output.
   bool fences_steps = false;
   std::vector<DataDirectory> data_directories;
+  Enforcement enforcement = Enforcement::kNone;
+  Allotment offered;
+  Labels labels;
 };
 
 }  // namespace jobtracker

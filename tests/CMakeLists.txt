@@ -15,7 +15,7 @@ add_executable(unit_tests
   server/store/space/store_space_test.cc server/store/store_test.cc
   simulation/comparison_test.cc
   simulation/fault_test.cc simulation/placement_test.cc simulation/random_test.cc
-  simulation/story.cc simulation/story_test.cc
+  simulation/resources_test.cc simulation/story.cc simulation/story_test.cc
   splitmeta/file_format_test.cc splitmeta/job_xml_test.cc splitmeta/key_fields_test.cc
   splitmeta/split_combiner_test.cc splitmeta/split_files_test.cc
   storage/records/record_reader_test.cc

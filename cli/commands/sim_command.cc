@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/status.h"
@@ -92,8 +93,17 @@ Json ResultsOf(const sim::Scenario& scenario, const sim::Outcome& outcome,
           {"off_rack", summary.off_rack},
           {"utilization", summary.utilization},
           {"wasted", summary.wasted},
+          {"resource_utilization", summary.resource_utilization},
           {"failed_jobs", summary.failed_jobs},
           {"jobs", jobs}};
+}
+
+std::string DescribeResourceUse(const sim::Summary& summary) {
+  std::vector<std::string> shares;
+  for (const auto& [name, share] : summary.resource_utilization) {
+    shares.push_back(absl::StrCat(name, " ", FormatPercent(share)));
+  }
+  return absl::StrJoin(shares, ", ");
 }
 
 std::string Seconds(Duration duration) {
@@ -111,11 +121,15 @@ absl::Status Simulate(const SimFlags& flags) {
   std::vector<std::string> policies = PolicyNames();
   if (flags.policy) policies = {*flags.policy};
 
+  const bool has_resources =
+      std::ranges::any_of(scenario.hosts, [](const sim::Scenario::Host& host) {
+        return host.offered.memory > 0 || !host.offered.units.empty();
+      });
   JsonListPrinter json("policies");
   Table table;
   table.AddRow("POLICY", "MEAN JOB", "MEDIAN", "LONGEST", "NODE-LOCAL",
-               "RACK-LOCAL", "OFF-RACK", "UTILIZATION", "WASTED",
-               "FAILED JOBS");
+               "RACK-LOCAL", "OFF-RACK", "UTILIZATION", "WASTED", "FAILED JOBS",
+               has_resources ? "RESOURCES IN USE" : "");
   for (const std::string& policy : policies) {
     scenario.config.policy = policy;
     ASSIGN_OR_RETURN(const sim::Outcome outcome,
@@ -133,7 +147,8 @@ absl::Status Simulate(const SimFlags& flags) {
         Seconds(summary.median_job_time), Seconds(summary.longest_job_time),
         FormatPercent(summary.node_local), FormatPercent(summary.rack_local),
         FormatPercent(summary.off_rack), FormatPercent(summary.utilization),
-        FormatPercent(summary.wasted), summary.failed_jobs);
+        FormatPercent(summary.wasted), summary.failed_jobs,
+        DescribeResourceUse(summary));
   }
   flags.json ? json.Finish() : table.Print();
   return absl::OkStatus();

@@ -107,6 +107,9 @@ std::vector<JobId> Cluster::OnStored(Batch batch) {
 }
 
 std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
+  for (const ScheduledStage& stage : job.stages()) {
+    workers_.UnwatchRoom(stage.free_workers());
+  }
   std::unique_ptr<JobInProgress> retired = std::move(job.job_);
   jobs_with_maps_finished_.erase(retired->id());
   jobs_needing_hosts_.erase(retired->id());
@@ -129,6 +132,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   Queue& queue = queues_.Join(job->settings().queue);
   std::unique_ptr<ScheduledJob>& admitted = jobs_[job->id()];
   admitted = std::make_unique<ScheduledJob>(std::move(job), queue);
+  for (ScheduledStage& stage : admitted->stages()) WatchFreeWorkers(stage);
   OpenCosts(*admitted);
   if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
@@ -164,11 +168,12 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
                  : 0;
   stage.share_.SetPendingTasks(pending);
 
-  if (is_early && !stage.share().running().empty()) {
+  const Resources& first_need = tasks.definition().demand.need;
+  if (is_early && stage.share().running()[stage.slot()] > 0) {
     if (early_stages_.emplace(stage.id(), &stage).second)
-      held_early_ += stage.need();
+      held_early_ += first_need;
   } else if (tasks.reads_shuffle() && early_stages_.erase(stage.id()) > 0) {
-    held_early_ -= stage.need();
+    held_early_ -= first_need;
   }
 
   const bool may_speculate = may_launch && pending == 0 &&
@@ -179,6 +184,30 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
     PostponeSpeculation(stage);
   } else {
     speculation_timers_.Set(stage.speculation_timer_, std::nullopt);
+  }
+}
+
+void Cluster::WatchFreeWorkers(ScheduledStage& stage) {
+  stage.free_workers_ = stage.demand().needs_enforcement
+                            ? &workers_.WatchRoomFor(stage.demand())
+                            : &workers_.with_free(stage.slot());
+}
+
+void Cluster::UpdateDemand(ScheduledStage& stage) {
+  ScheduledJob& job = stage.owner();
+  EndReservationsOf(job);
+  stage.share_.UpdateDemand();
+  workers_.UnwatchRoom(stage.free_workers());
+  WatchFreeWorkers(stage);
+  // Some hosts may be too small for it now.
+  stage.stranded_scan_ = {};
+  if (job.job().settings().needs_hosts()) FindMissingHosts(job);
+}
+
+void Cluster::EndReservationsOf(const ScheduledJob& job) {
+  for (size_t i = workers_.reserved().size(); i-- > 0;) {
+    const Worker& worker = workers_.reserved().At(i);
+    if (&worker.reserved_for()->owner() == &job) Reserve(worker, nullptr);
   }
 }
 
@@ -200,10 +229,7 @@ void Cluster::WindDown(ScheduledJob& job) {
                           ? "the job was killed"
                           : "the job ended without it");
   }
-  for (size_t i = workers_.reserved().size(); i-- > 0;) {
-    const Worker& worker = workers_.reserved().At(i);
-    if (&worker.reserved_for()->owner() == &job) Reserve(worker, nullptr);
-  }
+  EndReservationsOf(job);
   sleepers_.Forget(job);
 }
 

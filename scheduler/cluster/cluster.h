@@ -114,17 +114,21 @@ class Cluster {
   // attempt numbers.
   void Launch(ScheduledStage& stage, TaskIndex task, const Worker& worker,
               PlacementReason reason);
-  // Takes over an attempt that an earlier tracker launched.
+  // Takes over an attempt that an earlier tracker launched, with that many
+  // bytes of memory. Zero means as many as its stage's tasks get now.
   const HeldAttempt& Adopt(ScheduledJob& job, const AttemptId& id,
-                           const Worker& worker, Time start);
+                           const Worker& worker, Time start, int64_t memory);
   // Hands an attempt that was launched in this round to another worker.
   void Move(const Worker& from, const AttemptId& id, const Worker& to);
   void NoteProgress(const Worker& worker, const HeldAttempt& held,
                     float progress, std::string message, const InputRead& read);
-  // The attempt has only its commit left: frees its slots, and learns from its
-  // duration. This one takes orphans too.
+  void NoteUsage(const HeldAttempt& held, const Usage& usage) {
+    held.stage->owner().job_->NoteUsage(*held.attempt, usage);
+  }
+  // The attempt has only its commit left: frees its slots and all but `kept`,
+  // and learns from its duration. This one takes orphans too.
   void FinishWork(Worker& worker, const HeldAttempt& held,
-                  const InputRead& read);
+                  const InputRead& read, const Resources& kept);
   // Ends the attempt, and any others that this makes useless. They become
   // orphans, which their workers are told to stop.
   void End(const Worker& worker, const HeldAttempt& held, AttemptEnd end);
@@ -168,6 +172,10 @@ class Cluster {
   // Advances the job, has its changes stored, and updates its stages' indexes.
   void Update(ScheduledJob& job);
   void UpdateIndexes(ScheduledStage& stage);
+  void WatchFreeWorkers(ScheduledStage& stage);
+  // Its tasks need more than they did.
+  void UpdateDemand(ScheduledStage& stage);
+  void EndReservationsOf(const ScheduledJob& job);
   void WindDown(ScheduledJob& job);
   // The job launches nothing until its present state is stored.
   void HoldUntilStored(ScheduledJob& job);
@@ -201,14 +209,14 @@ class Cluster {
   int64_t round_ = 0;
 
   WorkerRegistry workers_;
-  Queues queues_;
+  Queues queues_{workers_.capacity()};
   ChangeLog changes_;
   Sleepers sleepers_;
   CostModel costs_;
   Jobs jobs_;
 
   Stages early_stages_;
-  // The sum of their needs.
+  // The sum of the needs with which they began.
   Resources held_early_;
   StageTimers speculation_timers_;
   Resources speculative_;

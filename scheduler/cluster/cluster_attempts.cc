@@ -39,6 +39,7 @@ void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
       {.id = id,
        .worker = worker.shared_info(),
        .start = now_,
+       .memory_limit = stage.stage().memory(),
        .comparison = stage.locality_wait().TakeComparison(task),
        .locality = LocalityOf(stage, task, worker.host()),
        .reason = reason});
@@ -49,13 +50,15 @@ void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
 }
 
 const HeldAttempt& Cluster::Adopt(ScheduledJob& job, const AttemptId& id,
-                                  const Worker& worker, Time start) {
+                                  const Worker& worker, Time start,
+                                  int64_t memory) {
   ScheduledStage& stage = job.stage(*StageKindOf(id.task));
   const TaskIndex task = stage.stage().IndexOf(id.task);
   const Attempt& attempt = job.job_->StartAttempt(
       {.id = id,
        .worker = worker.shared_info(),
        .start = start,
+       .memory_limit = memory > 0 ? memory : stage.stage().memory(),
        .locality = LocalityOf(stage, task, worker.host()),
        .reason = PlacementReason::kAdopted});
   const HeldAttempt& held =
@@ -87,13 +90,15 @@ void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
 }
 
 void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
-                         const InputRead& read) {
-  const Resources freed = worker.FinishWork(held);
+                         const InputRead& read, const Resources& kept) {
+  const Resources freed = worker.FinishWork(held, kept);
   if (held.is_orphan() || freed.empty()) return;
   ScheduledStage& stage = *held.stage;
-  stage.owner().job_->NoteRead(*held.attempt, read);
-  LearnFrom(stage, *held.attempt, worker.host(),
-            Observation::Status::kFinished);
+  if (freed[stage.slot()] > 0) {
+    stage.owner().job_->NoteRead(*held.attempt, read);
+    LearnFrom(stage, *held.attempt, worker.host(),
+              Observation::Status::kFinished);
+  }
   CountUse(held, freed * -1);
   UpdateIndexes(stage);
 }
@@ -101,9 +106,12 @@ void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
 void Cluster::End(const Worker& worker, const HeldAttempt& held,
                   AttemptEnd end) {
   ScheduledJob& job = held.stage->owner();
-  const Stage& stage = held.stage->stage();
+  ScheduledStage& scheduled = *held.stage;
+  const Stage& stage = scheduled.stage();
   const TaskInProgress& task = stage.task(stage.IndexOf(held.id.task));
+  const bool raises_memory = end.raised_memory > stage.memory();
   Detach(worker, held, std::move(end));
+  if (raises_memory) UpdateDemand(scheduled);
   while (task.state == TaskState::kSucceeded && task.live_attempts > 0) {
     Abandon(*task.FindAttempt(&Attempt::is_live),
             "another attempt finished first");
@@ -143,11 +151,15 @@ void Cluster::Reserve(const Worker& worker, ScheduledStage* stage) {
 }
 
 const HeldAttempt& Cluster::Hold(const Worker& worker, HeldAttempt held) {
-  const Resources& need = held.stage->need();
   held.id = held.attempt->id;
-  held.resources = held.attempt->state == AttemptState::kRunning
-                       ? need
-                       : HeldDuringCommit(need);
+  held.resources = held.stage->need();
+  held.resources[Resource::kMemory] = MemoryNeedOf(held.attempt->memory_limit);
+  if (held.attempt->state != AttemptState::kRunning) {
+    // Only a job that commits with its own code still has processes by then.
+    const bool has_processes = held.stage->job().settings().own_committer;
+    held.resources = HeldDuringCommit(
+        held.resources, has_processes ? held.resources.Shared() : Resources());
+  }
   CountUse(held, held.resources);
   workers_.Change(worker, [&held](Worker& holder) { holder.Hold(held); });
   return worker.attempts().back();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace jobtracker {
-namespace {
 
 bool IsPinnedElsewhere(const Worker& worker, const ScheduledStage& stage,
                        TaskIndex task) {
@@ -13,8 +12,6 @@ bool IsPinnedElsewhere(const Worker& worker, const ScheduledStage& stage,
            return stage.pending().At(location).host() == worker.host();
          });
 }
-
-}  // namespace
 
 bool HasTaskFor(const Worker& worker, const ScheduledStage& stage) {
   constexpr int kRetriesChecked = 16;

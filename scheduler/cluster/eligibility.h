@@ -13,12 +13,11 @@
 
 namespace jobtracker {
 
-// Whether the worker has the job's runner, and enough of each resource for one
-// of the stage's tasks. That never changes, and is the same for all stages with
-// the same runner and need.
+// Whether the worker could run one of the stage's tasks if it were empty. That
+// is the same for all stages with the same demand.
 inline bool IsCapable(const Worker& worker, const ScheduledStage& stage) {
   return worker.capacity().Covers(stage.need()) &&
-         worker.HasRunner(stage.job().settings().runner);
+         worker.QualifiesFor(stage.demand());
 }
 
 // Whether the worker may be given one of the stage's tasks once it has room.
@@ -43,6 +42,9 @@ inline bool IsEligible(const Worker& worker, const ScheduledStage& stage) {
 inline bool Fits(const Worker& worker, const ScheduledStage& stage) {
   return worker.available().Covers(stage.need()) && IsEligible(worker, stage);
 }
+
+bool IsPinnedElsewhere(const Worker& worker, const ScheduledStage& stage,
+                       TaskIndex task);
 
 // Whether the stage has a pending task that is not pinned to other hosts than
 // the worker's. Room on any other worker is of no use to it.

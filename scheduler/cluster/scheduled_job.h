@@ -20,6 +20,7 @@
 #include "scheduler/job/stage.h"
 #include "scheduler/queues/fair_share.h"
 #include "scheduler/queues/queue.h"
+#include "scheduler/workers/room_index.h"
 
 namespace jobtracker {
 
@@ -44,7 +45,11 @@ class ScheduledStage {
   StageKind kind() const { return stage_.kind(); }
   bool is_pinned() const { return stage_.is_pinned(); }
   Resource slot() const { return stage_.slot(); }
+  const Demand& demand() const { return stage_.demand(); }
   const Resources& need() const { return stage_.need(); }
+  // Has each worker with room for one of its tasks. If the job asks only for
+  // slots, it has all that have one free.
+  const WorkerSet& free_workers() const { return *free_workers_; }
   const PendingTasks& pending() const { return stage_.pending(); }
   const TaskInProgress& task(TaskIndex index) const {
     return stage_.task(index);
@@ -63,6 +68,7 @@ class ScheduledStage {
   TaskScan& stranded_scan() { return stranded_scan_; }
 
   void SkipForRound(int64_t round) { share_.SkipForRound(round); }
+  Time preempts_again_at() const { return preempts_again_at_; }
   // Whether it may now preempt tasks that are only waiting for their input. If
   // so, it may not do so again for `pause`.
   bool TryBeginPreempting(Time now, Duration pause) {
@@ -79,6 +85,7 @@ class ScheduledStage {
   const JobInProgress& job_;
   const Stage& stage_;
   FairShare share_;
+  const WorkerSet* free_workers_ = nullptr;
   StageTimer sleep_timer_;
   StageTimer speculation_timer_;
   // It has had to give up a slot, and takes no more until its input is whole.

@@ -6,6 +6,7 @@
 
 #include "scheduler/cluster/eligibility.h"
 #include "scheduler/dispatch/preemption.h"
+#include "scheduler/dispatch/reservations.h"
 #include "scheduler/dispatch/speculation.h"
 #include "scheduler/job/job_report.h"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr int kOffersPerRound = 4096;
 constexpr int kTasksTriedPerOffer = 16;
+// Only so many of the stages that found no room may reserve any, in one round.
+constexpr size_t kStagesPassedOver = 64;
 
 // Bounds on how long a stage that declined is left alone.
 constexpr Duration kShortestSleep = std::chrono::milliseconds(2);
@@ -32,11 +35,11 @@ Time BackOffEnd(const ScheduledStage& stage, TaskIndex index) {
   return task.last_attempt->finish + kFirstBackOff * (1 << (task.failures - 1));
 }
 
-template <typename Predicate>
-bool AnyWorker(const WorkerSet& workers, const ScheduledStage& stage,
-               Predicate matches) {
-  return std::ranges::any_of(
-      workers, [&](const Worker* worker) { return matches(*worker, stage); });
+// If not, no stage with the same demand could start a task either.
+bool HasRoomAnywhere(const ScheduledStage& stage) {
+  return std::ranges::any_of(stage.free_workers(), [&](const Worker* worker) {
+    return worker->HasRoomFor(stage.demand());
+  });
 }
 
 }  // namespace
@@ -49,10 +52,10 @@ Time Dispatcher::RunRound() {
   cluster_.sleepers().WakeForRound(cluster_.workers(), cluster_.now(),
                                    cluster_.round());
 
-  bool is_done = HandOut(Resource::kStepSlots, placer);
+  passed_over_.clear();
+  bool is_done = HandOut(&Dispatcher::NextStep, placer);
   FillReservations(placer);
-  is_done &= HandOut(Resource::kReduceSlots, placer);
-  is_done &= HandOut(Resource::kMapSlots, placer);
+  is_done &= HandOut(&Dispatcher::NextMapOrReduce, placer);
   if (!is_done) return cluster_.now();
 
   Speculate(placer);
@@ -62,30 +65,70 @@ Time Dispatcher::RunRound() {
                    cluster_.speculation_timers().next_due()});
 }
 
-bool Dispatcher::HandOut(Resource slot, Placer& placer) {
-  const WorkerSet& free = cluster_.workers().with_free(slot);
+bool Dispatcher::HandOut(ScheduledStage* (Dispatcher::*next)() const,
+                         Placer& placer) {
   std::vector<ScheduledStage*> set_aside;
   int offers = 0;
-  while (offers < kOffersPerRound &&
-         !(free.empty() && cluster_.held_early()[slot] == 0)) {
-    const FairShare* next = cluster_.queues().Next(slot, cluster_.round());
-    if (next == nullptr) break;
-    ScheduledStage& stage = next->owner();
-    if (!AnyWorker(free, stage, IsCapable)) {
-      stage.SkipForRound(cluster_.round());
-    } else if (Offer(stage, placer) || stage.is_asleep()) {
+  while (offers < kOffersPerRound) {
+    ScheduledStage* stage = (this->*next)();
+    if (stage == nullptr) break;
+    const auto reserve = [&](ScheduledStage* waiting) {
+      return ReserveAgainst(cluster_, *waiting, *stage);
+    };
+    if (!HasRoomAnywhere(*stage)) {
+      stage->SkipForRound(cluster_.round());
+      PassOver(*stage);
+    } else if (std::ranges::any_of(passed_over_, reserve) ||
+               Offer(*stage, placer)) {
       ++offers;
-      continue;
+    } else if (stage->is_asleep()) {
+      ++offers;
+      // Room on other hosts is of no use to a pinned map.
+      if (stage->is_pinned()) PassOver(*stage);
     } else {
       // It waits for any worker on which it has not failed, so it sits out this
       // round only.
-      cluster_.sleepers().SetAside(stage);
-      set_aside.push_back(&stage);
+      cluster_.sleepers().SetAside(*stage);
+      set_aside.push_back(stage);
+      PassOver(*stage);
     }
-    PreemptEarlyTasksFor(cluster_, stage);
   }
   for (ScheduledStage* stage : set_aside) cluster_.sleepers().Wake(*stage);
   return offers < kOffersPerRound;
+}
+
+ScheduledStage* Dispatcher::NextFor(Resource slot) const {
+  if (cluster_.workers().with_free(slot).empty() &&
+      cluster_.held_early()[slot] == 0) {
+    return nullptr;
+  }
+  const FairShare* next = cluster_.queues().Next(slot, cluster_.round());
+  return next == nullptr ? nullptr : &next->owner();
+}
+
+// Maps and reduces have their own slots, but share all other resources.
+ScheduledStage* Dispatcher::NextMapOrReduce() const {
+  ScheduledStage* reduces = NextFor(Resource::kReduceSlots);
+  if (reduces != nullptr && !reduces->need().has_shared()) return reduces;
+  ScheduledStage* maps = NextFor(Resource::kMapSlots);
+  if (maps == nullptr || reduces == nullptr) {
+    return maps == nullptr ? reduces : maps;
+  }
+  return Queues::GoesBefore(maps->share(), reduces->share()) ? maps : reduces;
+}
+
+void Dispatcher::PassOver(ScheduledStage& stage) {
+  if (stage.job().AwaitsInput(stage.stage())) return;
+  // A task that needs one slot and nothing else fits into any gap.
+  if ((stage.need().has_shared() || stage.stage().slots_per_task() > 1) &&
+      passed_over_.size() < kStagesPassedOver) {
+    passed_over_.push_back(&stage);
+  }
+  PreemptFor(stage);
+}
+
+void Dispatcher::PreemptFor(ScheduledStage& stage) {
+  next_retry_ = std::min(next_retry_, PreemptEarlyTasksFor(cluster_, stage));
 }
 
 bool Dispatcher::Offer(ScheduledStage& stage, Placer& placer) {
@@ -96,13 +139,12 @@ bool Dispatcher::Offer(ScheduledStage& stage, Placer& placer) {
     stage.owner().health().DecideWhatToAvoid(
         workers, [&](const Worker& any) { return IsCapable(any, stage); });
   }
-  if (!stage.queue().limit().Covers(stage.need())) {
+  if (!stage.queue().CouldEverHold(stage.need())) {
     cluster_.sleepers().SetAside(stage);  // Until the settings change.
     return false;
   }
-  if (!AnyWorker(workers.with_free(stage.slot()), stage, Fits)) {
-    return !stage.job().AwaitsInput(stage.stage()) && ReserveWorker(stage);
-  }
+  const auto fits = [&](const Worker* worker) { return Fits(*worker, stage); };
+  if (std::ranges::none_of(stage.free_workers(), fits)) return false;
   return LaunchWithoutWaiting(stage, placer) ||
          (reads_splits && LaunchByLocality(stage, placer));
 }
@@ -126,8 +168,7 @@ bool Dispatcher::LaunchWithoutWaiting(ScheduledStage& stage, Placer& placer) {
     const Worker* worker =
         tasks.reads_splits()
             ? placer.ClosestFreeWorker(stage, task, is_blameless)
-            : rotations_[tasks.slot()].Choose(cluster_.workers(), stage, task,
-                                              least);
+            : rotations_[tasks.slot()].Choose(stage, task, least);
     if (worker == nullptr) continue;
     const bool is_retry =
         tasks.task(task).failures > 0 && !IsStep(tasks.kind());
@@ -147,12 +188,6 @@ bool Dispatcher::LaunchByLocality(ScheduledStage& stage, Placer& placer) {
        placer.LaunchClosest(stage, PlacementReason::kStarvedQueue))) {
     return true;
   }
-  // Room on other hosts is of no use to a pinned map, and on its own, smaller
-  // tasks might never leave enough.
-  if (stage.is_pinned() && stage.stage().slots_per_task() > 1 &&
-      ReserveWorker(stage)) {
-    return true;
-  }
   const Time now = cluster_.now();
   stage.locality_wait().Begin(now);
   // A retry would take any free slot, so its stage must not sleep through one.
@@ -163,24 +198,10 @@ bool Dispatcher::LaunchByLocality(ScheduledStage& stage, Placer& placer) {
   return false;
 }
 
-// Keeps smaller tasks off one worker until a task of this stage fits there.
-// Prefers a worker on the stage's data, then the one with the most room.
-bool Dispatcher::ReserveWorker(ScheduledStage& stage) {
-  const Resource slot = stage.slot();
-  const auto merit = [&](const Worker& worker) {
-    return std::pair(stage.pending().On(worker.host()) != nullptr,
-                     worker.available()[slot]);
-  };
-  const Worker* best = nullptr;
-  for (const Worker* worker : cluster_.workers().with_free(slot)) {
-    if (worker->reserved_for() != nullptr || !IsEligible(*worker, stage) ||
-        Fits(*worker, stage) || !HasTaskFor(*worker, stage)) {
-      continue;
-    }
-    if (best == nullptr || merit(*worker) > merit(*best)) best = worker;
-  }
-  if (best != nullptr) cluster_.Reserve(*best, &stage);
-  return best != nullptr;
+bool Dispatcher::LaunchForReservation(ScheduledStage& stage, Placer& placer) {
+  return LaunchWithoutWaiting(stage, placer) ||
+         (stage.stage().reads_splits() &&
+          placer.LaunchClosest(stage, PlacementReason::kReservedWorker));
 }
 
 // Starts a task on each reserved worker that now has room, and ends the
@@ -188,28 +209,26 @@ bool Dispatcher::ReserveWorker(ScheduledStage& stage) {
 void Dispatcher::FillReservations(Placer& placer) {
   const WorkerSet& all = cluster_.workers().reserved();
   if (all.empty()) return;
-  const bool some_queue_is_starved =
-      std::ranges::any_of(cluster_.queues().all(), &Queue::is_starved);
   for (const Worker* worker : std::vector(all.begin(), all.end())) {
     ScheduledStage* stage = worker->reserved_for();
     if (stage == nullptr) continue;
     const FairShare& share = stage->share();
-    const bool must_yield =
-        some_queue_is_starved && !share.queue().is_starved();
-    const bool still_wanted = worker->accepting() && !must_yield &&
-                              HasTaskFor(*worker, *stage) &&
-                              share.pending_tasks() >= share.reserved_tasks();
-    if (still_wanted && !worker->unused().Covers(stage->need())) {
-      PreemptEarlyTasksFor(cluster_, *stage);
-      continue;
+    bool is_wanted = IsReservationWanted(cluster_, *worker);
+    if (is_wanted && !worker->unused().Covers(stage->need())) {
+      // A stage whose tasks all have reservations gets no offers, and another
+      // worker may well be empty first.
+      if (share.pending_tasks() > share.reserved_tasks() ||
+          !HasRoomAnywhere(*stage) || !LaunchForReservation(*stage, placer)) {
+        PreemptFor(*stage);
+        continue;
+      }
+      is_wanted = false;
     }
     cluster_.Reserve(*worker, nullptr);
     // Its room has only now come free, and stages with data there must hear so.
     cluster_.sleepers().WakeForRound(cluster_.workers(), cluster_.now(),
                                      cluster_.round());
-    if (still_wanted && !LaunchWithoutWaiting(*stage, placer)) {
-      placer.LaunchClosest(*stage, PlacementReason::kReservedWorker);
-    }
+    if (is_wanted) LaunchForReservation(*stage, placer);
   }
 }
 

@@ -2,6 +2,7 @@
 #define SCHEDULER_DISPATCH_DISPATCHER_H_
 
 #include <memory>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 #include "base/time.h"
@@ -30,23 +31,33 @@ class Dispatcher {
   Time RunRound();
 
  private:
-  // Offers the free slots of one kind. Returns false if it stopped at its bound
-  // and not for want of slots or takers.
-  bool HandOut(Resource slot, Placer& placer);
+  // Offers room to one stage after another, as `next` names them. Returns false
+  // if it stopped at its bound and not for want of room or takers.
+  bool HandOut(ScheduledStage* (Dispatcher::*next)() const, Placer& placer);
+  // These return null if no stage wants what is free.
+  ScheduledStage* NextFor(Resource slot) const;
+  ScheduledStage* NextStep() const { return NextFor(Resource::kStepSlots); }
+  ScheduledStage* NextMapOrReduce() const;
 
   // Each of these returns whether the stage got something.
   bool Offer(ScheduledStage& stage, Placer& placer);
   bool LaunchWithoutWaiting(ScheduledStage& stage, Placer& placer);
   bool LaunchByLocality(ScheduledStage& stage, Placer& placer);
-  bool ReserveWorker(ScheduledStage& stage);
+  bool LaunchForReservation(ScheduledStage& stage, Placer& placer);
 
+  // For a stage that has found no room.
+  void PassOver(ScheduledStage& stage);
+  void PreemptFor(ScheduledStage& stage);
   void FillReservations(Placer& placer);
 
   Cluster& cluster_;
   std::unique_ptr<PlacementPolicy> policy_;
+  // The stages that have found no room in this round, in their order in line.
+  std::vector<ScheduledStage*> passed_over_;
   // By the kind of slot.
   PerResource<Rotation> rotations_;
-  // When the next task that is backing off may start, as seen in this round.
+  // When the next task that is backing off may start or preempt, as seen in
+  // this round.
   Time next_retry_ = kNever;
 };
 

@@ -18,11 +18,14 @@ constexpr Duration kTimeToStop = std::chrono::seconds(5);
 // Whether the attempt holds something that `stage` needs, and its queue stays
 // at its minimum share without it.
 bool CanBeSpared(const HeldAttempt& held, const ScheduledStage& stage) {
-  if (held.is_orphan() || !held.resources.Overlaps(stage.need())) return false;
+  if (held.is_orphan() || held.attempt->state != AttemptState::kRunning ||
+      !held.resources.Overlaps(stage.need())) {
+    return false;
+  }
   const Queue& owner = held.stage->queue();
+  const int64_t slots = held.resources[Resource::kMapSlots];
   return &owner != &stage.queue() &&
-         !held.resources.Overlaps(owner.min_share().MinusOrZero(
-             owner.usage().running - held.resources));
+         (slots == 0 || owner.shortfall() + slots <= 0);
 }
 
 // What is free, or will be once the orphans have stopped.
@@ -102,30 +105,47 @@ bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
                .Covers(stage.need().MinusOrZero(Vacant(*worker)));
   };
   return stage.share().pending_tasks() > 0 &&
-         stage.queue().limit().Covers(stage.need()) &&
+         stage.queue().CouldEverHold(stage.need()) &&
          std::ranges::any_of(cluster.workers().accepting(), could_hold_one);
 }
 
-// Makes up for the queue's shortfall in one kind of slot, as far as its stages
-// could use the room.
-void PreemptFor(const Queue& queue, Resource slot, Cluster& cluster) {
-  const int64_t shortfall = queue.shortfall()[slot];
+// Makes up for the queue's shortfall, as far as its jobs' maps could use the
+// room.
+void PreemptFor(const Queue& queue, Cluster& cluster) {
+  const int64_t shortfall = queue.shortfall();
   const ScheduledStage* first = nullptr;
   int64_t waiting = 0;
   for (const auto& [id, job] : cluster.jobs()) {
     if (waiting >= shortfall) break;
-    for (const ScheduledStage& stage : job->stages()) {
-      if (&stage.queue() != &queue || stage.slot() != slot ||
-          !CouldUseRoom(cluster, stage)) {
-        continue;
-      }
-      if (first == nullptr) first = &stage;
-      waiting += stage.share().pending()[slot];
+    const ScheduledStage& maps = job->stage(StageKind::kMap);
+    if (&maps.queue() != &queue || !CouldUseRoom(cluster, maps)) continue;
+    if (first == nullptr) first = &maps;
+    if (maps.need() == first->need()) {
+      waiting += maps.share().pending()[Resource::kMapSlots];
     }
   }
   if (first != nullptr) {
     MakeRoomFor(*first, std::min(waiting, shortfall), cluster);
   }
+}
+
+// The attempts that only wait for their input, on workers where `stage` lacks
+// what they hold.
+std::vector<const Attempt*> EarlyTasksInWayOf(const Cluster& cluster,
+                                              const ScheduledStage& stage) {
+  std::vector<const Attempt*> idle;
+  for (const auto& [id, other] : cluster.early_stages()) {
+    if (!other->need().Overlaps(stage.need())) continue;
+    for (const Attempt* attempt : other->job().attempts().live()) {
+      const Worker& worker = *cluster.workers().Find(attempt->worker->session);
+      if (IsWaitingForInput(other->job(), *attempt) &&
+          IsEligible(worker, stage) && HasTaskFor(worker, stage) &&
+          other->need().Overlaps(stage.need().MinusOrZero(Vacant(worker)))) {
+        idle.push_back(attempt);
+      }
+    }
+  }
+  return idle;
 }
 
 }  // namespace
@@ -142,32 +162,22 @@ Time PreemptForStarvedQueues(Cluster& cluster) {
     if (!queue.preempt_at()) continue;
     if (cluster.now() >= *queue.preempt_at()) {
       queue.PostponePreemption(cluster.now() + kTimeToStop);
-      for (const Resource slot : kSlotResources) {
-        PreemptFor(queue, slot, cluster);
-      }
+      PreemptFor(queue, cluster);
     }
     next = std::min(next, *queue.preempt_at());
   }
   return next;
 }
 
-void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
+Time PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
   if (!cluster.held_early().Overlaps(stage.need()) ||
-      stage.job().AwaitsInput(stage.stage()) ||
-      !stage.TryBeginPreempting(cluster.now(), kTimeToStop)) {
-    return;
+      stage.job().AwaitsInput(stage.stage())) {
+    return kNever;
   }
-  std::vector<const Attempt*> idle;
-  for (const auto& [id, other] : cluster.early_stages()) {
-    if (!other->need().Overlaps(stage.need())) continue;
-    for (const Attempt* attempt : other->job().attempts().live()) {
-      const Worker& worker = *cluster.workers().Find(attempt->worker->session);
-      if (IsWaitingForInput(other->job(), *attempt) &&
-          IsEligible(worker, stage) && HasTaskFor(worker, stage)) {
-        idle.push_back(attempt);
-      }
-    }
+  if (!stage.TryBeginPreempting(cluster.now(), kTimeToStop)) {
+    return stage.preempts_again_at();
   }
+  std::vector<const Attempt*> idle = EarlyTasksInWayOf(cluster, stage);
   // The newest have fetched the least.
   std::ranges::stable_sort(idle, std::greater<>(), &Attempt::start);
   idle.resize(
@@ -177,6 +187,7 @@ void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage) {
                                "it was waiting for maps, and gave way to " +
                                    ToString(stage.job().id()));
   }
+  return idle.empty() ? kNever : stage.preempts_again_at();
 }
 
 }  // namespace jobtracker

@@ -20,8 +20,9 @@ Time PreemptForStarvedQueues(Cluster& cluster);
 // For a stage that found no room. If its own input is whole, tasks that hold
 // what it needs, and only wait for their input, give way to it. So reduces
 // whose maps still run give way to reduces whose maps are done, and can never
-// keep those maps from running.
-void PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage);
+// keep those maps from running. Returns when to call it again, if the stage
+// still has no room by then.
+Time PreemptEarlyTasksFor(Cluster& cluster, ScheduledStage& stage);
 
 }  // namespace jobtracker
 

@@ -32,10 +32,9 @@ Drawbacks DrawbacksOf(const Worker& worker, const ScheduledStage& stage,
 
 }  // namespace
 
-const Worker* Rotation::Choose(const WorkerRegistry& workers,
-                               const ScheduledStage& stage, TaskIndex task,
+const Worker* Rotation::Choose(const ScheduledStage& stage, TaskIndex task,
                                Blame most) {
-  const WorkerSet& free = workers.with_free(stage.slot());
+  const WorkerSet& free = stage.free_workers();
   const Worker* best = nullptr;
   Drawbacks of_best;
   const size_t first = cursor_;

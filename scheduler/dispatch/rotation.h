@@ -15,8 +15,7 @@ class Rotation {
  public:
   // The next worker that fits, has no more than `most` blame, and has the
   // fewest drawbacks. Null if there is none.
-  const Worker* Choose(const WorkerRegistry& workers,
-                       const ScheduledStage& stage, TaskIndex task, Blame most);
+  const Worker* Choose(const ScheduledStage& stage, TaskIndex task, Blame most);
 
  private:
   size_t cursor_ = 0;

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "scheduler/events/excuses.h"
+#include "scheduler/events/out_of_memory.h"
 #include "scheduler/events/shared_output.h"
 
 namespace jobtracker {
@@ -123,7 +124,7 @@ void ApplySuccess(Cluster& cluster, Worker& worker, const HeldAttempt& held,
          "the worker reported success without a grant to commit");
     return;
   }
-  cluster.FinishWork(worker, held, report.read);
+  cluster.FinishWork(worker, held, report.read, report.resources);
   cluster.End(worker, held,
               {.state = AttemptState::kSucceeded,
                .message = std::move(report.message),
@@ -134,6 +135,8 @@ void ApplyFailure(Cluster& cluster, const Worker& worker,
                   const HeldAttempt& held, AttemptReport& report) {
   if (report.output_missing && !IsStep(held.stage->kind())) {
     OnOutputMissing(cluster, worker, held, report.message);
+  } else if (report.out_of_memory) {
+    OnOutOfMemory(cluster, worker, held, std::move(report.message));
   } else if (report.failure_is_permanent || !report.worker_at_fault ||
              !Excuse(cluster, worker, held, report.message)) {
     Fail(cluster, worker, held, std::move(report.message),
@@ -150,9 +153,10 @@ void ApplyReport(Cluster& cluster, Worker& worker, const HeldAttempt& held,
   if (report.state == AttemptState::kCommitPending ||
       report.state == AttemptState::kCommitting ||
       (report.state == AttemptState::kStopping && report.slots == 0)) {
-    cluster.FinishWork(worker, held, report.read);
+    cluster.FinishWork(worker, held, report.read, report.resources);
   }
   if (held.is_orphan()) return;
+  cluster.NoteUsage(held, report.usage);
   if (IsFinal(report.state) && ShowsJobCommitted(held, report)) {
     EndAsCommitted(cluster, worker, held, std::move(report.message));
     return;

@@ -26,6 +26,10 @@ struct AttemptReport {
   bool job_committed = false;
   bool failure_is_permanent = false;
   InputRead read;
+  Resources resources;
+  int64_t memory_limit = 0;  // Those resources' memory, in bytes.
+  Usage usage;
+  bool out_of_memory = false;
 };
 
 // Acts on what a worker says of one attempt that the scheduler knows it to

@@ -25,26 +25,26 @@ bool CanAdopt(const Cluster& cluster, const JobInProgress& job,
 }
 
 // What an attempt holds that the scheduler does not take over. Its job may be
-// gone, so its slots are as its worker reports them.
-Resources HeldByOrphan(const AttemptReport& report, const ScheduledJob* job) {
+// gone, so this goes by its worker's report.
+Resources HeldByOrphan(const AttemptReport& report) {
   const StageKind kind = *StageKindOf(report.id.task);
-  Resources held =
-      job == nullptr ? NeedOf({}, kind) : NeedOf(job->job().settings(), kind);
-  if (!IsStep(kind)) held[SlotOf(kind)] = report.slots;
-  const bool has_process = report.state == AttemptState::kRunning ||
-                           report.state == AttemptState::kStopping;
-  return has_process ? held : HeldDuringCommit(held);
+  Resources held = report.resources;
+  held[SlotOf(kind)] = IsStep(kind) ? 1 : report.slots;
+  const bool is_at_work = report.state == AttemptState::kRunning ||
+                          report.state == AttemptState::kStopping;
+  return is_at_work ? held : HeldDuringCommit(held, report.resources);
 }
 
 void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
   ScheduledJob* job = cluster.FindScheduledJob(report.id.task.job);
   if (job != nullptr && CanAdopt(cluster, job->job(), report.id)) {
     const HeldAttempt& held =
-        cluster.Adopt(*job, report.id, worker, cluster.now() - report.elapsed);
+        cluster.Adopt(*job, report.id, worker, cluster.now() - report.elapsed,
+                      report.memory_limit);
     ApplyReport(cluster, worker, held, report);
   } else if (!IsFinal(report.state)) {
     worker.Hold({.id = report.id,
-                 .resources = HeldByOrphan(report, job),
+                 .resources = HeldByOrphan(report),
                  .reported = report.state});
   }
 }

@@ -54,7 +54,7 @@ void OnOutputMissing(Cluster& cluster, const Worker& worker,
 
   int balance = 0;
   for (const Worker& any : cluster.workers().all()) {
-    if (!any.HasRunner(job.job().settings().runner)) continue;
+    if (!any.QualifiesFor(held.stage->demand())) continue;
     const bool lacks =
         job.health().workers_without_output().contains(any.info().worker_id);
     balance += lacks ? -1 : 1;

@@ -136,6 +136,11 @@ bool JobInProgress::IsRunnable(const Stage& stage) const {
   }
   if (!AwaitsInput(stage)) return true;
   const Stage& source = *FindStage(stage.definition().source);
+  // A reduce that only waits must not take memory that its maps could use.
+  if (stage.need().Overlaps(source.need()) &&
+      source.Count(TaskState::kPending) > 0) {
+    return false;
+  }
   return source.size() - source.unfinished() >=
          settings_.slow_start * source.size();
 }
@@ -230,6 +235,8 @@ void JobInProgress::EndAttempt(const Attempt& attempt, AttemptEnd end,
   ended.message = std::move(end.message);
   ended.excused = end.excused;
   ended.failure_is_permanent = end.failure_is_permanent;
+  ended.out_of_memory = end.out_of_memory;
+  ended.raised_memory = end.raised_memory;
   if (end.state == AttemptState::kSucceeded) ended.progress = 1;
   NoteEnd(ended);
   if (task.state != TaskState::kSucceeded) {

@@ -61,9 +61,11 @@ struct JobPast {
 struct AttemptEnd {
   AttemptState state = AttemptState::kKilled;
   std::string message;
-  // These two are as in Attempt.
+  // These four are as in Attempt.
   bool excused = false;
   bool failure_is_permanent = false;
+  bool out_of_memory = false;
+  int64_t raised_memory = 0;
   // For a success: what it counted. May be null.
   const Counters* counters = nullptr;
   // It is an abort, and found that the commit which seemed to fail took effect.
@@ -160,6 +162,9 @@ class JobInProgress {
   void NoteProgress(const Attempt& attempt, float progress,
                     std::string message);
   void NoteRead(const Attempt& attempt, const InputRead& read);
+  void NoteUsage(const Attempt& attempt, const Usage& usage) {
+    attempts_.Edit(attempt).usage = usage;
+  }
   void NoteSawOutput(const Attempt& attempt);
   // Gives the commit grant, unless another live attempt of the task has it.
   bool TryGrantCommit(const Attempt& attempt);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
+#include "scheduler/resources/resource_kind.h"
+
 namespace jobtracker {
 
 Stage::Stage(const StageDefinition& definition,
@@ -63,6 +66,15 @@ void Stage::NoteEnd(const Attempt& attempt, bool is_of_this_run) {
   }
   if (attempt.state == AttemptState::kKilled) ++statistics_.killed_attempts;
   statistics_.slot_time += (attempt.finish - attempt.start) * slots_per_task();
+  statistics_.cpu_time = Duration(
+      SaturatingAdd(statistics_.cpu_time.count(), attempt.usage.cpu.count()));
+  Usage& largest = statistics_.largest;
+  largest = {std::max(largest.cpu, attempt.usage.cpu),
+             std::max(largest.peak_memory, attempt.usage.peak_memory)};
+  if (attempt.raised_memory > memory_) {
+    memory_ = attempt.raised_memory;
+    demand_.need[Resource::kMemory] = MemoryNeedOf(memory_);
+  }
   if (definition_.feeds_shuffle && attempt.has_output()) {
     outputs_[attempt.worker->session].push_back(&attempt);
   }

@@ -12,6 +12,7 @@
 #include "base/time.h"
 #include "scheduler/job/pending_tasks.h"
 #include "scheduler/job/task_in_progress.h"
+#include "scheduler/resources/demand.h"
 #include "scheduler/resources/resources.h"
 #include "scheduler/types.h"
 #include "splitmeta/ids.h"
@@ -52,8 +53,9 @@ struct StageDefinition {
   StageKind kind = StageKind::kMap;
   // The ID of task 0. The other tasks' numbers count up from it.
   TaskId first_task;
-  // Of each task.
-  Resources need;
+  // Of each task, at first. `memory` is the exact amount, in bytes.
+  Demand demand;
+  int64_t memory = 0;
   StageInput input = StageInput::kNone;
   // For kShuffle: the stage whose output it reads.
   StageKind source = StageKind::kMap;
@@ -72,6 +74,9 @@ struct StageStatistics {
   int64_t failed_attempts = 0;
   int64_t killed_attempts = 0;
   Duration slot_time{};
+  // Of the attempts that have ended: all together, and the most of any one.
+  Duration cpu_time{};
+  Usage largest;
 };
 
 // Tasks of one job that are alike: they need the same resources and have the
@@ -82,7 +87,10 @@ class Stage {
 
   const StageDefinition& definition() const { return definition_; }
   StageKind kind() const { return definition_.kind; }
-  const Resources& need() const { return definition_.need; }
+  // These three are of a task that starts now. Its memory can grow.
+  const Demand& demand() const { return demand_; }
+  const Resources& need() const { return demand_.need; }
+  int64_t memory() const { return memory_; }
   Resource slot() const { return SlotOf(kind()); }
   int64_t slots_per_task() const { return need()[slot()]; }
   bool reads_splits() const { return definition_.input == StageInput::kSplits; }
@@ -139,6 +147,8 @@ class Stage {
 
  private:
   const StageDefinition definition_;
+  Demand demand_ = definition_.demand;
+  int64_t memory_ = definition_.memory;
   std::vector<TaskInProgress> tasks_;
   std::array<int32_t, 6> in_state_ = {};  // By TaskState.
   StageStatistics statistics_;

@@ -12,7 +12,9 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
   std::vector<Stage> stages;
   const auto add = [&](StageDefinition definition,
                        std::vector<TaskInProgress> tasks) {
-    definition.need = NeedOf(settings, definition.kind);
+    definition.demand = {NeedOf(settings, definition.kind), settings.runner,
+                         settings.labels, settings.needs_enforcement};
+    definition.memory = settings.MemoryOf(definition.kind);
     stages.emplace_back(definition, std::move(tasks));
   };
   const auto add_step = [&](StageKind kind, TaskType type, TaskIndex number) {

@@ -25,6 +25,12 @@ struct Attempt {
   Time finish;
   std::string message;
   InputRead read;
+  Usage usage;
+  // In bytes. Zero is none.
+  int64_t memory_limit = 0;
+  // If it ran out of memory, and its stage's tasks get more from now on: how
+  // much. Otherwise zero.
+  int64_t raised_memory = 0;
   // The last one made for its task before it started, if any.
   std::optional<Comparison> comparison;
   float progress = 0;
@@ -36,6 +42,7 @@ struct Attempt {
   bool granted = false;
   // It is a map that succeeded, and reduces can no longer fetch its output.
   bool output_lost = false;
+  bool out_of_memory = false;
 
   // The next three are not stored.
   // It was killed over a fault of its worker's, which cost the task no retry.

@@ -78,7 +78,7 @@ const Worker* Placer::ClosestFreeWorker(ScheduledStage& stage, TaskIndex map,
       return worker;
     }
   }
-  return Emptiest(free_workers(), cursor, fit);
+  return Emptiest(stage.free_workers(), cursor, fit);
 }
 
 const Worker* Placer::ClosestFreeWorker(ScheduledStage& stage,
@@ -108,12 +108,19 @@ std::optional<Match> Placer::NodeLocalMatch(ScheduledStage& stage) {
 
 std::optional<Match> Placer::RackLocalMatch(ScheduledStage& stage) const {
   if (stage.is_pinned()) return std::nullopt;
-  const auto& racks = cluster_.workers().racks_with_free_workers();
+  const WorkerRegistry& workers = cluster_.workers();
+  const auto& racks = workers.racks_with_free_workers();
+  // Where many have a free slot, few may have room for a task that needs more.
+  const WorkerSet& free = stage.free_workers();
+  const bool goes_by_workers = free.size() < racks.size();
+  const size_t count = goes_by_workers ? free.size() : racks.size();
   const size_t cursor = stage.locality_wait().AdvanceCursor();
   std::optional<Match> best;
   size_t compared = 0;
-  for (size_t i = 0; i < racks.size() && compared < kRacksCompared; ++i) {
-    const RackWorkers& rack = racks.At(cursor + i);
+  for (size_t i = 0; i < count && compared < kRacksCompared; ++i) {
+    const RackWorkers& rack = goes_by_workers
+                                  ? workers.rack(free.At(cursor + i).rack())
+                                  : racks.At(cursor + i);
     const auto hosts =
         stage.pending().HostsIn(rack.id, cluster_.topology(), kHostsCompared);
     if (hosts.empty()) continue;
@@ -232,13 +239,13 @@ void Placer::FindCandidates(ScheduledStage& stage) {
 
   // Looks from whichever side is smaller.
   const PendingTasks& pending = stage.pending();
-  if (pending.hosts().size() <= free_workers().size()) {
+  if (pending.hosts().size() <= stage.free_workers().size()) {
     for (const HostTasks* tasks : pending.hosts()) {
       wait.candidates().Insert(*tasks);
     }
     return;
   }
-  for (const Worker* worker : free_workers()) {
+  for (const Worker* worker : stage.free_workers()) {
     if (const HostTasks* tasks = pending.On(worker->host())) {
       wait.candidates().Insert(*tasks);
     }

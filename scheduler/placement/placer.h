@@ -102,9 +102,6 @@ class Placer {
  private:
   static constexpr int kMaxSearchSteps = 100'000;
 
-  const WorkerSet& free_workers() const {
-    return cluster_.workers().with_free(Resource::kMapSlots);
-  }
   bool IsStranded(const ScheduledStage& stage, TaskIndex map) const;
   // Changes when a host may have become of use to the stage without any slot
   // coming free there.

@@ -18,16 +18,31 @@ constexpr int kOutcomes = 8;
 constexpr int kUsualSlotsPerHost = 16;
 constexpr double kLateOnSlowHost = 1.5;
 
-// Adds, for each of the attempt's map slots, the times from now at which it may
-// come free. Returns how many times as long as expected it has run, if it is a
-// map at work.
+// How many of the pooled times `room` on the worker stands for, which is
+// kOutcomes for each slot. If the stage's tasks use up another resource there
+// before the slots, then that counts instead, in as many slots as it keeps
+// busy.
+size_t WeightOf(const Resources& room, const Worker& worker,
+                const ScheduledStage& stage) {
+  const int64_t slots = room[Resource::kMapSlots];
+  if (!stage.need().has_shared()) return slots * kOutcomes;
+  const Resources shared = stage.need().Shared();
+  const auto per_task = static_cast<double>(stage.stage().slots_per_task());
+  const bool is_bound_by_slots = worker.capacity().TimesCovering(shared) >
+                                 worker.capacity().TimesCovering(stage.need());
+  if (is_bound_by_slots || slots == 0) return slots * kOutcomes;
+  return std::lround(room.TimesCovering(shared) * per_task * kOutcomes);
+}
+
+// Adds `weight` times from now at which the attempt's room may come free.
+// Returns how many times as long as expected it has run, if it is a map at
+// work.
 std::optional<double> AddEndTimes(const Cluster& cluster,
-                                  const HeldAttempt& held,
+                                  const HeldAttempt& held, size_t weight,
                                   std::vector<Duration>& times) {
-  const int64_t slots = held.resources[Resource::kMapSlots];
-  if (slots == 0) return std::nullopt;
+  if (weight == 0) return std::nullopt;
   if (held.is_orphan()) {  // It is being killed.
-    times.insert(times.end(), slots * kOutcomes, Duration::zero());
+    times.insert(times.end(), weight, Duration::zero());
     return std::nullopt;
   }
   const Attempt& attempt = *held.attempt;
@@ -37,8 +52,11 @@ std::optional<double> AddEndTimes(const Cluster& cluster,
       held.stage->task(attempt.id.task.index).length(), attempt.locality);
   const Duration elapsed = cluster.now() - attempt.start;
   forecast.FillRemaining(expected, elapsed, outcomes);
-  for (int64_t slot = 0; slot < slots; ++slot) {
+  for (; weight >= kOutcomes; weight -= kOutcomes) {
     times.insert(times.end(), outcomes.begin(), outcomes.end());
+  }
+  for (size_t i = 0; i < weight; ++i) {
+    times.push_back(outcomes[(2 * i + 1) * kOutcomes / (2 * weight)]);
   }
   return ToSeconds(elapsed) / ToSeconds(expected);
 }
@@ -58,11 +76,11 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
     if (stage.owner().health().Avoids(tasks->host())) continue;
     for (const Worker* worker : cluster.workers().host(tasks->host()).workers) {
       if (!worker->accepting() || !IsCapable(*worker, stage)) continue;
-      times.insert(times.end(),
-                   worker->available()[Resource::kMapSlots] * kOutcomes,
+      times.insert(times.end(), WeightOf(worker->available(), *worker, stage),
                    Duration::zero());
       for (const HeldAttempt& held : worker->attempts()) {
-        if (const auto lateness = AddEndTimes(cluster, held, times)) {
+        const size_t weight = WeightOf(held.resources, *worker, stage);
+        if (const auto lateness = AddEndTimes(cluster, held, weight, times)) {
           ++running;
           least_lateness = std::min(least_lateness, *lateness);
         }

@@ -46,11 +46,9 @@ double RemoteCost(const ScheduledStage& stage, const Forecast& forecast,
 // The wait that other jobs' maps cause, which WaitOnHosts does not see. It is
 // in units of a map's time.
 double TurnsBehindCrowd(const Cluster& cluster) {
-  constexpr Resource kSlot = Resource::kMapSlots;
-  return kShareAhead *
-         static_cast<double>(
-             cluster.queues().Total(&QueueUsage::waiting_for_data)[kSlot]) /
-         static_cast<double>(cluster.workers().capacity()[kSlot]);
+  return kShareAhead * cluster.queues()
+                           .Total(&QueueUsage::waiting_for_data)
+                           .DominantShareOf(cluster.workers().capacity());
 }
 
 // From what runs on the map's hosts, and from its own job's maps that wait

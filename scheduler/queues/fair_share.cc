@@ -4,35 +4,40 @@
 #include <utility>
 
 namespace jobtracker {
-namespace {
-
-// From 1/4 for the lowest priority to 4 for the highest.
-double WeightOf(Priority priority) {
-  return (1 << static_cast<int>(priority)) / 8.0;
-}
-
-}  // namespace
 
 FairShare::FairShare(ScheduledStage& owner, const JobInProgress& job,
                      const Stage& stage, Queue& queue)
     : owner_(owner), job_(job), stage_(stage), queue_(queue) {
-  auto& classes = queue_.classes_[stage.slot()];
-  const std::string& runner = job.settings().runner;
-  class_ = std::ranges::find_if(classes, [&](const auto& other) {
-    return other.need == stage.need() && other.runner == runner;
-  });
-  if (class_ == classes.end()) {
-    class_ = classes.insert(class_, {runner, stage.need()});
-  }
-  ++class_->stages;
+  JoinClass();
 }
 
 FairShare::~FairShare() {
-  SetPendingTasks(0);
   AddReservedTasks(-reserved_tasks_);
   queue_.usage_.running -= running_;
+  LeaveClass();
+}
+
+void FairShare::UpdateDemand() {
+  const int64_t pending = pending_tasks_;
+  LeaveClass();
+  JoinClass();
+  SetPendingTasks(pending);
+}
+
+void FairShare::JoinClass() {
+  auto& classes = queue_.classes_[slot()];
+  class_ = std::ranges::find(classes, stage_.demand(),
+                             &Queue::SchedulingClass::demand);
+  if (class_ == classes.end())
+    class_ = classes.insert(class_, {stage_.demand()});
+  ++class_->stages;
+}
+
+void FairShare::LeaveClass() {
+  SetPendingTasks(0);
+  NoteChange();
   class_->last_changed = nullptr;
-  if (--class_->stages == 0) queue_.classes_[stage_.slot()].erase(class_);
+  if (--class_->stages == 0) queue_.classes_[slot()].erase(class_);
 }
 
 void FairShare::AddRunning(const Resources& change) {
@@ -44,7 +49,7 @@ void FairShare::AddRunning(const Resources& change) {
 
 void FairShare::AddReservedTasks(int64_t change) {
   reserved_tasks_ += change;
-  queue_.usage_.reserved += stage_.need() * change;
+  queue_.usage_.reserved += need() * change;
   NoteChange();
 }
 
@@ -52,7 +57,7 @@ void FairShare::SetPendingTasks(int64_t tasks) {
   // Its rank matters only while it has tasks pending.
   if (tasks == 0 && pending_tasks_ == 0) return;
   const Resources change =
-      stage_.need() * (tasks - std::exchange(pending_tasks_, tasks));
+      need() * (tasks - std::exchange(pending_tasks_, tasks));
   queue_.usage_.pending += change;
   if (availability_ == Availability::kWaitingForData) {
     queue_.usage_.waiting_for_data += change;
@@ -72,13 +77,10 @@ Rank FairShare::CurrentRank() const {
   Rank rank = {.job = job_.id(), .stage = stage_.kind()};
   // Steps are short, and are served in the order of their jobs.
   if (IsStep(stage_.kind())) return rank;
-  const Priority priority = job_.settings().priority;
   rank.awaits_input = job_.AwaitsInput(stage_);
-  rank.negated_priority = -static_cast<int>(priority);
+  rank.negated_priority = -static_cast<int>(job_.settings().priority);
   if (queue_.settings().order == JobOrder::kFair) {
-    const int64_t slots =
-        running_[stage_.slot()] + reserved_tasks_ * stage_.slots_per_task();
-    rank.share = static_cast<double>(slots) / WeightOf(priority);
+    rank.share = queue_.InSlots(held(), slot()) / weight();
   }
   return rank;
 }

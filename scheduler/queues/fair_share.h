@@ -36,12 +36,18 @@ class FairShare {
 
   ScheduledStage& owner() const { return owner_; }
   const Queue& queue() const { return queue_; }
-  const Resources& need() const { return stage_.need(); }
+  Resource slot() const { return stage_.slot(); }
+  const Resources& need() const { return class_->demand.need; }
   const Resources& running() const { return running_; }
+  Resources held() const { return running_ + need() * reserved_tasks_; }
+  // Of its job's priority: from 1/4 for the lowest to 4 for the highest.
+  double weight() const {
+    return (1 << static_cast<int>(job_.settings().priority)) / 8.0;
+  }
   int64_t reserved_tasks() const { return reserved_tasks_; }
   // The tasks that could start now.
   int64_t pending_tasks() const { return pending_tasks_; }
-  Resources pending() const { return stage_.need() * pending_tasks_; }
+  Resources pending() const { return need() * pending_tasks_; }
   // Whether it would take a slot now.
   bool is_ready() const {
     return pending_tasks_ > reserved_tasks_ &&
@@ -55,11 +61,15 @@ class FairShare {
   // This also takes in the job's priority and the queue's settings anew.
   void SetPendingTasks(int64_t tasks);
   void SetAvailability(Availability availability);
+  // Takes in what the stage's tasks need now. It must have no reservation.
+  void UpdateDemand();
   // No free worker could run it, so its queue skips it, and all stages that
   // need the same, for the rest of the round.
   void SkipForRound(int64_t round) { class_->skipped_in_round = round; }
 
  private:
+  void JoinClass();
+  void LeaveClass();
   // Makes this the `last_changed` of its class, and files the one before it.
   void NoteChange();
 

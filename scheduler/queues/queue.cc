@@ -38,7 +38,7 @@ size_t Queue::CountReadyStages() const {
 }
 
 bool Queue::CheckStarvation(Time now) {
-  if (!settings_.preempt_after || shortfall().empty()) {
+  if (!settings_.preempt_after || shortfall() <= 0) {
     preempt_at_.reset();
     is_starved_ = false;
     return false;
@@ -47,15 +47,6 @@ bool Queue::CheckStarvation(Time now) {
   if (is_starved_ || now < *preempt_at_) return false;
   is_starved_ = true;
   return true;
-}
-
-// The settings' minimum and limit are about map slots alone.
-void Queue::Configure(const QueueSettings& settings) {
-  settings_ = settings;
-  minimum_ = Resources::Of(Resource::kMapSlots, settings.min_slots);
-  limit_ = Resources::Each(
-      [](Resource) { return std::numeric_limits<int64_t>::max(); });
-  if (settings.max_slots > 0) limit_[Resource::kMapSlots] = settings.max_slots;
 }
 
 }  // namespace jobtracker

@@ -10,6 +10,7 @@
 #include "absl/container/btree_map.h"
 #include "base/time.h"
 #include "scheduler/config.h"
+#include "scheduler/resources/demand.h"
 #include "scheduler/resources/resources.h"
 #include "scheduler/types.h"
 #include "splitmeta/ids.h"
@@ -22,7 +23,7 @@ class FairShare;
 struct Rank {
   // It would only wait for the tasks before it, and so comes after the others.
   bool awaits_input = false;
-  // Its slots, divided by the weight of its job's priority.
+  // Its dominant share, divided by the weight of its job's priority.
   double share = 0;
   int negated_priority = 0;
   JobId job;
@@ -53,7 +54,9 @@ struct QueueUsage {
 // A named share of the cluster, and the order of the stages that want more.
 class Queue {
  public:
-  explicit Queue(std::string name) : name_(std::move(name)) { Configure({}); }
+  // `cluster` is the capacity of all workers, and must outlive this.
+  Queue(std::string name, const Resources& cluster)
+      : name_(std::move(name)), cluster_(cluster) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
 
@@ -62,17 +65,39 @@ class Queue {
   int jobs() const { return jobs_; }
   const QueueUsage& usage() const { return usage_; }
 
-  // The most that it may hold.
-  const Resources& limit() const { return limit_; }
+  // The dominant share of the cluster that `held` is, counted in slots of that
+  // kind: its own slots, or as many as its share of another resource is worth.
+  double InSlots(const Resources& held, Resource slot) const {
+    const auto slots = static_cast<double>(held[slot]);
+    if (!held.has_shared()) return slots;
+    return std::max(slots, held.Shared().DominantShareOf(cluster_) *
+                               static_cast<double>(cluster_[slot]));
+  }
+
+  // The limit and the minimum are about map slots alone.
+  int64_t limit() const {
+    return settings_.max_slots > 0 ? settings_.max_slots : INT32_MAX;
+  }
+  bool CouldEverHold(const Resources& need) const {
+    return need[Resource::kMapSlots] <= limit();
+  }
   bool HasRoomFor(const Resources& need) const {
-    return limit_.MinusOrZero(usage_.held()).Covers(need);
+    return need[Resource::kMapSlots] <=
+           std::max<int64_t>(limit() - held_map_slots(), 0);
+  }
+  int64_t held_map_slots() const {
+    return usage_.running[Resource::kMapSlots] +
+           usage_.reserved[Resource::kMapSlots];
   }
   // What it is owed now: its minimum, or all that it can use if that is less.
-  Resources min_share() const {
-    return Min(minimum_, usage_.running + usage_.pending);
+  int64_t min_share() const {
+    return std::min<int64_t>(settings_.min_slots,
+                             usage_.running[Resource::kMapSlots] +
+                                 usage_.pending[Resource::kMapSlots]);
   }
-  Resources shortfall() const {
-    return min_share().MinusOrZero(usage_.running);
+  // Negative if it runs more than that.
+  int64_t shortfall() const {
+    return min_share() - usage_.running[Resource::kMapSlots];
   }
 
   // The first of the stages that would take such a slot now. Those that were
@@ -97,8 +122,7 @@ class Queue {
   // Stages that need the same of a worker. If no free worker could run one of
   // them, none could run the rest, and they are skipped together.
   struct SchedulingClass {
-    std::string runner;
-    Resources need;
+    Demand demand;
     int stages = 0;
     // Those that would take a slot now, apart from `last_changed`.
     absl::btree_map<Rank, FairShare*> ready;
@@ -108,12 +132,9 @@ class Queue {
     int64_t skipped_in_round = -1;
   };
 
-  void Configure(const QueueSettings& settings);
-
   const std::string name_;
+  const Resources& cluster_;
   QueueSettings settings_;
-  Resources minimum_;
-  Resources limit_;
   bool is_declared_ = false;
 
   int jobs_ = 0;

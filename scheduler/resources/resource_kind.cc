@@ -1,5 +1,6 @@
 #include "scheduler/resources/resource_kind.h"
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -19,18 +20,35 @@ const ResourceKind& KindOf(Resource resource) {
 
 Resources CapacityOf(const WorkerInfo& worker) {
   return Resources::Each(
-      [&](Resource resource) { return KindOf(resource).capacity(worker); });
+      [&](Resource resource) { return KindOf(resource).capacity(worker); },
+      NamedUnits(worker.offered.units));
 }
 
 Resources NeedOf(const JobSettings& job, StageKind stage) {
   return Resources::Each(
-      [&](Resource resource) { return KindOf(resource).need(job, stage); });
+      [&](Resource resource) { return KindOf(resource).need(job, stage); },
+      stage == StageKind::kMap ? NamedUnits(job.per_map.units) : NamedUnits());
 }
 
-Resources HeldDuringCommit(const Resources& held) {
-  return Resources::Each([&](Resource resource) {
-    return KindOf(resource).is_held_during_commit ? held[resource] : 0;
-  });
+Resources ToResources(const Allotment& allotment) {
+  return Resources::Each(
+      [&](Resource resource) {
+        return resource == Resource::kMemory ? MemoryNeedOf(allotment.memory)
+                                             : 0;
+      },
+      NamedUnits(allotment.units));
+}
+
+Allotment ToAllotment(const Resources& resources) {
+  constexpr int64_t kMost = INT64_MAX / kBytesPerMemoryUnit;
+  return {std::min(resources[Resource::kMemory], kMost) * kBytesPerMemoryUnit,
+          resources.units().counts()};
+}
+
+Resources HeldDuringCommit(const Resources& held, const Resources& reported) {
+  Resources kept = Min(held, reported);
+  kept[Resource::kStepSlots] = held[Resource::kStepSlots];
+  return kept;
 }
 
 }  // namespace jobtracker

@@ -14,9 +14,6 @@ struct ResourceKind {
   int64_t (*capacity)(const WorkerInfo& worker);
   // How much of it each task of that stage needs.
   int64_t (*need)(const JobSettings& job, StageKind stage);
-  // Whether an attempt keeps it until the attempt is gone from its worker. If
-  // not, it comes free once the attempt has only its commit left to do.
-  bool is_held_during_commit = false;
 };
 
 #define RESOURCE(name) extern const ResourceKind k##name##Kind;
@@ -26,8 +23,18 @@ struct ResourceKind {
 Resources CapacityOf(const WorkerInfo& worker);
 Resources NeedOf(const JobSettings& job, StageKind stage);
 
-// The part of `held` that an attempt keeps while it commits.
-Resources HeldDuringCommit(const Resources& held);
+inline constexpr int64_t kBytesPerMemoryUnit = 1 << 20;
+constexpr int64_t MemoryNeedOf(int64_t bytes) {
+  return (bytes + kBytesPerMemoryUnit - 1) / kBytesPerMemoryUnit;
+}
+
+// These two leave slots out.
+Resources ToResources(const Allotment& allotment);
+Allotment ToAllotment(const Resources& resources);
+
+// The part of `held` that an attempt keeps while it commits: a step's slot, and
+// what its worker says that its processes still have.
+Resources HeldDuringCommit(const Resources& held, const Resources& reported);
 
 }  // namespace jobtracker
 

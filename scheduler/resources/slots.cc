@@ -30,7 +30,6 @@ const ResourceKind kStepSlotsKind = {
     .capacity = [](const WorkerInfo&) -> int64_t { return 4; },
     .need = [](const JobSettings&, StageKind stage) -> int64_t {
       return IsStep(stage) ? 1 : 0;
-    },
-    .is_held_during_commit = true};
+    }};
 
 }  // namespace jobtracker

@@ -29,18 +29,15 @@ absl::Status CheckAvailability(const WorkerRegistry& workers,
   REQUIRE(workers.accepting().Contains(worker) == worker.accepting(), name);
   REQUIRE(workers.reserved().Contains(worker) == (reserved_for != nullptr),
           name);
-  REQUIRE(reserved_for == nullptr
-              ? worker.withheld().empty()
-              : !worker.available().Covers(reserved_for->need()),
+  REQUIRE(worker.withheld() ==
+              (reserved_for == nullptr ? Resources() : reserved_for->need()),
           name);
-  for (const Resource resource : kAllResources) {
-    const int64_t unused =
-        worker.unused().MinusOrZero(worker.withheld())[resource];
-    if (takes_tasks || resource == Resource::kMapSlots ||
-        resource == Resource::kReduceSlots) {
-      REQUIRE(worker.available()[resource] == (takes_tasks ? unused : 0), name);
-    }
-  }
+  const Resources steps = Resources::Of(
+      Resource::kStepSlots, worker.available()[Resource::kStepSlots]);
+  REQUIRE(worker.available() ==
+              (takes_tasks ? worker.unused().MinusOrZero(worker.withheld())
+                           : steps),
+          name);
   for (const Resource slot : kSlotResources) {
     REQUIRE(workers.with_free(slot).Contains(worker) ==
                 (worker.available()[slot] > 0),
@@ -69,16 +66,16 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
     REQUIRE(StageKindOf(held.id.task) == held.stage->kind(), name);
     REQUIRE(job.FindAttempt(held.id) == held.attempt, name);
     REQUIRE(held.attempt->is_live(), name);
+    REQUIRE(worker.QualifiesFor(held.stage->demand()) ||
+                held.attempt->reason == PlacementReason::kAdopted,
+            name);
     REQUIRE(held.attempt->worker->session == worker.session(), name);
   }
   REQUIRE(used == worker.used(), name);
-  for (const Resource resource : kAllResources) {
-    // Workers do not count these, so two leaders may each have filled them.
-    if (resource == Resource::kStepSlots) continue;
-    REQUIRE(used[resource] <= worker.capacity()[resource] ||
-                (may_lie && unconfirmed[resource] == 0),
-            name);
-  }
+  Resources excess = used.MinusOrZero(worker.capacity());
+  // Workers do not count these, so two leaders may each have filled them.
+  excess[Resource::kStepSlots] = 0;
+  REQUIRE(excess.empty() || (may_lie && !excess.Overlaps(unconfirmed)), name);
   return CheckAvailability(cluster.workers(), worker);
 }
 
@@ -164,8 +161,16 @@ absl::Status CheckJob(const Cluster& cluster, const ScheduledJob& scheduled) {
     RETURN_IF_ERROR(CheckTasks(job, stage.stage()));
     REQUIRE(running[&stage] == stage.share().running(), name);
     REQUIRE(cluster.early_stages().contains(stage.id()) ==
-                (!running[&stage].empty() && job.AwaitsInput(stage.stage())),
+                (running[&stage][stage.slot()] > 0 &&
+                 job.AwaitsInput(stage.stage())),
             name);
+    REQUIRE(stage.share().need() == stage.need(), name);
+    if (!stage.demand().needs_enforcement) continue;
+    for (const Worker& worker : cluster.workers().all()) {
+      REQUIRE(stage.free_workers().Contains(worker) ==
+                  worker.HasRoomFor(stage.demand()),
+              name);
+    }
   }
   REQUIRE(!job.has_unsaved_changes() ||
               scheduled.last_saved_in() == cluster.changes().open_batch(),
@@ -212,11 +217,13 @@ absl::Status CheckIndexSizes(const Cluster& cluster) {
       watching += stage.locality_wait().is_watching() ? 1 : 0;
       speculating += stage.may_speculate() ? 1 : 0;
       if (cluster.early_stages().contains(stage.id()))
-        held_early += stage.need();
+        held_early += stage.stage().definition().demand.need;
       reserved += stage.share().reserved_tasks();
     }
   }
   REQUIRE(missing_hosts == cluster.jobs_missing_hosts().size(), "the cluster");
+  REQUIRE(cluster.workers().rooms().empty() || !cluster.jobs().empty(),
+          "the cluster");
   REQUIRE(held_early == cluster.held_early(), "the cluster");
   REQUIRE(asleep == cluster.sleepers().timers().size(), "the cluster");
   REQUIRE(watching == cluster.sleepers().watchers().size(), "the cluster");

@@ -66,6 +66,41 @@ absl::Status ReadQueue(JsonObject& object, SchedulerConfig& config) {
   return absl::OkStatus();
 }
 
+// Each resource has a count, or a list of its units' names.
+absl::Status ReadAllotment(JsonObject& object, Allotment& allotment) {
+  allotment.memory = object.Size("memory", kMaxMemoryBytes);
+  const Json& resources = object.Object("resources");
+  JsonObject counts(resources);
+  for (const auto& [name, units] : resources.items()) {
+    allotment.units[name] = units.is_array()
+                                ? std::ssize(counts.List(name.c_str()))
+                                : counts.Integer(name.c_str());
+  }
+  RETURN_IF_ERROR(Annotate("resources", counts.Finish()));
+  return CheckUnitCounts(allotment.units);
+}
+
+absl::Status ReadLabels(JsonObject& object, const char* key, Labels& labels) {
+  const Json& given = object.Object(key);
+  JsonObject values(given);
+  for (const auto& [name, value] : given.items()) {
+    labels[name] = values.Text(name.c_str());
+  }
+  RETURN_IF_ERROR(Annotate(key, values.Finish()));
+  return CheckLabels(labels);
+}
+
+absl::Status ReadRequirements(JsonObject& object, JobSettings& job) {
+  absl::Status status = ReadAllotment(object, job.per_map);
+  status.Update(ReadLabels(object, "require", job.labels));
+  job.reduce_memory = object.Size("reduce_memory", kMaxMemoryBytes);
+  if (job.reduce_memory == 0) job.reduce_memory = job.per_map.memory;
+  job.max_memory = object.Size("max_memory", kMaxMemoryBytes);
+  job.needs_enforcement = job.reduce_memory > 0 || !job.per_map.units.empty() ||
+                          !job.labels.empty();
+  return status;
+}
+
 absl::Status ReadHost(JsonObject& object, Scenario::Host& host) {
   host.name = object.Text("name");
   host.rack = object.Text("rack", "");
@@ -77,6 +112,9 @@ absl::Status ReadHost(JsonObject& object, Scenario::Host& host) {
       millis >= 0) {
     host.dies = FromMillis(millis);
   }
+  absl::Status status = ReadAllotment(object, host.offered);
+  status.Update(ReadLabels(object, "labels", host.labels));
+  RETURN_IF_ERROR(status);
   if (host.slow_factor > kMaxFactor) {
     return Invalid("\"slow_factor\" is over the limit of ", kMaxFactor);
   }
@@ -103,7 +141,8 @@ absl::Status ReadJob(JsonObject& object, const Slowdown& usual,
       ForEach("splits", object.List("splits"), [&job](JsonObject& split) {
         job.splits.push_back(
             {Duration(split.Integer("duration_ms", {}, kMaxMillis)),
-             split.TextList("locations"), split.Integer("length", 0)});
+             split.TextList("locations"), split.Integer("length", 0),
+             split.Size("peak_memory", kMaxMemoryBytes)});
         return absl::OkStatus();
       }));
   RETURN_IF_ERROR(
@@ -114,6 +153,7 @@ absl::Status ReadJob(JsonObject& object, const Slowdown& usual,
   job.settings.reduces = static_cast<int32_t>(job.reduces.size());
   job.settings.slow_start =
       object.Number("slow_start", job.settings.slow_start);
+  RETURN_IF_ERROR(ReadRequirements(object, job.settings));
   if (job.settings.slow_start > 1)
     return Invalid("\"slow_start\" must be from 0 to 1");
   if (priority == kPriorities.end()) {

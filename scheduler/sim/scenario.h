@@ -24,11 +24,15 @@ struct Scenario {
     bool fails = false;  // Every attempt here fails, a tenth of the way in.
     Time dies = kNever;
     int reduce_slots = 0;
+    Allotment offered;
+    Labels labels;
   };
   struct Split {
     Duration duration;
     std::vector<std::string> locations;
     int64_t length = 0;
+    // What its map really needs. The scheduler never sees it.
+    int64_t peak_memory = 0;
   };
   struct Job {
     JobSettings settings;

@@ -57,7 +57,10 @@ class Simulator {
                             .worker_id = entry.name,
                             .host = entry.name,
                             .map_slots = entry.map_slots,
-                            .reduce_slots = entry.reduce_slots});
+                            .reduce_slots = entry.reduce_slots,
+                            .enforcement = Enforcement::kCgroup,
+                            .offered = entry.offered,
+                            .labels = entry.labels});
       reporting_hosts_.insert(host);
       if (entry.dies != kNever) deaths_.emplace(entry.dies, host);
     }
@@ -104,7 +107,8 @@ class Simulator {
   absl::Status ApplyEvents() {
     while (!ends_.empty() && ends_.begin()->first <= now_) {
       const size_t index = ends_.begin()->second;
-      End(index, scenario_.hosts[outcome_.attempts[index].host].fails
+      const SimulatedAttempt& attempt = outcome_.attempts[index];
+      End(index, scenario_.hosts[attempt.host].fails || attempt.is_out_of_memory
                      ? AttemptState::kFailed
                      : AttemptState::kSucceeded);
     }
@@ -158,9 +162,12 @@ class Simulator {
       for (const auto& [id, index] : worker.attempts) {
         const bool has_fetched =
             id.task.type == TaskType::kReduce && !fetching_.contains(index);
-        heartbeat.reports.push_back({.id = id,
-                                     .state = outcome_.attempts[index].state,
-                                     .progress = has_fetched ? 0.5F : 0});
+        const SimulatedAttempt& attempt = outcome_.attempts[index];
+        heartbeat.reports.push_back(
+            {.id = id,
+             .state = attempt.state,
+             .progress = has_fetched ? 0.5F : 0,
+             .out_of_memory = attempt.is_out_of_memory});
       }
       scheduler_.OnHeartbeat(std::move(heartbeat));
       // The store is instant here, so results need not wait to be acknowledged.
@@ -217,13 +224,19 @@ class Simulator {
     SimulatedAttempt& attempt = outcome_.attempts.emplace_back(
         SimulatedAttempt{job, id.task.index, host, now_});
     attempt.is_reduce = id.task.type == TaskType::kReduce;
+    attempt.memory_limit = scheduler_.cluster()
+                               .FindJob(id.task.job)
+                               ->FindAttempt(id)
+                               ->memory_limit;
     if (attempt.is_reduce) {
       fetching_.emplace(index, id.task.job);
       return index;
     }
     const Scenario::Split& split = scenario_.jobs[job].splits[id.task.index];
     attempt.locality = LocalityOf(split, scenario_.hosts[host]);
-    EndAfter(index, split.duration);
+    attempt.is_out_of_memory =
+        attempt.memory_limit > 0 && split.peak_memory > attempt.memory_limit;
+    EndAfter(index, split.duration / (attempt.is_out_of_memory ? 2 : 1));
     return index;
   }
 
@@ -282,6 +295,36 @@ class Simulator {
   std::set<std::pair<Time, size_t>> deaths_;
 };
 
+std::map<std::string, double> ResourceUtilization(const Scenario& scenario,
+                                                  const Outcome& outcome,
+                                                  Time first, Time last) {
+  using Totals = std::map<std::string, double>;
+  const auto add = [](Totals& totals, const Allotment& held, Duration time) {
+    UnitCounts amounts = held.units;
+    amounts["memory"] = held.memory;
+    for (const auto& [name, amount] : amounts) {
+      totals[name] += static_cast<double>(amount) * ToSeconds(time);
+    }
+  };
+  Totals offered;
+  for (const Scenario::Host& host : scenario.hosts) {
+    add(offered, host.offered, std::clamp(host.dies, first, last) - first);
+  }
+  Totals used;
+  for (const SimulatedAttempt& attempt : outcome.attempts) {
+    Allotment held = {attempt.memory_limit};
+    if (!attempt.is_reduce) {
+      held.units = scenario.jobs[attempt.job].settings.per_map.units;
+    }
+    add(used, held, attempt.end - attempt.start);
+  }
+  Totals shares;
+  for (const auto& [name, all] : offered) {
+    if (all > 0) shares[name] = used[name] / all;
+  }
+  return shares;
+}
+
 }  // namespace
 
 absl::StatusOr<Outcome> Simulate(
@@ -309,6 +352,8 @@ Summary Summarize(const Scenario& scenario, const Outcome& outcome) {
       (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
   summary.longest_job_time = times.back();
   summary.makespan = last - first;
+  summary.resource_utilization =
+      ResourceUtilization(scenario, outcome, first, last);
 
   double capacity = 0;
   for (const Scenario::Host& host : scenario.hosts) {

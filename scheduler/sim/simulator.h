@@ -2,6 +2,8 @@
 #define SCHEDULER_SIM_SIMULATOR_H_
 
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -21,6 +23,8 @@ struct SimulatedAttempt {
   AttemptState state = AttemptState::kRunning;
   // Then `split` is the reduce's number.
   bool is_reduce = false;
+  int64_t memory_limit = 0;
+  bool is_out_of_memory = false;
 };
 
 struct SimulatedJob {
@@ -56,6 +60,8 @@ struct Summary {
   // that did not succeed.
   double utilization = 0;
   double wasted = 0;
+  // The share in use of "memory" and of each named resource that hosts have.
+  std::map<std::string, double> resource_utilization;
 };
 
 Summary Summarize(const Scenario& scenario, const Outcome& outcome);

@@ -40,15 +40,6 @@ void Worker::OnHeartbeat(int64_t sequence, WorkerHealth health) {
   is_pinged_ = false;
 }
 
-void Worker::Reserve(ScheduledStage* stage, const Resources& need) {
-  reserved_for_ = stage;
-  const Resources room = unused();
-  withheld_ = Resources::Each([&](Resource resource) {
-    return room[resource] < need[resource] ? capacity_[resource]
-                                           : need[resource];
-  });
-}
-
 void Worker::Hold(const HeldAttempt& held) {
   attempts_.push_back(held);
   used_ += held.resources;
@@ -60,8 +51,9 @@ void Worker::Release(const HeldAttempt& held) {
   attempts_.erase(attempts_.begin() + (&held - attempts_.data()));
 }
 
-Resources Worker::FinishWork(const HeldAttempt& held) {
-  const Resources freed = held.resources - HeldDuringCommit(held.resources);
+Resources Worker::FinishWork(const HeldAttempt& held,
+                             const Resources& reported) {
+  Resources freed = held.resources - HeldDuringCommit(held.resources, reported);
   Edit(held).resources -= freed;
   used_ -= freed;
   return freed;
@@ -81,13 +73,10 @@ void Worker::UpdateAvailability(bool host_is_drained) {
   const bool takes_tasks = accepting_ && !is_backlogged();
   // Steps are how jobs end and free a full disk, so they are the last to stop.
   const bool takes_steps = accepting_ || (in_service && health_.can_end_jobs);
-  const Resources room = capacity_.MinusOrZero(used_ + withheld_);
-  available_ = Resources::Each([&](Resource resource) {
-    const bool is_only_for_tasks =
-        resource == Resource::kMapSlots || resource == Resource::kReduceSlots;
-    const bool offers = is_only_for_tasks ? takes_tasks : takes_steps;
-    return offers ? room[resource] : 0;
-  });
+  available_ = capacity_.MinusOrZero(used_ + withheld_);
+  if (takes_tasks) return;
+  available_ = Resources::Of(
+      Resource::kStepSlots, takes_steps ? available_[Resource::kStepSlots] : 0);
 }
 
 }  // namespace jobtracker

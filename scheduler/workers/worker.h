@@ -13,6 +13,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "base/time.h"
+#include "scheduler/resources/demand.h"
 #include "scheduler/resources/resources.h"
 #include "scheduler/types.h"
 #include "scheduler/workers/topology.h"
@@ -75,6 +76,20 @@ class Worker {
   bool HasRunner(const std::string& runner) const {
     return std::ranges::find(info_->runners, runner) != info_->runners.end();
   }
+  bool HasLabels(const Labels& labels) const {
+    return std::ranges::includes(info_->labels, labels);
+  }
+  // Whether it is the kind of worker that is asked for, whatever its size.
+  bool QualifiesFor(const Demand& demand) const {
+    return HasRunner(demand.runner) &&
+           (!demand.needs_enforcement ||
+            (info_->enforcement != Enforcement::kNone &&
+             HasLabels(demand.labels)));
+  }
+  // Whether it also has room for one such task now.
+  bool HasRoomFor(const Demand& demand) const {
+    return available_.Covers(demand.need) && QualifiesFor(demand);
+  }
   bool Serves(absl::string_view path) const {
     return std::ranges::any_of(
         info_->data_directories,
@@ -121,9 +136,11 @@ class Worker {
 
   void OnHeartbeat(int64_t sequence, WorkerHealth health);
   void OnHangUp() { reachable_ = false; }
-  // Keeps room for one task from all other stages: all of each resource that it
-  // lacks now, and its need of the rest. Null ends that.
-  void Reserve(ScheduledStage* stage, const Resources& need);
+  // Keeps room for one task from all other stages. Null ends that.
+  void Reserve(ScheduledStage* stage, const Resources& need) {
+    reserved_for_ = stage;
+    withheld_ = need;
+  }
   void SetPendingAcks(std::vector<PendingAck> acks) {
     pending_acks_ = std::move(acks);
   }
@@ -139,7 +156,8 @@ class Worker {
     Edit(held).grant_batch = batch;
   }
   // Frees what the attempt does not need for its commit, and returns that.
-  Resources FinishWork(const HeldAttempt& held);
+  // `reported` is as for HeldDuringCommit.
+  Resources FinishWork(const HeldAttempt& held, const Resources& reported);
   // Forgets the orphans that are gone from the worker.
   void DropOrphans(absl::FunctionRef<bool(const AttemptId&)> is_gone);
 

@@ -42,6 +42,12 @@ absl::Status CheckWorkerInfo(const WorkerInfo& info) {
                      kMaxSlots);
     }
   }
+  if (info.offered.memory < 0 || info.offered.memory > kMaxMemoryBytes) {
+    return Invalid("a worker's memory must be from 0 to the limit of ",
+                   FormatSize(kMaxMemoryBytes));
+  }
+  RETURN_IF_ERROR(CheckUnitCounts(info.offered.units));
+  RETURN_IF_ERROR(CheckLabels(info.labels));
   if (info.runners.empty() || info.runners.size() > kMaxRunners) {
     return Invalid("a worker must name from 1 to ", kMaxRunners, " runners");
   }

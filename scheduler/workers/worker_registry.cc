@@ -148,6 +148,7 @@ void WorkerRegistry::Reindex(Worker& worker) {
   }
   reserved_.Set(worker, worker.reserved_for() != nullptr);
   if (HasMoreRoomForMaps(available, before)) freed_hosts_.Insert(home);
+  if (!rooms_.empty() && available != before) rooms_.Update(worker);
 
   if (const RackId rack = topology_.rack(worker.host());
       rack != worker.rack()) {

@@ -17,12 +17,11 @@
 #include "scheduler/resources/resources.h"
 #include "scheduler/types.h"
 #include "scheduler/workers/data_hosts.h"
+#include "scheduler/workers/room_index.h"
 #include "scheduler/workers/topology.h"
 #include "scheduler/workers/worker.h"
 
 namespace jobtracker {
-
-using WorkerSet = DenseSet<Worker, &Worker::number>;
 
 // The workers on one host.
 struct HostWorkers {
@@ -54,6 +53,13 @@ class WorkerRegistry {
   const WorkerSet& reserved() const { return reserved_; }
   // Those that have a slot of that kind available.
   const WorkerSet& with_free(Resource slot) const { return with_free_[slot]; }
+
+  // See RoomIndex.
+  const WorkerSet& WatchRoomFor(const Demand& demand) {
+    return rooms_.Watch(demand, workers_);
+  }
+  void UnwatchRoom(const WorkerSet& workers) { rooms_.Unwatch(workers); }
+  const RoomIndex& rooms() const { return rooms_; }
 
   const Topology& topology() const { return topology_; }
   const HostWorkers& host(HostId id) const {
@@ -160,6 +166,7 @@ class WorkerRegistry {
   WorkerSet reserved_;
   WorkerSet to_notify_;
   PerResource<WorkerSet> with_free_;
+  RoomIndex rooms_;
   RackSet free_racks_;
   HostSet freed_hosts_;
   HostSet changed_hosts_;

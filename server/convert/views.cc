@@ -10,6 +10,7 @@
 #include "proto/data_directory.h"
 #include "scheduler/explain.h"
 #include "scheduler/job/job_report.h"
+#include "scheduler/resources/resource_kind.h"
 #include "scheduler/time_left.h"
 #include "server/store/records.h"
 
@@ -26,7 +27,9 @@ static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
 static_assert(Same(PlacementReason::kTrial, v1::PlacementReason_MAX));
-static_assert(Same(WaitReason::kPinned, v1::JobExplanation::WaitReason_MAX));
+static_assert(Same(WaitReason::kResourcesBusy,
+                   v1::JobExplanation::WaitReason_MAX));
+static_assert(Same(Enforcement::kCgroup, v1::Enforcement_MAX));
 
 void Describe(const Comparison& comparison, v1::Comparison& out) {
   out.set_wait_ms(comparison.wait.count());
@@ -65,6 +68,10 @@ void Describe(const Attempt& attempt, v1::Attempt& out) {
     Describe(*attempt.comparison, *out.mutable_comparison());
   out.set_bytes_read(attempt.read.bytes);
   out.set_read_wait_ms(attempt.read.wait.count());
+  out.mutable_usage()->set_cpu_ms(attempt.usage.cpu.count());
+  out.mutable_usage()->set_peak_memory_bytes(attempt.usage.peak_memory);
+  out.set_memory_limit_bytes(attempt.memory_limit);
+  out.set_out_of_memory(attempt.out_of_memory);
 }
 
 void Describe(const JobInProgress& job, const TaskId& id, v1::Task& out) {
@@ -101,6 +108,23 @@ void Describe(const records::JobSummary::Stage& stage, bool job_succeeded,
                                        std::max(1.0, 1.0 * stage.total()));
 }
 
+v1::JobUsage UsageOf(const records::JobSummary& summary) {
+  v1::JobUsage usage;
+  for (const auto& [stage, memory] :
+       {std::pair(&summary.maps(), usage.mutable_map_memory()),
+        {&summary.reduces(), usage.mutable_reduce_memory()}}) {
+    usage.set_cpu_ms(SaturatingAdd(usage.cpu_ms(), stage->cpu_ms()));
+    usage.set_largest_cpu_ms(
+        std::max(usage.largest_cpu_ms(), stage->largest_cpu_ms()));
+    usage.set_peak_memory_bytes(
+        std::max(usage.peak_memory_bytes(), stage->peak_memory_bytes()));
+    memory->set_reserved_bytes(stage->memory_bytes());
+    memory->set_first_reserved_bytes(stage->first_memory_bytes());
+    memory->set_peak_bytes(stage->peak_memory_bytes());
+  }
+  return usage;
+}
+
 void SumUpProgress(v1::JobStatus& status) {
   const double maps = status.maps().progress();
   status.set_progress(status.reduces().total() == 0
@@ -133,6 +157,14 @@ v1::WorkerStatus::State StateOf(const Worker& worker) {
 
 }  // namespace
 
+v1::Resources ToProto(const Allotment& allotment) {
+  v1::Resources resources;
+  resources.set_memory_bytes(allotment.memory);
+  resources.mutable_units()->insert(allotment.units.begin(),
+                                    allotment.units.end());
+  return resources;
+}
+
 int PageSize(int requested) {
   constexpr int kLargest = 1000;
   return requested > 0 ? std::min(requested, kLargest) : kLargest;
@@ -161,6 +193,7 @@ v1::JobStatus StatusOf(const records::JobSummary& summary) {
   status.set_finish_time_ms(summary.finish_time_ms());
   status.set_run(summary.run());
   status.set_user(summary.user());
+  *status.mutable_usage() = UsageOf(summary);
   return status;
 }
 
@@ -269,7 +302,17 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
   out.set_wait_reason(
       static_cast<v1::JobExplanation::WaitReason>(explanation.reason));
   out.set_slots_per_map(job.settings().slots_per_map);
-  out.set_slots_available(MapSlots(explanation.available));
+  out.set_slots_available(static_cast<int32_t>(explanation.slots_available));
+  const Stage& waiting = *job.FindStage(explanation.stage);
+  *out.mutable_needed() =
+      ToProto(Allotment{waiting.memory(), waiting.need().units().counts()});
+  out.mutable_labels()->insert(job.settings().labels.begin(),
+                               job.settings().labels.end());
+  out.set_is_about_reduces(explanation.stage == StageKind::kReduce);
+  if (const Worker* largest = explanation.largest_worker) {
+    out.set_largest_worker_host(largest->info().host);
+    *out.mutable_largest_worker() = ToProto(largest->info().offered);
+  }
   out.set_runner(job.settings().runner);
   for (const std::string& host : explanation.avoided_hosts) {
     out.add_avoided_hosts(host);
@@ -290,8 +333,12 @@ v1::ClusterStatus StatusOf(const Cluster& cluster) {
   v1::ClusterStatus status;
   status.set_epoch(cluster.epoch());
   status.set_policy(cluster.config().policy);
+  Resources offered;
+  Resources used;
   for (const Worker& worker : cluster.workers().all()) {
     if (!worker.reachable()) continue;
+    offered += worker.capacity();
+    used += worker.used();
     status.set_workers(status.workers() + 1);
     status.set_map_slots(status.map_slots() + worker.info().map_slots);
     status.set_used_map_slots(status.used_map_slots() +
@@ -300,6 +347,8 @@ v1::ClusterStatus StatusOf(const Cluster& cluster) {
     status.set_used_reduce_slots(status.used_reduce_slots() +
                                  ReduceSlots(worker.used()));
   }
+  *status.mutable_resources() = ToProto(ToAllotment(offered));
+  *status.mutable_used_resources() = ToProto(ToAllotment(used));
   status.set_active_jobs(static_cast<int32_t>(cluster.jobs().size()));
   for (const auto& [id, job] : cluster.jobs()) {
     status.set_pending_tasks(
@@ -361,6 +410,12 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
     out.set_worker_id(worker->info().worker_id);
     out.set_credential(worker->info().credential);
     *out.mutable_data_directories() = DataDirectoriesOf(worker->info());
+    *out.mutable_resources() = ToProto(worker->info().offered);
+    *out.mutable_used_resources() = ToProto(ToAllotment(worker->used()));
+    out.mutable_labels()->insert(worker->info().labels.begin(),
+                                 worker->info().labels.end());
+    out.set_enforcement(
+        static_cast<v1::Enforcement>(worker->info().enforcement));
     out.set_last_heard_time_ms(ToMillis(worker->last_heard()));
   }
   return page;
@@ -386,6 +441,7 @@ v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
     out.set_jobs(queue.jobs());
     out.set_used_slots(queue.usage().running[Resource::kMapSlots]);
     out.set_pending_tasks(pending[queue.name()]);
+    *out.mutable_used_resources() = ToProto(ToAllotment(queue.usage().running));
   }
   return response;
 }

@@ -25,6 +25,8 @@ inline auto ToProto(PlacementReason value) {
   return static_cast<v1::PlacementReason>(value);
 }
 
+v1::Resources ToProto(const Allotment& allotment);
+
 // Whether an enum from the wire or the store is known and not "unspecified".
 template <typename Enum>
 bool IsSet(Enum value) {

@@ -6,8 +6,11 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "proto/data_directory.h"
 #include "scheduler/job/job_report.h"
+#include "scheduler/resources/resource_kind.h"
 #include "scheduler/workers/worker_info.h"
+#include "server/convert/views.h"
 #include "server/store/records.pb.h"
 
 namespace jobtracker {
@@ -25,6 +28,15 @@ std::string Shorten(absl::string_view text, size_t max_bytes) {
 
 Duration ToDuration(int64_t millis) {
   return Duration(std::clamp<int64_t>(millis, 0, kLongestMillis));
+}
+
+int64_t ToMemory(int64_t bytes) {
+  return std::clamp<int64_t>(bytes, 0, kMaxMemoryBytes);
+}
+
+Allotment AllotmentOf(const v1::Resources& resources) {
+  return {resources.memory_bytes(),
+          {resources.units().begin(), resources.units().end()}};
 }
 
 absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
@@ -48,7 +60,16 @@ absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
       .job_committed = report.job_committed(),
       .failure_is_permanent = report.failure_is_permanent(),
       .read = {std::max<int64_t>(report.bytes_read(), 0),
-               ToDuration(report.read_wait_ms())}};
+               ToDuration(report.read_wait_ms())},
+      .usage = {ToDuration(report.usage().cpu_ms()),
+                ToMemory(report.usage().peak_memory_bytes())},
+      .out_of_memory = report.out_of_memory()};
+  if (report.has_resources()) {
+    Allotment held = AllotmentOf(report.resources());
+    RETURN_IF_ERROR(CheckUnitCounts(held.units));
+    parsed.memory_limit = held.memory = ToMemory(held.memory);
+    parsed.resources = ToResources(held);
+  }
   for (const v1::Counter& counter : report.counters()) {
     if (parsed.counters.size() > kMaxCounters) break;
     parsed.counters[{Shorten(counter.group(), kMaxCounterNameBytes),
@@ -127,6 +148,11 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
   const TaskIndex task = stage.IndexOf(launch.id.task);
   out.set_partition(task);
   out.set_slots(static_cast<int32_t>(stage.slots_per_task()));
+  if (stage.need().has_shared()) {
+    *out.mutable_resources() =
+        ToProto(Allotment{job.FindAttempt(launch.id)->memory_limit,
+                          stage.need().units().counts()});
+  }
   if (!stage.reads_splits()) return;
   const TaskSplitIndex& index = stage.task(task).split.split_index;
   out.mutable_split_index()->set_split_location(index.split_location.data(),
@@ -156,10 +182,14 @@ absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
       .runners = {info.runners().begin(), info.runners().end()},
       .shuffle = {shuffle.address(), shuffle.authority(),
                   shuffle.server_name()},
-      .fences_steps = info.fences_steps()};
+      .fences_steps = info.fences_steps(),
+      // A later release may have other ways, which are at least as good.
+      .enforcement = static_cast<Enforcement>(
+          std::clamp<int>(info.enforcement(), 0, v1::Enforcement_MAX)),
+      .offered = AllotmentOf(info.resources()),
+      .labels = {info.labels().begin(), info.labels().end()}};
   for (const v1::DataDirectory& directory : info.data_directories()) {
-    parsed.data_directories.push_back(
-        {directory.path(), directory.writable(), directory.fingerprint()});
+    parsed.data_directories.push_back(FromProto(directory));
   }
   RETURN_IF_ERROR(CheckWorkerInfo(parsed));
   return parsed;

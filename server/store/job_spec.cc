@@ -49,6 +49,15 @@ std::string ProgramOf(const v1::JobSpec& spec) {
   return absl::BytesToHexString(Sha256(identity).substr(0, 16));
 }
 
+void ReadRequirements(const v1::Requirements& asked, JobSettings& settings) {
+  settings.per_map = {asked.map_memory_bytes(),
+                      {asked.map_units().begin(), asked.map_units().end()}};
+  settings.reduce_memory = asked.reduce_memory_bytes();
+  settings.max_memory = asked.max_memory_bytes();
+  settings.labels = {asked.labels().begin(), asked.labels().end()};
+  settings.needs_enforcement = asked.ByteSizeLong() > 0;
+}
+
 JobSettings SettingsOf(const v1::JobSpec& spec) {
   JobSettings settings = {
       .name = spec.name(),
@@ -67,6 +76,7 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
     settings.output_host = std::string(output.authority());
     settings.output_path = std::string(output.path());
   }
+  ReadRequirements(spec.requirements(), settings);
   SetIfGiven(settings.queue, spec.queue());
   SetIfGiven(settings.runner, spec.runner());
   SetIfGiven(settings.priority, static_cast<Priority>(spec.priority()));
@@ -107,6 +117,7 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
     int64_t value;
     int64_t max;
   };
+  const v1::Requirements& asked = spec.requirements();
   for (const Bound& bound : std::initializer_list<Bound>{
            {"the job's name in bytes", std::ssize(spec.name()), 4096},
            {"the queue's name in bytes", std::ssize(spec.queue()), 255},
@@ -128,13 +139,23 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
             int64_t{1} << 50},
            {"the number of hosts per split", spec.max_split_locations(),
             INT32_MAX},
+           {"a map's memory in bytes", asked.map_memory_bytes(),
+            kMaxMemoryBytes},
+           {"a reduce's memory in bytes", asked.reduce_memory_bytes(),
+            kMaxMemoryBytes},
+           {"the most memory in bytes", asked.max_memory_bytes(),
+            kMaxMemoryBytes},
+           {"an attempt's time in milliseconds", asked.max_time_ms(),
+            int64_t{1} << 50},
            {"the number of shipped files", spec.files_size(), 1000}}) {
     RETURN_IF_ERROR(CheckRange(bound.what, bound.value, bound.max));
   }
   if (!(spec.slow_start() >= 0 && spec.slow_start() <= 1))
     return Invalid("the slow start must be from 0 to 1");
-  if (spec.reduce_count() > 0 &&
-      SettingsOf(spec).runner == JobSettings().runner) {
+  const JobSettings settings = SettingsOf(spec);
+  RETURN_IF_ERROR(CheckUnitCounts(settings.per_map.units));
+  RETURN_IF_ERROR(CheckLabels(settings.labels));
+  if (spec.reduce_count() > 0 && settings.runner == JobSettings().runner) {
     return Invalid("the runner 'command' has no reduces; use 'streaming'");
   }
   std::set<std::string> names;

@@ -36,6 +36,12 @@ void Summarize(const JobInProgress& job, StageKind kind,
   out.set_succeeded(CountTasks(job, kind, TaskState::kSucceeded));
   out.set_failed(CountTasks(job, kind, TaskState::kFailed));
   out.set_killed(CountTasks(job, kind, TaskState::kKilled));
+  const StageStatistics& statistics = stage->statistics();
+  out.set_cpu_ms(statistics.cpu_time.count());
+  out.set_largest_cpu_ms(statistics.largest.cpu.count());
+  out.set_peak_memory_bytes(statistics.largest.peak_memory);
+  out.set_memory_bytes(stage->memory());
+  out.set_first_memory_bytes(stage->definition().memory);
 }
 
 JobRecord EncodeJob(const JobInProgress& job) {
@@ -65,6 +71,11 @@ WorkerRecord EncodeWorker(const WorkerInfo& worker) {
   info.mutable_shuffle()->set_authority(worker.shuffle.authority);
   info.mutable_shuffle()->set_server_name(worker.shuffle.server_name);
   info.set_fences_steps(worker.fences_steps);
+  info.set_enforcement(Number(worker.enforcement));
+  info.set_memory_bytes(worker.offered.memory);
+  info.mutable_units()->insert(worker.offered.units.begin(),
+                               worker.offered.units.end());
+  info.mutable_labels()->insert(worker.labels.begin(), worker.labels.end());
   for (const DataDirectory& directory : worker.data_directories) {
     WorkerRecord::DataDirectory& added = *info.add_data_directories();
     added.set_path(directory.path);
@@ -112,6 +123,11 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
     added.set_message(attempt->message);
     added.set_bytes_read(attempt->read.bytes);
     added.set_read_wait_ms(attempt->read.wait.count());
+    added.set_cpu_ms(attempt->usage.cpu.count());
+    added.set_peak_memory_bytes(attempt->usage.peak_memory);
+    added.set_memory_limit_bytes(attempt->memory_limit);
+    added.set_out_of_memory(attempt->out_of_memory);
+    added.set_raised_memory_bytes(attempt->raised_memory);
     if (const std::optional<Comparison>& comparison = attempt->comparison) {
       added.mutable_comparison()->set_wait_ms(comparison->wait.count());
       added.mutable_comparison()->set_cost_ms(comparison->cost.count());

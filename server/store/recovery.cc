@@ -71,7 +71,11 @@ absl::StatusOr<WorkerInfo> DecodeWorker(const Row& row) {
       .credential = record.credential(),
       .shuffle = {info.shuffle().address(), info.shuffle().authority(),
                   info.shuffle().server_name()},
-      .fences_steps = info.fences_steps()};
+      .fences_steps = info.fences_steps(),
+      .enforcement = static_cast<Enforcement>(info.enforcement()),
+      .offered = {info.memory_bytes(),
+                  {info.units().begin(), info.units().end()}},
+      .labels = {info.labels().begin(), info.labels().end()}};
   for (const auto& directory : info.data_directories()) {
     worker.data_directories.push_back(
         {directory.path(), directory.writable(), directory.fingerprint()});
@@ -104,6 +108,9 @@ class AttemptReader {
           .finish = FromMillis(stored.finish_time_ms()),
           .message = stored.message(),
           .read = {stored.bytes_read(), Duration(stored.read_wait_ms())},
+          .usage = {Duration(stored.cpu_ms()), stored.peak_memory_bytes()},
+          .memory_limit = stored.memory_limit_bytes(),
+          .raised_memory = stored.raised_memory_bytes(),
           .progress =
               stored.state() == Number(AttemptState::kSucceeded) ? 1.F : 0.F,
           .run = stored.run(),
@@ -111,7 +118,8 @@ class AttemptReader {
           .locality = static_cast<Locality>(stored.locality()),
           .reason = static_cast<PlacementReason>(stored.reason()),
           .granted = stored.granted(),
-          .output_lost = stored.output_lost()};
+          .output_lost = stored.output_lost(),
+          .out_of_memory = stored.out_of_memory()};
       if (stored.has_comparison()) {
         attempt.comparison = {Duration(stored.comparison().wait_ms()),
                               Duration(stored.comparison().cost_ms())};

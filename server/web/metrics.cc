@@ -1,6 +1,7 @@
 #include "server/web/metrics.h"
 
 #include <map>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -28,7 +29,10 @@ class Families {
     return *this;
   }
 
-  Families& Add(int64_t value, Labels labels = {}) {
+  template <typename Number>
+  Families& Add(Number value, Labels labels = {})
+    requires std::is_arithmetic_v<Number>
+  {
     prometheus::ClientMetric& metric = families_.back().metric.emplace_back();
     metric.label = std::move(labels);
     metric.gauge.value = metric.counter.value = static_cast<double>(value);
@@ -71,6 +75,21 @@ void AddCluster(const Cluster& cluster, Families& out) {
   out.Begin("slots_used", "Those that are in use.")
       .Add(status.used_map_slots(), {{"kind", "map"}})
       .Add(status.used_reduce_slots(), {{"kind", "reduce"}});
+  out.Begin("memory_bytes", "Memory that reachable workers offer.")
+      .Add(status.resources().memory_bytes());
+  out.Begin("memory_reserved_bytes", "The part of it that attempts hold.")
+      .Add(status.used_resources().memory_bytes());
+  const UnitCounts offered(status.resources().units().begin(),
+                           status.resources().units().end());
+  UnitCounts used(status.used_resources().units().begin(),
+                  status.used_resources().units().end());
+  out.Begin("resource_units", "Units that reachable workers offer.");
+  for (const auto& [name, count] : offered)
+    out.Add(count, {{"resource", name}});
+  out.Begin("resource_units_used", "Those that attempts hold.");
+  for (const auto& [name, count] : offered) {
+    out.Add(used[name], {{"resource", name}});
+  }
   out.Begin("jobs_active", "Jobs that have not ended.")
       .Add(status.active_jobs());
   out.Begin("tasks", "Their unfinished tasks.")
@@ -122,6 +141,21 @@ void AddTotals(const Totals& totals, Families& out) {
   }
 }
 
+void AddUse(const Totals::Use& use, Families& out) {
+  out.Begin("attempt_cpu_seconds_total",
+            "CPU time of attempts that have ended.")
+      .Add(use.cpu_seconds);
+  out.Begin("attempt_memory_byte_seconds_total",
+            "Their memory, times the time that they ran.")
+      .Add(use.peak_byte_seconds, {{"memory", "peak"}})
+      .Add(use.reserved_byte_seconds, {{"memory", "reserved"}});
+  out.Begin("attempt_peak_memory_bytes", "The peak of the largest of them.")
+      .Add(use.largest_peak);
+  out.Begin("attempts_out_of_memory_total",
+            "Those that were stopped for their memory.")
+      .Add(use.out_of_memory);
+}
+
 absl::Status AddLeader(TrackerLoop& loop, Families& out) {
   RETURN_IF_ERROR(loop.Ask<Done>([&out](Tracker& tracker) {
                         out.Begin("store_writable",
@@ -130,6 +164,7 @@ absl::Status AddLeader(TrackerLoop& loop, Families& out) {
                         AddCluster(tracker.cluster(), out);
                         AddQueues(tracker.cluster(), out);
                         AddTotals(tracker.totals(), out);
+                        AddUse(tracker.totals().use(), out);
                         return Done();
                       })
                       .status());

@@ -9,6 +9,7 @@
 #include "proto/text/costs.h"
 #include "proto/text/message_json.h"
 #include "proto/text/reasons.h"
+#include "proto/text/resources.h"
 #include "server/convert/views.h"
 
 namespace jobtracker {
@@ -62,6 +63,8 @@ absl::StatusOr<Json> JobData(JobQueries& jobs, const std::string& job_id) {
   return Json{{"now", ToMillis(Now())},
               {"job", ToJson(explanation.status())},
               {"obstacles", DescribeObstacles(explanation)},
+              {"usage", DescribeUsage(explanation.status().usage())},
+              {"advice", AdviseOnMemory(explanation.status())},
               {"costs", DescribeCosts(explanation)},
               {"attempts", AttemptsAsJson(attempts.latest)},
               {"are_all_attempts", attempts.are_all},

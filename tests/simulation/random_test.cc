@@ -22,8 +22,10 @@ std::string AnyHost(Dice& dice) {
 }
 
 std::string AnyWorker(Dice& dice, int host) {
-  return absl::StrCat("worker h", host, " rack=/r", host % 2,
-                      " slots=", dice.Between(1, 4), " data=/data");
+  return absl::StrCat(
+      "worker h", host, " rack=/r", host % 2, " slots=", dice.Between(1, 4),
+      " data=/data memory=", dice.Between(1, 8), "G gpu=", dice.Below(3),
+      dice.OneOf({" zone=a", " zone=b", " old=1"}));
 }
 
 // Host number kHosts has data and never a worker.
@@ -74,7 +76,7 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
   const std::vector<std::string> running = story.Running();
   const int kind = dice.Below(100);
   if (kind < 45 && !running.empty()) {
-    return (kind < 36 ? "finish " : "fail ") +
+    return (kind < 34 ? "finish " : dice.OneOf({"fail ", "oom "})) +
            running[dice.Below(running.size())];
   }
   if (kind < 58) {
@@ -83,7 +85,10 @@ std::string AnyEvent(Dice& dice, const Story& story, int& jobs) {
         " queue=", dice.OneOf({"a", "b", "c"}),
         " slots=", dice.OneOf({1, 1, 1, 2, 3}), " output=", dice.Below(2),
         dice.OneOf({"", "", "", " pin=1", " data=/data", " data=/data pin=1",
-                    " data=/data output_host=h0"}));
+                    " data=/data output_host=h0"}),
+        dice.OneOf({"", "", " memory=1G", " memory=3G",
+                    " memory=1G max_memory=9G", " gpu=1", " gpu=2 memory=5G",
+                    " zone=a"}));
   }
   if (kind < 61) return AnyWorker(dice, dice.Below(kHosts));
   if (kind < 64) return absl::StrCat("kill j", dice.Below(jobs + 1));
@@ -121,8 +126,9 @@ TEST(RandomRuns, KeepTheInvariantsAndEnd) {
     }
 
     for (int host = 0; host < kHosts; ++host) {
-      story.Play(absl::StrCat("worker h", host,
-                              " slots=4 data=/data & resume h", host));
+      story.Play(absl::StrCat(
+          "worker h", host,
+          " slots=4 data=/data memory=8G gpu=2 zone=a & resume h", host));
     }
     for (int step = 0; step < 1000 && !story.cluster().jobs().empty(); ++step) {
       const std::vector<std::string> running = story.Running();

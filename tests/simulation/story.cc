@@ -1,6 +1,7 @@
 #include "tests/simulation/story.h"
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -51,6 +52,17 @@ struct Story::Event {
   }
   int Number(const std::string& key, int fallback) const {
     return options.contains(key) ? std::stoi(options.at(key)) : fallback;
+  }
+
+  int64_t Size(const std::string& key) const {
+    return Must(ParseSize(Option(key, "0")));
+  }
+  Allotment allotment() const {
+    return {Size("memory"), {{"gpu", Number("gpu", 0)}}};
+  }
+  Labels labels() const {
+    return options.contains("zone") ? Labels{{"zone", options.at("zone")}}
+                                    : Labels();
   }
 
   std::string text;
@@ -110,6 +122,12 @@ void Story::Apply(const Event& event) {
               .state = AttemptState::kFailed,
               .message = "disk",
               .worker_at_fault = true};
+  } else if (verb == "oom") {
+    AttemptReport& report = Report(subject);
+    report = {.id = report.id,
+              .state = AttemptState::kFailed,
+              .message = "too much",
+              .out_of_memory = true};
   } else if (verb == "sick" || verb == "low" || verb == "well") {
     actors_.at(subject).problem = verb == "well" ? "" : verb;
     actors_.at(subject).must_report = true;
@@ -193,7 +211,12 @@ void Story::AddWorker(const Event& event) {
                         .rack = event.Option("rack", ""),
                         .map_slots = event.Number("slots", 1),
                         .reduce_slots = event.Number("reduce_slots", 0),
-                        .data_directories = data});
+                        .data_directories = data,
+                        .enforcement = event.Number("old", 0) != 0
+                                           ? Enforcement::kNone
+                                           : Enforcement::kSampling,
+                        .offered = event.allotment(),
+                        .labels = event.labels()});
 }
 
 void Story::Submit(const Event& event) {
@@ -221,7 +244,16 @@ void Story::Submit(const Event& event) {
           .pin_maps = event.Number("pin", 0) != 0,
           .node_input_directories = event.List("data"),
           .output_host = event.Option("output_host", ""),
-          .output_path = "/data/out"},
+          .output_path = "/data/out",
+          .per_map = event.allotment(),
+          .reduce_memory = event.Size("reduce_memory"),
+          .max_memory = event.Size("max_memory"),
+          .labels = event.labels(),
+          .needs_enforcement = std::ranges::any_of(
+              std::array{"memory", "reduce_memory", "gpu", "zone"},
+              [&event](const char* key) {
+                return event.options.contains(key);
+              })},
       Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
       JobPast::OfNewJob(1)));
   if (const absl::Status status = scheduler_.AddJob(std::move(job));
@@ -311,14 +343,15 @@ void Story::Obey(const std::string& name, Actor& actor) {
   }
   for (const auto& [id, job] : orders.launches) {
     const Attempt& attempt = *job->FindAttempt(id);
-    tell("launch", id,
-         id.task.type != TaskType::kMap
-             ? ""
-             : absl::StrCat(
-                   " ", Word(v1::Locality_Name, attempt.locality, "LOCALITY_"),
-                   " ",
-                   Word(v1::PlacementReason_Name, attempt.reason,
-                        "PLACEMENT_REASON_")));
+    std::string more;
+    if (id.task.type == TaskType::kMap) {
+      more = absl::StrCat(
+          " ", Word(v1::Locality_Name, attempt.locality, "LOCALITY_"), " ",
+          Word(v1::PlacementReason_Name, attempt.reason, "PLACEMENT_REASON_"));
+    }
+    if (attempt.memory_limit > 0)
+      more += " " + FormatSize(attempt.memory_limit);
+    tell("launch", id, more);
     const Stage& stage = *job->FindStage(*StageKindOf(id.task));
     attempts[id] = {id, AttemptState::kRunning,
                     static_cast<int>(stage.need()[Resource::kMapSlots])};

@@ -16,12 +16,16 @@ namespace jobtracker {
 //
 //   config TOML                   Lines are separated by ";".
 //   worker NAME [slots=N] [reduce_slots=N] [rack=R] [host=H] [data=DIR]
+//          [memory=SIZE] [gpu=N] [zone=LABEL] [old=1]
 //   submit JOB SPLIT... [priority=1..5] [queue=Q] [slots=N] [attempts=N]
 //          [failures=PERCENT] [timeout=D] [output=1] [reduces=N]
 //          [slow_start=PERCENT] [pin=1] [data=DIR] [output_host=H]
+//          [memory=SIZE] [reduce_memory=SIZE] [max_memory=SIZE] [gpu=N]
+//          [zone=LABEL]
 //                                 A split is its hosts, with commas, or "-".
 //                                 "*N" after that gives it a length.
 //   finish ATTEMPT... | fail ATTEMPT... | forget ATTEMPT | idle ATTEMPT D
+//   oom ATTEMPT                   Its worker has stopped it for its memory.
 //   read ATTEMPT BYTES D          It has waited that long for so much input.
 //   unfetchable ATTEMPT           A reduce cannot get that map's output.
 //   outputs JOB                   What a new reduce would be told.

@@ -66,8 +66,8 @@ class Planner {
 
   bool LaunchDecisiveMap() {
     const double waves =
-        pending_count_ * stage_.stage().slots_per_task() /
-        static_cast<double>(cluster_.workers().capacity()[Resource::kMapSlots]);
+        pending_count_ /
+        cluster_.workers().capacity().TimesCovering(stage_.need());
     const double threshold =
         ToSeconds(mean_time_) *
         std::max(kDecisiveOverMean, waves * kDecisiveShareOfRest);

@@ -1,4 +1,4 @@
-/* exported element, formatDuration, plainWords */
+/* exported element, formatDuration, formatSize, plainWords */
 'use strict';
 
 // The only way that anything gets onto a page. Strings become text, so no name
@@ -22,6 +22,12 @@ function formatDuration(ms) {
   if (ms < 60e3) return `${Math.round(ms / 100) / 10} s`;
   const [hours, minutes, seconds] = [ms / 3600e3, ms / 60e3 % 60, ms / 1000 % 60].map(Math.floor);
   return hours > 0 ? `${hours} h ${minutes} min` : `${minutes} min ${seconds} s`;
+}
+
+function formatSize(bytes) {
+  const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+  const power = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);
+  return `${Math.round(10 * bytes / 1024 ** power) / 10} ${units[power]}`;
 }
 
 // "commit pending" for COMMIT_PENDING.

@@ -1,4 +1,4 @@
-/* global element, formatDuration, plainWords, timeline */
+/* global element, formatDuration, formatSize, plainWords, timeline */
 'use strict';
 
 const REFRESH_MS = 1000;
@@ -53,6 +53,14 @@ function facts(entries) {
               element('div', {}, element('dt', {}, name), element('dd', {}, value))));
 }
 
+// For the cluster or a worker.
+const memoryOf = ({used_resources: used, resources: all}) =>
+    `${formatSize(used.memory_bytes)} of ${formatSize(all.memory_bytes)}`;
+const unitsOf = ({used_resources: used, resources: all}) =>
+    Object.entries(all.units)
+        .map(([name, units]) => `${name} ${outOf(used.units[name] || 0, units)}`)
+        .join(', ');
+
 function jobsTable({jobs, jobs_shown: most, now}) {
   if (jobs.length === 0) return note('No jobs yet. Start one with jobtracker submit.');
   return [
@@ -80,6 +88,7 @@ function overview(data) {
       'Workers': count(cluster.workers),
       'Map slots in use': outOf(cluster.used_map_slots, cluster.map_slots),
       'Reduce slots in use': outOf(cluster.used_reduce_slots, cluster.reduce_slots),
+      'Memory reserved': memoryOf(cluster),
       'Active jobs': count(cluster.active_jobs),
       'Waiting tasks': count(cluster.pending_tasks),
     }),
@@ -105,6 +114,11 @@ function overview(data) {
                   [meter(worker.used_map_slots, worker.map_slots),
                    outOf(worker.used_map_slots, worker.map_slots)],
               'Reduce slots': worker => outOf(worker.used_reduce_slots, worker.reduce_slots),
+              'Memory': memoryOf,
+              'Enforcement': worker => plainWords(worker.enforcement),
+              'Resources': unitsOf,
+              'Labels': worker =>
+                  Object.entries(worker.labels).map(label => label.join('=')).join(', '),
               'Rack': worker => worker.rack,
             }),
         data.has_more_workers && note('For the rest: jobtracker cluster workers')),
@@ -155,6 +169,8 @@ function jobPage(data) {
         'Timeline', timeline(data.attempts, now),
         !data.are_all_attempts &&
             note('These are the latest attempts, and older ones that still run.')),
+    data.usage !== '' &&
+        section('Usage', [data.usage, ...data.advice].map(line => element('p', {}, line))),
     data.costs.length > 0 &&
         section('What maps cost', data.costs.map(line => element('p', {}, line))),
     data.failures > 0 && failuresOf(data),

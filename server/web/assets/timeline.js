@@ -1,4 +1,4 @@
-/* global element, formatDuration, plainWords */
+/* global element, formatDuration, formatSize, plainWords */
 /* exported timeline */
 'use strict';
 
@@ -24,6 +24,14 @@ function packIntoLanes(attempts, endOf) {
   return lanes;
 }
 
+// A line, or nothing for an attempt that was not measured.
+function describeUsage({usage, memory_limit_bytes: limit}) {
+  if (!usage || usage.cpu_ms + usage.peak_memory_bytes === 0) return '';
+  const outOf = limit > 0 ? ` of ${formatSize(limit)}` : '';
+  return `CPU ${formatDuration(usage.cpu_ms)}, peak memory ${formatSize(usage.peak_memory_bytes)}${
+      outOf}\n`;
+}
+
 // A bar for each attempt, by host. One with no finish_time_ms runs up to `now`.
 function timeline(attempts, now) {
   if (attempts.length === 0) return element('p', {class: 'note'}, 'Nothing has run yet.');
@@ -38,7 +46,7 @@ function timeline(attempts, now) {
       'class': `${attempt.locality} ${attempt.state}`,
       'data-attempt': attempt.attempt_id,
       'title': `${attempt.attempt_id}\n${plainWords(attempt.state)}, ${formatDuration(time)}\n` +
-          (attempt.placement || LEGEND[attempt.locality]),
+          describeUsage(attempt) + (attempt.placement || LEGEND[attempt.locality]),
       'style': {left: percent(attempt.start_time_ms - start), width: percent(time)},
     });
   };

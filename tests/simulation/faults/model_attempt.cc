@@ -90,6 +90,10 @@ void ModelAttempt::Describe(v1::AttemptReport& report) const {
 absl::StatusOr<v1::Commit> ModelAttempt::AwaitGrant(v1::AttemptReport pending) {
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
+  // A JVM lives on, to commit.
+  if (job_.spec.own_committer() && launch_.has_resources()) {
+    *pending.mutable_resources() = launch_.resources();
+  }
   Post(0, [this, pending] { hooks_.report(pending); });
   if (KeepAlive().ok()) {
     awaits_grant_ = true;
@@ -108,7 +112,12 @@ void ModelAttempt::Run() {
 
   v1::AttemptReport result;
   result.set_attempt_id(launch_.attempt_id());
-  const absl::Status status = Work(result);
+  const int64_t limit = launch_.resources().memory_bytes();
+  result.set_out_of_memory(limit > 0 && id_.task.index % 2 == 1 &&
+                           limit < job_.odd_tasks_memory);
+  const absl::Status status =
+      result.out_of_memory() ? absl::ResourceExhaustedError("out of memory")
+                             : Work(result);
   result.set_output_missing(IsOutputMissing(status));
   result.set_state(status.ok()   ? v1::ATTEMPT_STATE_SUCCEEDED
                    : is_stopped_ ? v1::ATTEMPT_STATE_KILLED
@@ -190,7 +199,8 @@ absl::Status ModelAttempt::WorkOnTable(FileSystem& fs,
 absl::Status ModelAttempt::WriteTaskOutput(FileSystem& fs,
                                            DirectoryCommitter& directory) {
   if (!IsMapOrReduce(id_.task.type)) return absl::OkStatus();
-  RETURN_IF_ERROR(directory.BeginTask().status());
+  ASSIGN_OR_RETURN(const TaskDestination destination, directory.BeginTask());
+  RETURN_IF_ERROR(fs.Create(destination.part_path).status());
   return WriteFiles(fs, directory.task_directory());
 }
 

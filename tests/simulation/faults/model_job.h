@@ -36,6 +36,8 @@ struct ModelJob {
 
   v1::JobSpec spec;
   Output output = Output::kNone;
+  // What the tasks with odd numbers really need, in bytes.
+  int64_t odd_tasks_memory = 0;
   // Where readers look.
   std::string directory;
   // The chance that an operation of the job's commit fails.

@@ -10,15 +10,12 @@ constexpr int kCallTimeoutMillis = 1500;
 
 }  // namespace
 
-ModelWorker::ModelWorker(Site& site, const std::string& name, int map_slots,
-                         int reduce_slots)
+ModelWorker::ModelWorker(Site& site, const v1::WorkerInfo& given)
     : Node(site.world), site_(site), world_(site.world) {
-  v1::WorkerInfo& info = *registration_.mutable_worker();
-  info.set_worker_id(name);
-  info.set_host(name);
-  info.set_map_slots(map_slots);
-  info.set_reduce_slots(reduce_slots);
-  info.mutable_shuffle()->set_address(name + ":1");
+  v1::WorkerInfo& info = *registration_.mutable_worker() = given;
+  info.set_worker_id(info.host());
+  info.mutable_shuffle()->set_address(info.host() + ":1");
+  info.set_enforcement(v1::ENFORCEMENT_CGROUP);
   info.add_runners(kCommandRunner);
   info.set_fences_steps(true);
 }
@@ -135,19 +132,34 @@ void ModelWorker::Start(const v1::Launch& launch) {
                                 [this](const auto& report) { Report(report); },
                                 [this] { Crash(); }},
       launch);
-  int slots = 0;
-  for (const auto& [other, running] : running_) {
-    const v1::Launch& its = running.attempt->launch();
-    if (running.has_process && its.kind() == launch.kind())
-      slots += its.slots();
-  }
-  const bool is_reduce = launch.kind() == v1::Launch::KIND_REDUCE;
-  world_.Require(slots <= (is_reduce ? registration_.worker().reduce_slots()
-                                     : registration_.worker().map_slots()),
-                 "slots: ", name, " does not fit");
+  CheckRoomFor(launch);
+  launch.kind() == v1::Launch::KIND_REDUCE ? AskForOutputs(running_.at(name))
+                                           : running_.at(name).attempt->Start();
+}
 
-  is_reduce ? AskForOutputs(running_.at(name))
-            : running_.at(name).attempt->Start();
+// By its own account of what runs, whatever the trackers believe.
+void ModelWorker::CheckRoomFor(const v1::Launch& launch) const {
+  const v1::WorkerInfo& info = registration_.worker();
+  int slots = launch.kind() == v1::Launch::KIND_REDUCE ? info.reduce_slots()
+                                                       : info.map_slots();
+  v1::Resources left = info.resources();
+  for (const auto& [name, running] : running_) {
+    const v1::Launch& its = running.attempt->launch();
+    if (running.has_slots && its.kind() == launch.kind()) slots -= its.slots();
+    if (!running.has_processes) continue;
+    left.set_memory_bytes(left.memory_bytes() - its.resources().memory_bytes());
+    for (const auto& [resource, count] : its.resources().units()) {
+      world_.Require(((*left.mutable_units())[resource] -= count) >= 0,
+                     "resources: ", launch.attempt_id(), " shares a ",
+                     resource);
+    }
+  }
+  world_.Require(slots >= 0 && left.memory_bytes() >= 0,
+                 "resources: ", launch.attempt_id(), " does not fit");
+  const v1::JobSpec& job =
+      site_.jobs.at(ParseAttemptId(launch.attempt_id())->task.job)->spec;
+  world_.Require(job.requirements().labels().size() <= info.labels().size(),
+                 "resources: ", launch.attempt_id(), " is on the wrong worker");
 }
 
 void ModelWorker::AskForOutputs(Running& reduce) {
@@ -221,7 +233,9 @@ void ModelWorker::Describe(v1::AttemptReport& report) {
 
 void ModelWorker::Report(const v1::AttemptReport& report) {
   world_.Trace(report.attempt_id(), " ", v1::AttemptState_Name(report.state()));
-  running_.at(report.attempt_id()).has_process = false;
+  Running& running = running_.at(report.attempt_id());
+  running.has_slots = false;
+  running.has_processes = report.has_resources();
   if (report.state() != v1::ATTEMPT_STATE_COMMIT_PENDING)
     running_.erase(report.attempt_id());
   session_->OnProgress(report);

@@ -17,8 +17,8 @@ namespace jobtracker::faults {
 // A worker process.
 class ModelWorker final : public Node, private Executor {
  public:
-  ModelWorker(Site& site, const std::string& name, int map_slots,
-              int reduce_slots);
+  // `given` has its host, slots, resources and labels.
+  ModelWorker(Site& site, const v1::WorkerInfo& given);
 
   // As a new process, with nothing of the old one but its identity.
   void Boot();
@@ -27,7 +27,8 @@ class ModelWorker final : public Node, private Executor {
  private:
   struct Running {
     std::unique_ptr<ModelAttempt> attempt;
-    bool has_process = true;
+    bool has_slots = true;
+    bool has_processes = true;
     // For a reduce. Only the answer to the latest of its calls counts.
     v1::ListMapOutputsRequest listing;
     int64_t calls = 0;
@@ -39,6 +40,7 @@ class ModelWorker final : public Node, private Executor {
   void Stop(const std::string& attempt_id) override;
   void Describe(v1::AttemptReport& report) override;
 
+  void CheckRoomFor(const v1::Launch& launch) const;
   void Call();
   template <typename Response>
   ModelTracker::Callback<Response> IfLatest(

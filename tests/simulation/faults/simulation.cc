@@ -17,6 +17,7 @@
 namespace jobtracker::faults {
 namespace {
 
+constexpr int64_t kGiB = 1 << 30;
 constexpr int kFaultyMillis = 25'000;
 constexpr Duration kTimeToEnd = std::chrono::minutes(10);
 // By then, whatever had stalled has woken, and the tracker has heard of it.
@@ -48,8 +49,7 @@ class Simulation {
         {"owed", {.min_slots = 2, .preempt_after = std::chrono::seconds(1)}}};
     for (int i = 0; i < 2; ++i) trackers_.emplace_back(world_, disk_, config);
     for (int i = dice_.Between(1, 3); i > 0; --i) {
-      workers_.emplace_back(site_, absl::StrCat("h", i), dice_.Between(2, 3),
-                            dice_.Between(i == 1 ? 1 : 0, 2));
+      workers_.emplace_back(site_, InventWorker(i));
     }
     for (int i = dice_.Between(1, 3); i > 0; --i) {
       UserJob& job = InventJob();
@@ -89,6 +89,32 @@ class Simulation {
   }
 
  private:
+  // Any task fits on the first.
+  v1::WorkerInfo InventWorker(int number) {
+    const bool is_first = number == 1;
+    v1::WorkerInfo info;
+    info.set_host(absl::StrCat("h", number));
+    info.set_map_slots(dice_.Between(2, 3));
+    info.set_reduce_slots(dice_.Between(is_first ? 1 : 0, 2));
+    v1::Resources& resources = *info.mutable_resources();
+    resources.set_memory_bytes(kGiB * dice_.Between(is_first ? 4 : 1, 6));
+    (*resources.mutable_units())["gpu"] = dice_.Between(is_first ? 2 : 0, 2);
+    if (is_first || dice_.Chance(0.5)) (*info.mutable_labels())["disk"] = "ssd";
+    return info;
+  }
+
+  void InventRequirements(ModelJob& job) {
+    v1::Requirements& asked = *job.spec.mutable_requirements();
+    asked.set_map_memory_bytes(kGiB * dice_.Between(0, 3));
+    asked.set_reduce_memory_bytes(kGiB * dice_.Between(0, 4));
+    if (dice_.Chance(0.3))
+      (*asked.mutable_map_units())["gpu"] = dice_.Between(1, 2);
+    if (dice_.Chance(0.2)) (*asked.mutable_labels())["disk"] = "ssd";
+    if (dice_.Chance(0.5)) return;
+    asked.set_max_memory_bytes(kGiB * 8);
+    job.odd_tasks_memory = kGiB * dice_.Between(1, 4);
+  }
+
   UserJob& InventJob() {
     UserJob& job = jobs_.emplace_back(world_, output_);
     job.spec.set_uuid(absl::StrCat("uuid", jobs_.size()));
@@ -100,6 +126,7 @@ class Simulation {
     job.spec.set_max_map_attempts(dice_.OneOf({1, 4, 4}));
     job.spec.set_slots_per_map(dice_.OneOf({1, 1, 2}));
     job.spec.set_queue(dice_.OneOf({"default", "owed"}));
+    if (dice_.Chance(0.5)) InventRequirements(job);
     InventOutput(job);
     job.retries_left = job.spec.own_committer() ? 0 : dice_.Below(3);
     SplitWriter writer;
