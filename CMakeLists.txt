@@ -67,7 +67,8 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wthread-safety>)
 
 add_subdirectory(base)
-add_library(proto_text proto/text/costs.cc proto/text/message_json.cc proto/text/reasons.cc)
+add_library(proto_text proto/text/costs.cc proto/text/message_json.cc proto/text/reasons.cc
+                       proto/text/resources.cc)
 target_link_libraries(proto_text PUBLIC base proto)
 add_subdirectory(splitmeta)
 add_subdirectory(scheduler)

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "cli/flags/dispatch.h"
+#include "worker/command/attempt_main.h"
 #include "worker/process/supervisor.h"
 
 // jemalloc reads this. Large buffers, as of a submission, go back to the system
@@ -19,10 +20,6 @@ int main(int argc, char** argv) {
     // The worker's SIGCONT would hang a sanitizer's checks at exit.
     std::_Exit(jobtracker::RunSupervisor());
   }
-  std::set_new_handler([] {
-    std::fputs("jobtracker: out of memory\n", stderr);
-    std::_Exit(1);
-  });
   // gRPC's threads may outlive main(). If OpenSSL freed its state at exit, they
   // could crash on it. This must come before any other use of OpenSSL.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
@@ -31,5 +28,13 @@ int main(int argc, char** argv) {
   if (std::getenv("GRPC_VERBOSITY") == nullptr) {
     gpr_set_log_function([](gpr_log_func_args*) {});
   }
+  if (argc > 0 &&
+      std::string_view(argv[0]) == jobtracker::kAttemptProcessName) {
+    jobtracker::RunAttemptProcess();
+  }
+  std::set_new_handler([] {
+    std::fputs("jobtracker: out of memory\n", stderr);
+    std::_Exit(1);
+  });
   return jobtracker::cli::ParseAndRun(argc, argv);
 }

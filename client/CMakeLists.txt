@@ -14,6 +14,6 @@ add_library(client
   logs.cc planning/command_keys.cc planning/format_check.cc planning/input_files.cc
   planning/input_plan.cc planning/items.cc planning/java_job.cc planning/job_request.cc
   planning/job_splits.cc planning/manifest.cc planning/manifest_files.cc planning/node_job.cc
-  planning/racks.cc planning/refused_keys.cc planning/split_alignment.cc planning/staging.cc
-  planning/tables.cc submit.cc total_order.cc)
+  planning/racks.cc planning/refused_keys.cc planning/requirements.cc planning/split_alignment.cc
+  planning/staging.cc planning/tables.cc submit.cc total_order.cc)
 target_link_libraries(client PUBLIC catalog client_node hadoop_conf)

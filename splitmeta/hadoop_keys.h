@@ -24,6 +24,8 @@ inline constexpr Key kMaxFailedMapsPercent =
 inline constexpr Key kMaxFailuresPerHost =
     "mapreduce.job.maxtaskfailures.per.tracker";
 inline constexpr Key kTaskTimeout = "mapreduce.task.timeout";
+inline constexpr Key kMapMemory = "mapreduce.map.memory.mb";
+inline constexpr Key kReduceMemory = "mapreduce.reduce.memory.mb";
 inline constexpr Key kSpeculateMaps = "mapreduce.map.speculative";
 inline constexpr Key kMaxSplitLocations = "mapreduce.job.max.split.locations";
 inline constexpr Key kMinSplitSize =

@@ -20,6 +20,8 @@ class JobConf {
     std::string value;
     std::string origin;  // Such as "job.xml:12" or "-D".
     bool is_final = false;
+    // Hadoop copied it into job.xml from its own defaults.
+    bool is_default = false;
   };
 
   // Replaces an earlier definition, unless that one is final.
@@ -27,6 +29,12 @@ class JobConf {
 
   // Takes over one key of `other`, expanded there, if it is set.
   absl::Status Import(const JobConf& other, absl::string_view key);
+
+  // Whether the key has a value that is not just Hadoop's default.
+  bool IsChosen(absl::string_view key) const {
+    const Definition* definition = Find(key);
+    return definition != nullptr && !definition->is_default;
+  }
 
   // Every key, in its new spelling and in order.
   std::vector<std::string> Keys() const;

@@ -115,10 +115,13 @@ class JobXmlReader {
     if (absl::StripAsciiWhitespace(key).empty()) {
       return Invalid(origin, ": this <property> has no <name>");
     }
-    conf_.Set(key, {.value = Field(node, "value"),
-                    .origin = origin,
-                    .is_final = absl::StripAsciiWhitespace(
-                                    Field(node, "final")) == "true"});
+    conf_.Set(
+        key,
+        {.value = Field(node, "value"),
+         .origin = origin,
+         .is_final = absl::StripAsciiWhitespace(Field(node, "final")) == "true",
+         .is_default = absl::StripAsciiWhitespace(Field(node, "source")) ==
+                       "mapred-default.xml"});
     return absl::OkStatus();
   }
 

@@ -87,6 +87,8 @@ void WorkerSession::Obey(const v1::HeartbeatResponse& response) {
     attempt.set_state(v1::ATTEMPT_STATE_RUNNING);
     attempt.set_slots(launch.slots());
     attempt.set_ticket(launch.ticket());
+    if (launch.has_resources())
+      *attempt.mutable_resources() = launch.resources();
     executor_.Start(launch);
   }
 }
@@ -106,6 +108,8 @@ void WorkerSession::OnProgress(v1::AttemptReport report) {
     return;
   }
   attempt->set_idle_ms(0);
+  if (attempt->has_resources())
+    *report.mutable_resources() = attempt->resources();
   CutResult(report);
   waiting_ids_.insert(report.attempt_id());
   waiting_.push_back(std::move(report));

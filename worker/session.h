@@ -41,7 +41,8 @@ class WorkerSession {
   bool IsLatest(int64_t sequence) const { return sequence == sequence_; }
   void Obey(const v1::HeartbeatResponse& response);
 
-  // An attempt has reached COMMIT_PENDING or a final state.
+  // An attempt has reached a final state, or COMMIT_PENDING. In that case the
+  // report has the resources that it keeps.
   void OnProgress(v1::AttemptReport report);
 
   void StopAll();

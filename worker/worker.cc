@@ -18,6 +18,7 @@
 #include "client/connection/access.h"
 #include "proto/runners.h"
 #include "worker/attempt/running_attempt.h"
+#include "worker/resources/host_limits.h"
 #include "worker/session.h"
 #include "worker/worker_context.h"
 
@@ -179,11 +180,16 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     if (!data.ok()) {
       return absl::FailedPreconditionError(data.status().message());
     }
-    context_.emplace(options_.host, options_.map_slots + options_.reduce_slots,
-                     InheritedEnvironment(task_user_), *directory_,
-                     *std::move(data), *connection_);
-    context_->supervisors().StartOne();
-    if (options_.watches_work_dir) {
+    Offer offer = options_.offer;
+    if (offer.memory == 0) offer.memory = DefaultOfferedMemory();
+    context_.emplace(
+        WorkerContext::Setup{options_.host,
+                             options_.map_slots + options_.reduce_slots,
+                             std::move(offer), InheritedEnvironment(task_user_),
+                             *std::move(data), ClaimCgroup()},
+        *directory_, *connection_);
+    context_->processes().StartOne();
+    if (!options_.is_private) {
       context_->WatchDisk({.on_problem = Posting(&HeartbeatLoop::OnDiskProblem),
                            .on_loss = Posting(&HeartbeatLoop::OnFilesLost)});
     }
@@ -191,6 +197,16 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     return options_.hadoop_classpath.empty()
                ? absl::OkStatus()
                : context_->EnableJava(options_.hadoop_classpath);
+  }
+
+  // Null if there is none.
+  std::unique_ptr<DelegatedCgroup> ClaimCgroup() const {
+    if (options_.is_private) return nullptr;
+    auto cgroup = DelegatedCgroup::Claim();
+    if (cgroup.ok()) return *std::move(cgroup);
+    LogInfo("limits are enforced by sampling, since ",
+            cgroup.status().message());
+    return nullptr;
   }
 
   // A callback for other threads, which has `handler` run on this one.
@@ -242,9 +258,8 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     info.add_runners(kRecordsRunner);
     info.add_runners(kNodeRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
-    *info.mutable_shuffle() = context_->shuffle_endpoint();
     info.set_fences_steps(true);
-    context_->data().Describe(info);
+    context_->Describe(info);
     if (!first_register_at_) first_register_at_ = Now();
     request.set_trying_for_ms((Now() - *first_register_at_).count());
     StartCall<v1::RegisterResponse>(

@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "base/data_directory.h"
 #include "client/connection/connection.h"
+#include "worker/resources/offer.h"
 
 namespace jobtracker {
 
@@ -17,6 +18,7 @@ struct WorkerOptions {
   std::string rack;
   int map_slots = 1;
   int reduce_slots = 1;
+  Offer offer;
   std::string work_dir;
   // If empty, tasks run as the worker does.
   std::string task_user;
@@ -28,14 +30,14 @@ struct WorkerOptions {
   std::vector<DataDirectory> data_directories;
   // If empty, it runs no Java.
   std::string hadoop_classpath;
-  // Whether it stops taking tasks while its work directory is full, gone or
-  // read-only. Otherwise they fail, which suits `jobtracker run`, where no
-  // operator would repair it.
-  bool watches_work_dir = true;
+  // It is one of `jobtracker run`'s, and shares its process. It leaves cgroups
+  // alone. Its tasks fail if its work directory is full, gone or read-only,
+  // since no operator would repair it.
+  bool is_private = false;
 };
 
 // The worker daemon. The program must ignore SIGPIPE, and must run
-// RunSupervisor when started under kSupervisorName.
+// RunSupervisor and RunAttemptProcess when started under their names.
 class WorkerDaemon {
  public:
   static std::unique_ptr<WorkerDaemon> Create(WorkerOptions options);

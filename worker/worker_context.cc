@@ -1,31 +1,36 @@
 #include "worker/worker_context.h"
 
 #include <chrono>
+#include <functional>
 #include <utility>
 
 #include "base/clock.h"
 #include "base/status.h"
+#include "base/text.h"
 #include "storage/file_system.h"
 #include "worker/disk/disk_room.h"
-#include "worker/process/memory_limit.h"
+#include "worker/resources/host_limits.h"
 
 namespace jobtracker {
 
-WorkerContext::WorkerContext(std::string host, int slots,
-                             Environment environment, WorkDirectory& directory,
-                             std::unique_ptr<ServedData> data,
+WorkerContext::WorkerContext(Setup setup, WorkDirectory& directory,
                              Connection& tracker)
-    : host_(std::move(host)),
-      environment_(std::move(environment)),
-      sort_memory_(SortMemoryPerSlot(slots)),
+    : host_(std::move(setup.host)),
+      environment_(std::move(setup.environment)),
+      sort_memory_(SortMemoryPerSlot(setup.slots)),
       directory_(directory),
       tracker_(tracker),
-      data_(std::move(data)),
-      node_reach_{host_, *data_, tracker},
+      data_(std::move(setup.data)),
+      node_reach_{host_, *data_},
+      cgroup_(std::move(setup.cgroup)),
+      allocator_(std::move(setup.offer)),
+      processes_(cgroup_.get()),
       logs_(directory.logs(), {}),
       jobs_(directory.jobs(),
             [this](const JobId& job) {
-              return MakeJobNodeFileSystems(node_reach_, session_, job);
+              return MakeJobNodeFileSystems(
+                  node_reach_,
+                  std::bind_front(&WorkerContext::LookUpDataHost, this, job));
             }),
       map_outputs_(directory.map_outputs(),
                    [this] { return CheckRoomForMapOutput(); }) {}
@@ -47,7 +52,8 @@ absl::Status WorkerContext::StartServer(const ServerAddresses& addresses) {
 }
 
 absl::Status WorkerContext::EnableJava(const std::string& class_path) {
-  jvms_.emplace(supervisors_, environment_, class_path, directory_.attempts());
+  jvms_.emplace(cgroup_.get(), allocator_, environment_, class_path,
+                directory_.attempts());
   return jvms_->Check();
 }
 
@@ -59,6 +65,28 @@ void WorkerContext::BeginSession(const v1::RegisterResponse& session) {
   if (!trimmer_.joinable()) {
     trimmer_ = std::thread([this] { TrimCachesUntilStopped(); });
   }
+}
+
+absl::StatusOr<v1::DataHost> WorkerContext::LookUpDataHost(
+    const JobId& job, const std::string& host) {
+  v1::GetDataHostRequest request;
+  request.set_session(session_);
+  request.set_job_id(ToString(job));
+  request.set_host(ToValidUtf8(host));
+  return tracker_.Call<v1::DataHost>(
+      request, {.retry_timeout = std::chrono::seconds(3)});
+}
+
+void WorkerContext::Describe(v1::WorkerInfo& worker) const {
+  *worker.mutable_shuffle() = shuffle_endpoint_;
+  data_->Describe(worker);
+  worker.set_enforcement(cgroup_ != nullptr ? v1::ENFORCEMENT_CGROUP
+                                            : v1::ENFORCEMENT_SAMPLING);
+  const Offer& offer = allocator_.offer();
+  worker.mutable_resources()->set_memory_bytes(offer.memory);
+  worker.mutable_resources()->mutable_units()->insert(offer.units.begin(),
+                                                      offer.units.end());
+  worker.mutable_labels()->insert(offer.labels.begin(), offer.labels.end());
 }
 
 std::string WorkerContext::DirectoryOf(const AttemptId& id) const {
@@ -81,6 +109,7 @@ absl::Status WorkerContext::CheckRoomForMapOutput() const {
 void WorkerContext::TrimCachesUntilStopped() {
   while (!stop_trimming_.WaitFor(std::chrono::seconds(1))) {
     if (jvms_) jvms_->Trim(Now());
+    processes_.Trim(Now());
     jobs_.Trim(Now());
   }
 }

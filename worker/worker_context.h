@@ -13,6 +13,7 @@
 #include "client/connection/connection.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
+#include "worker/attempt/attempt_process.h"
 #include "worker/cache/job_cache.h"
 #include "worker/commit/lease.h"
 #include "worker/data/job_node_files.h"
@@ -22,7 +23,8 @@
 #include "worker/hadoop/jvm_pool.h"
 #include "worker/logs/task_logs.h"
 #include "worker/process/environment.h"
-#include "worker/process/process.h"
+#include "worker/resources/allocator.h"
+#include "worker/resources/cgroup.h"
 #include "worker/shuffle/map_output_store.h"
 #include "worker/worker_server.h"
 
@@ -32,10 +34,18 @@ namespace jobtracker {
 // that it hands out are thread-safe.
 class WorkerContext {
  public:
-  // `slots` counts both map and reduce slots.
-  WorkerContext(std::string host, int slots, Environment environment,
-                WorkDirectory& directory, std::unique_ptr<ServedData> data,
-                Connection& tracker);
+  struct Setup {
+    std::string host;
+    // Of both kinds.
+    int slots = 0;
+    Offer offer;
+    Environment environment;
+    std::unique_ptr<ServedData> data;
+    // Null if the worker has no cgroup of its own.
+    std::unique_ptr<DelegatedCgroup> cgroup;
+  };
+
+  WorkerContext(Setup setup, WorkDirectory& directory, Connection& tracker);
   ~WorkerContext();
 
   // Call these three before the first session.
@@ -49,8 +59,8 @@ class WorkerContext {
 
   const std::string& host() const { return host_; }
   const Environment& environment() const { return environment_; }
-  // The most memory that one task may sort in.
-  size_t sort_memory() const { return sort_memory_; }
+  // The most that one task may sort in, if it has reserved no memory.
+  int64_t sort_memory() const { return sort_memory_; }
   // Where other workers fetch this one's map output and data.
   const v1::ShuffleEndpoint& shuffle_endpoint() const {
     return shuffle_endpoint_;
@@ -61,9 +71,16 @@ class WorkerContext {
   // The directory for the files that the worker itself writes for an attempt.
   std::string ScratchOf(const AttemptId& id) const;
 
+  // Asks the tracker how the job may reach a host's files.
+  absl::StatusOr<v1::DataHost> LookUpDataHost(const JobId& job,
+                                              const std::string& host);
+  // Fills in what it offers, serves and enforces.
+  void Describe(v1::WorkerInfo& worker) const;
+
   Connection& tracker() { return tracker_; }
   const ServedData& data() const { return *data_; }
-  SupervisorPool& supervisors() { return supervisors_; }
+  Allocator& allocator() { return allocator_; }
+  AttemptProcessPool& processes() { return processes_; }
   TaskLogs& logs() { return logs_; }
   JobCache& jobs() { return jobs_; }
   MapOutputStore& map_outputs() { return map_outputs_; }
@@ -79,14 +96,16 @@ class WorkerContext {
 
   const std::string host_;
   const Environment environment_;
-  const size_t sort_memory_;
+  const int64_t sort_memory_;
   WorkDirectory& directory_;
   Connection& tracker_;
   const std::unique_ptr<ServedData> data_;
   const NodeReach node_reach_;
   std::atomic<uint64_t> session_ = 0;
 
-  SupervisorPool supervisors_;
+  const std::unique_ptr<DelegatedCgroup> cgroup_;
+  Allocator allocator_;
+  AttemptProcessPool processes_;
   TaskLogs logs_;
   JobCache jobs_;
   MapOutputStore map_outputs_;

@@ -2,11 +2,13 @@
 
 #include <string>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "client/connection/read_store.h"
 #include "jobtracker/v1/admin_service.pb.h"
+#include "proto/text/resources.h"
 #include "server/store/backup.h"
 
 namespace jobtracker::cli {
@@ -28,6 +30,16 @@ absl::Status SetDrained(const ClusterFlags& flags, Connection& tracker,
         Plural(host.running_attempts(), "running attempt")));
   }
   return absl::OkStatus();
+}
+
+std::string OrDash(const std::string& text) {
+  return text.empty() ? "-" : text;
+}
+
+std::string DescribeMemoryOf(const v1::WorkerStatus& worker) {
+  if (worker.resources().memory_bytes() == 0) return "-";
+  return absl::StrCat(FormatSize(worker.used_resources().memory_bytes()), "/",
+                      FormatSize(worker.resources().memory_bytes()));
 }
 
 std::string DescribeData(const v1::WorkerStatus& worker) {
@@ -60,6 +72,16 @@ absl::Status ShowCluster(const ClusterFlags& flags, Connection& tracker) {
                                          cluster.map_slots(), " in use"));
   table.AddRow("reduce slots", absl::StrCat(cluster.used_reduce_slots(), " of ",
                                             cluster.reduce_slots(), " in use"));
+  if (const int64_t memory = cluster.resources().memory_bytes(); memory > 0) {
+    table.AddRow(
+        "memory",
+        absl::StrCat(FormatSize(cluster.used_resources().memory_bytes()),
+                     " of ", FormatSize(memory), " reserved"));
+  }
+  if (!cluster.resources().units().empty()) {
+    table.AddRow("resources", DescribeUnitsInUse(cluster.used_resources(),
+                                                 cluster.resources()));
+  }
   table.AddRow("jobs", absl::StrCat(cluster.active_jobs(), " active"));
   table.AddRow("tasks", absl::StrCat(cluster.running_tasks(), " running, ",
                                      cluster.pending_tasks(), " pending"));
@@ -85,8 +107,9 @@ absl::Status ShowCluster(const ClusterFlags& flags, Connection& tracker) {
 absl::Status ListWorkers(const ClusterFlags& flags, Connection& tracker) {
   JsonListPrinter json("workers");
   Table table;
-  table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "REDUCE SLOTS",
-               "LAST HEARD", "ID", "DATA", "PROBLEM");
+  table.AddRow("HOST", "RACK", "STATE", "MAP SLOTS", "REDUCE SLOTS", "MEMORY",
+               "ENFORCEMENT", "RESOURCES", "LABELS", "LAST HEARD", "ID", "DATA",
+               "PROBLEM");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListWorkersResponse>(
       v1::ListWorkersRequest(), [&](const v1::ListWorkersResponse& page) {
         for (const v1::WorkerStatus& worker : page.workers()) {
@@ -99,6 +122,11 @@ absl::Status ListWorkers(const ClusterFlags& flags, Connection& tracker) {
               absl::StrCat(worker.used_map_slots(), "/", worker.map_slots()),
               absl::StrCat(worker.used_reduce_slots(), "/",
                            worker.reduce_slots()),
+              DescribeMemoryOf(worker),
+              absl::AsciiStrToLower(ShortName(worker.enforcement())),
+              OrDash(DescribeUnitsInUse(worker.used_resources(),
+                                        worker.resources())),
+              OrDash(DescribeLabels(worker.labels())),
               FormatTime(worker.last_heard_time_ms()), worker.worker_id(),
               DescribeData(worker), worker.problem());
         }
@@ -118,7 +146,7 @@ absl::Status ListQueues(const ClusterFlags& flags, Connection& tracker) {
   }
   Table table;
   table.AddRow("QUEUE", "WEIGHT", "MIN", "MAX", "ORDER", "PREEMPTS AFTER",
-               "JOBS", "SLOTS", "PENDING");
+               "JOBS", "SLOTS", "PENDING", "ALSO HOLDS");
   for (const v1::QueueStatus& queue : list.queues()) {
     table.AddRow(queue.name(), queue.weight(), queue.min_slots(),
                  queue.max_slots() == 0 ? "-" : absl::StrCat(queue.max_slots()),
@@ -126,7 +154,8 @@ absl::Status ListQueues(const ClusterFlags& flags, Connection& tracker) {
                  queue.has_preempt_after_ms()
                      ? FormatDuration(Duration(queue.preempt_after_ms()))
                      : "-",
-                 queue.jobs(), queue.used_slots(), queue.pending_tasks());
+                 queue.jobs(), queue.used_slots(), queue.pending_tasks(),
+                 OrDash(DescribeResources(queue.used_resources())));
   }
   table.Print();
   return absl::OkStatus();

@@ -17,6 +17,7 @@
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
 #include "client/planning/job_request.h"
+#include "proto/text/resources.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker::cli {
@@ -43,6 +44,12 @@ void PrintStatus(const v1::JobStatus& job) {
   if (job.reduces().total() > 0) {
     table.AddRow("reduces", DescribeCounts(job.reduces()));
   }
+  if (const std::string usage = DescribeUsage(job.usage()); !usage.empty()) {
+    table.AddRow("used", usage);
+  }
+  for (const std::string& advice : AdviseOnMemory(job)) {
+    table.AddRow("memory", advice);
+  }
   table.AddRow("submitted", FormatTime(job.submit_time_ms()));
   table.AddRow("finished", FormatTime(job.finish_time_ms()));
   table.Print();
@@ -61,13 +68,19 @@ void PrintStatus(const v1::JobStatus& job) {
   counters.Print();
 }
 
+std::string DescribeMemory(const v1::Attempt& attempt) {
+  std::string peak = FormatSize(attempt.usage().peak_memory_bytes());
+  if (attempt.memory_limit_bytes() == 0) return peak;
+  return absl::StrCat(peak, " of ", FormatSize(attempt.memory_limit_bytes()));
+}
+
 void AddRows(const v1::Task& task, Table& table) {
   const std::string size = FormatSize(task.input_data_length());
   const std::string hosts =
       task.locations().empty() ? "-" : absl::StrJoin(task.locations(), ",");
   if (task.attempts().empty()) {
     table.AddRow(task.task_id(), "-", ShortName(task.state()), "-", "-", "-",
-                 size, hosts);
+                 "-", "-", size, hosts);
   }
   for (const v1::Attempt& attempt : task.attempts()) {
     const std::string& id = attempt.attempt_id();
@@ -76,7 +89,8 @@ void AddRows(const v1::Task& task, Table& table) {
                  ShortName(attempt.state()), attempt.host(),
                  ShortName(attempt.locality()),
                  attempt.finish_time_ms() == 0 ? "-" : FormatDuration(time),
-                 size, hosts,
+                 FormatDuration(Duration(attempt.usage().cpu_ms())),
+                 DescribeMemory(attempt), size, hosts,
                  attempt.message().substr(0, attempt.message().find('\n')));
   }
 }
@@ -156,8 +170,8 @@ absl::Status ListTasks(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::ListTasksRequest request, SelectTasks(flags));
   JsonListPrinter json("tasks");
   Table table;
-  table.AddRow("TASK", "ATTEMPT", "STATE", "HOST", "LOCALITY", "TIME", "INPUT",
-               "DATA ON", "NOTE");
+  table.AddRow("TASK", "ATTEMPT", "STATE", "HOST", "LOCALITY", "TIME", "CPU",
+               "PEAK MEMORY", "INPUT", "DATA ON", "NOTE");
   RETURN_IF_ERROR(tracker.ForEachPage<v1::ListTasksResponse>(
       request, [&](const v1::ListTasksResponse& page) {
         for (const v1::Task& task : page.tasks()) {

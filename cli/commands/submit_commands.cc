@@ -27,6 +27,7 @@
 #include "scheduler/workers/topology.h"
 #include "server/daemon.h"
 #include "storage/file_system.h"
+#include "worker/resources/host_limits.h"
 #include "worker/worker.h"
 
 namespace jobtracker::cli {
@@ -41,7 +42,7 @@ class PrivateCluster {
   }
 
   absl::Status Start(const std::string& directory, int workers, int slots,
-                     const std::string& hadoop_classpath) {
+                     int64_t memory, const std::string& hadoop_classpath) {
     ASSIGN_OR_RETURN(tracker_,
                      Daemon::Start({.state_dir = directory + "/tracker",
                                     .listen = "127.0.0.1:0",
@@ -53,9 +54,10 @@ class PrivateCluster {
                                 .host = ThisHostName(),
                                 .map_slots = slots,
                                 .reduce_slots = slots,
+                                .offer = {memory},
                                 .work_dir = directory,
                                 .hadoop_classpath = hadoop_classpath,
-                                .watches_work_dir = false}));
+                                .is_private = true}));
       threads_.emplace_back([worker = workers_.back().get()] {
         const absl::Status status = worker->Run();
         if (status.ok()) return;
@@ -195,15 +197,34 @@ absl::Status CheckIsPinnedHere(const SplitFiles& splits) {
   return status;
 }
 
-// An older tracker would take the job, and ignore --pin.
-absl::Status CheckTrackerCanPin(Connection& tracker) {
+// Likewise, for workers that each have that much memory.
+absl::Status CheckFitsHere(const v1::Requirements& asked, int64_t memory) {
+  if (!asked.map_units().empty() || !asked.labels().empty()) {
+    return Invalid(
+        "no worker could ever fit a map: those of `run` have no resources or "
+        "labels; leave out --resource and --require, or use `submit`");
+  }
+  const int64_t most =
+      std::max(asked.map_memory_bytes(), asked.reduce_memory_bytes());
+  if (most <= memory) return absl::OkStatus();
+  return Invalid("no worker could ever fit a task: it needs ", FormatSize(most),
+                 " of memory, and the largest worker of `run` has ",
+                 FormatSize(memory));
+}
+
+// The tracker of release 0.1 would take the job, and ignore what it asks.
+absl::Status CheckTrackerIsNewEnough(Connection& tracker,
+                                     const v1::JobSpec& spec) {
+  if (!spec.pin_maps() && !spec.has_requirements()) return absl::OkStatus();
   v1::ListDataHostsRequest request;
   request.set_page_size(1);
   const absl::Status status =
       tracker.Call<v1::ListDataHostsResponse>(request).status();
-  return absl::IsUnimplemented(status)
-             ? Invalid("the tracker is too old for --pin")
-             : status;
+  if (!absl::IsUnimplemented(status)) return status;
+  return Invalid("the tracker is too old for ",
+                 spec.pin_maps() ? "--pin"
+                                 : "the memory, resources, labels or times "
+                                   "that this job asks for");
 }
 
 absl::StatusOr<v1::JobStatus> SubmitAndFollow(Connection& tracker,
@@ -256,7 +277,7 @@ absl::Status Submit(const SubmitFlags& flags) {
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, connect));
   if (flags.job.dry_run) return ShowPlan(flags.job, job, flags.json);
   ASSIGN_OR_RETURN(Connection * tracker, connect());
-  if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckTrackerCanPin(*tracker));
+  RETURN_IF_ERROR(CheckTrackerIsNewEnough(*tracker, job.spec));
   RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, SubmitAndFollow));
   ASSIGN_OR_RETURN(v1::JobStatus accepted, SubmitJob(*tracker, job));
   return AnnounceJob(*tracker, std::move(accepted),
@@ -264,9 +285,8 @@ absl::Status Submit(const SubmitFlags& flags) {
 }
 
 absl::Status Run(const RunFlags& flags) {
-  const int cores = static_cast<int>(std::thread::hardware_concurrency());
   const int slots = flags.slots > 0 ? flags.slots
-                                    : std::max(cores / flags.workers,
+                                    : std::max(UsableCores() / flags.workers,
                                                flags.job.slots_per_map);
   if (slots < flags.job.slots_per_map) {
     return Invalid(
@@ -275,6 +295,8 @@ absl::Status Run(const RunFlags& flags) {
   ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, nullptr));
   if (flags.job.dry_run) return ShowPlan(flags.job, job, flags.json);
   if (job.spec.pin_maps()) RETURN_IF_ERROR(CheckIsPinnedHere(job.splits));
+  const int64_t memory = DefaultOfferedMemory() / flags.workers;
+  RETURN_IF_ERROR(CheckFitsHere(job.spec.requirements(), memory));
   const bool is_java = job.spec.own_committer();
   if (is_java && flags.hadoop_classpath.empty()) {
     return Invalid(
@@ -293,8 +315,8 @@ absl::Status Run(const RunFlags& flags) {
   v1::JobStatus ended;
   {
     PrivateCluster cluster;
-    RETURN_IF_ERROR(
-        cluster.Start(scratch, flags.workers, slots, flags.hadoop_classpath));
+    RETURN_IF_ERROR(cluster.Start(scratch, flags.workers, slots, memory,
+                                  flags.hadoop_classpath));
     ASSIGN_OR_RETURN(const auto tracker,
                      Connection::Open(cluster.connection()));
     RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, RunToEnd));

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <string>
-#include <thread>
 #include <variant>
 #include <vector>
 
@@ -20,6 +19,7 @@
 #include "client/connection/credentials.h"
 #include "scheduler/placement/placement_policy.h"
 #include "server/config.h"
+#include "worker/resources/host_limits.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -125,13 +125,13 @@ void AddServe(CommandLine& line) {
 void AddWorker(CommandLine& line) {
   WorkerOptions& options = line.NewFlags<WorkerOptions>();
   options.host = ThisHostName();
-  options.map_slots =
-      static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  options.map_slots = -1;
 
   CLI::App& worker = line.AddCommand(
       line.root(), "worker", "Run a worker",
       "worker --host node1 --rack /r1 --map-slots 8", [&line, &options] {
         options.connection = line.connection();
+        if (options.map_slots < 0) options.map_slots = UsableCores();
         return Work(options);
       });
   worker
@@ -140,11 +140,14 @@ void AddWorker(CommandLine& line) {
       ->check(NotEmpty());
   worker.add_option("--rack", options.rack, "Its rack, such as /r1");
   worker
-      .add_option("--map-slots", options.map_slots, "Maps at once [its cores]")
+      .add_option("--map-slots", options.map_slots,
+                  "Maps at once; a container has only the cores that it may "
+                  "use [its cores]")
       ->check(CLI::Range(0, kMaxSlots));
   worker
       .add_option("--reduce-slots", options.reduce_slots, "Reduces at once [1]")
       ->check(CLI::Range(0, kMaxSlots));
+  AddOfferFlags(worker, options.offer);
   worker
       .add_option(
           "--work-dir", options.work_dir,

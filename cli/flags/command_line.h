@@ -11,6 +11,8 @@
 
 #include "absl/status/status.h"
 #include "cli/commands/remote.h"
+#include "client/planning/job_request.h"
+#include "worker/resources/offer.h"
 
 namespace jobtracker::cli {
 
@@ -120,6 +122,10 @@ void AddSubmit(CommandLine& line);
 void AddJobCommands(CommandLine& line);
 void AddSplitsCommands(CommandLine& line);
 void AddFilesCommands(CommandLine& line);
+
+// In resource_flags.cc.
+void AddRequirementFlags(CLI::App& command, JobRequest& job);
+void AddOfferFlags(CLI::App& worker, Offer& offer);
 
 // In table_flags.cc.
 void AddTableCommands(CommandLine& line);

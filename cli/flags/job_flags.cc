@@ -252,6 +252,7 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
       .add_option("--slots-per-map", job.slots_per_map,
                   "The slots that a map takes [1]")
       ->check(CLI::Range(1, kMaxSlots));
+  AddRequirementFlags(command, job);
   command.add_flag("--pin", job.pin,
                    "Run each map only on a host that holds its split");
   AddTableFlags(command, input, job.tables);

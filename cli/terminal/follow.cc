@@ -9,6 +9,7 @@
 #include "cli/terminal/output.h"
 #include "cli/terminal/progress.h"
 #include "jobtracker/v1/admin_service.pb.h"
+#include "proto/text/resources.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -123,6 +124,10 @@ absl::Status ReportEnd(const v1::JobStatus& job) {
     PrintToStderr(absl::StrCat("counter ", counter.group(), ",", counter.name(),
                                ": ", counter.value()));
   }
+  if (const std::string usage = DescribeUsage(job.usage()); !usage.empty()) {
+    PrintToStderr("used " + usage);
+  }
+  for (const std::string& advice : AdviseOnMemory(job)) PrintWarning(advice);
   PrintToStderr(absl::StrCat(
       job.job_id(), " succeeded in ",
       FormatDuration(Duration(job.finish_time_ms() - job.submit_time_ms())),
@@ -142,6 +147,9 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
                           reason == E::WAIT_REASON_NO_RUNNER ||
                           reason == E::WAIT_REASON_MISSING_HOSTS ||
                           reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
+                          reason == E::WAIT_REASON_NO_ENFORCEMENT ||
+                          reason == E::WAIT_REASON_NO_LABELS ||
+                          reason == E::WAIT_REASON_TOO_FEW_RESOURCES ||
                           reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
     const std::string warning = is_stuck
                                     ? "warning: " + DescribeWait(*explanation)

@@ -19,6 +19,7 @@
 #include "client/planning/command_keys.h"
 #include "client/planning/java_job.h"
 #include "client/planning/job_splits.h"
+#include "client/planning/requirements.h"
 #include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "splitmeta/job_files.h"
@@ -56,6 +57,9 @@ absl::StatusOr<JobConf> MergeConf(const JobRequest& request,
   };
   set(keys::kQueue, request.queue);
   set(keys::kPriority, request.priority);
+  if (request.timeout) {
+    set(keys::kTaskTimeout, absl::StrCat(request.timeout->count()));
+  }
   if (request.reducers) set(keys::kReduces, absl::StrCat(*request.reducers));
   return conf;
 }
@@ -125,6 +129,7 @@ absl::Status ReadSettings(const JobRequest& request, const JobConf& conf,
                        "needs --reducer; to only sort, use cat");
   }
   spec.set_reduce_count(static_cast<int32_t>(reduces));
+  RETURN_IF_ERROR(ReadRequirements(request, conf, spec));
   return ReadLimits(conf, spec);
 }
 
@@ -177,6 +182,7 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
   // A Java job ships its job.xml, with a thousand keys, so only -D goes here.
   RETURN_IF_ERROR(
       AddProperties(request.is_java() ? definitions : conf, job.spec));
+  if (request.is_java()) TellJavaItsMemory(request, job.spec);
   if (!request.output.empty()) {
     ASSIGN_OR_RETURN(*job.spec.mutable_output(),
                      CheckOutput(*job.file_systems, request.output));

@@ -40,6 +40,9 @@ struct JobRequest {
   std::string queue;
   std::string priority;
   int slots_per_map = 1;
+  // The reduces' memory is the maps' unless it is given.
+  v1::Requirements requirements;
+  std::optional<Duration> timeout;
   bool pin = false;
   // The splits are only to be shown, as Hadoop would write them.
   bool dry_run = false;

@@ -32,7 +32,7 @@ def test_a_terminal_gets_a_bar_with_an_estimate_and_a_pipe_gets_lines(cluster):
             wait_for(lambda: "1 of 4 maps done" in piped.log.read_text())
         finally:
             cluster.open_gate()
-        wait_for(lambda: shows(r"\r\x1b\[Kjob_\S+ succeeded in"))
+        wait_for(lambda: shows(r"\r\x1b\[Kused .*\njob_\S+ succeeded in"))
     assert process.returncode == piped.wait() == 0
     assert not re.search(rb"[\r\x1b]", piped.log.read_bytes())
 

@@ -26,6 +26,8 @@ class AttemptChannel : public JobFileSource {
   virtual void ReportProgress(double fraction) = 0;
   // The attempt has waited this long for so many more bytes of its split.
   virtual void CountRead(int64_t bytes, std::chrono::nanoseconds wait) = 0;
+  // What its processes have used so far.
+  virtual void ReportUsage(Duration cpu, int64_t peak_memory) = 0;
   // Restarts the task timeout. An error means that the attempt must stop.
   virtual absl::Status KeepAlive() = 0;
   // Sets the status line that users see.
@@ -67,6 +69,8 @@ struct AttemptContext {
   CachedJob& job;
   WorkerContext& worker;
   AttemptChannel& channel;
+  // For its processes. See Allocator::Holding.
+  const Environment unit_variables;
 };
 
 }  // namespace jobtracker

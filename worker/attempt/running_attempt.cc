@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "proto/runners.h"
 #include "worker/attempt/attempt_space.h"
+#include "worker/attempt/attempt_watch.h"
 #include "worker/attempt/task_runner.h"
 
 namespace jobtracker {
@@ -48,7 +49,7 @@ void RunningAttempt::Stop() {
 void RunningAttempt::Describe(v1::AttemptReport& report) {
   const Time now = Now();
   report.set_progress(fraction_);
-  DescribeReads(report);
+  DescribeMeasures(report);
   report.set_job_committed(job_committed_);
   report.set_elapsed_ms((now - start_).count());
   report.set_idle_ms(
@@ -57,11 +58,18 @@ void RunningAttempt::Describe(v1::AttemptReport& report) {
   report.set_message(status_);
 }
 
-void RunningAttempt::DescribeReads(v1::AttemptReport& report) const {
+void RunningAttempt::DescribeMeasures(v1::AttemptReport& report) const {
   report.set_bytes_read(bytes_read_);
   report.set_read_wait_ms(
       std::chrono::round<Duration>(std::chrono::nanoseconds(read_wait_ns_))
           .count());
+  report.mutable_usage()->set_cpu_ms(cpu_.load().count());
+  report.mutable_usage()->set_peak_memory_bytes(peak_memory_);
+}
+
+void RunningAttempt::ReportUsage(Duration cpu, int64_t peak_memory) {
+  cpu_ = cpu;
+  peak_memory_ = peak_memory;
 }
 
 void RunningAttempt::CountRead(int64_t bytes, std::chrono::nanoseconds wait) {
@@ -150,11 +158,14 @@ void RunningAttempt::Run() {
                *id, launch_.job_uuid(),
                [&] { return RunAndCommit(*id, result); }, [this] { Stop(); })
          : Invalid("this worker is too old for this kind of task");
+  holding_.reset();
+  DescribeMeasures(result);
   if (status.ok()) {
     result.set_state(v1::ATTEMPT_STATE_SUCCEEDED);
   } else {
     result.set_worker_at_fault(space.is_workers_fault() ||
                                IsHostOutOfReach(status));
+    result.set_out_of_memory(IsOutOfMemory(status));
     result.set_state(stopped_ && !space.has_filled_the_disk()
                          ? v1::ATTEMPT_STATE_KILLED
                          : v1::ATTEMPT_STATE_FAILED);
@@ -167,12 +178,16 @@ void RunningAttempt::Run() {
 absl::Status RunningAttempt::RunAndCommit(const AttemptId& id,
                                           v1::AttemptReport& result) {
   ASSIGN_OR_RETURN(const v1::JobSpec* spec, job_->spec().Get(*this));
-  const AttemptContext attempt = {launch_, id, *spec, *job_, worker_, *this};
-  ASSIGN_OR_RETURN(const std::unique_ptr<TaskRunner> runner,
-                   spec->runner() == kHadoopRunner
-                       ? MakeHadoopRunner(attempt)
-                       : MakeCommandRunner(attempt));
+  ASSIGN_OR_RETURN(holding_, worker_.allocator().Take(launch_.resources()));
+  const AttemptContext attempt = {
+      launch_, id, *spec, *job_, worker_, *this, holding_->variables()};
+  const bool is_java = spec->runner() == kHadoopRunner;
+  ASSIGN_OR_RETURN(
+      const std::unique_ptr<TaskRunner> runner,
+      is_java ? MakeHadoopRunner(attempt) : MakeCommandRunner(attempt));
   absl::Status status = runner->Run(result);
+  // A JVM lives on, to commit.
+  if (!is_java) holding_.reset();
   Describe(result);
   // A shell pipeline can fail to find its files and still exit with status 0.
   DiskWatch* const disk = worker_.disk_watch();
@@ -195,7 +210,10 @@ absl::StatusOr<v1::Commit> RunningAttempt::AwaitGrant(
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
   pending.set_elapsed_ms((Now() - start_).count());
-  DescribeReads(pending);
+  DescribeMeasures(pending);
+  if (holding_ != nullptr && launch_.has_resources()) {
+    *pending.mutable_resources() = launch_.resources();
+  }
   report_(std::move(pending));
   const MutexLock lock(mutex_);
   while (!stopped_ && !grant_) granted_or_stopped_.wait(mutex_);

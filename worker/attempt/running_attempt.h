@@ -33,7 +33,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   // Passes on the commit grant that the attempt is waiting for.
   void Commit(const v1::Commit& grant);
   void Stop();
-  // Fills in its progress, reads, times and status line.
+  // Fills in its progress, reads, usage, times and status line.
   void Describe(v1::AttemptReport& report);
   // Whether it is waiting for the tracker, or for another attempt's download.
   bool is_waiting() const { return is_waiting_; }
@@ -41,6 +41,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
  private:
   void ReportProgress(double fraction) override;
   void CountRead(int64_t bytes, std::chrono::nanoseconds wait) override;
+  void ReportUsage(Duration cpu, int64_t peak_memory) override;
   absl::Status KeepAlive() override;
   void SetStatus(std::string status) override;
   absl::Status WithoutTimeout(absl::FunctionRef<absl::Status()> work) override;
@@ -58,7 +59,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
 
   template <typename Response, typename Request>
   absl::StatusOr<Response> AskTracker(Request request);
-  void DescribeReads(v1::AttemptReport& report) const;
+  void DescribeMeasures(v1::AttemptReport& report) const;
   void Run();
   absl::Status RunAndCommit(const AttemptId& id, v1::AttemptReport& result);
 
@@ -68,11 +69,15 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   const ReportCallback report_;
   const std::shared_ptr<CachedJob> job_;
   const Time start_ = Now();
+  // Null once its processes are gone. Only its own thread uses this.
+  std::unique_ptr<Allocator::Holding> holding_;
 
   std::atomic<Time> last_progress_ = start_;
   std::atomic<double> fraction_ = 0;
   std::atomic<int64_t> bytes_read_ = 0;
   std::atomic<int64_t> read_wait_ns_ = 0;
+  std::atomic<Duration> cpu_ = Duration::zero();
+  std::atomic<int64_t> peak_memory_ = 0;
   std::atomic<bool> is_timed_ = true;
   std::atomic<bool> is_waiting_ = false;
   std::atomic<bool> stopped_ = false;

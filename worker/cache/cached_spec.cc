@@ -11,7 +11,7 @@ namespace jobtracker {
 CachedSpec::CachedSpec(std::string job_file, std::string spool_directory,
                        std::unique_ptr<NodeFileSystems> nodes)
     : job_file_(std::move(job_file)),
-      file_systems_([this] { return LoadHdfsSettings(); },
+      file_systems_([this] { return LoadHdfsSettings(spec_.loaded()); },
                     std::move(spool_directory), std::move(nodes)) {}
 
 absl::StatusOr<const v1::JobSpec*> CachedSpec::Get(JobFileSource& source) {
@@ -29,10 +29,9 @@ absl::StatusOr<v1::JobSpec> CachedSpec::Fetch(JobFileSource& source) const {
   return spec;
 }
 
-// The job's settings override the worker's own.
-absl::StatusOr<HdfsSettings> CachedSpec::LoadHdfsSettings() const {
+absl::StatusOr<HdfsSettings> LoadHdfsSettings(const v1::JobSpec& spec) {
   ASSIGN_OR_RETURN(HdfsSettings settings, ReadHadoopConf({}));
-  for (const auto& [key, value] : spec_.loaded().hdfs_settings()) {
+  for (const auto& [key, value] : spec.hdfs_settings()) {
     settings[key] = value;
   }
   return settings;

@@ -12,6 +12,9 @@
 
 namespace jobtracker {
 
+// The worker's own settings, overridden by the job's.
+absl::StatusOr<HdfsSettings> LoadHdfsSettings(const v1::JobSpec& spec);
+
 // A job's JobSpec, and the file systems that its settings configure.
 // Thread-safe.
 class CachedSpec {
@@ -28,7 +31,6 @@ class CachedSpec {
 
  private:
   absl::StatusOr<v1::JobSpec> Fetch(JobFileSource& source) const;
-  absl::StatusOr<HdfsSettings> LoadHdfsSettings() const;
 
   const std::string job_file_;
   LazyValue<v1::JobSpec> spec_;

@@ -19,11 +19,13 @@ constexpr Duration kMaxIdleTime = std::chrono::minutes(1);
 CachedJob::CachedJob(const std::string& job_file, std::string directory,
                      std::unique_ptr<NodeFileSystems> nodes)
     : directory_(std::move(directory)),
-      spec_(job_file, std::filesystem::path(directory_).parent_path(),
-            std::move(nodes)),
+      spec_(job_file, spool_directory(), std::move(nodes)),
       shipped_files_(job_file, directory_),
-      table_plan_(shipped_files_),
       jvm_localization_(shipped_files_, directory_) {}
+
+std::string CachedJob::spool_directory() const {
+  return std::filesystem::path(directory_).parent_path();
+}
 
 CachedJob::~CachedJob() { RemoveTree(directory_).IgnoreError(); }
 

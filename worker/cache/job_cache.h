@@ -14,7 +14,6 @@
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
 #include "worker/cache/cached_spec.h"
-#include "worker/cache/cached_table_plan.h"
 #include "worker/cache/jvm_localization.h"
 #include "worker/cache/shipped_files.h"
 
@@ -31,16 +30,16 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   ~CachedJob();
 
   const std::string& directory() const { return directory_; }
+  // Output for a remote file system waits here until it is sent.
+  std::string spool_directory() const;
   CachedSpec& spec() { return spec_; }
   ShippedFiles& shipped_files() { return shipped_files_; }
-  CachedTablePlan& table_plan() { return table_plan_; }
   JvmLocalization& jvm_localization() { return jvm_localization_; }
 
  private:
   const std::string directory_;
   CachedSpec spec_;
   ShippedFiles shipped_files_;
-  CachedTablePlan table_plan_;
   JvmLocalization jvm_localization_;
 };
 

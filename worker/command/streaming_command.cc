@@ -4,10 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -42,54 +42,46 @@ absl::Status CheckExit(int wait_status, const v1::JobSpec& spec) {
 
 }  // namespace
 
-StreamingCommand::StreamingCommand(const AttemptContext& attempt)
-    : attempt_(attempt),
-      directory_(attempt.directory()),
-      stderr_log_(attempt.worker.logs(), attempt.id, v1::LOG_STREAM_STDERR),
-      stdout_log_(attempt.worker.logs(), attempt.id, v1::LOG_STREAM_STDOUT) {}
-
 absl::Status StreamingCommand::Run(const Options& options) {
-  if (!std::exchange(has_directory_, true)) {
-    RETURN_IF_ERROR(LocalFileSystem().MakeDirectory(directory_));
-    RETURN_IF_ERROR(attempt_.job.shipped_files().Link(
-        attempt_.spec, attempt_.channel, directory_));
-  }
   output_bytes_ = 0;
   // An input that cannot be opened should fail before the command starts.
   if (options.input != nullptr) {
     ASSIGN_OR_RETURN(unsent_, options.input->Next());
   }
 
-  Process process(attempt_.worker.supervisors());
+  Process process(task_.supervisor);
   RETURN_IF_ERROR(process.Start(
-      {directory_, options.command,
-       StreamingEnvironment(attempt_, options.split, options.output_directory),
+      {task_.order.directory(), options.command,
+       StreamingEnvironment(task_, options.split, options.output_directory),
        options.output_directory}));
-  attempt_.channel.OnStop([&process] { process.Kill(); });
-  const absl::Cleanup unregister = [this] { attempt_.channel.OnStop(nullptr); };
-  RETURN_IF_ERROR(Pump(process, options));
-  ASSIGN_OR_RETURN(const int wait_status, process.Wait());
-  RETURN_IF_ERROR(CheckExit(wait_status, attempt_.spec));
-  if (process.was_output_cut()) {
+  const absl::Status pumped = Pump(process, options);
+  if (!pumped.ok()) process.Kill();
+  ASSIGN_OR_RETURN(const CommandEnd end, process.Wait());
+  supervised_cpu_us_ = end.total_cpu_us;
+  largest_resident_ = std::max(largest_resident_, end.largest_resident);
+  RETURN_IF_ERROR(pumped);
+  RETURN_IF_ERROR(CheckExit(end.wait_status, task_.spec()));
+  if (end.was_output_cut != 0) {
     return absl::DataLossError(
         "its output may be cut off: the command left a process running that "
         "could still write to it, and that was killed; make the command `wait` "
         "for it or, if it is meant to be killed, start it with >/dev/null");
   }
-  if (options.output == nullptr) return stdout_log_.KeepAsOutput();
+  if (options.output == nullptr) return absl::OkStatus();
   // This may be a long upload.
-  return attempt_.channel.WithoutTimeout(
+  return task_.worker.WithoutTimeout(
       [&options] { return options.output->Close(); });
 }
 
-absl::Status StreamingCommand::Print(absl::string_view text) {
-  stdout_log_.Append(text);
-  RETURN_IF_ERROR(stdout_log_.loss());
-  return stdout_log_.KeepAsOutput();
+void StreamingCommand::Print(absl::string_view text) {
+  if (text.empty()) return;
+  attempt_process::Event event;
+  event.set_stdout_data(text.data(), text.size());
+  task_.worker.Send(std::move(event));
 }
 
 void StreamingCommand::Warn(absl::string_view text) {
-  stderr_log_.Append(absl::StrCat("warning: ", text, "\n"));
+  Log(absl::StrCat("warning: ", text, "\n"));
 }
 
 void StreamingCommand::Count(const char* name, int64_t value) {
@@ -97,11 +89,9 @@ void StreamingCommand::Count(const char* name, int64_t value) {
 }
 
 absl::Status StreamingCommand::Finish(absl::Status status,
-                                      v1::AttemptReport& result) {
-  stderr_log_.Append(stderr_parser_.Finish());
-  *result.mutable_stderr_tail() = stderr_log_.Close();
-  *result.mutable_stdout_tail() = stdout_log_.Close();
-  ForwardStatus();
+                                      attempt_process::Event::Result& result) {
+  Log(stderr_parser_.Finish());
+  result.set_largest_resident_bytes(largest_resident_);
 
   own_counters_.insert(stderr_parser_.counters().begin(),
                        stderr_parser_.counters().end());
@@ -109,7 +99,7 @@ absl::Status StreamingCommand::Finish(absl::Status status,
     status.Update(
         Invalid("over the limit of ", kMaxCounters, " different counters"));
   }
-  if (!status.ok()) return WithEndOfLog(status, result.stderr_tail().data());
+  if (!status.ok()) return status;
   for (const auto& [key, value] : own_counters_) {
     v1::Counter& counter = *result.add_counters();
     counter.set_group(key.first);
@@ -137,14 +127,12 @@ absl::Status StreamingCommand::Pump(Process& process, const Options& options) {
       RETURN_IF_ERROR(TakeOutput(process.output(), options.output));
     }
     if (waits[2].revents != 0) {
-      stderr_log_.Append(
-          stderr_parser_.Consume(ReadPipe(process.errors(), buffer_)));
-      ForwardStatus();
+      Log(stderr_parser_.Consume(ReadPipe(process.errors(), buffer_)));
     }
     const double read =
         options.input == nullptr ? 0 : options.input->progress();
-    attempt_.channel.ReportProgress(options.initial_progress +
-                                    (1 - options.initial_progress) * read);
+    task_.worker.ReportProgress(options.initial_progress +
+                                (1 - options.initial_progress) * read);
     // Once it has exited, read until its pipes are empty.
     if (exited && waits[1].revents == 0 && waits[2].revents == 0) {
       return absl::OkStatus();
@@ -170,13 +158,19 @@ absl::Status StreamingCommand::TakeOutput(UniqueFd& pipe,
   const absl::string_view bytes = ReadPipe(pipe, buffer_);
   output_bytes_ += std::ssize(bytes);
   if (output != nullptr) return output->Write(bytes);
-  stdout_log_.Append(bytes);
-  return stdout_log_.loss();
+  Print(bytes);
+  return absl::OkStatus();
 }
 
-void StreamingCommand::ForwardStatus() {
+void StreamingCommand::Log(std::string text) {
+  attempt_process::Event event;
+  if (!text.empty()) {
+    event.set_stderr_data(std::move(text));
+    task_.worker.Send(event);
+  }
   if (std::optional<std::string> status = stderr_parser_.TakeStatus()) {
-    attempt_.channel.SetStatus(*std::move(status));
+    event.set_status_line(*std::move(status));
+    task_.worker.Send(event);
   }
 }
 

@@ -9,10 +9,9 @@
 #include "absl/strings/string_view.h"
 #include "splitmeta/input_split.h"
 #include "storage/file_system.h"
-#include "worker/attempt/attempt_context.h"
 #include "worker/command/stderr_parser.h"
+#include "worker/command/task_context.h"
 #include "worker/input/task_input.h"
-#include "worker/logs/task_logs.h"
 #include "worker/process/process.h"
 
 namespace jobtracker {
@@ -36,42 +35,45 @@ class StreamingCommand {
     double initial_progress = 0;
   };
 
-  explicit StreamingCommand(const AttemptContext& attempt);
+  explicit StreamingCommand(const TaskContext& task) : task_(task) {}
 
   // Closes the output if the command succeeds.
   absl::Status Run(const Options& options);
 
-  // Makes `text` the attempt's standard output, which is kept with its logs.
-  absl::Status Print(absl::string_view text);
+  // Adds to the attempt's standard output, which is kept with its logs.
+  void Print(absl::string_view text);
 
   // Adds a line to the attempt's log.
   void Warn(absl::string_view text);
 
   // Of the last command.
   int64_t output_bytes() const { return output_bytes_; }
+  // All that the supervisor had used by that command's end. Zero if none has
+  // ended.
+  int64_t supervised_cpu_us() const { return supervised_cpu_us_; }
   // Sets one of Hadoop's TaskCounters.
   void Count(const char* name, int64_t value);
 
-  // Puts the logs' tails and the counters in `result`, and returns the task's
-  // final status. Call it once with the status so far, even if Run was never
-  // reached.
-  absl::Status Finish(absl::Status status, v1::AttemptReport& result);
+  // Puts the counters and the commands' peak in `result`, and returns the
+  // task's final status. Call it once with the status so far, even if Run was
+  // never reached.
+  absl::Status Finish(absl::Status status,
+                      attempt_process::Event::Result& result);
 
  private:
   absl::Status Pump(Process& process, const Options& options);
   absl::Status Feed(UniqueFd& pipe, TaskInput& input);
   absl::Status TakeOutput(UniqueFd& pipe, OutputStream* output);
-  void ForwardStatus();
+  // Also passes on the status line, if that has changed.
+  void Log(std::string text);
 
-  const AttemptContext& attempt_;
-  const std::string directory_;
-  bool has_directory_ = false;
+  const TaskContext& task_;
   absl::string_view unsent_;
   int64_t output_bytes_ = 0;
   StderrParser::Counters own_counters_;
   StderrParser stderr_parser_;
-  LogWriter stderr_log_;
-  LogWriter stdout_log_;
+  int64_t supervised_cpu_us_ = 0;
+  int64_t largest_resident_ = 0;
   std::array<char, 64 << 10> buffer_;
 };
 

@@ -70,10 +70,10 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
 }  // namespace
 
 std::vector<std::string> StreamingEnvironment(
-    const AttemptContext& attempt, const InputSplit& split,
+    const TaskContext& attempt, const InputSplit& split,
     const std::string& output_directory) {
-  Variables variables(attempt.worker.environment());
-  SetJobKeys(attempt.spec, variables);
+  Variables variables(attempt.job.environment());
+  SetJobKeys(attempt.spec(), variables);
 
   const TaskId& task = attempt.id.task;
   variables.SetKey(keys::kJobId, ToString(task.job));
@@ -88,7 +88,7 @@ std::vector<std::string> StreamingEnvironment(
   if (split.kind() == SplitKind::kItem) {
     variables["jobtracker_item"] = split.item;
   }
-  if (!split.ranges.empty() && !attempt.spec.command().combines_files()) {
+  if (!split.ranges.empty() && !attempt.spec().command().combines_files()) {
     const FileRange& first = split.ranges.front();
     variables.SetKey(keys::kInputFile, first.path);
     variables.SetKey(keys::kInputStart, first.start);
@@ -98,13 +98,16 @@ std::vector<std::string> StreamingEnvironment(
       variables["jobtracker_input_path"] = std::string(path.path());
     }
   }
-  variables["jobtracker_host"] = attempt.worker.host();
-  const std::string directory = attempt.directory();
+  variables["jobtracker_host"] = attempt.job.host();
+  const std::string& directory = attempt.order.directory();
   variables["PWD"] = directory;
   // As in Streaming, a shipped program runs by its bare name.
   std::string& path = variables["PATH"];
   if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
   absl::StrAppend(&path, ":", directory);
+  for (const auto& variable : attempt.order.unit_variables()) {
+    variables[variable.name()] = variable.value();
+  }
   return variables.List();
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "splitmeta/input_split.h"
-#include "worker/attempt/attempt_context.h"
+#include "worker/command/task_context.h"
 
 namespace jobtracker {
 
@@ -16,7 +16,7 @@ namespace jobtracker {
 // `split` is empty for a reduce, and `output_directory` if the command has
 // nowhere to put side files.
 std::vector<std::string> StreamingEnvironment(
-    const AttemptContext& attempt, const InputSplit& split,
+    const TaskContext& attempt, const InputSplit& split,
     const std::string& output_directory);
 
 }  // namespace jobtracker

@@ -12,11 +12,11 @@
 namespace jobtracker {
 
 // Where a command's results go until they are committed.
-struct TaskOutput {
-  // Takes the command's standard output. It is closed if the command succeeds.
-  std::unique_ptr<OutputStream> stream;
-  // Where the command may put more files to be committed, or empty.
-  std::string side_file_directory;
+struct TaskDestination {
+  // The attempt's own. All that is in it is committed.
+  std::string directory;
+  // In there. It does not exist yet, and must when the task commits.
+  std::string part_path;
 };
 
 // A committer for a command job. (A Java job brings its own.)
@@ -24,7 +24,7 @@ class CommandCommitter : public Committer {
  public:
   // Called once for a map or reduce that writes the job's output, before its
   // command starts. No reader may see what is written until CommitTask.
-  virtual absl::StatusOr<TaskOutput> OpenTask() = 0;
+  virtual absl::StatusOr<TaskDestination> BeginTask() = 0;
 };
 
 // Makes a committer for one attempt, without changing the output. Returns null

@@ -60,7 +60,7 @@ DirectoryCommitter::~DirectoryCommitter() {
   }
 }
 
-absl::StatusOr<std::unique_ptr<OutputStream>> DirectoryCommitter::BeginTask() {
+absl::StatusOr<TaskDestination> DirectoryCommitter::BeginTask() {
   const absl::Status made = fs_->MakeDirectory(ParentOf(output_.fence()));
   if (absl::IsNotFound(made)) {
     return OutputMissingError(output_.run_directory());
@@ -74,13 +74,7 @@ absl::StatusOr<std::unique_ptr<OutputStream>> DirectoryCommitter::BeginTask() {
   ASSIGN_OR_RETURN(const bool is_anothers,
                    output_.IsAnotherJobs(output_.run_directory()));
   if (is_anothers) return OutputMissingError(output_.OwnerMark());
-  return fs_->Create(output_.PartDraft());
-}
-
-absl::StatusOr<TaskOutput> DirectoryCommitter::OpenTask() {
-  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part, BeginTask());
-  return TaskOutput{PartCompression::Of(spec_.command()).wrap(std::move(part)),
-                    unwatched_fs_.NativePath(task_directory())};
+  return TaskDestination{task_directory(), output_.PartDraft()};
 }
 
 absl::Status DirectoryCommitter::PrepareStep() {

@@ -25,12 +25,9 @@ class DirectoryCommitter final : public CommandCommitter {
                      const AttemptId& attempt);
   ~DirectoryCommitter() override;
 
-  // Makes the task's directory, and its part file in it. Any other files that
-  // the task puts there are its side files, and are committed too.
-  absl::StatusOr<std::unique_ptr<OutputStream>> BeginTask();
   const std::string& task_directory() const { return output_.fence(); }
 
-  absl::StatusOr<TaskOutput> OpenTask() override;
+  absl::StatusOr<TaskDestination> BeginTask() override;
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override;
   absl::Status CommitTask() override;

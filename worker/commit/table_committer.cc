@@ -4,31 +4,9 @@
 #include <utility>
 
 #include "base/status.h"
-#include "catalog/text/table_writer.h"
 
 namespace jobtracker {
 namespace {
-
-// Writes a task's rows into files of their own. Its part file stays empty, and
-// only shows that the task has committed.
-class TableTaskStream final : public OutputStream {
- public:
-  TableTaskStream(std::unique_ptr<OutputStream> part,
-                  std::unique_ptr<OutputStream> rows)
-      : part_(std::move(part)), rows_(std::move(rows)) {}
-
-  absl::Status Write(absl::string_view bytes) override {
-    return rows_->Write(bytes);
-  }
-  absl::Status Close() override {
-    RETURN_IF_ERROR(rows_->Close());
-    return part_->Close();
-  }
-
- private:
-  const std::unique_ptr<OutputStream> part_;
-  const std::unique_ptr<OutputStream> rows_;
-};
 
 absl::StatusOr<std::unique_ptr<Metastore>> OpenMetastoreFor(
     const AttemptContext& attempt) {
@@ -51,20 +29,9 @@ TableCommitter::TableCommitter(FileSystem& fs,
                                const v1::Launch& launch,
                                const AttemptId& attempt,
                                MetastoreOpener open_metastore)
-    : fs_(fs),
-      task_index_(attempt.task.index),
-      scratch_(fs, std::move(keep_alive), spec, launch, attempt),
+    : scratch_(fs, std::move(keep_alive), spec, launch, attempt),
       table_(spec.command().output_table()),
       open_metastore_(std::move(open_metastore)) {}
-
-absl::StatusOr<TaskOutput> TableCommitter::OpenTask() {
-  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part, scratch_.BeginTask());
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<OutputStream> rows,
-      MakeTableWriter(table_, fs_, scratch_.task_directory(), task_index_));
-  return TaskOutput{
-      std::make_unique<TableTaskStream>(std::move(part), std::move(rows))};
-}
 
 absl::Status TableCommitter::PrepareStep() {
   absl::Status prepared = scratch_.PrepareStep();

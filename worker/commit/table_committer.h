@@ -36,7 +36,9 @@ class TableCommitter final : public CommandCommitter {
 
   DirectoryCommitter& scratch() { return scratch_; }
 
-  absl::StatusOr<TaskOutput> OpenTask() override;
+  absl::StatusOr<TaskDestination> BeginTask() override {
+    return scratch_.BeginTask();
+  }
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override {
     return scratch_.Fence(grant);
@@ -64,8 +66,6 @@ class TableCommitter final : public CommandCommitter {
   // Moves the scratch directory into the fence, unless it is there already.
   absl::StatusOr<Publisher*> Hold();
 
-  FileSystem& fs_;
-  const int32_t task_index_;
   DirectoryCommitter scratch_;
   const v1::TableOutput& table_;
   const MetastoreOpener open_metastore_;

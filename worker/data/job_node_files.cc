@@ -35,21 +35,11 @@ class JobNodeFileSystems final : public NodeFileSystems {
 
 }  // namespace
 
-std::unique_ptr<NodeFileSystems> MakeJobNodeFileSystems(const NodeReach& reach,
-                                                        uint64_t session,
-                                                        const JobId& job) {
-  const auto lookup = [&tracker = reach.tracker, session,
-                       job](const std::string& host) {
-    v1::GetDataHostRequest request;
-    request.set_session(session);
-    request.set_job_id(ToString(job));
-    request.set_host(ToValidUtf8(host));
-    return tracker.Call<v1::DataHost>(
-        request, {.retry_timeout = std::chrono::seconds(3)});
-  };
+std::unique_ptr<NodeFileSystems> MakeJobNodeFileSystems(
+    const NodeReach& reach, RemoteHost::Lookup lookup) {
   return std::make_unique<JobNodeFileSystems>(
-      reach,
-      MakeRemoteNodeFileSystems(reach.client, lookup, /*list_hosts=*/nullptr));
+      reach, MakeRemoteNodeFileSystems(reach.client, std::move(lookup),
+                                       /*list_hosts=*/nullptr));
 }
 
 }  // namespace jobtracker

@@ -5,8 +5,8 @@
 #include <memory>
 #include <string>
 
-#include "client/connection/connection.h"
 #include "client/node/data_client.h"
+#include "client/node/remote_host.h"
 #include "splitmeta/ids.h"
 #include "storage/file_systems.h"
 #include "worker/data/served_data.h"
@@ -18,15 +18,13 @@ namespace jobtracker {
 struct NodeReach {
   std::string own_host;
   const ServedData& own_data;
-  Connection& tracker;
   std::shared_ptr<DataClient> client = DataClient::Create();
 };
 
 // node:// for one job's attempts. What this worker serves itself is opened
 // directly, and the rest through other workers, under the job's data grants.
-std::unique_ptr<NodeFileSystems> MakeJobNodeFileSystems(const NodeReach& reach,
-                                                        uint64_t session,
-                                                        const JobId& job);
+std::unique_ptr<NodeFileSystems> MakeJobNodeFileSystems(
+    const NodeReach& reach, RemoteHost::Lookup lookup);
 
 }  // namespace jobtracker
 

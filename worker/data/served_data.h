@@ -44,6 +44,10 @@ class ServedData {
   static absl::StatusOr<std::unique_ptr<ServedData>> Create(
       std::span<const DataDirectory> directories);
 
+  // For directories that another process has checked.
+  explicit ServedData(std::vector<ServedFileSystem::Root> roots = {})
+      : roots_(std::move(roots)) {}
+
   void Describe(v1::WorkerInfo& worker) const;
   bool Serves(absl::string_view path) const;
   std::span<const ServedFileSystem::Root> roots() const { return roots_; }

@@ -6,40 +6,40 @@
 #include <array>
 #include <chrono>
 #include <cstdint>
-#include <sstream>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/clock.h"
 #include "base/status.h"
-#include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/util/delimited_message_util.h"
+#include "worker/attempt/attempt_watch.h"
 
 namespace jobtracker {
 
-absl::Status Jvm::Start(const std::string& directory,
-                        const std::string& options,
-                        const Environment& environment) {
+absl::StatusOr<std::unique_ptr<Jvm>> Jvm::Start(const Settings& settings,
+                                                const v1::Launch& launch) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Supervisor> supervisor, Supervisor::Spawn());
+  std::unique_ptr<Jvm> jvm(new Jvm(std::move(supervisor), settings.delegated));
+  RETURN_IF_ERROR(jvm->enclosure_.Limit(launch));
   // A job's code is free to use the standard streams, so orders and events use
   // descriptors 3 and 4. The JVM finds its CPU and memory counters by JVM_PID.
   ShellCommand command = {
-      directory,
+      settings.directory,
       absl::StrCat(
           R"(exec 3<&0 4>&1 </dev/null >&2; JVM_PID=$$ exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" )",
-          absl::StrReplaceAll(options, {{"\n", " "}, {"\r", " "}}),
+          absl::StrReplaceAll(settings.options, {{"\n", " "}, {"\r", " "}}),
           " jobtracker.hadoop.TaskMain")};
-  for (const auto& [name, value] : environment) {
+  for (const auto& [name, value] : settings.environment) {
     command.environment.push_back(absl::StrCat(name, "=", value));
   }
-  return process_.Start(command);
+  RETURN_IF_ERROR(jvm->process_.Start(command));
+  return jvm;
 }
 
 absl::StatusOr<jvm::Event> Jvm::Ask(const jvm::Order& order,
                                     const Listener& listener) {
-  std::ostringstream framed;
-  google::protobuf::util::SerializeDelimitedToOstream(order, &framed);
-  const std::string bytes = std::move(framed).str();
+  const std::string bytes = Frame(order);
+  AttemptWatch* const watch = listener.watch;
   absl::string_view unsent = bytes;
   std::array<char, 64 << 10> buffer;
   while (true) {
@@ -48,7 +48,8 @@ absl::StatusOr<jvm::Event> Jvm::Ask(const jvm::Order& order,
          {process_.output().get(), POLLIN},
          {process_.errors().get(), POLLIN},
          {process_.exit_fd(), POLLIN}}};
-    if (TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), -1)) < 0) {
+    const int timeout = watch == nullptr ? -1 : watch->MillisUntilDue();
+    if (TEMP_FAILURE_RETRY(poll(waits.data(), waits.size(), timeout)) < 0) {
       return ErrnoError("poll");
     }
     if (waits[0].revents != 0) {
@@ -61,20 +62,17 @@ absl::StatusOr<jvm::Event> Jvm::Ask(const jvm::Order& order,
     // Events are read first, so that all that was logged before an event is
     // delivered before it.
     const absl::string_view said = ReadPipe(process_.output(), buffer);
-    received_.append(said.data(), said.size());
+    events_.Add(said);
     const absl::string_view logged = ReadPipe(process_.errors(), buffer);
     listener.on_log(logged);
 
-    while (true) {
-      ASSIGN_OR_RETURN(std::optional<jvm::Event> event, TakeEvent());
-      if (!event) break;
-      if (!event->has_progress()) return *std::move(event);
-      listener.on_progress(event->progress());
-    }
+    ASSIGN_OR_RETURN(std::optional<jvm::Event> answer, TakeAnswer(listener));
+    if (answer) return *std::move(answer);
     if (waits[3].revents != 0 && said.empty() && logged.empty()) {
-      ASSIGN_OR_RETURN(const int wait_status, process_.Wait());
-      return absl::UnknownError("the JVM " + DescribeExit(wait_status));
+      ASSIGN_OR_RETURN(const CommandEnd end, process_.Wait());
+      return absl::UnknownError("the JVM " + DescribeExit(end.wait_status));
     }
+    if (watch != nullptr) RETURN_IF_ERROR(watch->CheckIfDue());
   }
 }
 
@@ -93,29 +91,18 @@ void Jvm::ShutDown(absl::FunctionRef<void(absl::string_view)> on_log) {
   }
 }
 
-bool Jvm::has_exited() const {
-  pollfd probe = {process_.exit_fd(), POLLIN};
-  return poll(&probe, 1, 0) != 0;
-}
-
-absl::StatusOr<std::optional<jvm::Event>> Jvm::TakeEvent() {
-  constexpr uint32_t kMaxEventBytes = 16 << 20;
-  google::protobuf::io::CodedInputStream in(
-      reinterpret_cast<const uint8_t*>(received_.data()),
-      static_cast<int>(received_.size()));
-  uint32_t size = 0;
-  const bool is_whole =
-      in.ReadVarint32(&size) && received_.size() - in.CurrentPosition() >= size;
-  if (!is_whole && received_.size() <= kMaxEventBytes) return std::nullopt;
-  jvm::Event event;
-  if (!is_whole || !event.ParseFromArray(&received_[in.CurrentPosition()],
-                                         static_cast<int>(size))) {
-    return absl::InternalError(
-        "the JVM's answer is garbled; is its jobtracker-hadoop.jar of this "
-        "release?");
+absl::StatusOr<std::optional<jvm::Event>> Jvm::TakeAnswer(
+    const Listener& listener) {
+  for (jvm::Event event;; listener.on_progress(event.progress())) {
+    const absl::StatusOr<bool> is_whole = events_.Take(event);
+    if (!is_whole.ok()) {
+      return absl::InternalError(
+          "the JVM's answer is garbled; is its jobtracker-hadoop.jar of this "
+          "release?");
+    }
+    if (!*is_whole) return std::nullopt;
+    if (!event.has_progress()) return event;
   }
-  received_.erase(0, in.CurrentPosition() + size);
-  return event;
 }
 
 }  // namespace jobtracker

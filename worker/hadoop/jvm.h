@@ -1,8 +1,10 @@
 #ifndef WORKER_HADOOP_JVM_H_
 #define WORKER_HADOOP_JVM_H_
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -10,9 +12,13 @@
 #include "absl/strings/string_view.h"
 #include "jobtracker/jvm/jvm.pb.h"
 #include "worker/process/environment.h"
+#include "worker/process/framing.h"
 #include "worker/process/process.h"
+#include "worker/resources/enclosure.h"
 
 namespace jobtracker {
+
+class AttemptWatch;
 
 // A JVM that runs the adapter's TaskMain, and takes one order after another.
 class Jvm {
@@ -21,13 +27,24 @@ class Jvm {
     // Its standard output and standard error both.
     absl::FunctionRef<void(absl::string_view)> on_log;
     absl::FunctionRef<void(const jvm::Event::Progress&)> on_progress;
+    // May be null.
+    AttemptWatch* watch = nullptr;
   };
 
-  explicit Jvm(SupervisorPool& supervisors) : process_(supervisors) {}
+  // How to start one.
+  struct Settings {
+    std::string directory;
+    // For the shell.
+    std::string options;
+    // It must have the CLASSPATH.
+    Environment environment;
+    // Null if the worker has no cgroup.
+    DelegatedCgroup* delegated = nullptr;
+  };
 
-  // `options` are for the shell. `environment` must have the CLASSPATH.
-  absl::Status Start(const std::string& directory, const std::string& options,
-                     const Environment& environment);
+  // It has the limits of that launch from the start.
+  static absl::StatusOr<std::unique_ptr<Jvm>> Start(const Settings& settings,
+                                                    const v1::Launch& launch);
 
   // Sends an order, and returns its answer. Progress and log output go to
   // `listener` meanwhile. After an error the JVM cannot be used again.
@@ -39,16 +56,25 @@ class Jvm {
   void ShutDown(absl::FunctionRef<void(absl::string_view)> on_log);
 
   pid_t pid() const { return process_.pid(); }
-  bool has_exited() const;
+  Enclosure& enclosure() { return enclosure_; }
+  bool has_exited() const { return supervisor_->is_readable(); }
   // May be called from any thread.
   void Kill() { process_.Kill(); }
 
  private:
-  // Nothing if `received_` holds no whole event.
-  absl::StatusOr<std::optional<jvm::Event>> TakeEvent();
+  Jvm(std::unique_ptr<Supervisor> supervisor, DelegatedCgroup* delegated)
+      : enclosure_(delegated, supervisor->pid(), supervisor->pid()),
+        supervisor_(std::move(supervisor)),
+        process_(*supervisor_) {}
 
+  // Nothing if no answer has come. Progress goes to `listener`.
+  absl::StatusOr<std::optional<jvm::Event>> TakeAnswer(
+      const Listener& listener);
+
+  Enclosure enclosure_;
+  const std::unique_ptr<Supervisor> supervisor_;
   Process process_;
-  std::string received_;
+  FrameReader events_;
 };
 
 }  // namespace jobtracker

@@ -25,7 +25,11 @@ JvmAttempt::~JvmAttempt() {
   // If the attempt was stopped just as it ended, the JVM may be dying, and must
   // not be reused.
   if (is_idle_ && attempt_.channel.KeepAlive().ok()) {
-    if (may_reuse_ && localized_->reuse_jvms()) pool_.Offer(jvm_);
+    // One that has had a device may keep it open.
+    if (may_reuse_ && localized_->reuse_jvms() &&
+        attempt_.launch.resources().units().empty()) {
+      pool_.Offer(jvm_);
+    }
     if (jvm_ != nullptr) {
       attempt_.channel.OnStop([this] { jvm_->jvm->Kill(); });
       attempt_.channel
@@ -45,6 +49,7 @@ absl::StatusOr<jvm::Event> JvmAttempt::Run() { return Interpret(Begin()); }
 absl::StatusOr<jvm::Event> JvmAttempt::AskUnderLease(const jvm::Order& order,
                                                      Duration lease) {
   is_idle_ = false;
+  watch_->EndTimeLimit();
   if (lease == Duration::zero()) return Interpret(Ask(*jvm_->jvm, order));
   ASSIGN_OR_RETURN(const std::unique_ptr<Lease::Watchdog> watchdog,
                    attempt_.worker.lease().Guard(jvm_->jvm->pid(), lease));
@@ -99,8 +104,9 @@ absl::StatusOr<jvm::Event> JvmAttempt::Begin() {
     least_progress_ = kFetchShareOfProgress;
   }
   ASSIGN_OR_RETURN(
-      jvm_, pool_.Take(attempt_.job, *localized_,
+      jvm_, pool_.Take(attempt_, *localized_,
                        is_reduce ? localized_->reduce() : localized_->map()));
+  watch_.emplace(attempt_, jvm_->jvm->enclosure(), jvm_->idle_use.cpu);
   return Ask(*jvm_->jvm, order);
 }
 
@@ -119,12 +125,18 @@ absl::StatusOr<jvm::Localized> JvmAttempt::Localize(
 absl::StatusOr<jvm::Event> JvmAttempt::Ask(Jvm& jvm, const jvm::Order& order) {
   attempt_.channel.OnStop([&jvm] { jvm.Kill(); });
   const absl::Cleanup unregister = [this] { attempt_.channel.OnStop(nullptr); };
-  return jvm.Ask(order, {[this](absl::string_view text) { log_.Append(text); },
-                         [this](const jvm::Event::Progress& progress) {
-                           attempt_.channel.ReportProgress(
-                               std::max(least_progress_, progress.fraction()));
-                           attempt_.channel.SetStatus(progress.status());
-                         }});
+  absl::StatusOr<jvm::Event> event =
+      jvm.Ask(order, {[this](absl::string_view text) { log_.Append(text); },
+                      [this](const jvm::Event::Progress& progress) {
+                        attempt_.channel.ReportProgress(
+                            std::max(least_progress_, progress.fraction()));
+                        attempt_.channel.SetStatus(progress.status());
+                      },
+                      watch_ ? &*watch_ : nullptr});
+  if (!watch_) return event;
+  watch_->Sample();
+  RETURN_IF_ERROR(watch_->Judge(event.status()));
+  return event;
 }
 
 absl::StatusOr<jvm::Event> JvmAttempt::Interpret(

@@ -2,12 +2,14 @@
 #define WORKER_HADOOP_JVM_ATTEMPT_H_
 
 #include <memory>
+#include <optional>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "base/time.h"
 #include "jobtracker/jvm/jvm.pb.h"
 #include "worker/attempt/attempt_context.h"
+#include "worker/attempt/attempt_watch.h"
 #include "worker/hadoop/jvm_pool.h"
 #include "worker/logs/task_logs.h"
 
@@ -43,6 +45,8 @@ class JvmAttempt {
   bool log_is_closed_ = false;
   const jvm::Localized* localized_ = nullptr;
   std::unique_ptr<TaskJvm> jvm_;
+  // Of `jvm_`.
+  std::optional<AttemptWatch> watch_;
   // The JVM has carried out its last order, and waits for a new one.
   bool is_idle_ = false;
   bool may_reuse_ = true;

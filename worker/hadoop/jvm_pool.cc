@@ -13,6 +13,7 @@
 #include "absl/strings/string_view.h"
 #include "base/status.h"
 #include "google/protobuf/util/message_differencer.h"
+#include "worker/attempt/attempt_context.h"
 #include "worker/logs/task_logs.h"
 
 namespace jobtracker {
@@ -59,9 +60,11 @@ TaskJvm::~TaskJvm() {
   RemoveTree(directory).IgnoreError();
 }
 
-JvmPool::JvmPool(SupervisorPool& supervisors, Environment environment,
-                 const std::string& class_path, std::string directory)
-    : supervisors_(supervisors),
+JvmPool::JvmPool(DelegatedCgroup* delegated, const Allocator& allocator,
+                 Environment environment, const std::string& class_path,
+                 std::string directory)
+    : delegated_(delegated),
+      allocator_(allocator),
       environment_(std::move(environment)),
       directory_(std::move(directory)) {
   environment_["CLASSPATH"] = CompleteClassPath(class_path);
@@ -89,16 +92,23 @@ absl::Status JvmPool::Check() {
 
 absl::StatusOr<std::unique_ptr<Jvm>> JvmPool::StartPlain(
     const std::string& directory) {
-  auto jvm = std::make_unique<Jvm>(supervisors_);
-  RETURN_IF_ERROR(
-      jvm->Start(directory, "-XX:TieredStopAtLevel=1", environment_));
-  return jvm;
+  return Jvm::Start(
+      {directory, "-XX:TieredStopAtLevel=1", environment_, delegated_}, {});
 }
 
 absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
-    CachedJob& job, const jvm::Localized& localized,
+    const AttemptContext& attempt, const jvm::Localized& localized,
     const jvm::JvmSettings& settings) {
-  if (std::unique_ptr<TaskJvm> idle = TakeIdle(job, settings)) return idle;
+  CachedJob& job = attempt.job;
+  // A JVM learns of its units when it starts.
+  std::unique_ptr<TaskJvm> idle = attempt.launch.resources().units().empty()
+                                      ? TakeIdle(job, settings)
+                                      : nullptr;
+  MakeRoom();
+  if (idle != nullptr) {
+    RETURN_IF_ERROR(idle->jvm->enclosure().Limit(attempt.launch));
+    return idle;
+  }
 
   auto made = std::make_unique<TaskJvm>();
   made->job = job.shared_from_this();
@@ -113,21 +123,25 @@ absl::StatusOr<std::unique_ptr<TaskJvm>> JvmPool::Take(
   for (const auto& [name, value] : settings.environment()) {
     environment[name] = value;
   }
+  for (const auto& [name, value] : attempt.unit_variables)
+    environment[name] = value;
   const std::string own = absl::StrJoin(localized.class_path(), ":");
   std::string& class_path = environment["CLASSPATH"];
   class_path = localized.class_path_first()
                    ? absl::StrCat(own, ":", class_path)
                    : absl::StrCat(class_path, ":", own);
-  made->jvm = std::make_unique<Jvm>(supervisors_);
-  RETURN_IF_ERROR(made->jvm->Start(
-      made->directory, R"(-Djava.io.tmpdir="$PWD/.tmp" )" + settings.options(),
-      environment));
+  ASSIGN_OR_RETURN(made->jvm, Jvm::Start({made->directory,
+                                          R"(-Djava.io.tmpdir="$PWD/.tmp" )" +
+                                              settings.options(),
+                                          environment, delegated_},
+                                         attempt.launch));
   return made;
 }
 
 void JvmPool::Offer(std::unique_ptr<TaskJvm>& jvm) {
   const auto files = LocalFileSystem().List(jvm->directory);
   if (!files.ok() || *files != jvm->first_files) return;
+  jvm->idle_use = jvm->jvm->enclosure().Sample(INT64_MAX);
   const MutexLock lock(mutex_);
   jvm->idle_since = Now();
   idle_.push_back(std::move(jvm));
@@ -135,12 +149,30 @@ void JvmPool::Offer(std::unique_ptr<TaskJvm>& jvm) {
 
 void JvmPool::Trim(Time now) {
   const MutexLock lock(mutex_);
-  while (!idle_.empty() && idle_.front()->idle_since + kLongestJvmIdle < now) {
+  while (
+      IsOverMemory() ||
+      (!idle_.empty() && idle_.front()->idle_since + kLongestJvmIdle < now)) {
     ShutDownLongestIdle();
   }
-  shutdowns_.remove_if([](const std::future<void>& shutdown) {
+  shutdowns_.remove_if([](const std::shared_future<void>& shutdown) {
     return shutdown.wait_for(Duration::zero()) == std::future_status::ready;
   });
+}
+
+void JvmPool::MakeRoom() {
+  std::vector<std::shared_future<void>> awaited;
+  for (const MutexLock lock(mutex_); IsOverMemory();) {
+    ShutDownLongestIdle();
+    awaited.push_back(shutdowns_.back());
+  }
+  for (const std::shared_future<void>& shutdown : awaited) shutdown.wait();
+}
+
+bool JvmPool::IsOverMemory() const {
+  int64_t memory = 0;
+  for (const std::unique_ptr<TaskJvm>& idle : idle_)
+    memory += idle->idle_use.memory;
+  return !idle_.empty() && memory > allocator_.unreserved_memory();
 }
 
 void JvmPool::ShutDownLongestIdle() {

@@ -94,6 +94,11 @@ absl::StatusOr<InputSplit> FetchSplit(const v1::Launch& launch,
   return Annotate(kSplitFileName, std::move(record.split));
 }
 
+absl::Status NameInput(const absl::Status& failure, const InputSplit& split) {
+  return WithMessage(
+      failure, absl::StrCat(failure.message(), "\ninput: ", Describe(split)));
+}
+
 absl::Status SaveSplitRecord(const v1::Launch& launch, JobFileSource& source,
                              const std::string& path) {
   SplitRecordReader reader(launch, source);

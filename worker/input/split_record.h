@@ -18,6 +18,9 @@ namespace jobtracker {
 absl::StatusOr<InputSplit> FetchSplit(const v1::Launch& launch,
                                       JobFileSource& source);
 
+// Adds a line to a map's failure, which says what it was to read.
+absl::Status NameInput(const absl::Status& failure, const InputSplit& split);
+
 // Writes a new file that starts with the map's record, for Hadoop's own code to
 // decode. Unlike FetchSplit, it gets all of a split of an unknown Java class.
 absl::Status SaveSplitRecord(const v1::Launch& launch, JobFileSource& source,

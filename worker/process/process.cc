@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -59,15 +60,21 @@ absl::Status Send(int socket, const ShellCommand& command,
   return WriteAll(socket, text);
 }
 
-}  // namespace
-
-absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start() {
+// Returns the other end, and leaves ours in `ours`.
+absl::StatusOr<UniqueFd> MakeSocket(UniqueFd& ours) {
   std::array<int, 2> ends = {};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     return ErrnoError("cannot make a socket");
   }
-  UniqueFd ours(ends[0]);
-  const UniqueFd theirs(ends[1]);
+  ours = UniqueFd(ends[0]);
+  return UniqueFd(ends[1]);
+}
+
+}  // namespace
+
+absl::StatusOr<HelperProcess> HelperProcess::Spawn(const char* name) {
+  HelperProcess process;
+  ASSIGN_OR_RETURN(const UniqueFd theirs, MakeSocket(process.socket));
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -80,47 +87,46 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Start() {
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
 
-  std::string name = kSupervisorName;
-  const auto arguments = std::to_array<char*>({name.data(), nullptr});
-  pid_t pid = 0;
-  const int error = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes,
-                                arguments.data(), environ);
+  std::string program = name;
+  const auto arguments = std::to_array<char*>({program.data(), nullptr});
+  const int error = posix_spawn(&process.pid, "/proc/self/exe", &actions,
+                                &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  RETURN_IF_ERROR(absl::ErrnoToStatus(error, "cannot start a task supervisor"));
-  return std::make_unique<Supervisor>(pid, std::move(ours));
+  RETURN_IF_ERROR(absl::ErrnoToStatus(error, "cannot start " + program));
+  return process;
+}
+
+absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Spawn() {
+  ASSIGN_OR_RETURN(HelperProcess process,
+                   HelperProcess::Spawn(kSupervisorName));
+  return std::make_unique<Supervisor>(std::move(process));
+}
+
+absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Fork() {
+  HelperProcess process;
+  ASSIGN_OR_RETURN(UniqueFd theirs, MakeSocket(process.socket));
+  process.pid = fork();
+  if (process.pid < 0) return ErrnoError("cannot start a supervisor");
+  if (process.pid > 0) return std::make_unique<Supervisor>(std::move(process));
+  process.socket.Close();
+  dup2(theirs.get(), STDIN_FILENO);
+  theirs.Close();
+  std::_Exit(RunSupervisor());
 }
 
 Supervisor::~Supervisor() {
-  shutdown(socket_.get(), SHUT_RDWR);
+  shutdown(socket(), SHUT_RDWR);
   Resume();
-  waitpid(pid_, nullptr, 0);
+  waitpid(pid(), nullptr, 0);
 }
 
-void Supervisor::Resume() const { kill(pid_, SIGCONT); }
-
-absl::StatusOr<std::unique_ptr<Supervisor>> SupervisorPool::Take() {
-  for (const MutexLock lock(mutex_); !idle_.empty(); idle_.pop_back()) {
-    // An idle supervisor's socket is readable only if it has died.
-    pollfd probe = {idle_.back()->socket(), POLLIN};
-    if (poll(&probe, 1, 0) != 0) continue;
-    std::unique_ptr<Supervisor> supervisor = std::move(idle_.back());
-    idle_.pop_back();
-    return supervisor;
-  }
-  return Supervisor::Start();
+bool Supervisor::is_readable() const {
+  pollfd probe = {socket(), POLLIN};
+  return poll(&probe, 1, 0) != 0;
 }
 
-void SupervisorPool::StartOne() {
-  if (auto started = Supervisor::Start(); started.ok()) {
-    Return(*std::move(started));
-  }
-}
-
-void SupervisorPool::Return(std::unique_ptr<Supervisor> supervisor) {
-  const MutexLock lock(mutex_);
-  idle_.push_back(std::move(supervisor));
-}
+void Supervisor::Resume() const { kill(pid(), SIGCONT); }
 
 std::string DescribeExit(int wait_status) {
   if (!WIFSIGNALED(wait_status)) {
@@ -138,59 +144,57 @@ absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer) {
   return {};
 }
 
-Process::~Process() {
-  if (finished_) pool_.Return(std::move(supervisor_));
-}
-
-absl::Status Process::Start(const ShellCommand& command) {
-  ASSIGN_OR_RETURN(supervisor_, pool_.Take());
-  ASSIGN_OR_RETURN(const UniqueFd in, MakePipe(input_, true));
-  ASSIGN_OR_RETURN(const UniqueFd out, MakePipe(output_, false));
-  ASSIGN_OR_RETURN(const UniqueFd err, MakePipe(errors_, false));
-  RETURN_IF_ERROR(Send(supervisor_->socket(), command,
-                       {in.get(), out.get(), err.get(), output_.get()}));
-  ASSIGN_OR_RETURN(const int answer, ReadAnswer());
-  if (answer < 0) {
-    return absl::ErrnoToStatus(-answer, "cannot start the command");
-  }
-  pid_ = answer;
-  return absl::OkStatus();
-}
-
-absl::StatusOr<int> Process::Wait() {
-  absl::StatusOr<int> status = ReadAnswer();
-  const absl::StatusOr<int> was_cut = status.ok() ? ReadAnswer() : status;
-  finished_ = was_cut.ok();
-  // With no supervisor, the command's group is all that can still be found.
-  if (!finished_) {
-    kill(-pid_, SIGKILL);
-    return was_cut.status();
-  }
-  was_output_cut_ = *was_cut != 0;
-  return status;
-}
-
-void Process::Kill() {
-  const uint32_t size = 0;
-  send(supervisor_->socket(), &size, sizeof(size), MSG_NOSIGNAL);
-  supervisor_->Resume();
-}
-
-absl::StatusOr<int> Process::ReadAnswer() {
+template <typename T>
+absl::StatusOr<T> Process::ReadAnswer() {
   // The command may suspend its supervisor, even before that has sent its
   // process ID.
   constexpr int kResumeIntervalMillis = 100;
-  for (pollfd wait = {supervisor_->socket(), POLLIN};
+  for (pollfd wait = {supervisor_.socket(), POLLIN};
        poll(&wait, 1, kResumeIntervalMillis) == 0;) {
-    supervisor_->Resume();
+    supervisor_.Resume();
   }
 
-  int32_t answer = 0;
-  if (TEMP_FAILURE_RETRY(recv(supervisor_->socket(), &answer, sizeof(answer),
+  T answer = {};
+  if (TEMP_FAILURE_RETRY(recv(supervisor_.socket(), &answer, sizeof(answer),
                               MSG_WAITALL)) != sizeof(answer)) {
     return absl::InternalError("the command's supervisor process was killed");
   }
   return answer;
+}
+
+Process::~Process() {
+  if (!is_running_) return;
+  Kill();
+  Wait().IgnoreError();
+}
+
+absl::Status Process::Start(const ShellCommand& command) {
+  ASSIGN_OR_RETURN(const UniqueFd in, MakePipe(input_, true));
+  ASSIGN_OR_RETURN(const UniqueFd out, MakePipe(output_, false));
+  ASSIGN_OR_RETURN(const UniqueFd err, MakePipe(errors_, false));
+  RETURN_IF_ERROR(Send(supervisor_.socket(), command,
+                       {in.get(), out.get(), err.get(), output_.get()}));
+  ASSIGN_OR_RETURN(const pid_t answer, ReadAnswer<pid_t>());
+  if (answer < 0) {
+    return absl::ErrnoToStatus(-answer, "cannot start the command");
+  }
+  pid_ = answer;
+  is_running_ = true;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<CommandEnd> Process::Wait() {
+  is_running_ = false;
+  absl::StatusOr<CommandEnd> end = ReadAnswer<CommandEnd>();
+  // With no supervisor, the command's group is all that can still be found.
+  if (!end.ok()) kill(-pid_, SIGKILL);
+  return end;
+}
+
+void Process::Kill() {
+  const uint32_t size = 0;
+  send(supervisor_.socket(), &size, sizeof(size), MSG_NOSIGNAL);
+  supervisor_.Resume();
 }
 
 }  // namespace jobtracker

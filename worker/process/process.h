@@ -14,41 +14,39 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
-#include "base/mutex.h"
+#include "worker/process/supervisor.h"
 
 namespace jobtracker {
 
-// The worker's handle on a supervisor process (see supervisor.h). Destroying it
-// ends the supervisor and its command.
+// A process that runs this same program, and a socket to its standard input.
+struct HelperProcess {
+  // `name` is its argv[0], which says what it is to do.
+  static absl::StatusOr<HelperProcess> Spawn(const char* name);
+
+  pid_t pid = 0;
+  UniqueFd socket;
+};
+
+// A handle on a supervisor process (see supervisor.h). Destroying it ends the
+// supervisor and its command.
 class Supervisor {
  public:
-  static absl::StatusOr<std::unique_ptr<Supervisor>> Start();
-  Supervisor(pid_t pid, UniqueFd socket)
-      : pid_(pid), socket_(std::move(socket)) {}
+  static absl::StatusOr<std::unique_ptr<Supervisor>> Spawn();
+  // This is far quicker, but only for a process that has one thread. The
+  // supervisor keeps its open files, and passes none on.
+  static absl::StatusOr<std::unique_ptr<Supervisor>> Fork();
+  explicit Supervisor(HelperProcess process) : process_(std::move(process)) {}
   ~Supervisor();
 
-  int socket() const { return socket_.get(); }
+  pid_t pid() const { return process_.pid; }
+  int socket() const { return process_.socket.get(); }
+  // Whether it has sent something or died. An idle one sends nothing.
+  bool is_readable() const;
   // Sends SIGCONT, in case its command has suspended it with SIGSTOP.
   void Resume() const;
 
  private:
-  const pid_t pid_;
-  UniqueFd socket_;
-};
-
-// Idle supervisors, kept for reuse: starting one costs far more than
-// starting a command. Thread-safe.
-class SupervisorPool {
- public:
-  absl::StatusOr<std::unique_ptr<Supervisor>> Take();
-  // Starts one in the background, so that the first task need not wait for it.
-  // If that fails, Take will say why.
-  void StartOne();
-  void Return(std::unique_ptr<Supervisor> supervisor);
-
- private:
-  Mutex mutex_;
-  std::vector<std::unique_ptr<Supervisor>> idle_ ABSL_GUARDED_BY(mutex_);
+  const HelperProcess process_;
 };
 
 struct ShellCommand {
@@ -69,7 +67,8 @@ absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer);
 // A shell command and all that it starts. None of that outlives this object.
 class Process {
  public:
-  explicit Process(SupervisorPool& pool) : pool_(pool) {}
+  // The supervisor must be idle, and outlive this.
+  explicit Process(Supervisor& supervisor) : supervisor_(supervisor) {}
   ~Process();
 
   absl::Status Start(const ShellCommand& command);
@@ -83,24 +82,20 @@ class Process {
   UniqueFd& errors() { return errors_; }
 
   // Becomes readable once all of its processes are gone.
-  int exit_fd() const { return supervisor_->socket(); }
-  // Blocks until then, and returns the command's wait status.
-  absl::StatusOr<int> Wait();
-  // After Wait: whether a process that the command left running was killed
-  // while it held the standard output, or a file in the output directory.
-  bool was_output_cut() const { return was_output_cut_; }
+  int exit_fd() const { return supervisor_.socket(); }
+  // Blocks until then.
+  absl::StatusOr<CommandEnd> Wait();
 
   // May be called from any thread, between Start and the destructor.
   void Kill();
 
  private:
-  absl::StatusOr<int> ReadAnswer();
+  template <typename T>
+  absl::StatusOr<T> ReadAnswer();
 
-  SupervisorPool& pool_;
-  std::unique_ptr<Supervisor> supervisor_;
+  Supervisor& supervisor_;
   pid_t pid_ = 0;
-  bool finished_ = false;
-  bool was_output_cut_ = false;
+  bool is_running_ = false;
   UniqueFd input_;
   UniqueFd output_;
   UniqueFd errors_;

@@ -1,8 +1,10 @@
 #include "worker/process/supervisor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +15,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -20,6 +23,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "worker/process/task_user.h"
@@ -40,7 +44,7 @@ struct Request {
   std::array<UniqueFd, 4> streams;
 };
 
-// Nothing means that the worker is gone.
+// Nothing means that the parent is gone.
 std::optional<Request> Receive() {
   SupervisorHeader header;
   if (recvmsg(kSocket, &header.message, MSG_WAITALL | MSG_CMSG_CLOEXEC) !=
@@ -62,8 +66,20 @@ std::optional<Request> Receive() {
   return request;
 }
 
-void Answer(int32_t value) {
+template <typename T>
+void Answer(const T& value) {
   send(kSocket, &value, sizeof(value), MSG_NOSIGNAL);
+}
+
+// The peak of the largest process that has been reaped for this command.
+int64_t largest_resident = 0;
+
+// As waitpid.
+pid_t Reap(pid_t pid, int* status, int options) {
+  rusage usage = {};
+  const pid_t reaped = wait4(pid, status, options, &usage);
+  largest_resident = std::max<int64_t>(largest_resident, usage.ru_maxrss << 10);
+  return reaped;
 }
 
 // The words of a command that is no more than a path and plain arguments, for
@@ -134,20 +150,8 @@ void KillChildren() {
   }
 }
 
-// Each child that dies leaves its own children to us, until there are none.
-void KillDescendants(pid_t group) {
-  kill(-group, SIGKILL);
-  while (true) {
-    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
-    if (reaped < 0) return;
-    if (reaped > 0) continue;
-    KillChildren();
-    waitpid(-1, nullptr, 0);
-  }
-}
-
 // Waits until a child may have exited. False means that the time is up or that
-// the worker has sent a kill or closed its socket. RunSupervisor reads that
+// the parent has sent a kill or closed its socket. RunSupervisor reads that
 // afterwards.
 bool AwaitChild(int child_signals, int timeout_millis) {
   std::array<pollfd, 2> waits = {{{child_signals, POLLIN}, {kSocket, POLLIN}}};
@@ -165,12 +169,12 @@ bool AwaitChild(int child_signals, int timeout_millis) {
 int Supervise(pid_t command, int child_signals) {
   int status = 0;
   while (AwaitChild(child_signals, -1)) {
-    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid = 0; (pid = Reap(-1, &status, WNOHANG)) > 0;) {
       if (pid == command) return status;
     }
   }
   kill(command, SIGKILL);
-  waitpid(command, &status, 0);
+  Reap(command, &status, 0);
   return status;
 }
 
@@ -179,7 +183,7 @@ int Supervise(pid_t command, int child_signals) {
 bool AwaitDescendants(int child_signals) {
   const Time deadline = Now() + std::chrono::seconds(3);
   while (true) {
-    const pid_t reaped = waitpid(-1, nullptr, WNOHANG);
+    const pid_t reaped = Reap(-1, nullptr, WNOHANG);
     if (reaped < 0) return true;
     const auto left = static_cast<int>((deadline - Now()).count());
     if (left <= 0 || (reaped == 0 && !AwaitChild(child_signals, left))) {
@@ -194,7 +198,7 @@ bool HasWriter(const Request& request) {
   return poll(&probe, 1, 0) == 0;  // It reports a hang-up if there is none.
 }
 
-// Whether a process other than the worker has a file open for writing in the
+// Whether a process other than the parent has a file open for writing in the
 // command's output directory.
 bool HasOpenSideFile(const Request& request) {
   namespace fs = std::filesystem;
@@ -202,10 +206,10 @@ bool HasOpenSideFile(const Request& request) {
   const std::string directory =
       fs::canonical(request.output_directory(), ignored);
   if (directory.empty()) return false;
-  const std::string worker = absl::StrCat(getppid());
+  const std::string parent = absl::StrCat(getppid());
   for (fs::directory_iterator process("/proc", ignored), end; process != end;
        process.increment(ignored)) {
-    if (process->path().filename() == worker) continue;
+    if (process->path().filename() == parent) continue;
     for (fs::directory_iterator fd(process->path() / "fd", ignored); fd != end;
          fd.increment(ignored)) {
       // The link's own mode says how the file was opened.
@@ -221,20 +225,59 @@ bool HasOpenSideFile(const Request& request) {
   return false;
 }
 
+// If the host runs out of memory, the kernel should kill tasks, and not their
+// worker. Descendants inherit this.
+void ComeFirstForOomKiller() {
+  const FilesAsRealUser as_owner;
+  if (const auto score = OpenFile("/proc/self/oom_score_adj", O_WRONLY);
+      score.ok()) {
+    WriteAll(score->get(), "1000").IgnoreError();
+  }
+}
+
 }  // namespace
 
-int RunSupervisor() {
-  if (!GiveUpRoot()) return 1;
-  prctl(PR_SET_NAME, kSupervisorName);
+bool BecomeHelperProcess(const char* name) {
+  ComeFirstForOomKiller();
+  if (!GiveUpRoot()) return false;
+  prctl(PR_SET_NAME, name);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // The worker alone decides when a supervisor ends. Signals are blocked
-  // instead of ignored, because commands would inherit that.
+  // Its parent alone decides when it ends. Signals are blocked instead of
+  // ignored, because commands would inherit that.
   sigset_t signals;
   sigfillset(&signals);
   sigprocmask(SIG_SETMASK, &signals, nullptr);
   for (int signal = 1; signal < SIGRTMIN; ++signal) {
     std::signal(signal, SIG_DFL);
   }
+  return true;
+}
+
+// Each child that dies leaves its own children to us, until there are none.
+void KillDescendants() {
+  while (true) {
+    const pid_t reaped = Reap(-1, nullptr, WNOHANG);
+    if (reaped < 0) return;
+    if (reaped > 0) continue;
+    KillChildren();
+    Reap(-1, nullptr, 0);
+  }
+}
+
+std::chrono::microseconds TotalCpuTime() {
+  absl::Duration total;
+  for (const auto who : {RUSAGE_SELF, RUSAGE_CHILDREN}) {
+    rusage usage = {};
+    getrusage(who, &usage);
+    total += absl::DurationFromTimeval(usage.ru_utime) +
+             absl::DurationFromTimeval(usage.ru_stime);
+  }
+  return absl::ToChronoMicroseconds(total);
+}
+
+int RunSupervisor() {
+  if (!BecomeHelperProcess(kSupervisorName)) return 1;
+  sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGCHLD);
   const UniqueFd child_signals(
@@ -250,7 +293,7 @@ int RunSupervisor() {
     if (command < 0) continue;
     const int status = Supervise(command, child_signals.get());
     const auto is_writing = [&request] {
-      return waitpid(-1, nullptr, WNOHANG) >= 0 &&  // Something is left.
+      return Reap(-1, nullptr, WNOHANG) >= 0 &&  // Something is left.
              (HasWriter(*request) || HasOpenSideFile(*request));
     };
     // A job can be set to accept any exit status, so output that is still being
@@ -265,9 +308,10 @@ int RunSupervisor() {
                "work to do, make the command `wait` for it]\n")
           .IgnoreError();
     }
-    KillDescendants(command);
-    Answer(status);
-    Answer(cuts_output ? 1 : 0);
+    kill(-command, SIGKILL);
+    KillDescendants();
+    Answer(CommandEnd{status, cuts_output ? 1 : 0, TotalCpuTime().count(),
+                      std::exchange(largest_resident, 0)});
   }
   return 0;
 }

@@ -47,9 +47,9 @@ absl::Status TaskUser::Assume(const std::string& secret_file) const {
   return absl::OkStatus();
 }
 
-FilesAsRealUser::FilesAsRealUser() { setfsuid(getuid()); }
+FilesAsRealUser::FilesAsRealUser() : previous_(setfsuid(getuid())) {}
 
-FilesAsRealUser::~FilesAsRealUser() { setfsuid(geteuid()); }
+FilesAsRealUser::~FilesAsRealUser() { setfsuid(previous_); }
 
 bool GiveUpRoot() {
   const uid_t user = geteuid();

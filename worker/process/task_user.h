@@ -27,13 +27,16 @@ struct TaskUser {
 };
 
 // While it lives, this thread alone opens files as the user that started the
-// worker. So a worker that has assumed a task user can repair root's files.
+// worker. So a worker that has assumed a task user can change root's files.
 class FilesAsRealUser {
  public:
   FilesAsRealUser();
   FilesAsRealUser(const FilesAsRealUser&) = delete;
   FilesAsRealUser& operator=(const FilesAsRealUser&) = delete;
   ~FilesAsRealUser();
+
+ private:
+  const uid_t previous_;
 };
 
 // In a process that such a worker has started: gives up root for good. Does

@@ -92,7 +92,8 @@ class DirectoryCommitterTest : public ::testing::Test {
   // An attempt that has done its work and not yet committed.
   Committing& Worked(const AttemptId& id, const std::string& content = "") {
     Committing& task = Task(id);
-    const auto part = Must(task.committer.BeginTask());
+    const auto part = Must(
+        LocalFileSystem().Create(Must(task.committer.BeginTask()).part_path));
     EXPECT_OK(part->Write(content));
     EXPECT_OK(part->Close());
     return task;

@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import jobtracker.v1.JobSpec;
 import jobtracker.v1.NewJobIdResponse;
+import jobtracker.v1.Requirements;
 import jobtracker.v1.ShippedFile;
 import jobtracker.v1.SubmitJobRequest;
 import org.apache.hadoop.conf.Configuration;
@@ -120,8 +121,26 @@ final class Submission {
         .setMaxSplitLocations(conf.getInt(MRConfig.MAX_BLOCK_LOCATIONS_KEY, 0))
         .setTaskTimeoutMs(
             conf.getLong(MRJobConfig.TASK_TIMEOUT, MRJobConfig.DEFAULT_TASK_TIMEOUT_MILLIS))
+        .setRequirements(describeRequirements())
         .setSpeculateMaps(conf.getMapSpeculativeExecution())
         .setSlowStart(conf.getDouble(MRJobConfig.COMPLETED_MAPS_FOR_REDUCE_SLOWSTART, 0.05));
+  }
+
+  private Requirements describeRequirements() {
+    return Requirements.newBuilder()
+        .setMapMemoryBytes(chosenMemory(MRJobConfig.MAP_MEMORY_MB))
+        .setReduceMemoryBytes(
+            conf.getNumReduceTasks() > 0 ? chosenMemory(MRJobConfig.REDUCE_MEMORY_MB) : 0)
+        .build();
+  }
+
+  /** In bytes. It is 0 if the key has only Hadoop's default. */
+  private long chosenMemory(String key) {
+    String[] sources = conf.getPropertySources(key);
+    if (sources == null || sources[0].equals("mapred-default.xml")) {
+      return 0;
+    }
+    return (long) Math.max(conf.getInt(key, 0), 0) << 20;
   }
 
   /** The settings that name the code which the job's maps run, in either API or in streaming. */

@@ -1,30 +1,24 @@
-// The runner of a command job. It connects the command to its input, which is a
-// split or merged map output, and to its output: the shuffle, a committer or
-// the log.
+#include "worker/command/command_task.h"
 
-#include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "absl/status/status.h"
-#include "absl/status/statusor.h"
-#include "absl/strings/str_cat.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "client/command_job.h"
-#include "splitmeta/file_format.h"
 #include "splitmeta/task_progress.h"
+#include "storage/path.h"
 #include "storage/watched_file_system.h"
-#include "worker/attempt/task_runner.h"
-#include "worker/command/streaming_command.h"
-#include "worker/commit/command_committer.h"
+#include "worker/command/task_output.h"
 #include "worker/commit/side_files.h"
+#include "worker/input/range_opener.h"
 #include "worker/input/raw_input.h"
 #include "worker/input/split_input.h"
 #include "worker/input/split_record.h"
 #include "worker/input/table_input.h"
-#include "worker/shuffle/fetcher.h"
 #include "worker/sort/key_sampler.h"
 #include "worker/sort/merger.h"
 #include "worker/sort/sorter.h"
@@ -32,45 +26,32 @@
 namespace jobtracker {
 namespace {
 
-class CommandRunner final : public TaskRunner {
+class CommandTask {
  public:
-  // `committer` is null if the attempt does not write the job's output.
-  CommandRunner(const AttemptContext& attempt,
-                std::unique_ptr<CommandCommitter> committer)
-      : attempt_(attempt),
-        committer_(std::move(committer)),
-        opener_(attempt.file_systems(),
-                {attempt.worker.host(), attempt.launch.locality(),
-                 attempt.spec.pin_maps()},
-                attempt.keep_alive(),
-                std::bind_front(&AttemptChannel::CountRead, &attempt.channel)) {
-  }
+  explicit CommandTask(const TaskContext& task)
+      : task_(task),
+        opener_(task.job.file_systems(),
+                {task.job.host(), task.order.launch().locality(),
+                 task.spec().pin_maps()},
+                task.keep_alive(),
+                std::bind_front(&WorkerLink::CountRead, &task.worker)) {}
 
-  absl::Status Run(v1::AttemptReport& result) override {
-    if (attempt_.is_step()) {
-      return absl::OkStatus();  // The committer does it all.
-    }
-    StreamingCommand command(attempt_);
-    const absl::Status status =
-        attempt_.is_map() ? Map(command) : Reduce(command);
-    result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status) ||
-                                    IsNotLines(status));
-    return command.Finish(status, result);
+  absl::Status Run(StreamingCommand& command) {
+    return task_.is_map() ? Map(command) : Reduce(command);
   }
-
-  Committer* committer() override { return committer_.get(); }
 
  private:
-  const v1::CommandJob& job() const { return attempt_.spec.command(); }
+  const v1::CommandJob& job() const { return task_.spec().command(); }
+  bool feeds_reduces() const { return task_.spec().reduce_count() > 0; }
 
   absl::StatusOr<SortSettings> Sorting() const {
-    return SortSettings::Of(job(), attempt_.worker.sort_memory());
+    return SortSettings::Of(job(), task_.order.sort_memory());
   }
 
   absl::Status Map(StreamingCommand& command) {
     StreamingCommand::Options options = {job().mapper()};
     ASSIGN_OR_RETURN(options.split,
-                     FetchSplit(attempt_.launch, attempt_.channel));
+                     FetchSplit(task_.order.launch(), task_.worker));
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
                      OpenInput(options.split));
     options.input = input.get();
@@ -81,19 +62,15 @@ class CommandRunner final : public TaskRunner {
     if (job().samples_keys()) {
       status = RunIntoSample(command, options);
     } else {
-      status = attempt_.feeds_reduces() ? RunIntoShuffle(command, options)
-                                        : RunIntoOutput(command, options);
+      status = feeds_reduces() ? RunIntoShuffle(command, options)
+                               : RunIntoOutput(command, options);
     }
-    if (!status.ok()) {
-      return WithMessage(
-          status,
-          absl::StrCat(status.message(), "\ninput: ", Describe(options.split)));
-    }
+    if (!status.ok()) return NameInput(status, options.split);
     if (input != nullptr) {
       command.Count("MAP_INPUT_RECORDS", input->lines());
       if (!input->warning().empty()) command.Warn(input->warning());
     }
-    if (!attempt_.feeds_reduces()) {
+    if (!feeds_reduces()) {
       command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
     }
     return status;
@@ -124,32 +101,28 @@ class CommandRunner final : public TaskRunner {
           SplitInput::Options{job().header(), std::move(records),
                               job().splits_are_aligned()});
     }
-    ASSIGN_OR_RETURN(
-        const v1::TableInput* table,
-        attempt_.job.table_plan().Get(attempt_.spec, attempt_.channel));
-    return OpenTableSplit(opener_, *table, attempt_.id.task.index,
-                          split.ranges);
+    ASSIGN_OR_RETURN(const v1::TableInput* table, task_.job.TablePlan());
+    return OpenTableSplit(opener_, *table, task_.id.task.index, split.ranges);
   }
 
   absl::Status Reduce(StreamingCommand& command) {
-    RETURN_IF_ERROR(MakeDirectories(attempt_.scratch()));
-    ASSIGN_OR_RETURN(std::vector<FetchedOutput> outputs,
-                     FetchMapOutputs(attempt_));
+    task_.worker.ReportProgress(kFetchShareOfProgress);
     std::vector<Segment> segments;
     int64_t bytes = 0;
-    for (FetchedOutput& output : outputs) {
-      bytes += output.segment.size;
-      segments.push_back(std::move(output.segment));
+    for (const auto& fetched : task_.order.segments()) {
+      bytes += fetched.size();
+      segments.push_back({fetched.path(), fetched.offset(), fetched.size(),
+                          fetched.raw_size()});
     }
     ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
-                     Merge(std::move(segments), sort, attempt_.scratch(),
-                           attempt_.keep_alive()));
+                     Merge(std::move(segments), sort, task_.order.scratch(),
+                           task_.keep_alive()));
     RETURN_IF_ERROR(
         RunIntoOutput(command, {.command = job().reducer(),
                                 .input = input.get(),
                                 .initial_progress = kFetchShareOfProgress}));
-    command.Count("SHUFFLED_MAPS", std::ssize(outputs));
+    command.Count("SHUFFLED_MAPS", task_.order.segments_size());
     command.Count("REDUCE_SHUFFLE_BYTES", bytes);
     command.Count("REDUCE_INPUT_RECORDS", input->lines());
     return absl::OkStatus();
@@ -160,24 +133,21 @@ class CommandRunner final : public TaskRunner {
     ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
     // A combiner reads all of the map's lines in one order.
     const bool combines = !job().combiner().empty();
-    const std::string scratch = combines
-                                    ? JoinPath(attempt_.scratch(), "uncombined")
-                                    : attempt_.scratch();
+    const std::string scratch =
+        combines ? JoinPath(task_.order.scratch(), "uncombined")
+                 : task_.order.scratch();
     RETURN_IF_ERROR(MakeDirectories(scratch));
-    MapOutputSorter sorter(sort, combines ? 1 : attempt_.spec.reduce_count(),
-                           scratch, attempt_.keep_alive());
+    MapOutputSorter sorter(sort, combines ? 1 : task_.spec().reduce_count(),
+                           scratch, task_.keep_alive());
     options.output = &sorter;
     RETURN_IF_ERROR(command.Run(options));
     command.Count("MAP_OUTPUT_BYTES", command.output_bytes());
     command.Count("MAP_OUTPUT_RECORDS", sorter.lines());
     command.Count("SPILLED_RECORDS", sorter.spilled_lines());
-    if (combines) {
-      RETURN_IF_ERROR(Annotate(
-          "the combiner", Combine(command, std::move(options), sort, sorter)));
-      RETURN_IF_ERROR(RemoveTree(scratch));
-    }
-    return attempt_.worker.map_outputs().Add(
-        attempt_.id, attempt_.launch.shuffle_key(), attempt_.scratch());
+    if (!combines) return absl::OkStatus();
+    RETURN_IF_ERROR(Annotate(
+        "the combiner", Combine(command, std::move(options), sort, sorter)));
+    return RemoveTree(scratch);
   }
 
   // What it writes is sorted again, since it may change the keys.
@@ -186,10 +156,10 @@ class CommandRunner final : public TaskRunner {
                        const SortSettings& sort,
                        const MapOutputSorter& uncombined) {
     ASSIGN_OR_RETURN(const std::unique_ptr<TaskInput> input,
-                     Merge(uncombined.segments(), sort, attempt_.scratch(),
-                           attempt_.keep_alive()));
-    MapOutputSorter sorter(sort, attempt_.spec.reduce_count(),
-                           attempt_.scratch(), attempt_.keep_alive());
+                     Merge(uncombined.segments(), sort, task_.order.scratch(),
+                           task_.keep_alive()));
+    MapOutputSorter sorter(sort, task_.spec().reduce_count(),
+                           task_.order.scratch(), task_.keep_alive());
     options.command = job().combiner();
     options.input = input.get();
     options.output = &sorter;
@@ -208,17 +178,18 @@ class CommandRunner final : public TaskRunner {
   absl::Status RunIntoSample(StreamingCommand& command,
                              StreamingCommand::Options options) {
     ASSIGN_OR_RETURN(const SortSettings sort, Sorting());
-    KeySampler sampler(sort, attempt_.id.task.index);
+    KeySampler sampler(sort, task_.id.task.index);
     options.output = &sampler;
     RETURN_IF_ERROR(command.Run(options));
-    return command.Print(sampler.Report());
+    command.Print(sampler.Report());
+    return absl::OkStatus();
   }
 
   // If the job has no output, the command's standard output goes to its log.
   absl::Status RunIntoOutput(StreamingCommand& command,
                              StreamingCommand::Options options) {
-    if (committer_ == nullptr) return command.Run(options);
-    ASSIGN_OR_RETURN(const TaskOutput output, committer_->OpenTask());
+    if (task_.order.task_directory().empty()) return command.Run(options);
+    ASSIGN_OR_RETURN(const TaskOutput output, OpenTaskOutput(task_));
     options.output = output.stream.get();
     options.output_directory = output.side_file_directory;
     if (!Path(output.side_file_directory).is_node()) {
@@ -226,32 +197,27 @@ class CommandRunner final : public TaskRunner {
     }
 
     // No program can open a node:// path, so side files are made here first.
-    options.output_directory = JoinPath(attempt_.scratch(), "side-files");
+    options.output_directory = JoinPath(task_.order.scratch(), "side-files");
     RETURN_IF_ERROR(MakeDirectories(options.output_directory));
     RETURN_IF_ERROR(command.Run(options));
     ASSIGN_OR_RETURN(FileSystem * fs,
-                     attempt_.file_systems().For(output.side_file_directory));
-    return attempt_.channel.WithoutTimeout([&] {
+                     task_.job.file_systems().For(output.side_file_directory));
+    return task_.worker.WithoutTimeout([&] {
       return UploadSideFiles(options.output_directory,
-                             *Watch(*fs, attempt_.keep_alive()),
+                             *Watch(*fs, task_.keep_alive()),
                              output.side_file_directory);
     });
   }
 
-  const AttemptContext& attempt_;
-  const std::unique_ptr<CommandCommitter> committer_;
+  const TaskContext& task_;
   const RangeOpener opener_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<TaskRunner>> MakeCommandRunner(
-    const AttemptContext& attempt) {
-  std::unique_ptr<CommandCommitter> committer;
-  if (!attempt.spec.output().empty() && !attempt.feeds_reduces()) {
-    ASSIGN_OR_RETURN(committer, MakeCommandCommitter(attempt));
-  }
-  return std::make_unique<CommandRunner>(attempt, std::move(committer));
+absl::Status RunCommandTask(const TaskContext& task,
+                            StreamingCommand& command) {
+  return CommandTask(task).Run(command);
 }
 
 }  // namespace jobtracker

@@ -1,0 +1,113 @@
+#include "worker/resources/process_tree.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/files.h"
+
+namespace jobtracker {
+namespace {
+
+// Shared pages are looked for only if the processes other than the largest have
+// this share of the memory.
+constexpr double kShareWorthChecking = 0.05;
+
+// Empty if the process is gone.
+std::string ReadProcFile(pid_t pid, absl::string_view name) {
+  return ReadFile(absl::StrCat("/proc/", pid, "/", name)).value_or("");
+}
+
+// In bytes, from a line such as "RssAnon:  12 kB". Zero if there is none.
+int64_t SizeIn(const std::string& text, absl::string_view name) {
+  const std::string label = absl::StrCat("\n", name, ":");
+  const size_t at = text.find(label);
+  if (at == std::string::npos) return 0;
+  return std::strtoll(&text[at + label.size()], nullptr, 10) << 10;
+}
+
+int64_t CpuTicksOf(pid_t pid) {
+  // The fields after the name, which may hold anything, are numbered from 3.
+  // Those from 14 to 17 are its own times and its reaped children's.
+  constexpr size_t kFirstTime = 14 - 3;
+  constexpr size_t kLastTime = 17 - 3;
+  const std::string stat = ReadProcFile(pid, "stat");
+  const std::vector<absl::string_view> fields =
+      absl::StrSplit(absl::string_view(stat).substr(stat.rfind(')') + 1), ' ',
+                     absl::SkipEmpty());
+  int64_t sum = 0;
+  for (size_t i = kFirstTime; i <= kLastTime && i < fields.size(); ++i) {
+    if (int64_t ticks = 0; absl::SimpleAtoi(fields[i], &ticks)) sum += ticks;
+  }
+  return sum;
+}
+
+// Each thread has a list of its own.
+void AddChildrenOf(pid_t pid, std::vector<pid_t>& pids) {
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator
+           thread(absl::StrCat("/proc/", pid, "/task"), ignored),
+       end;
+       thread != end; thread.increment(ignored)) {
+    std::istringstream children(
+        ReadFile(thread->path() / "children").value_or(""));
+    for (pid_t child = 0; children >> child;) pids.push_back(child);
+  }
+}
+
+// Each page is divided among the processes that share it.
+int64_t ProportionalMemoryOf(pid_t pid) {
+  const std::string rollup = ReadProcFile(pid, "smaps_rollup");
+  if (!rollup.empty())
+    return SizeIn(rollup, "Pss_Anon") + SizeIn(rollup, "Pss_Shmem");
+  // It is gone, or may not be looked into.
+  const std::string status = ReadProcFile(pid, "status");
+  return SizeIn(status, "RssAnon") + SizeIn(status, "RssShmem");
+}
+
+}  // namespace
+
+TreeSample ProcessTree::Sample(int64_t exact_above) const {
+  TreeSample sample;
+  int64_t ticks = 0;
+  int64_t largest = 0;
+  // A parent is read before its children, so one that it reaps meanwhile is not
+  // counted twice.
+  std::vector<pid_t> pids = {root_};
+  for (size_t i = 0; i < pids.size(); ++i) {
+    const pid_t pid = pids[i];
+    ticks += CpuTicksOf(pid);
+    AddChildrenOf(pid, pids);
+    if (pid == supervisor_) continue;
+    const std::string status = ReadProcFile(pid, "status");
+    const int64_t memory =
+        SizeIn(status, "RssAnon") + SizeIn(status, "RssShmem");
+    sample.memory += memory;
+    if (pid == root_) continue;
+    largest = std::max(largest, memory);
+    sample.most_mapped =
+        std::max(sample.most_mapped, SizeIn(status, "RssFile"));
+  }
+  sample.cpu = Duration(ticks * 1000 / sysconf(_SC_CLK_TCK));
+
+  const auto all = static_cast<double>(sample.memory);
+  if (sample.memory > exact_above &&
+      static_cast<double>(largest) < all * (1 - kShareWorthChecking)) {
+    int64_t exact = 0;
+    for (const pid_t pid : pids) {
+      if (pid != supervisor_) exact += ProportionalMemoryOf(pid);
+    }
+    sample.memory = std::min(sample.memory, exact);
+  }
+  return sample;
+}
+
+}  // namespace jobtracker
