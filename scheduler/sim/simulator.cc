@@ -170,10 +170,21 @@ class Simulator {
              .out_of_memory = attempt.is_out_of_memory});
       }
       scheduler_.OnHeartbeat(std::move(heartbeat));
+      for (const auto& [id, index] : worker.attempts) {
+        TakeVerdict(id, outcome_.attempts[index]);
+      }
       // The store is instant here, so results need not wait to be acknowledged.
       std::erase_if(worker.attempts, [this](const auto& entry) {
         return IsFinal(outcome_.attempts[entry.second].state);
       });
+    }
+  }
+
+  // An attempt that is tried again with more memory counts as killed.
+  void TakeVerdict(const AttemptId& id, SimulatedAttempt& attempt) const {
+    if (!attempt.is_out_of_memory || !IsFinal(attempt.state)) return;
+    if (const JobInProgress* job = scheduler_.cluster().FindJob(id.task.job)) {
+      attempt.state = job->FindAttempt(id)->state;
     }
   }
 
