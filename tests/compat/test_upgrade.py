@@ -315,6 +315,26 @@ def test_old_workers_read_planned_files_and_get_no_node_paths(cluster, programs)
     assert [attempt["host"] for attempt in cluster.attempts(job.out.strip())] == ["new"]
 
 
+def test_old_workers_get_only_jobs_that_ask_for_nothing(cluster, programs):
+    cluster.worker("old", program=programs["old"])
+    cluster.submit("true", 1, "--wait")
+    jobs = []
+    for flags in ("--memory", "100M"), ("--max-time", "1h"), ("--timeout", "1h"):
+        submitted = cluster.run("submit", *cluster.job_flags("true", 2), *flags)
+        assert "new enough" in submitted.err
+        jobs.append(submitted.out.strip())
+    cluster.worker("new", 1)
+    for job in jobs:
+        cluster.wait(job)
+        assert {attempt["host"] for attempt in cluster.attempts(job)} == {"new"}
+
+
+def test_a_job_with_limits_is_not_given_to_a_tracker_that_would_ignore_them(bare_cluster, programs):
+    bare_cluster.serve(program=programs["old"])
+    flags = *bare_cluster.job_flags("true", 1), "--memory", "100M"
+    assert "tracker is too old" in bare_cluster.run("submit", *flags, status=1).err
+
+
 def test_old_workers_get_no_job_that_they_would_misread(cluster, programs):
     cluster.worker("old", program=programs["old"])
     plain, named, renamed = (cluster.directory / name for name in ("a", "a.gz", "a.txt"))

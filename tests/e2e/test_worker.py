@@ -12,8 +12,7 @@ import threading
 import time
 
 from harness import IS_SANITIZED, PATIENCE, numbers, parts, wait_for
-
-ONE_TRY = "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattempts=1"
+from loads import ONE_TRY
 
 
 def attempt_folders(cluster):

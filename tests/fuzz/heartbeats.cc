@@ -16,6 +16,8 @@
 namespace jobtracker::fuzz {
 namespace {
 
+constexpr int64_t kGibibyte = 1 << 30;
+
 // Workers that say anything about the attempts that they were given, between
 // submissions, kills, writes, restarts and the passing of time.
 class Mischief {
@@ -53,7 +55,9 @@ class Mischief {
                         .worker_id = AnyHost(),
                         .host = AnyHost(),
                         .map_slots = Below(4),
-                        .reduce_slots = Below(3)},
+                        .reduce_slots = Below(3),
+                        .enforcement = static_cast<Enforcement>(Below(3)),
+                        .offered = {Below(5) * kGibibyte, {{"gpu", Below(3)}}}},
                        /*trying_for=*/std::nullopt,
                        Reply<v1::RegisterResponse>([](const auto&) {}));
   }
@@ -66,6 +70,13 @@ class Mischief {
     if (choices_.ConsumeBool()) spec.set_output("/out");
     spec.set_reduce_count(Below(3));
     spec.set_slow_start(Below(3) / 2.0);
+    if (choices_.ConsumeBool()) {
+      v1::Requirements& asked = *spec.mutable_requirements();
+      asked.set_map_memory_bytes(Below(3) * kGibibyte);
+      asked.set_reduce_memory_bytes(Below(3) * kGibibyte);
+      asked.set_max_memory_bytes(Below(2) * kGibibyte * 4);
+      if (choices_.ConsumeBool()) (*asked.mutable_map_units())["gpu"] = 1;
+    }
     SplitWriter writer;
     for (int i = Below(4); i > 0; --i)
       writer.Add({.ranges = {{}}}, 1, std::vector{AnyHost()});
@@ -101,7 +112,12 @@ class Mischief {
       report.set_attempt_id(launch.attempt_id());
       report.set_state(static_cast<v1::AttemptState>(state));
       report.set_slots(launch.slots());
+      *report.mutable_resources() = launch.resources();
+      report.set_out_of_memory(Below(4) == 3);
       if (Below(8) < 7) continue;
+      report.mutable_usage()->set_cpu_ms(choices_.ConsumeIntegral<int64_t>());
+      report.mutable_usage()->set_peak_memory_bytes(
+          choices_.ConsumeIntegral<int64_t>());
       report.set_progress(choices_.ConsumeFloatingPoint<double>());
       report.set_elapsed_ms(choices_.ConsumeIntegral<int64_t>());
       report.set_idle_ms(choices_.ConsumeIntegral<int64_t>());

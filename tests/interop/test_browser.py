@@ -54,6 +54,8 @@ def test_a_job_is_watched_to_its_end(browser, cluster):
     assert len(find(browser, ".lanes .NODE_LOCAL.SUCCEEDED")) == 2
     assert len(find(browser, ".lanes .OFF_RACK")) == len(find(browser, ".lanes .FAILED")) == 1
     shows(browser, "That rests on 3 attempts of this job")
+    shows(browser, "of CPU in all")
+    assert "peak memory" in find(browser, ".lanes .SUCCEEDED")[0].get_attribute("title")
 
     find(browser, "td button")[0].click()
     wait_for(lambda: find(browser, "dialog pre")[0].text == "<b>oops</b>")

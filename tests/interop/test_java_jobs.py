@@ -9,6 +9,7 @@ import zipfile
 import pytest
 from hadoop import ADAPTER, CLASSPATH, Client, jar_of, make_jar
 from harness import ROOT, jobtracker, wait_for
+from loads import MIB, holding
 
 
 @pytest.fixture
@@ -124,6 +125,52 @@ def test_a_task_finds_no_file_of_the_last_and_has_its_libraries(cluster, client,
     tasks, lines, libraries = (cluster.output / "part-00000").read_text().split()
     assert (tasks, lines) == ("3", "5000")
     assert libraries.endswith("/lib/native:./own")
+
+
+def streaming(client, mapper, text, output, *keys):
+    """The command that runs the shell script `mapper` under Hadoop Streaming."""
+    script = client.conf / "map.sh"
+    script.write_text("#!/bin/sh\n" + mapper)
+    return (
+        *("org.apache.hadoop.util.RunJar", jar_of("streaming"), "-files", script, *keys),
+        *("-input", text, "-output", output, "-mapper", "map.sh"),
+    )
+
+
+def test_memory_that_a_job_sets_is_reserved_and_limits_the_jvm_with_its_children(
+    cluster, client, text
+):
+    java_worker(cluster, "a")
+    keys = "-Dmapreduce.map.memory.mb=400", "-Dmapreduce.map.maxattempts=1"
+    client.run(*streaming(client, "wc -l", text, cluster.output, *keys))
+    job = only_job(cluster)
+    attempts = cluster.attempts(job)
+    assert [a["memory_limit_bytes"] for a in attempts] == [400 * MIB] * 3 + [0]
+    assert all(a["usage"]["cpu_ms"] > 0 for a in attempts)
+    assert all(a["usage"]["peak_memory_bytes"] > 20 * MIB for a in attempts)
+
+    hog = streaming(client, holding(400, "sleep 999"), text, cluster.directory / "hog", *keys)
+    assert "over its memory limit of 400.0 MiB" in client.run(*hog, status=5)
+
+
+def test_an_idle_jvm_gives_way_to_a_task_that_reserves_its_memory(cluster, client, text):
+    cluster.worker("a", 1, "--hadoop-classpath", CLASSPATH, "--memory", "1G")
+    pid = cluster.directory / "pid"
+    mapper = f"echo $PPID > {pid}; {cluster.gated('wc -l')}"
+    no_early_reduce = "-Dmapreduce.job.reduce.slowstart.completedmaps=1"
+    command = client.command(*streaming(client, mapper, text, cluster.output, no_early_reduce))
+    running = cluster.spawn("client", *command[1:], program=command[0], env=client.environment)
+    cluster.wait_for_starts(1)
+    # Both run between the Java job's first map and its second.
+    look = f"[ -e /proc/{pid.read_text().strip()} ] && echo alive || echo gone"
+    jobs = [
+        cluster.submit(look, 1, "--memory", memory, "--priority", "VERY_HIGH")
+        for memory in ("100M", "1G")
+    ]
+    cluster.open_gate()
+    assert running.wait() == 0
+    seen = [cluster.run("job", "logs", job, "--stdout").out for job in jobs]
+    assert seen == ["alive\n", "gone\n"]
 
 
 def test_a_map_gets_only_its_own_split_record(cluster, client, tmp_path_factory):
