@@ -24,9 +24,12 @@ constexpr Duration kLongestSamplePause = std::chrono::seconds(2);
 constexpr int kPauseOverSampleCost = 20;
 
 // This much CPU time within a window is a sign of life. An idle JVM, or a loop
-// that sleeps, uses less.
+// that wakes a few times a second, uses less.
 constexpr Duration kCpuOfLife = std::chrono::milliseconds(30);
 constexpr Duration kCpuWindow = std::chrono::seconds(1);
+
+// The kernel starts a command's peak at its supervisor's, which is under this.
+constexpr int64_t kInheritedPeak = 12 << 20;
 
 absl::Duration CpuTimeOfThread() {
   timespec time = {};
@@ -77,14 +80,21 @@ absl::Status AttemptWatch::CheckIfDue() {
 
 void AttemptWatch::Sample() {
   const absl::Duration start = CpuTimeOfThread();
-  const TreeSample sample = enclosure_.Sample(/*exact_above=*/peak_memory_);
+  TreeSample sample = enclosure_.Sample(/*exact_above=*/peak_memory_);
+  if (sample.cpu < last_sampled_cpu_) {
+    // Either a process was being reaped just then, or its parent ignores
+    // SIGCHLD, and the kernel has dropped its time.
+    sample = enclosure_.Sample(/*exact_above=*/peak_memory_);
+    dropped_cpu_ += std::max(last_sampled_cpu_ - sample.cpu, Duration::zero());
+  }
+  last_sampled_cpu_ = sample.cpu;
   const Duration cost = absl::ToChronoMilliseconds((CpuTimeOfThread() - start) *
                                                    kPauseOverSampleCost);
   const Time now = Now();
   next_sample_ =
       now + std::clamp(cost, kShortestSamplePause, kLongestSamplePause);
 
-  cpu_ = std::max(cpu_, sample.cpu - cpu_before_);
+  cpu_ = std::max(cpu_, sample.cpu + dropped_cpu_ - cpu_before_);
   peak_memory_ = std::max(peak_memory_, sample.memory);
   most_mapped_ = std::max(most_mapped_, sample.most_mapped);
   Report();
@@ -102,9 +112,11 @@ void AttemptWatch::Sample() {
 }
 
 void AttemptWatch::NoteEnded(Duration total_cpu, int64_t largest_resident) {
-  cpu_ = std::max(cpu_, total_cpu - cpu_before_);
+  cpu_ = std::max(cpu_, total_cpu + dropped_cpu_ - cpu_before_);
   // This shows a peak that lay between two samples. It includes mapped files.
-  peak_memory_ = std::max(peak_memory_, largest_resident - most_mapped_);
+  if (largest_resident > kInheritedPeak || peak_memory_ == 0) {
+    peak_memory_ = std::max(peak_memory_, largest_resident - most_mapped_);
+  }
   Report();
 }
 

@@ -48,6 +48,9 @@ class AttemptWatch {
   Time next_sample_;
 
   Duration cpu_{};
+  Duration last_sampled_cpu_{};
+  // Of the processes that have ended and that nobody has reaped.
+  Duration dropped_cpu_{};
   int64_t peak_memory_ = 0;
   int64_t most_mapped_ = 0;
   // The start of the time in which it is next to show use of the CPU.

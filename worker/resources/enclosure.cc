@@ -12,7 +12,7 @@ Enclosure::Enclosure(DelegatedCgroup* delegated, pid_t root, pid_t supervisor)
     : delegated_(delegated),
       own_processes_{root, supervisor},
       tree_(root, supervisor),
-      idle_memory_(tree_.Sample(INT64_MAX).memory) {}
+      idle_memory_(tree_.Sample(/*exact_above=*/0).memory) {}
 
 absl::Status Enclosure::Renew() {
   if (delegated_ == nullptr) return absl::OkStatus();

@@ -50,17 +50,20 @@ int64_t CpuTicksOf(pid_t pid) {
   return sum;
 }
 
-// Each thread has a list of its own.
-void AddChildrenOf(pid_t pid, std::vector<pid_t>& pids) {
+// Each thread has a list of its own. Returns the last thread.
+pid_t AddChildrenOf(pid_t pid, std::vector<pid_t>& pids) {
+  pid_t last_thread = pid;
   std::error_code ignored;
   for (std::filesystem::directory_iterator
            thread(absl::StrCat("/proc/", pid, "/task"), ignored),
        end;
        thread != end; thread.increment(ignored)) {
+    std::istringstream(thread->path().filename()) >> last_thread;
     std::istringstream children(
         ReadFile(thread->path() / "children").value_or(""));
     for (pid_t child = 0; children >> child;) pids.push_back(child);
   }
+  return last_thread;
 }
 
 // Each page is divided among the processes that share it.
@@ -82,12 +85,17 @@ TreeSample ProcessTree::Sample(int64_t exact_above) const {
   // A parent is read before its children, so one that it reaps meanwhile is not
   // counted twice.
   std::vector<pid_t> pids = {root_};
+  std::vector<pid_t> measured;
   for (size_t i = 0; i < pids.size(); ++i) {
     const pid_t pid = pids[i];
     ticks += CpuTicksOf(pid);
-    AddChildrenOf(pid, pids);
+    const pid_t last_thread = AddChildrenOf(pid, pids);
     if (pid == supervisor_) continue;
-    const std::string status = ReadProcFile(pid, "status");
+    std::string status = ReadProcFile(measured.emplace_back(pid), "status");
+    // A main thread that has exited shows no memory, though others may run on.
+    if (last_thread != pid && SizeIn(status, "RssAnon") == 0) {
+      status = ReadProcFile(measured.back() = last_thread, "status");
+    }
     const int64_t memory =
         SizeIn(status, "RssAnon") + SizeIn(status, "RssShmem");
     sample.memory += memory;
@@ -102,9 +110,7 @@ TreeSample ProcessTree::Sample(int64_t exact_above) const {
   if (sample.memory > exact_above &&
       static_cast<double>(largest) < all * (1 - kShareWorthChecking)) {
     int64_t exact = 0;
-    for (const pid_t pid : pids) {
-      if (pid != supervisor_) exact += ProportionalMemoryOf(pid);
-    }
+    for (const pid_t pid : measured) exact += ProportionalMemoryOf(pid);
     sample.memory = std::min(sample.memory, exact);
   }
   return sample;
