@@ -74,6 +74,23 @@ std::optional<Explanation> WhyNoneCouldRun(const ScheduledStage& stage,
                      prospects.largest};
 }
 
+// Says so if only workers that take no tasks now have what the stage requires.
+std::optional<Explanation> FindWorkerOutOfService(const Cluster& cluster,
+                                                  const ScheduledStage& stage) {
+  if (!stage.demand().needs_enforcement ||
+      stage.stage().Count(TaskState::kPending) == 0) {
+    return std::nullopt;
+  }
+  std::optional<Explanation> found;
+  for (const Worker& worker : cluster.workers().all()) {
+    if (!IsCapable(worker, stage)) continue;
+    if (worker.accepting()) return std::nullopt;
+    found = {WaitReason::kWorkerNotAccepting, worker.info().map_slots,
+             stage.kind(), &worker};
+  }
+  return found;
+}
+
 // For a stage whose tasks some worker could run, and none has room for.
 Explanation WhyThereIsNoRoom(const ScheduledStage& stage,
                              const Prospects& prospects) {
@@ -117,6 +134,10 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
   if (scheduled.is_recovering()) return {WaitReason::kRecovering};
   if (cluster.workers().accepting().empty()) return {WaitReason::kNoWorkers};
 
+  for (const ScheduledStage& stage : scheduled.stages()) {
+    if (IsStep(stage.kind())) continue;
+    if (const auto why = FindWorkerOutOfService(cluster, stage)) return *why;
+  }
   const ScheduledStage& maps = scheduled.stage(kMap);
   const Prospects prospects = ProspectsOf(cluster, maps);
   if (!prospects.has_runner) return {WaitReason::kNoRunner};

@@ -32,6 +32,7 @@ enum class WaitReason : uint8_t {
   kNoLabels,
   kTooFewResources,
   kResourcesBusy,
+  kWorkerNotAccepting,
 };
 
 // Why a job waits, as values. proto/text/reasons.h puts them into sentences.
@@ -41,7 +42,8 @@ struct Explanation {
   int64_t slots_available = 0;
   // The stage whose tasks the reason is about.
   StageKind stage = StageKind::kMap;
-  // For kTooFewResources: the worker that comes closest to what they need.
+  // For kTooFewResources and kWorkerNotAccepting: the worker that comes closest
+  // to what they need.
   const Worker* largest_worker = nullptr;
   std::vector<std::string> avoided_hosts;
   // The hosts that tasks wait for, and how much longer they will.

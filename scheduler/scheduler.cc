@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "scheduler/events/duplicate_workers.h"
 #include "scheduler/events/missing_hosts.h"
+#include "scheduler/events/out_of_memory.h"
 
 namespace jobtracker {
 namespace {
@@ -215,6 +216,7 @@ Time Scheduler::Schedule() {
   }
   if (recovery_deadline_ <= cluster_.now()) EndRecovery();
   cluster_.NoteChangedHosts();
+  LowerMemoryThatFitsNowhere(cluster_);
   const Time next_failure = FailJobsMissingHosts(cluster_);
   return std::min({dispatcher_.RunRound(), next_expiry(), recovery_deadline_,
                    next_failure});

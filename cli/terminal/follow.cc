@@ -150,6 +150,7 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
                           reason == E::WAIT_REASON_NO_ENFORCEMENT ||
                           reason == E::WAIT_REASON_NO_LABELS ||
                           reason == E::WAIT_REASON_TOO_FEW_RESOURCES ||
+                          reason == E::WAIT_REASON_WORKER_NOT_ACCEPTING ||
                           reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
     const std::string warning = is_stuck
                                     ? "warning: " + DescribeWait(*explanation)

@@ -147,11 +147,20 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
     case E::WAIT_REASON_RESOURCES_BUSY:
       return DescribeNeed(explanation) +
              ", and no worker with a free slot has that free. Its tasks start "
-             "as "
-             "others end.";
+             "as others end.";
+    case E::WAIT_REASON_WORKER_NOT_ACCEPTING:
+      return absl::StrCat(
+          "The worker on ", explanation.largest_worker_host(),
+          " has what it requires, but takes no tasks now. Resume that host "
+          "if it is drained, or see `jobtracker cluster workers`.");
     case E::WAIT_REASON_CLUSTER_BUSY:
-      return "All slots are busy. Its tasks start as slots come free, in turn "
-             "with other jobs.";
+      return absl::StrCat(
+          "All slots are busy",
+          explanation.labels().empty() &&
+                  DescribeResources(explanation.needed()).empty()
+              ? ""
+              : " on the workers that have what it requires",
+          ". Its tasks start as slots come free, in turn with other jobs.");
     case E::WAIT_REASON_LOCALITY:
       return "Slots are free, but not on its data, and waiting for one there "
              "should be quicker than reading remotely.";

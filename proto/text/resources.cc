@@ -73,14 +73,20 @@ std::vector<std::string> AdviseOnMemory(const v1::JobStatus& job) {
          "--reduce-memory"}}) {
     const int64_t reserved = memory.reserved_bytes();
     const int64_t peak = memory.peak_bytes();
+    const bool has_succeeded =
+        tasks.succeeded() > 0 && tasks.succeeded() == tasks.total();
     if (reserved > memory.first_reserved_bytes()) {
       advice.push_back(
           absl::StrCat("each ", noun, "'s memory grew from ",
                        FormatSize(memory.first_reserved_bytes()), " to ",
                        FormatSize(reserved), "; a larger ", flag,
                        " would save the attempts that were stopped"));
-    } else if (tasks.succeeded() > 0 && tasks.succeeded() == tasks.total() &&
-               reserved > peak * kFarMoreMemory &&
+    } else if (has_succeeded && reserved > 0 && peak > reserved) {
+      advice.push_back(absl::StrCat(
+          "the largest ", noun, " used ", FormatSize(peak),
+          " of memory, over its limit of ", FormatSize(reserved),
+          "; without a larger ", flag, ", another run may be stopped"));
+    } else if (has_succeeded && reserved > peak * kFarMoreMemory &&
                reserved - peak > kLittleMemory) {
       advice.push_back(
           absl::StrCat("each ", noun, " reserved ", FormatSize(reserved),

@@ -109,6 +109,7 @@ std::vector<JobId> Cluster::OnStored(Batch batch) {
 std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
   for (const ScheduledStage& stage : job.stages()) {
     workers_.UnwatchRoom(stage.free_workers());
+    grown_stages_.erase(stage.id());
   }
   std::unique_ptr<JobInProgress> retired = std::move(job.job_);
   jobs_with_maps_finished_.erase(retired->id());
@@ -132,7 +133,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   Queue& queue = queues_.Join(job->settings().queue);
   std::unique_ptr<ScheduledJob>& admitted = jobs_[job->id()];
   admitted = std::make_unique<ScheduledJob>(std::move(job), queue);
-  for (ScheduledStage& stage : admitted->stages()) WatchFreeWorkers(stage);
+  for (ScheduledStage& stage : admitted->stages()) WatchDemand(stage);
   OpenCosts(*admitted);
   if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
@@ -187,21 +188,30 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   }
 }
 
-void Cluster::WatchFreeWorkers(ScheduledStage& stage) {
+void Cluster::WatchDemand(ScheduledStage& stage) {
+  if (stage.stage().has_grown()) {
+    grown_stages_.emplace(stage.id(), &stage);
+  } else {
+    grown_stages_.erase(stage.id());
+  }
   stage.free_workers_ = stage.demand().needs_enforcement
                             ? &workers_.WatchRoomFor(stage.demand())
                             : &workers_.with_free(stage.slot());
 }
 
+void Cluster::LowerMemory(ScheduledStage& stage, int64_t bytes) {
+  stage.owner().job_->SetMemory(stage.kind(), bytes);
+  UpdateDemand(stage);
+  sleepers_.Wake(stage.owner());
+}
+
 void Cluster::UpdateDemand(ScheduledStage& stage) {
-  ScheduledJob& job = stage.owner();
-  EndReservationsOf(job);
+  EndReservationsOf(stage.owner());
   stage.share_.UpdateDemand();
   workers_.UnwatchRoom(stage.free_workers());
-  WatchFreeWorkers(stage);
+  WatchDemand(stage);
   // Some hosts may be too small for it now.
   stage.stranded_scan_ = {};
-  if (job.job().settings().needs_hosts()) FindMissingHosts(job);
 }
 
 void Cluster::EndReservationsOf(const ScheduledJob& job) {

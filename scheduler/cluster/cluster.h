@@ -137,6 +137,9 @@ class Cluster {
   // The same, and its stage starts no more tasks until its input is whole.
   void PreemptAndHoldBack(const Attempt& attempt, std::string why);
 
+  // The stage's tasks get that many bytes from now on.
+  void LowerMemory(ScheduledStage& stage, int64_t bytes);
+
   // Null ends the reservation.
   void Reserve(const Worker& worker, ScheduledStage* stage);
 
@@ -156,6 +159,8 @@ class Cluster {
   const Stages& early_stages() const { return early_stages_; }
   // Has some of each resource that those stages' tasks need, and no other.
   const Resources& held_early() const { return held_early_; }
+  // Those whose tasks get more memory than they did at first.
+  const Stages& grown_stages() const { return grown_stages_; }
   // Those that have nothing pending, by when to look for stragglers next.
   const StageTimers& speculation_timers() const { return speculation_timers_; }
   bool AllowsSpeculation(const JobInProgress& job) const {
@@ -172,8 +177,8 @@ class Cluster {
   // Advances the job, has its changes stored, and updates its stages' indexes.
   void Update(ScheduledJob& job);
   void UpdateIndexes(ScheduledStage& stage);
-  void WatchFreeWorkers(ScheduledStage& stage);
-  // Its tasks need more than they did.
+  void WatchDemand(ScheduledStage& stage);
+  // Its tasks' memory has changed.
   void UpdateDemand(ScheduledStage& stage);
   void EndReservationsOf(const ScheduledJob& job);
   void WindDown(ScheduledJob& job);
@@ -218,6 +223,7 @@ class Cluster {
   Stages early_stages_;
   // The sum of the needs with which they began.
   Resources held_early_;
+  Stages grown_stages_;
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;

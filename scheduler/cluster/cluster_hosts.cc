@@ -24,7 +24,7 @@ bool LacksAnyOf(const WorkerRegistry& workers, HostId host,
 
 bool TakesMaps(const HostWorkers& host, const ScheduledStage& maps) {
   return std::ranges::any_of(host.workers, [&](const Worker* worker) {
-    return IsCapable(*worker, maps) &&
+    return WasCapableAtFirst(*worker, maps) &&
            (worker->accepting() ||
             (worker->is_awaited() && host.drained_as.empty()));
   });

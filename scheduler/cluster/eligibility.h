@@ -1,5 +1,5 @@
-// The one place that decides whether a task may run on a worker. Each of the
-// first three functions includes the one before it.
+// The one place that decides whether a task may run on a worker. Fits includes
+// IsEligible, which includes IsCapable.
 
 #ifndef SCHEDULER_CLUSTER_ELIGIBILITY_H_
 #define SCHEDULER_CLUSTER_ELIGIBILITY_H_
@@ -18,6 +18,13 @@ namespace jobtracker {
 inline bool IsCapable(const Worker& worker, const ScheduledStage& stage) {
   return worker.capacity().Covers(stage.need()) &&
          worker.QualifiesFor(stage.demand());
+}
+
+// The same, with the memory that its tasks had before it grew.
+inline bool WasCapableAtFirst(const Worker& worker,
+                              const ScheduledStage& stage) {
+  const Demand& first = stage.stage().definition().demand;
+  return worker.capacity().Covers(first.need) && worker.QualifiesFor(first);
 }
 
 // Whether the worker may be given one of the stage's tasks once it has room.

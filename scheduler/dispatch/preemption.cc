@@ -52,8 +52,7 @@ Resources Spare(const Worker& worker, const ScheduledStage& stage) {
 
 // Kills the worker's newest spare attempts until one more task fits there, if
 // there are enough of them.
-void MakeRoomOn(const Worker& worker, const ScheduledStage& stage,
-                Cluster& cluster) {
+void MakeRoomOn(const Worker& worker, ScheduledStage& stage, Cluster& cluster) {
   const Resources wanted = stage.need() * (RoomOn(worker, stage) + 1);
   Resources missing = wanted.MinusOrZero(Vacant(worker));
   if (!Spare(worker, stage).Covers(missing)) return;
@@ -64,10 +63,19 @@ void MakeRoomOn(const Worker& worker, const ScheduledStage& stage,
     cluster.Preempt(*held.attempt,
                     absl::StrCat("preempted for queue ", stage.queue().name()));
   }
+  // Maps and reduces wait in separate lines, so a reduce could otherwise take
+  // back the memory that it has just lost.
+  const ScheduledStage* other = worker.reserved_for();
+  if (stage.need().has_shared() &&
+      stage.share().pending_tasks() > stage.share().reserved_tasks() &&
+      stage.queue().HasRoomFor(stage.need()) &&
+      (other == nullptr || !other->queue().is_starved())) {
+    cluster.Reserve(worker, &stage);
+  }
 }
 
 // Frees room for tasks of the stage that take `slots` in all.
-void MakeRoomFor(const ScheduledStage& stage, int64_t slots, Cluster& cluster) {
+void MakeRoomFor(ScheduledStage& stage, int64_t slots, Cluster& cluster) {
   // Only whole tasks' worth of room on one worker is of use.
   const auto usable_slots = [&stage](const Worker& worker) {
     return RoomOn(worker, stage) * stage.stage().slots_per_task();
@@ -97,9 +105,11 @@ void MakeRoomFor(const ScheduledStage& stage, int64_t slots, Cluster& cluster) {
 // hold.
 bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
   const auto could_hold_one = [&stage](const Worker* worker) {
-    if (!stage.is_pinned()) return IsCapable(*worker, stage);
-    // If its own hosts have nothing to spare, it must not stand in the way of
-    // its queue's other stages.
+    if (!stage.is_pinned() && !stage.demand().needs_enforcement) {
+      return IsCapable(*worker, stage);
+    }
+    // If the workers that it needs have nothing to spare, it must not stand in
+    // the way of its queue's other stages.
     return IsEligible(*worker, stage) && HasTaskFor(*worker, stage) &&
            Spare(*worker, stage)
                .Covers(stage.need().MinusOrZero(Vacant(*worker)));
@@ -113,14 +123,15 @@ bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
 // room.
 void PreemptFor(const Queue& queue, Cluster& cluster) {
   const int64_t shortfall = queue.shortfall();
-  const ScheduledStage* first = nullptr;
+  ScheduledStage* first = nullptr;
   int64_t waiting = 0;
   for (const auto& [id, job] : cluster.jobs()) {
     if (waiting >= shortfall) break;
-    const ScheduledStage& maps = job->stage(StageKind::kMap);
+    ScheduledStage& maps = job->stage(StageKind::kMap);
     if (&maps.queue() != &queue || !CouldUseRoom(cluster, maps)) continue;
     if (first == nullptr) first = &maps;
-    if (maps.need() == first->need()) {
+    if (maps.need() == first->need() &&
+        maps.demand().labels == first->demand().labels) {
       waiting += maps.share().pending()[Resource::kMapSlots];
     }
   }

@@ -12,13 +12,25 @@ namespace {
 // Where tasks have to wait, few workers have room, so this is mostly all.
 constexpr size_t kWorkersTriedForReservation = 64;
 
+// Whether the rival's task would keep the waiting one from the worker.
+bool StandsInWay(const Worker& worker, const Resources& waiting,
+                 const Resources& rival) {
+  if (rival.Overlaps(waiting.MinusOrZero(worker.available()))) return true;
+  // Tasks of one kind could take each slot that comes free, and those of
+  // another the memory. That cannot go on if one attempt will free both.
+  const Resources lack = waiting.MinusOrZero(worker.available() - rival);
+  return rival.Overlaps(lack) &&
+         std::ranges::none_of(worker.attempts(), [&](const HeldAttempt& held) {
+           return held.resources.Covers(lack);
+         });
+}
+
 bool IsContested(const Worker& worker, const ScheduledStage& waiting,
                  const ScheduledStage& rival) {
   return worker.reserved_for() == nullptr &&
          worker.available()[waiting.slot()] > 0 &&
          IsEligible(worker, waiting) && Fits(worker, rival) &&
-         rival.need().Overlaps(
-             waiting.need().MinusOrZero(worker.available())) &&
+         StandsInWay(worker, waiting.need(), rival.need()) &&
          HasTaskFor(worker, waiting);
 }
 

@@ -67,9 +67,10 @@ bool ApplyTimeout(Cluster& cluster, Worker& worker, const HeldAttempt& held,
   if (IsFinal(report.state) ||
       (report.idle >= timeout + kGraceAfterTimeout && !may_still_act)) {
     Fail(cluster, worker, held,
-         absl::StrCat("timed out after ", FormatDuration(timeout),
-                      " without progress (mapreduce.task.timeout); ",
-                      report.message));
+         absl::StrCat(
+             "timed out after ", FormatDuration(timeout),
+             " without progress (--timeout, or mapreduce.task.timeout); ",
+             report.message));
   }
   return true;
 }

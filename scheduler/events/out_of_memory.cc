@@ -17,7 +17,7 @@ int64_t MostMemoryFor(const Cluster& cluster, const HeldAttempt& held) {
   const ScheduledStage& stage = *held.stage;
   int64_t most = 0;
   for (const Worker& worker : cluster.workers().all()) {
-    if (IsCapable(worker, stage) &&
+    if (WasCapableAtFirst(worker, stage) &&
         !IsPinnedElsewhere(worker, stage,
                            stage.stage().IndexOf(held.id.task))) {
       most = std::max(most, worker.capacity()[Resource::kMemory]);
@@ -33,8 +33,8 @@ void OnOutOfMemory(Cluster& cluster, const Worker& worker,
   const int64_t limit = held.attempt->memory_limit;
   const int64_t allowed = held.stage->job().settings().max_memory;
   const int64_t next =
-      std::max(held.stage->stage().memory(),
-               std::min({2 * limit, allowed, MostMemoryFor(cluster, held)}));
+      std::min({std::max(2 * limit, held.stage->stage().memory()), allowed,
+                MostMemoryFor(cluster, held)});
   AttemptEnd end = {.state = AttemptState::kFailed, .out_of_memory = true};
   std::string sequel;
   if (limit > 0 && next > limit) {
@@ -51,6 +51,25 @@ void OnOutOfMemory(Cluster& cluster, const Worker& worker,
   message.insert(std::min(message.find('\n'), message.size()), sequel);
   end.message = std::move(message);
   cluster.End(worker, held, std::move(end));
+}
+
+void LowerMemoryThatFitsNowhere(Cluster& cluster) {
+  // A copy, since lowering a stage's memory can take it out of the index.
+  for (const auto& [id, stage] : Cluster::Stages(cluster.grown_stages())) {
+    if (stage->share().pending_tasks() == 0) continue;
+    const int64_t needed = stage->stage().memory();
+    int64_t most = 0;
+    for (const Worker* worker : cluster.workers().accepting()) {
+      if (most >= needed) break;
+      if (WasCapableAtFirst(*worker, *stage) && HasTaskFor(*worker, *stage)) {
+        most = std::max(
+            most, worker->capacity()[Resource::kMemory] * kBytesPerMemoryUnit);
+      }
+    }
+    if (most < needed && most > stage->stage().MemoryKnownTooLittle()) {
+      cluster.LowerMemory(*stage, most);
+    }
+  }
 }
 
 }  // namespace jobtracker

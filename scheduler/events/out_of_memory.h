@@ -13,6 +13,11 @@ namespace jobtracker {
 void OnOutOfMemory(Cluster& cluster, const Worker& worker,
                    const HeldAttempt& held, std::string message);
 
+// A stage's memory may have grown past all the workers that are left to its
+// pending tasks. They then get what the largest of those has, unless one of
+// them has been stopped with that much already.
+void LowerMemoryThatFitsNowhere(Cluster& cluster);
+
 }  // namespace jobtracker
 
 #endif  // SCHEDULER_EVENTS_OUT_OF_MEMORY_H_

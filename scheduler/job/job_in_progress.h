@@ -165,6 +165,9 @@ class JobInProgress {
   void NoteUsage(const Attempt& attempt, const Usage& usage) {
     attempts_.Edit(attempt).usage = usage;
   }
+  void SetMemory(StageKind kind, int64_t bytes) {
+    by_kind_[static_cast<size_t>(kind)]->SetMemory(bytes);
+  }
   void NoteSawOutput(const Attempt& attempt);
   // Gives the commit grant, unless another live attempt of the task has it.
   bool TryGrantCommit(const Attempt& attempt);

@@ -23,6 +23,21 @@ std::optional<TaskIndex> Stage::FindFatalFailure() const {
          tasks_.begin();
 }
 
+int64_t Stage::MemoryKnownTooLittle() const {
+  int64_t highest = 0;
+  for (const auto& [index, limit] : stopped_at_) {
+    if (tasks_[index].state == TaskState::kPending) {
+      highest = std::max(highest, limit);
+    }
+  }
+  return highest;
+}
+
+void Stage::SetMemory(int64_t bytes) {
+  memory_ = bytes;
+  demand_.need[Resource::kMemory] = MemoryNeedOf(bytes);
+}
+
 void Stage::IndexPendingTasks(size_t locations) {
   pending_.emplace(tasks_,
                    reads_splits() ? std::optional(locations) : std::nullopt);
@@ -71,9 +86,11 @@ void Stage::NoteEnd(const Attempt& attempt, bool is_of_this_run) {
   Usage& largest = statistics_.largest;
   largest = {std::max(largest.cpu, attempt.usage.cpu),
              std::max(largest.peak_memory, attempt.usage.peak_memory)};
-  if (attempt.raised_memory > memory_) {
-    memory_ = attempt.raised_memory;
-    demand_.need[Resource::kMemory] = MemoryNeedOf(memory_);
+  if (attempt.raised_memory > 0) {
+    SetMemory(std::max(memory_, attempt.raised_memory));
+    stopped_at_[IndexOf(attempt.id.task)] = attempt.memory_limit;
+  } else if (attempt.state == AttemptState::kSucceeded) {
+    stopped_at_.erase(IndexOf(attempt.id.task));
   }
   if (definition_.feeds_shuffle && attempt.has_output()) {
     outputs_[attempt.worker->session].push_back(&attempt);

@@ -91,6 +91,9 @@ class Stage {
   const Demand& demand() const { return demand_; }
   const Resources& need() const { return demand_.need; }
   int64_t memory() const { return memory_; }
+  bool has_grown() const { return memory_ > definition_.memory; }
+  // The highest limit at which a pending task has been stopped, or else zero.
+  int64_t MemoryKnownTooLittle() const;
   Resource slot() const { return SlotOf(kind()); }
   int64_t slots_per_task() const { return need()[slot()]; }
   bool reads_splits() const { return definition_.input == StageInput::kSplits; }
@@ -133,6 +136,7 @@ class Stage {
   void SetHostMissing(HostId host, bool is_missing) {
     pending_->SetMissing(host, is_missing);
   }
+  void SetMemory(int64_t bytes);
   void SetState(TaskIndex index, TaskState state);
   // Makes the task pending, as if it had never failed. Only before indexing.
   void Reset(TaskIndex index);
@@ -149,6 +153,8 @@ class Stage {
   const StageDefinition definition_;
   Demand demand_ = definition_.demand;
   int64_t memory_ = definition_.memory;
+  // For unfinished tasks whose memory was raised: their last limit.
+  absl::flat_hash_map<TaskIndex, int64_t> stopped_at_;
   std::vector<TaskInProgress> tasks_;
   std::array<int32_t, 6> in_state_ = {};  // By TaskState.
   StageStatistics statistics_;

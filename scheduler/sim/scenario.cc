@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/status.h"
+#include "scheduler/resources/resource_kind.h"
 #include "scheduler/workers/topology.h"
 
 namespace jobtracker::sim {
@@ -77,6 +78,9 @@ absl::Status ReadAllotment(JsonObject& object, Allotment& allotment) {
                                 : counts.Integer(name.c_str());
   }
   RETURN_IF_ERROR(Annotate("resources", counts.Finish()));
+  if (allotment.memory > 0 && allotment.memory < kBytesPerMemoryUnit) {
+    return Invalid(R"("memory" must be at least 1M; write it like "512M")");
+  }
   return CheckUnitCounts(allotment.units);
 }
 
@@ -98,6 +102,11 @@ absl::Status ReadRequirements(JsonObject& object, JobSettings& job) {
   job.max_memory = object.Size("max_memory", kMaxMemoryBytes);
   job.needs_enforcement = job.reduce_memory > 0 || !job.per_map.units.empty() ||
                           !job.labels.empty();
+  const int64_t first = std::max(job.per_map.memory, job.reduce_memory);
+  if (job.max_memory > 0 && (first == 0 || job.max_memory < first)) {
+    status.Update(
+        Invalid(R"("max_memory" needs a "memory" that is no larger)"));
+  }
   return status;
 }
 

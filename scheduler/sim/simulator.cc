@@ -80,7 +80,8 @@ class Simulator {
       if (NextEvent() == kNever && wake > last_event + kStuckAfter) {
         return Invalid(
             "job '", jobs.begin()->second->job().settings().name,
-            "' can never end: no host or queue has room for its tasks");
+            "' can never end: no host has the slots, memory, resources and "
+            "labels that its tasks need, or its queue has no room for one");
       }
       now_ = std::min(NextEvent(), wake);
     }

@@ -120,6 +120,7 @@ Scenario AnyWorkload(Dice& dice) {
   scenario.config.speculation_cap = dice.OneOf({0.0, 0.2});
   scenario.config.queues = {
       {"owed", {.min_slots = 2, .preempt_after = std::chrono::seconds(5)}},
+      {"also owed", {.min_slots = 1, .preempt_after = std::chrono::seconds(1)}},
       {"fifo", {.weight = 2, .order = JobOrder::kFifo}}};
   scenario.hosts[0].labels = {{"disk", "ssd"}};
   for (Scenario::Host& host : scenario.hosts | std::views::drop(1)) {
@@ -131,7 +132,7 @@ Scenario AnyWorkload(Dice& dice) {
     job.submit = FromMillis(dice.Below(100'000));
     job.reduces.resize(dice.OneOf({0, 0, 1, 5}), std::chrono::seconds(10));
     job.settings = {
-        .queue = dice.OneOf({"default", "owed", "fifo"}),
+        .queue = dice.OneOf({"default", "owed", "also owed", "fifo"}),
         .slots_per_map = dice.OneOf({1, 1, 2}),
         .reduces = static_cast<int32_t>(job.reduces.size()),
         .per_map = {dice.Below(9) * kGiB, {{"gpu", dice.OneOf({0, 0, 1, 2})}}},
