@@ -26,7 +26,8 @@ int ExplainUsage(const CLI::App& app, const CLI::ParseError& error) {
       path, ": ",
       unknown.empty() ? error.what()
                       : "'" + unknown.front() + "' is not expected here",
-      unknown.empty() || command->get_option_no_throw("--mapper") == nullptr
+      unknown.empty() || unknown.front().starts_with("--") ||
+              command->get_option_no_throw("--mapper") == nullptr
           ? ""
           : "; a command of several words needs quotes",
       "\nSee `", path, " --help`."));

@@ -53,6 +53,11 @@ absl::StatusOr<Assignments> ParseAssignments(
     if (key.empty() || value.empty()) {
       return Invalid("'", text, "' needs a name, then =, then a value");
     }
+    if (key.ends_with('!') || absl::StrContains(value, '=')) {
+      return Invalid(
+          "'", text,
+          "' must be one name, one = and one value; repeat the flag for more");
+    }
     if (assignments.emplace(key, value).first->second != value) {
       return Invalid(key, " is given twice, with different values");
     }
@@ -102,10 +107,12 @@ absl::StatusOr<std::vector<std::string>> ParseUnitNames(
     const absl::string_view name = absl::StripAsciiWhitespace(part);
     if (!seen.insert(name).second)
       return Invalid("'", name, "' is listed twice");
-    if (absl::StrContains(name, ' ') || absl::StrContains(name, '=')) {
+    const bool is_range =
+        absl::StrContains(name, '-') &&
+        name.find_first_not_of("0123456789-") == absl::string_view::npos;
+    if (is_range || absl::StrContains(name, ' ')) {
       return Invalid("'", name,
-                     "' is no name for a unit; put commas between names, "
-                     "and give each resource a --resource of its own");
+                     "' is no name for a unit; list each, with commas between");
     }
     names.emplace_back(name);
   }
@@ -135,13 +142,18 @@ absl::StatusOr<std::vector<std::string>> NameGpus(int64_t count) {
 absl::Status ReadOfferedUnits(const Assignments& given, Offer& offer) {
   for (const auto& [name, text] : given) {
     int64_t& count = offer.units[name];
-    if (double number = 0; !absl::SimpleAtod(text, &number)) {
+    // Otherwise "100G" would be one unit of that name.
+    const bool is_count =
+        !absl::StrContains(text, ',') &&
+        (absl::ascii_isdigit(text.front()) || text.front() == '-');
+    if (!is_count) {
       ASSIGN_OR_RETURN(offer.unit_names[name], ParseUnitNames(text));
       count = std::ssize(offer.unit_names[name]);
     } else if (!absl::SimpleAtoi(text, &count) || count < 1) {
       return Invalid(
-          "a count must be a whole number from 1 up; for one unit named ", text,
-          ", write ", name, "=", text, ",");
+          "a count must be a whole number from 1 up, and names need commas "
+          "between them; for one unit named ",
+          text, ", write ", name, "=", text, ",");
     } else if (name == kGpuResource) {
       ASSIGN_OR_RETURN(offer.unit_names[name], NameGpus(count));
     }
@@ -198,7 +210,7 @@ void AddRequirementFlags(CLI::App& command, JobRequest& job) {
             asked.set_max_time_ms(
                 ParseMaxTime(text).value_or(Duration()).count());
           },
-          "Fail an attempt after this long in all")
+          "Fail an attempt that has worked for this long in all")
       ->type_name("DURATION")
       ->check(Accepting(ParseMaxTime));
 }

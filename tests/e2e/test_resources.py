@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from harness import IS_SANITIZED, is_alive, jobtracker, memory_of, numbers, parts, wait_for
@@ -62,6 +63,8 @@ def test_a_label_keeps_tasks_off_other_workers_and_a_job_that_fits_nowhere_says_
         "Each map needs 2.0 GiB of memory and 2 gpu, and no worker can ever fit that: "
         "the largest with disk=ssd, on b, has 1.0 GiB of memory and 1 gpu."
     ) in cluster.run("submit", *flags, "--memory", "2G", "--resource", "gpu=2").err
+    cluster.run("cluster", "drain", "b")
+    assert "on b has what it requires, but takes no tasks" in cluster.run("submit", *flags).err
 
 
 def test_two_children_that_pass_the_limit_together_are_stopped(cluster, tmp_path):
@@ -145,6 +148,21 @@ def test_memory_that_forks_share_counts_once():
     assert is_near(usage["peak_memory_bytes"], 100 * MIB)
 
 
+def test_memory_counts_after_the_main_thread_has_exited():
+    hold = "threading.Thread(target=lambda: [sleep(0.2), b'x' * 2**27, sleep(999)]).start()"
+    leave = "ctypes.CDLL(None).pthread_exit(0)"
+    script = f"import ctypes, threading; from time import sleep; {hold}; {leave}"
+    failure = run_once(f'{sys.executable} -c "{script}"', "--memory", "64M", status=1).err
+    assert "over its memory limit" in failure
+
+
+def test_cpu_time_counts_children_that_nobody_reaps():
+    child = "unless (fork) { 1 while (times)[0] + (times)[1] < 1; exit } wait"
+    usage = usage_of(f"perl -e '$SIG{{CHLD}} = q(IGNORE); for (1 .. 2) {{ {child} }}'")
+    # What each uses after the last sample is lost.
+    assert 1400 < usage["cpu_ms"] < 2400
+
+
 def test_sorting_happens_outside_the_worker_and_within_the_limit(cluster):
     worker = cluster.worker("a", 1)
     cluster.submit("echo a", 1, "--reducer", "cat", "--wait")
@@ -204,6 +222,8 @@ def test_a_workers_default_slots_are_the_cores_that_it_may_use(cluster):
         ("--resource gpu=0.5", 2, "not a number of units"),
         ("--resource GPU=1", 2, "lower-case"),
         ("--require a=b --require a=c", 2, "given twice"),
+        ("--require a=b,c=d", 2, "repeat the flag"),
+        ("--require a!=b", 2, "one name, one = and one value"),
         ("--max-memory 1G", 1, "needs --memory"),
         ("--memory 2G --max-memory 1G", 1, "less than the 2.0 GiB"),
         ("--memory 60T", 1, "it needs 60.0 TiB of memory, and the largest"),
@@ -215,6 +235,15 @@ def test_a_request_that_cannot_be_met_is_refused(flags, status, cause):
     assert cause in run_once("true", *flags.split(), status=status).err
 
 
-@pytest.mark.parametrize(("units", "cause"), [("0,0", "listed twice"), ("0", "write gpu=0,")])
+@pytest.mark.parametrize(
+    ("units", "cause"),
+    [
+        ("0,0", "listed twice"),
+        ("0", "write gpu=0,"),
+        ("0-3", "need commas"),
+        ("0-1,4", "list each"),
+        ("100G", "whole number"),
+    ],
+)
 def test_an_offer_that_is_unclear_is_refused(units, cause):
     assert cause in jobtracker("worker", "--resource", f"gpu={units}", status=2).err

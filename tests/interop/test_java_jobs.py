@@ -150,7 +150,7 @@ def test_memory_that_a_job_sets_is_reserved_and_limits_the_jvm_with_its_children
     assert all(a["usage"]["peak_memory_bytes"] > 20 * MIB for a in attempts)
 
     hog = streaming(client, holding(400, "sleep 999"), text, cluster.directory / "hog", *keys)
-    assert "over its memory limit of 400.0 MiB" in client.run(*hog, status=5)
+    assert "over its memory limit of 400.0 MiB" in client.run(*hog, status=1)
 
 
 def test_an_idle_jvm_gives_way_to_a_task_that_reserves_its_memory(cluster, client, text):
