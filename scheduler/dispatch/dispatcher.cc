@@ -75,16 +75,15 @@ bool Dispatcher::HandOut(ScheduledStage* (Dispatcher::*next)() const,
     const auto reserve = [&](ScheduledStage* waiting) {
       return ReserveAgainst(cluster_, *waiting, *stage);
     };
-    if (!HasRoomAnywhere(*stage)) {
-      stage->SkipForRound(cluster_.round());
-      PassOver(*stage);
-    } else if (std::ranges::any_of(passed_over_, reserve) ||
-               Offer(*stage, placer)) {
+    if (std::ranges::any_of(passed_over_, reserve) || Offer(*stage, placer)) {
       ++offers;
     } else if (stage->is_asleep()) {
       ++offers;
       // Room on other hosts is of no use to a pinned map.
       if (stage->is_pinned()) PassOver(*stage);
+    } else if (!HasRoomAnywhere(*stage)) {
+      stage->SkipForRound(cluster_.round());
+      PassOver(*stage);
     } else {
       // It waits for any worker on which it has not failed, so it sits out this
       // round only.

@@ -23,7 +23,7 @@ class AttemptLog {
   std::span<const Attempt* const> failed() const { return failed_; }
 
   // The attempt counts as live until NoteEnd.
-  Attempt& Add(Attempt attempt) {
+  Attempt& Add(Attempt&& attempt) {
     attempt.log_position = static_cast<int32_t>(all_.size());
     Attempt& added = all_.emplace_back(std::move(attempt));
     live_.Insert(added);
@@ -35,8 +35,10 @@ class AttemptLog {
     if (attempt.state == AttemptState::kFailed) failed_.push_back(&attempt);
   }
 
-  // For a change that need not be stored.
-  Attempt& Edit(const Attempt& attempt) { return all_[attempt.log_position]; }
+  // For a change that need not be stored. The attempt must be one of `all()`.
+  Attempt& Edit(const Attempt& attempt) {
+    return const_cast<Attempt&>(attempt);
+  }
 
   // For one that must be.
   Attempt& EditAndSave(const Attempt& attempt) {

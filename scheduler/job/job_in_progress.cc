@@ -167,7 +167,7 @@ void JobInProgress::BindHosts(std::span<const HostId> hosts) {
   }
 }
 
-const Attempt& JobInProgress::StartAttempt(Attempt attempt) {
+const Attempt& JobInProgress::StartAttempt(Attempt&& attempt) {
   attempt.run = lifecycle_.run;
   SetState(attempt.id.task, TaskState::kRunning);
   return Append(std::move(attempt));
@@ -341,7 +341,7 @@ std::optional<TaskState> JobInProgress::StateOfStep(StageKind step) const {
   return stage->task(0).state;
 }
 
-Attempt& JobInProgress::Append(Attempt attempt) {
+Attempt& JobInProgress::Append(Attempt&& attempt) {
   Attempt& added = attempts_.Add(std::move(attempt));
   StageOf(added.id.task).AddAttempt(added);
   has_attempt_in_run_ |= added.run == lifecycle_.run;

@@ -155,7 +155,7 @@ class JobInProgress {
     by_kind_[static_cast<size_t>(StageKind::kMap)]->SetHostMissing(host,
                                                                    is_missing);
   }
-  const Attempt& StartAttempt(Attempt attempt);
+  const Attempt& StartAttempt(Attempt&& attempt);
   // For an attempt that its first worker has not yet heard of.
   void MoveAttempt(const Attempt& attempt,
                    std::shared_ptr<const WorkerInfo> worker, Locality locality);
@@ -209,7 +209,7 @@ class JobInProgress {
   // The state of that step's one task. Nothing if the job has no output.
   std::optional<TaskState> StateOfStep(StageKind step) const;
 
-  Attempt& Append(Attempt attempt);
+  Attempt& Append(Attempt&& attempt);
   void NoteEnd(const Attempt& attempt);
   void SetState(const TaskId& id, TaskState state);
   void AddCounters(const Counters& counters);

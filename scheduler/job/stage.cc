@@ -89,7 +89,8 @@ void Stage::NoteEnd(const Attempt& attempt, bool is_of_this_run) {
   if (attempt.raised_memory > 0) {
     SetMemory(std::max(memory_, attempt.raised_memory));
     stopped_at_[IndexOf(attempt.id.task)] = attempt.memory_limit;
-  } else if (attempt.state == AttemptState::kSucceeded) {
+  } else if (attempt.state == AttemptState::kSucceeded &&
+             !stopped_at_.empty()) {
     stopped_at_.erase(IndexOf(attempt.id.task));
   }
   if (definition_.feeds_shuffle && attempt.has_output()) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <optional>
 #include <vector>
 
 #include "scheduler/cluster/eligibility.h"
@@ -34,23 +33,16 @@ size_t WeightOf(const Resources& room, const Worker& worker,
   return std::lround(room.TimesCovering(shared) * per_task * kOutcomes);
 }
 
-// Adds `weight` times from now at which the attempt's room may come free.
-// Returns how many times as long as expected it has run, if it is a map at
-// work.
-std::optional<double> AddEndTimes(const Cluster& cluster,
-                                  const HeldAttempt& held, size_t weight,
-                                  std::vector<Duration>& times) {
-  if (weight == 0) return std::nullopt;
-  if (held.is_orphan()) {  // It is being killed.
-    times.insert(times.end(), weight, Duration::zero());
-    return std::nullopt;
-  }
+// Adds `weight` times from now at which a running map's room may come free.
+// `forecast` is of its stage. Returns how many times as long as expected it has
+// run.
+double AddEndTimes(const HeldAttempt& held, const Forecast& forecast, Time now,
+                   size_t weight, std::vector<Duration>& times) {
   const Attempt& attempt = *held.attempt;
-  const Forecast forecast = cluster.ForecastFor(*held.stage);
   std::array<Duration, kOutcomes> outcomes;
   const Duration expected = forecast.Expected(
       held.stage->task(attempt.id.task.index).length(), attempt.locality);
-  const Duration elapsed = cluster.now() - attempt.start;
+  const Duration elapsed = now - attempt.start;
   forecast.FillRemaining(expected, elapsed, outcomes);
   for (; weight >= kOutcomes; weight -= kOutcomes) {
     times.insert(times.end(), outcomes.begin(), outcomes.end());
@@ -80,10 +72,17 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
                    Duration::zero());
       for (const HeldAttempt& held : worker->attempts()) {
         const size_t weight = WeightOf(held.resources, *worker, stage);
-        if (const auto lateness = AddEndTimes(cluster, held, weight, times)) {
-          ++running;
-          least_lateness = std::min(least_lateness, *lateness);
+        if (weight == 0) continue;
+        if (held.is_orphan()) {  // It is being killed.
+          times.insert(times.end(), weight, Duration::zero());
+          continue;
         }
+        const double lateness = AddEndTimes(
+            held,
+            held.stage == &stage ? forecast : cluster.ForecastFor(*held.stage),
+            cluster.now(), weight, times);
+        ++running;
+        least_lateness = std::min(least_lateness, lateness);
       }
     }
     maps += tasks->count();

@@ -25,6 +25,11 @@ std::optional<RankedStage> Queue::First(Resource slot,
   return first;
 }
 
+double Queue::SharedInSlots(const Resources& held, Resource slot) const {
+  return held.Shared().DominantShareOf(cluster_) *
+         static_cast<double>(cluster_[slot]);
+}
+
 size_t Queue::CountReadyStages() const {
   size_t count = 0;
   for (const Resource slot : kSlotResources) {

@@ -69,9 +69,8 @@ class Queue {
   // kind: its own slots, or as many as its share of another resource is worth.
   double InSlots(const Resources& held, Resource slot) const {
     const auto slots = static_cast<double>(held[slot]);
-    if (!held.has_shared()) return slots;
-    return std::max(slots, held.Shared().DominantShareOf(cluster_) *
-                               static_cast<double>(cluster_[slot]));
+    return held.has_shared() ? std::max(slots, SharedInSlots(held, slot))
+                             : slots;
   }
 
   // The limit and the minimum are about map slots alone.
@@ -131,6 +130,8 @@ class Queue {
     FairShare* last_changed = nullptr;
     int64_t skipped_in_round = -1;
   };
+
+  double SharedInSlots(const Resources& held, Resource slot) const;
 
   const std::string name_;
   const Resources& cluster_;

@@ -11,13 +11,12 @@ namespace jobtracker {
   if (!counts.empty()) counts_.reset(new UnitCounts(std::move(counts)));
 }
 
-[[gnu::noinline]] NamedUnits NamedUnits::Combine(const NamedUnits& a,
-                                                 const NamedUnits& b,
-                                                 Operation combine) {
+void NamedUnits::SetToCombination(const NamedUnits& a, const NamedUnits& b,
+                                  Operation combine) {
   UnitCounts counts = a.counts();
   counts.insert(b.counts().begin(), b.counts().end());
   for (auto& [name, count] : counts) count = combine(a[name], b[name]);
-  return NamedUnits(std::move(counts));
+  *this = NamedUnits(std::move(counts));
 }
 
 const UnitCounts& NamedUnits::counts() const {

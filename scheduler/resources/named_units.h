@@ -28,9 +28,11 @@ class NamedUnits {
   NamedUnits(NamedUnits&&) = default;
   NamedUnits& operator=(NamedUnits&&) = default;
 
-  // `combine(a[name], b[name])` for each name that either has.
-  static NamedUnits Combine(const NamedUnits& a, const NamedUnits& b,
-                            Operation combine);
+  // Makes this `combine(a[name], b[name])` for each name that either has.
+  // Either may be this.
+  [[gnu::noinline]] void SetToCombination(const NamedUnits& a,
+                                          const NamedUnits& b,
+                                          Operation combine);
 
   bool empty() const { return counts_ == nullptr; }
   // None of them is zero.

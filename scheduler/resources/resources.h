@@ -181,7 +181,7 @@ class Resources : public PerResource<int64_t> {
                    Function combine) const {
     ForEach([&](Resource r) { result[r] = combine((*this)[r], other[r]); });
     if (!units_.empty() || !other.units_.empty()) [[unlikely]] {
-      result.units_ = NamedUnits::Combine(units_, other.units_, combine);
+      result.units_.SetToCombination(units_, other.units_, combine);
     }
   }
   template <typename Function>
