@@ -14,6 +14,7 @@
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
 #include "worker/attempt/attempt_process.h"
+#include "worker/attempt/thread_pool.h"
 #include "worker/cache/job_cache.h"
 #include "worker/commit/lease.h"
 #include "worker/data/job_node_files.h"
@@ -81,6 +82,7 @@ class WorkerContext {
   const ServedData& data() const { return *data_; }
   Allocator& allocator() { return allocator_; }
   AttemptProcessPool& processes() { return processes_; }
+  ThreadPool& threads() { return threads_; }
   TaskLogs& logs() { return logs_; }
   JobCache& jobs() { return jobs_; }
   MapOutputStore& map_outputs() { return map_outputs_; }
@@ -106,6 +108,7 @@ class WorkerContext {
   const std::unique_ptr<DelegatedCgroup> cgroup_;
   Allocator allocator_;
   AttemptProcessPool processes_;
+  ThreadPool threads_;
   TaskLogs logs_;
   JobCache jobs_;
   MapOutputStore map_outputs_;

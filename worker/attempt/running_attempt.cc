@@ -25,11 +25,11 @@ RunningAttempt::RunningAttempt(v1::Launch launch, uint64_t session,
       worker_(worker),
       report_(std::move(report)),
       job_(worker.jobs().Get(launch_, Now())),
-      thread_([this] { Run(); }) {}
+      ended_(worker.threads().Run([this] { Run(); })) {}
 
 RunningAttempt::~RunningAttempt() {
   Stop();
-  thread_.join();
+  ended_.wait();
 }
 
 void RunningAttempt::Commit(const v1::Commit& grant) {

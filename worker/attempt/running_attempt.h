@@ -5,10 +5,10 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
-#include <thread>
 
 #include "base/clock.h"
 #include "base/mutex.h"
@@ -24,7 +24,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   // Called on the attempt's thread, with COMMIT_PENDING and the final state.
   using ReportCallback = std::function<void(v1::AttemptReport)>;
 
-  // Starts the thread. Throws if it cannot.
+  // Starts it. Throws if it cannot get a thread.
   RunningAttempt(v1::Launch launch, uint64_t session, WorkerContext& worker,
                  ReportCallback report);
   // Stops the attempt, and waits for it.
@@ -89,7 +89,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   std::function<void()> stop_ ABSL_GUARDED_BY(mutex_);
   std::optional<v1::Commit> grant_ ABSL_GUARDED_BY(mutex_);
 
-  std::thread thread_;
+  const std::future<void> ended_;
 };
 
 }  // namespace jobtracker
