@@ -6,7 +6,8 @@ ONE_TRY = "-D", "mapreduce.map.maxattempts=1", "-D", "mapreduce.reduce.maxattemp
 
 def holding(mebibytes, until):
     """One process holds that much, until the command `until` has ended."""
-    return f"dd if=/dev/zero bs={mebibytes}M count=1 2>/dev/null | {{ head -c 1 >/dev/null; {until}; }}"
+    fill = f"dd if=/dev/zero bs={mebibytes}M count=1 2>/dev/null"
+    return f"{fill} | {{ head -c 1 >/dev/null; {until}; }}"
 
 
 def computing(seconds):
