@@ -152,6 +152,14 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_size) {
   }
 }
 
+absl::StatusOr<UniqueFd> MakeUnnamedFile(const std::string& directory) {
+  std::string name = std::filesystem::path(directory) / "spool-XXXXXX";
+  UniqueFd file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file.is_open()) return ErrnoError(name);
+  unlink(name.c_str());
+  return file;
+}
+
 absl::Status ReplaceFile(const std::string& path, absl::string_view content,
                          mode_t mode) {
   const std::string draft = absl::StrCat(path, ".", getpid(), ".tmp");

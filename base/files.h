@@ -45,6 +45,9 @@ absl::StatusOr<UniqueFd> OpenFile(const std::string& path, int flags,
 absl::StatusOr<std::string> ReadFile(const std::string& path,
                                      size_t max_size = SIZE_MAX);
 
+// An empty file that is gone once it is closed.
+absl::StatusOr<UniqueFd> MakeUnnamedFile(const std::string& directory);
+
 // Readers see the old content or the new, also after a power cut.
 absl::Status ReplaceFile(const std::string& path, absl::string_view content,
                          mode_t mode = 0666);

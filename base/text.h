@@ -15,6 +15,9 @@ namespace jobtracker {
 
 inline constexpr absl::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
+// The length of the well-formed UTF-8 character that starts `text`, or 0.
+size_t CharacterLength(absl::string_view text);
+
 // Replaces each byte that is not part of a UTF-8 character with U+FFFD.
 std::string ToValidUtf8(absl::string_view bytes);
 

@@ -91,6 +91,13 @@ class ThriftMetastore final : public Metastore, public TokenIssuer {
     return std::move(answer.table);
   }
 
+  absl::StatusOr<std::string> GetVersion() override {
+    std::string version;
+    RETURN_IF_ERROR(
+        Call(Effect::kReads, [&] { client_->getVersion(version); }));
+    return version;
+  }
+
   absl::StatusOr<std::vector<std::string>> ListPartitions(
       const hive::Table& table) override {
     std::vector<std::string> names;

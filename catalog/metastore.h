@@ -47,6 +47,8 @@ class Metastore {
       CallWrapper wrapper = [](auto call) { return call(); });
   virtual ~Metastore() = default;
 
+  // Such as "4.0.1". Every release before Hive 4 says "3.0".
+  virtual absl::StatusOr<std::string> GetVersion() = 0;
   virtual absl::StatusOr<hive::Table> GetTable(const TableName& name) = 0;
   // The partitions' names, sorted.
   virtual absl::StatusOr<std::vector<std::string>> ListPartitions(

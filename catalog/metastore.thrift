@@ -80,6 +80,7 @@ exception Failure { 1: string message }
 
 service Metastore {
   list<string> set_ugi(1: string user, 2: list<string> groups) throws (1: Failure failure)
+  string getVersion()
   string get_delegation_token(1: string owner, 2: string renewer) throws (1: Failure failure)
   i64 renew_delegation_token(1: string token) throws (1: Failure failure)
   void cancel_delegation_token(1: string token) throws (1: Failure failure)

@@ -14,7 +14,7 @@
 #include "base/status.h"
 #include "catalog/partitions/partition_name.h"
 #include "catalog/table_format.h"
-#include "catalog/text/table_writer.h"
+#include "catalog/table_writer.h"
 #include "google/protobuf/util/message_differencer.h"
 #include "splitmeta/split_planner.h"
 

@@ -12,6 +12,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "base/text.h"
 
 namespace jobtracker {
 namespace {
@@ -132,6 +133,31 @@ class TypeParser {
 
 }  // namespace
 
+bool IsIntegerType(const HiveType& type) {
+  return type.kind >= HiveType::Kind::kTinyInt &&
+         type.kind <= HiveType::Kind::kBigInt;
+}
+
+bool IsRealType(const HiveType& type) {
+  return type.kind == HiveType::Kind::kFloat ||
+         type.kind == HiveType::Kind::kDouble;
+}
+
+bool IsNumberType(const HiveType& type) {
+  return type.kind >= HiveType::Kind::kTinyInt &&
+         type.kind <= HiveType::Kind::kDecimal;
+}
+
+bool IsStringType(const HiveType& type) {
+  return type.kind >= HiveType::Kind::kString &&
+         type.kind <= HiveType::Kind::kChar;
+}
+
+bool IsTimeType(const HiveType& type) {
+  return type.kind == HiveType::Kind::kDate ||
+         type.kind == HiveType::Kind::kTimestamp;
+}
+
 std::string ToString(const HiveType& type) {
   const absl::string_view name = kTypeNames[static_cast<size_t>(type.kind)];
   if (type.kind == HiveType::Kind::kDecimal) {
@@ -169,6 +195,28 @@ absl::StatusOr<Columns> ParseColumns(absl::string_view text) {
     column.set_type(ToString(field.type));
   }
   return columns;
+}
+
+absl::StatusOr<ColumnNames> ParseColumnNames(absl::string_view text) {
+  if (ToValidUtf8(text) != text) return Invalid("it is not UTF-8");
+  ColumnNames names;
+  do {
+    text = absl::StripLeadingAsciiWhitespace(text);
+    const bool is_quoted = absl::ConsumePrefix(&text, "`");
+    absl::string_view name = text.substr(0, text.find(is_quoted ? '`' : ','));
+    text.remove_prefix(name.size());
+    if (!is_quoted) name = absl::StripTrailingAsciiWhitespace(name);
+    if (is_quoted ? !absl::ConsumePrefix(&text, "`") : name.empty()) {
+      return Invalid("a name is empty, or lacks its closing backquote");
+    }
+    if (std::ranges::count(names, name) > 0) {
+      return Invalid("column ", name, " comes twice");
+    }
+    names.Add(std::string(name));
+    text = absl::StripLeadingAsciiWhitespace(text);
+  } while (absl::ConsumePrefix(&text, ","));
+  if (!text.empty()) return Invalid("expected a comma at '", text, "'");
+  return names;
 }
 
 std::optional<size_t> FindField(std::span<const Field> fields,

@@ -54,6 +54,14 @@ struct Field {
 };
 
 using Columns = google::protobuf::RepeatedPtrField<v1::TableColumn>;
+using ColumnNames = google::protobuf::RepeatedPtrField<std::string>;
+
+bool IsIntegerType(const HiveType& type);
+// A float or a double.
+bool IsRealType(const HiveType& type);
+bool IsNumberType(const HiveType& type);
+bool IsStringType(const HiveType& type);
+bool IsTimeType(const HiveType& type);
 
 // As the metastore spells it.
 std::string ToString(const HiveType& type);
@@ -62,6 +70,9 @@ std::string ToString(const HiveType& type);
 absl::StatusOr<std::vector<Field>> ParseTypes(const Columns& columns);
 // "name:type,name:type". Names and types come out as the metastore spells them.
 absl::StatusOr<Columns> ParseColumns(absl::string_view text);
+
+// "name,name". A name that has a comma goes in backquotes.
+absl::StatusOr<ColumnNames> ParseColumnNames(absl::string_view text);
 
 // Ignores case, as Hive does. Returns nothing if there is no such field.
 std::optional<size_t> FindField(std::span<const Field> fields,

@@ -1,6 +1,7 @@
 #include "catalog/table_format.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
+#include "catalog/columnar/properties.h"
 #include "catalog/partitions/partition_filter.h"
 #include "catalog/partitions/partition_name.h"
 #include "catalog/text/conversion.h"
@@ -16,12 +18,24 @@
 namespace jobtracker {
 namespace {
 
-constexpr const char* kTextSerDe =
-    "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
-constexpr const char* kTextInputFormat =
-    "org.apache.hadoop.mapred.TextInputFormat";
-constexpr const char* kTextOutputFormat =
-    "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
+// What the metastore calls a format. Indexed by v1::TableFormat.
+struct FormatClasses {
+  const char* name;
+  const char* serde;
+  const char* input_format;
+  const char* output_format;
+};
+constexpr auto kFormats = std::to_array<FormatClasses>({
+    {"text", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+     "org.apache.hadoop.mapred.TextInputFormat",
+     "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat"},
+    {"parquet", "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+     "org.apache.hadoop.hive.ql.io.parquet.MapredParquetOutputFormat"},
+    {"orc", "org.apache.hadoop.hive.ql.io.orc.OrcSerde",
+     "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat",
+     "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat"},
+});
 
 std::string ParameterOf(const hive::Table& table, const std::string& key) {
   const auto found = table.parameters.find(key);
@@ -29,17 +43,17 @@ std::string ParameterOf(const hive::Table& table, const std::string& key) {
                                          : absl::AsciiStrToLower(found->second);
 }
 
-absl::Status CheckIsText(const hive::Table& table,
-                         const hive::Storage& storage) {
-  RETURN_IF_ERROR(CheckIsPlainFiles(table));
-  if (storage.input_format != kTextInputFormat ||
-      storage.serde.library != kTextSerDe) {
-    return Invalid("its format is ", storage.input_format, " with ",
-                   storage.serde.library,
-                   "; only text with LazySimpleSerDe is supported");
+absl::StatusOr<v1::TableFormat> FormatOfStorage(const hive::Storage& storage) {
+  for (size_t i = 0; i < kFormats.size(); ++i) {
+    if (storage.input_format == kFormats[i].input_format &&
+        storage.serde.library == kFormats[i].serde) {
+      return static_cast<v1::TableFormat>(i);
+    }
   }
-  return storage.location.empty() ? Invalid("it has no location")
-                                  : absl::OkStatus();
+  return Invalid("its format is ", storage.input_format, " with ",
+                 storage.serde.library,
+                 "; only Parquet, ORC and text with LazySimpleSerDe are "
+                 "supported");
 }
 
 absl::Status CheckIsConvertible(const hive::Table& table,
@@ -65,6 +79,13 @@ std::vector<hive::Column> ToThrift(const Columns& columns) {
 }
 
 }  // namespace
+
+const char* NameOf(v1::TableFormat format) { return kFormats.at(format).name; }
+
+bool IsPropertyOf(v1::TableFormat format, absl::string_view key) {
+  return format == v1::TABLE_FORMAT_TEXT ? IsTextProperty(key)
+                                         : IsColumnarProperty(format, key);
+}
 
 std::string FullName(const hive::Table& table) {
   return absl::StrCat(table.database, ".", table.name);
@@ -134,8 +155,11 @@ Parameters OverridesOf(const hive::Table& table,
 absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
                                         const hive::Storage& storage,
                                         const Parameters& overrides) {
-  RETURN_IF_ERROR(CheckIsText(table, storage));
+  RETURN_IF_ERROR(CheckIsPlainFiles(table));
+  ASSIGN_OR_RETURN(const v1::TableFormat file_format, FormatOfStorage(storage));
+  if (storage.location.empty()) return Invalid("it has no location");
   v1::TextLayout layout;
+  layout.set_format(file_format);
   std::vector<hive::Column> columns = storage.columns;
   for (size_t i = 0; i < std::min(columns.size(), table.storage.columns.size());
        ++i) {
@@ -143,11 +167,18 @@ absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
   }
   *layout.mutable_columns() = ColumnsOf(columns);
   // As in Hive, each overrides the one before it.
-  for (const auto* properties :
-       {&table.storage.serde.parameters, &table.parameters, &overrides}) {
+  std::vector sources = {&table.storage.serde.parameters, &table.parameters};
+  // A file of Parquet or ORC says itself how it was written.
+  if (!IsColumnar(layout)) sources.push_back(&overrides);
+  for (const Parameters* properties : sources) {
     for (const auto& [key, value] : *properties) {
-      if (IsTextProperty(key)) (*layout.mutable_properties())[key] = value;
+      if (IsPropertyOf(file_format, key))
+        (*layout.mutable_properties())[key] = value;
     }
+  }
+  if (IsColumnar(layout)) {
+    RETURN_IF_ERROR(ParseTypes(ColumnsOf(table.storage.columns)).status());
+    return layout;
   }
   ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
   RETURN_IF_ERROR(CheckIsConvertible(table, format.columns));
@@ -177,10 +208,14 @@ absl::StatusOr<v1::TextLayout> WritableLayoutOf(const hive::Table& table,
                                                 const hive::Storage& storage,
                                                 const Parameters& overrides) {
   ASSIGN_OR_RETURN(v1::TextLayout layout, LayoutOf(table, storage, overrides));
-  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
   if (!storage.bucket_columns.empty() || !storage.sort_keys.empty()) {
     return Invalid("writing a bucketed or sorted table is not supported");
   }
+  if (IsColumnar(layout)) {
+    RETURN_IF_ERROR(CodecOf(layout).status());
+    return layout;
+  }
+  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
   if (storage.compressed) {
     return Invalid(
         "writing a table that is marked as compressed is not supported");
@@ -205,8 +240,8 @@ hive::Partition NewPartition(const hive::Table& table,
   return partition;
 }
 
-hive::Table NewTextTable(const TableName& name, const v1::TextLayout& layout,
-                         const Columns& partition_keys) {
+hive::Table NewTable(const TableName& name, const v1::TextLayout& layout,
+                     const Columns& partition_keys) {
   hive::Table table;
   table.database = name.database;
   table.name = name.table;
@@ -215,10 +250,11 @@ hive::Table NewTextTable(const TableName& name, const v1::TextLayout& layout,
   table.partition_keys = ToThrift(partition_keys);
   hive::Storage& storage = table.storage;
   storage.columns = ToThrift(layout.columns());
-  storage.input_format = kTextInputFormat;
-  storage.output_format = kTextOutputFormat;
+  const FormatClasses& classes = kFormats.at(layout.format());
+  storage.input_format = classes.input_format;
+  storage.output_format = classes.output_format;
   storage.buckets = -1;
-  storage.serde.library = kTextSerDe;
+  storage.serde.library = classes.serde;
   std::map<std::string, std::string>& properties = storage.serde.parameters;
   properties = {layout.properties().begin(), layout.properties().end()};
   properties.emplace("serialization.format", "1");

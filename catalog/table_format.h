@@ -24,6 +24,14 @@ inline constexpr const char* kTableInputFile = ".table";
 inline constexpr const char* kWriteIdParameter = "jobtracker.write.id";
 inline constexpr const char* kExactSerDeParameter = "jobtracker.exact.serde";
 
+// "text", "parquet" or "orc".
+const char* NameOf(v1::TableFormat format);
+inline bool IsColumnar(const v1::TextLayout& layout) {
+  return layout.format() != v1::TABLE_FORMAT_TEXT;
+}
+// Whether a property of a table affects its files in this format.
+bool IsPropertyOf(v1::TableFormat format, absl::string_view key);
+
 // Returns DB.TABLE.
 std::string FullName(const hive::Table& table);
 
@@ -45,6 +53,7 @@ Parameters OverridesOf(const hive::Table& table,
 //
 // Hive matches a partition's columns with the table's by position. So the
 // layout has the partition's types, under the names that the table has now.
+// Parquet and ORC are read by the columns that each file has instead.
 absl::StatusOr<v1::TextLayout> LayoutOf(const hive::Table& table,
                                         const hive::Storage& storage,
                                         const Parameters& overrides = {});
@@ -67,10 +76,10 @@ hive::Partition NewPartition(const hive::Table& table,
                              std::vector<std::string> values,
                              const std::string& location);
 
-// Describes a text table, for Metastore::CreateTable. It is external, so that
+// Describes a table, for Metastore::CreateTable. It is external, so that
 // no version of Hive makes it transactional, or drops its files with it.
-hive::Table NewTextTable(const TableName& name, const v1::TextLayout& layout,
-                         const Columns& partition_keys);
+hive::Table NewTable(const TableName& name, const v1::TextLayout& layout,
+                     const Columns& partition_keys);
 
 // The partitions that match `filter`, by name. An unpartitioned table has none.
 absl::StatusOr<std::map<std::string, hive::Partition>> FindPartitions(

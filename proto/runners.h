@@ -10,6 +10,7 @@ inline constexpr const char* kStreamingRunner = "streaming";
 inline constexpr const char* kTableRunner = "table";
 inline constexpr const char* kRecordsRunner = "records";
 inline constexpr const char* kNodeRunner = "node";
+inline constexpr const char* kColumnarRunner = "columnar";
 inline constexpr const char* kHadoopRunner = "hadoop";
 
 }  // namespace jobtracker

@@ -52,6 +52,10 @@ struct FileFormat {
   bool is_told_by_nuls = false;
 };
 
+// Of the two formats that are not lines, but whose rows a job can read.
+inline constexpr absl::string_view kParquetName = "a Parquet file";
+inline constexpr absl::string_view kOrcName = "an ORC file";
+
 // The path's suffix counts only where a format has no signature, or where the
 // head is neither text nor any known format.
 const FileFormat& DetectFormat(absl::string_view head, absl::string_view path);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -29,15 +30,43 @@ PlannedSplit SplitOf(const InputFile& file, int64_t start, int64_t length) {
 }
 
 int64_t SplitSizeFor(const InputFile& file, SplitSizes sizes) {
-  const FileFormat* format = file.identity ? file.identity->format : nullptr;
-  // Hadoop goes by the name, and may be what reads these splits.
-  if (!GuessFormat(file.path).is_plain() ||
-      (format != nullptr && !format->is_plain())) {
-    return INT64_MAX;
-  }
   const int64_t block =
       file.block_size > 0 ? file.block_size : kDefaultBlockSize;
   return std::max({int64_t{1}, sizes.min, std::min(sizes.max, block)});
+}
+
+bool ExceedsSplit(int64_t length, int64_t size) {
+  return static_cast<double>(length) / static_cast<double>(size) > kSplitSlop;
+}
+
+bool CanBeCutAnywhere(const InputFile& file) {
+  const FileFormat* format = file.identity ? file.identity->format : nullptr;
+  // Hadoop goes by the name, and may be what reads these splits.
+  return file.may_be_cut_anywhere && GuessFormat(file.path).is_plain() &&
+         (format == nullptr || format->is_plain());
+}
+
+// A split gets the row groups whose middles lie in one stretch of `size` bytes.
+// So with the block size, most of a split is in one block, whose hosts it gets.
+void CutBetweenRowGroups(const InputFile& file, int64_t size,
+                         std::vector<PlannedSplit>& splits) {
+  const std::vector<int64_t>& starts = file.row_group_starts;
+  const auto stretch_of = [&](size_t i) {
+    const int64_t end = i + 1 < starts.size() ? starts[i + 1] : file.length;
+    return std::midpoint(starts[i], end) / size;
+  };
+  int64_t start = 0;
+  const auto cut_at = [&](int64_t end) {
+    splits.push_back(SplitOf(file, start, end - start));
+    splits.back().hosts = HostsAt(file, std::midpoint(start, end));
+    start = end;
+  };
+  for (size_t i = 1; i < starts.size(); ++i) {
+    if (stretch_of(i) > stretch_of(i - 1) && starts[i] > starts[i - 1]) {
+      cut_at(starts[i]);
+    }
+  }
+  cut_at(file.length);
 }
 
 }  // namespace
@@ -61,22 +90,31 @@ bool IsHidden(absl::string_view path) {
   return absl::StartsWith(name, "_") || absl::StartsWith(name, ".");
 }
 
+bool IsLargerThanASplit(const InputFile& file, SplitSizes sizes) {
+  return ExceedsSplit(file.length, SplitSizeFor(file, sizes));
+}
+
 absl::StatusOr<std::vector<PlannedSplit>> PlanSplits(
     std::span<const InputFile> files, SplitSizes sizes) {
   constexpr size_t kMaxSplits = MetaInfoLimits().max_splits;
   std::vector<PlannedSplit> splits;
   for (const InputFile& file : files) {
     if (IsHidden(file.path)) continue;
-    const int64_t size = SplitSizeFor(file, sizes);
-    if (splits.size() + file.length / size > kMaxSplits) {
+    const int64_t size =
+        CanBeCutAnywhere(file) ? SplitSizeFor(file, sizes) : INT64_MAX;
+    const size_t most_cuts = file.row_group_starts.empty()
+                                 ? file.length / size
+                                 : file.row_group_starts.size();
+    if (splits.size() + most_cuts > kMaxSplits) {
       return Invalid("the input would make more than the limit of ", kMaxSplits,
                      " splits a job; choose a larger split size");
     }
+    if (!file.row_group_starts.empty()) {
+      CutBetweenRowGroups(file, SplitSizeFor(file, sizes), splits);
+      continue;
+    }
     int64_t start = 0;
-    for (;
-         static_cast<double>(file.length - start) / static_cast<double>(size) >
-         kSplitSlop;
-         start += size) {
+    for (; ExceedsSplit(file.length - start, size); start += size) {
       splits.push_back(SplitOf(file, start, size));
     }
     splits.push_back(SplitOf(file, start, file.length - start));

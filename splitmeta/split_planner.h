@@ -1,5 +1,6 @@
 // Cuts files into splits as Hadoop's FileInputFormat (new API) does, except
-// that only plain text is cut.
+// that only plain text is cut anywhere, and a file with row groups between
+// them.
 
 #ifndef SPLITMETA_SPLIT_PLANNER_H_
 #define SPLITMETA_SPLIT_PLANNER_H_
@@ -30,6 +31,10 @@ struct InputFile {
   int64_t block_size = 0;             // Zero if the file system gives none.
   std::vector<BlockLocation> blocks;  // By offset. Empty on a local disk.
   std::optional<FileIdentity> identity;
+  // Of Parquet or ORC, in order. Without them, such a file is not cut.
+  std::vector<int64_t> row_group_starts;
+  // If it turns out to be plain text.
+  bool may_be_cut_anywhere = true;
 };
 
 struct SplitSizes {
@@ -50,6 +55,9 @@ struct PlannedSplit {
 
 // Whether the last part of `path` starts with `_` or `.`.
 bool IsHidden(absl::string_view path);
+
+// Whether the file would have several splits, if it could be cut anywhere.
+bool IsLargerThanASplit(const InputFile& file, SplitSizes sizes);
 
 // The splits of `files`, in order. Hidden files have none. Fails if there would
 // be more than a job may have.

@@ -30,6 +30,9 @@ class InputStream {
   // Returns 0 only at the end.
   virtual absl::StatusOr<size_t> Read(char* buffer, size_t size) = 0;
 
+  // Goes to another range of its file, if that is quicker than opening it anew.
+  virtual bool Seek(int64_t /*offset*/, int64_t /*length*/) { return false; }
+
   // Hands over the rest, until `take` returns an error.
   absl::Status ForEachPiece(
       absl::FunctionRef<absl::Status(absl::string_view)> take);
@@ -111,6 +114,8 @@ struct PlannedRead {
   // If set, the stream ends at this one's length. It fails with
   // kFailedPrecondition as soon as the file is another, or has been rewritten.
   std::optional<FileIdentity> identity;
+  // The reader takes all bytes up to `expected_end`, and none after it.
+  bool stops_at_expected_end = false;
 };
 
 // Thread-safe.

@@ -46,6 +46,12 @@ class FileSystems {
   // The result lives as long as this object. No connection is made yet.
   absl::StatusOr<FileSystem*> For(absl::string_view path);
 
+  // A local directory for output that has to wait.
+  std::string spool_directory() {
+    const MutexLock lock(mutex_);
+    return context_.spool_directory();
+  }
+
   // Adds to loaded_settings() what is needed to open `path`, if anything. An
   // error is left for whoever opens the path.
   void LoadSettingsFor(absl::string_view path);

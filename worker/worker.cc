@@ -17,6 +17,7 @@
 #include "base/mailbox.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/columnar/helper.h"
 #include "client/connection/access.h"
 #include "proto/runners.h"
 #include "worker/attempt/running_attempt.h"
@@ -265,6 +266,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     info.add_runners(kTableRunner);
     info.add_runners(kRecordsRunner);
     info.add_runners(kNodeRunner);
+    if (CheckHasColumnarHelper().ok()) info.add_runners(kColumnarRunner);
     if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
     info.set_fences_steps(true);
     context_->Describe(info);

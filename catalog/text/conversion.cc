@@ -19,26 +19,6 @@ namespace {
 
 using enum HiveType::Kind;
 
-bool IsIntegerType(const HiveType& type) {
-  return type.kind >= kTinyInt && type.kind <= kBigInt;
-}
-
-bool IsRealType(const HiveType& type) {
-  return type.kind == kFloat || type.kind == kDouble;
-}
-
-bool IsNumberType(const HiveType& type) {
-  return type.kind >= kTinyInt && type.kind <= kDecimal;
-}
-
-bool IsStringType(const HiveType& type) {
-  return type.kind >= kString && type.kind <= kChar;
-}
-
-bool IsTimeType(const HiveType& type) {
-  return type.kind == kDate || type.kind == kTimestamp;
-}
-
 // `value` is in the normal form of a number of the type `type`.
 double AsDouble(const HiveType& type, const std::string& value) {
   return type.kind == kFloat ? std::strtof(value.c_str(), nullptr)

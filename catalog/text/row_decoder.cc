@@ -6,7 +6,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status.h"
-#include "catalog/partitions/partition_name.h"
 #include "catalog/text/conversion.h"
 #include "catalog/text/scalars.h"
 
@@ -101,9 +100,8 @@ void RowDecoder::AppendValue(const HiveType& stored, const HiveType& type,
 
 void RowDecoder::AppendScalar(const HiveType& stored, const HiveType& type,
                               absl::string_view text, std::string& json) const {
-  using enum HiveType::Kind;
   std::string unescaped;
-  if (format_.escape && stored.kind >= kString && stored.kind <= kChar) {
+  if (format_.escape && IsStringType(stored)) {
     text = unescaped = Unescape(text);
   }
   if (stored.kind == type.kind && stored.size == type.size &&
@@ -151,27 +149,17 @@ std::string RowDecoder::Unescape(absl::string_view text) const {
   return plain;
 }
 
-RecordStream::RecordStream(TextFormat format, std::vector<Field> columns,
-                           const Partition& partition)
+RecordStream::RecordStream(TextFormat format, std::vector<RecordMember> members)
     : format_(std::move(format)) {
-  const auto label = [this](const std::string& name) {
-    std::string text = outputs_.empty() ? "{" : ",";
-    AppendJsonString(name, text);
-    return text + ":";
-  };
-  for (Field& column : columns) {
-    outputs_.push_back({std::move(column.type), label(column.name),
-                        FindField(format_.columns, column.name)});
+  for (RecordMember& member : members) {
+    Output output = {std::move(member.field.type), outputs_.empty() ? "" : ","};
+    AppendJsonString(member.field.name, output.label);
+    output.label += ':';
+    if (!member.json)
+      output.in_file = FindField(format_.columns, member.field.name);
+    if (!output.in_file) output.label += member.json.value_or("null");
+    outputs_.push_back(std::move(output));
   }
-  for (size_t i = 0; i < partition.keys.size(); ++i) {
-    ending_ += label(partition.keys[i].name);
-    if (i >= partition.values.size() || partition.values[i] == kNullPartition) {
-      ending_ += "null";
-    } else {
-      AppendScalarJson(partition.keys[i].type, partition.values[i], ending_);
-    }
-  }
-  ending_ += "}\n";
 }
 
 absl::StatusOr<absl::string_view> RecordStream::Decode(absl::string_view text) {
@@ -197,15 +185,14 @@ absl::Status RecordStream::Append(absl::string_view line) {
                    "', which is not one byte, so Hive's text cannot be cut at "
                    "it; use a delimiter of ASCII");
   }
+  json_ += '{';
   for (const Output& output : outputs_) {
     json_ += output.label;
     if (output.in_file) {
       decoder_.AppendColumn(*output.in_file, output.type, json_);
-    } else {
-      json_ += "null";
     }
   }
-  json_ += ending_;
+  json_ += "}\n";
   ++records_;
   return absl::OkStatus();
 }

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/line_joiner.h"
+#include "catalog/record_members.h"
 #include "catalog/text/charset.h"
 #include "catalog/text/text_format.h"
 
@@ -57,15 +58,9 @@ class RowDecoder {
 // Turns the text of one file of a partition, or of one split, into JSON Lines.
 class RecordStream {
  public:
-  struct Partition {
-    std::span<const Field> keys;
-    std::vector<std::string> values;
-  };
-
-  // A record has `columns`, found in the file by name, and then the keys. See
-  // LayoutOf for how a renamed column is found.
-  RecordStream(TextFormat format, std::vector<Field> columns,
-               const Partition& partition);
+  // The members' columns are found in the file by name. See LayoutOf for how a
+  // renamed column is found.
+  RecordStream(TextFormat format, std::vector<RecordMember> members);
   RecordStream(const RecordStream&) = delete;
 
   // Takes the next piece of text, whose lines end in LF. A piece may end in
@@ -77,7 +72,8 @@ class RecordStream {
  private:
   struct Output {
     HiveType type;
-    std::string label;  // Such as `,"name":`.
+    // Such as `,"name":`, and then the value unless the file has that.
+    std::string label;
     std::optional<size_t> in_file;
   };
 
@@ -86,7 +82,6 @@ class RecordStream {
   const TextFormat format_;
   RowDecoder decoder_{format_};
   std::vector<Output> outputs_;
-  std::string ending_;
   LineJoiner joiner_{LineEnds::kLf};
   int64_t lines_ = 0;
   int64_t records_ = 0;

@@ -3,11 +3,38 @@
 #include <utility>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_join.h"
 #include "base/status.h"
+#include "catalog/record_members.h"
 #include "catalog/text/scalars.h"
 
 namespace jobtracker {
+namespace {
+
+class TextEncoder final : public FileEncoder {
+ public:
+  explicit TextEncoder(TextFormat format) : format_(std::move(format)) {}
+
+  absl::StatusOr<std::string> Encode(std::span<const Json* const> values,
+                                     bool is_first_of_file) override {
+    ASSIGN_OR_RETURN(std::string row, rows_.Encode(values));
+    if (is_first_of_file && absl::StartsWith(row, kByteOrderMark)) {
+      return Invalid("column ", format_.columns[0].name,
+                     ": a file cannot start with U+FEFF");
+    }
+    return std::move(row) + '\n';
+  }
+
+  absl::StatusOr<std::unique_ptr<OutputStream>> Wrap(
+      std::unique_ptr<OutputStream> file) override {
+    return file;
+  }
+
+ private:
+  const TextFormat format_;
+  RowEncoder rows_{format_};
+};
+
+}  // namespace
 
 RowEncoder::RowEncoder(const TextFormat& format)
     : format_(format), decoder_(format) {
@@ -75,7 +102,7 @@ absl::Status RowEncoder::Append(const HiveType& type, const Json* value,
   }
   ASSIGN_OR_RETURN(const std::string text, ScalarText(type, *value));
   AppendScalarJson(type, text, expected_);
-  if (format_.escape && type.kind >= kString && type.kind <= kChar) {
+  if (format_.escape && IsStringType(type)) {
     AppendEscaped(text);
   } else {
     line_ += text;
@@ -101,18 +128,10 @@ absl::Status RowEncoder::AppendStruct(const HiveType& type, const Json& value,
 
 absl::Status RowEncoder::AppendMap(const HiveType& type, const Json& value,
                                    size_t level) {
-  constexpr absl::string_view kAdvice = "; write [[key, value], ...]";
-  if (!value.is_structured()) return DoesNotFit(type, value, kAdvice);
+  ASSIGN_OR_RETURN(const std::vector<Json> entries, EntriesOf(type, value));
   expected_ += '[';
   size_t index = 0;
-  for (const auto& item : value.items()) {
-    // An object is accepted too, if the keys are strings.
-    const Json entry = value.is_object()
-                           ? Json::array({item.key(), item.value()})
-                           : item.value();
-    if (!entry.is_array() || entry.size() != 2) {
-      return DoesNotFit(type, value, kAdvice);
-    }
+  for (const Json& entry : entries) {
     Separate(index++, level);
     expected_ += '[';
     for (const size_t half : {0, 1}) {
@@ -143,29 +162,8 @@ void RowEncoder::Separate(size_t index, size_t level) {
   expected_ += ',';
 }
 
-absl::StatusOr<std::vector<const Json*>> MatchMembers(
-    std::span<const Field> fields, const Json& object) {
-  std::vector<const Json*> members(fields.size());
-  size_t next = 0;
-  for (const auto& [name, value] : object.items()) {
-    // Members mostly come in the order of the fields.
-    const std::optional<size_t> index =
-        next < fields.size() && fields[next].name == name
-            ? next
-            : FindField(fields, name);
-    if (!index) {
-      return Invalid(
-          "column ", name, " is unknown; there are ",
-          absl::StrJoin(fields, ", ", [](std::string* out, const Field& field) {
-            *out += field.name;
-          }));
-    }
-    if (std::exchange(members[*index], &value) != nullptr) {
-      return Invalid("column ", name, " comes twice");
-    }
-    next = *index + 1;
-  }
-  return members;
+std::unique_ptr<FileEncoder> MakeTextEncoder(TextFormat format) {
+  return std::make_unique<TextEncoder>(std::move(format));
 }
 
 }  // namespace jobtracker

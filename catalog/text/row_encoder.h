@@ -1,6 +1,7 @@
 #ifndef CATALOG_TEXT_ROW_ENCODER_H_
 #define CATALOG_TEXT_ROW_ENCODER_H_
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/json.h"
+#include "catalog/file_encoder.h"
 #include "catalog/text/row_decoder.h"
 
 namespace jobtracker {
@@ -47,10 +49,8 @@ class RowEncoder {
   std::string expected_;
 };
 
-// The members of a JSON object by field, null where it has none. A member that
-// matches no field is an error.
-absl::StatusOr<std::vector<const Json*>> MatchMembers(
-    std::span<const Field> fields, const Json& object);
+// Writes files of such lines.
+std::unique_ptr<FileEncoder> MakeTextEncoder(TextFormat format);
 
 }  // namespace jobtracker
 

@@ -13,7 +13,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "base/text.h"
@@ -66,22 +65,34 @@ MaybeText NormalizeInteger(const HiveType& type, absl::string_view text) {
 
 // As Java prints it: 1.0, 0.001, 1.0E-4, 1.0E7.
 template <typename Real>
-std::string JavaText(Real value) {
-  if (std::isnan(value)) return "NaN";
-  if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+void AppendJavaText(Real value, std::string& text) {
+  if (!std::isfinite(value)) {
+    text += std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
+    return;
+  }
   const bool is_plain =
       value == 0 ||
       (std::abs(value) >= static_cast<Real>(1e-3) && std::abs(value) < 1e7);
   std::array<char, 40> buffer;
-  const char* end = std::to_chars(buffer.begin(), buffer.end(), value,
+  char* const end = std::to_chars(buffer.begin(), buffer.end(), value,
                                   is_plain ? std::chars_format::fixed
                                            : std::chars_format::scientific)
                         .ptr;
-  std::pair<std::string, std::string> parts = absl::StrSplit(
-      absl::string_view(buffer.data(), end - buffer.data()), 'e');
-  if (!absl::StrContains(parts.first, '.')) parts.first += ".0";
-  return is_plain ? parts.first
-                  : absl::StrCat(parts.first, "E", std::stoi(parts.second));
+  char* const e = is_plain ? end : std::find(buffer.begin(), end, 'e');
+  text.append(buffer.data(), e - buffer.data());
+  if (std::find(buffer.begin(), e, '.') == e) text += ".0";
+  if (int exponent = 0;
+      !is_plain &&
+      absl::SimpleAtoi({e + 1, static_cast<size_t>(end - e - 1)}, &exponent)) {
+    absl::StrAppend(&text, "E", exponent);
+  }
+}
+
+template <typename Real>
+std::string JavaText(Real value) {
+  std::string text;
+  AppendJavaText(value, text);
+  return text;
 }
 
 bool IsSpecialReal(absl::string_view text) {
@@ -324,15 +335,40 @@ absl::StatusOr<std::string> ScalarText(const HiveType& type,
                         : "");
 }
 
+template <typename Real>
+void AppendRealJson(Real value, std::string& json) {
+  if (!std::isfinite(value)) json += '"';
+  AppendJavaText(value, json);
+  if (!std::isfinite(value)) json += '"';
+}
+template void AppendRealJson(float, std::string&);
+template void AppendRealJson(double, std::string&);
+
+// The library would take most of the time that reading a table does, so it gets
+// only text with rare control characters, or that is not UTF-8.
 void AppendJsonString(absl::string_view text, std::string& json) {
-  const auto is_plain = [](char c) {
-    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
-  };
-  if (std::ranges::all_of(text, is_plain)) {
-    absl::StrAppend(&json, "\"", text, "\"");
-  } else {
-    json += ToText(Json(std::string(text)));
+  constexpr absl::string_view kEscaped = "\"\\\n\r\t";
+  constexpr absl::string_view kLetters = "\"\\nrt";
+  const size_t old_size = json.size();
+  json += '"';
+  size_t copied = 0;
+  for (size_t i = 0; i < text.size();) {
+    const auto byte = static_cast<uint8_t>(text[i]);
+    if (byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\') {
+      ++i;
+    } else if (const size_t length = CharacterLength(text.substr(i));
+               length > 1) {
+      i += length;
+    } else if (const size_t which = kEscaped.find(text[i]);
+               which != kEscaped.npos) {
+      json.append(&text[copied], i - copied).append({'\\', kLetters[which]});
+      copied = ++i;
+    } else {
+      json.replace(old_size, json.npos, ToText(Json(std::string(text))));
+      return;
+    }
   }
+  json.append(text.data() + copied, text.size() - copied) += '"';
 }
 
 absl::Status DoesNotFit(const HiveType& type, const Json& value,

@@ -29,6 +29,9 @@ std::optional<std::string> NormalizeScalar(const HiveType& type,
 // does not fit.
 absl::StatusOr<std::string> ScalarText(const HiveType& type, const Json& value);
 
+// For float and double.
+template <typename Real>
+void AppendRealJson(Real value, std::string& json);
 void AppendJsonString(absl::string_view text, std::string& json);
 
 // The error for a value of the wrong shape.

@@ -9,6 +9,9 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/status.h"
+#include "base/text.h"
+#include "catalog/columnar/reader.h"
+#include "catalog/table_format.h"
 #include "cli/terminal/output.h"
 #include "client/connection/access.h"
 #include "client/hadoop_conf.h"
@@ -56,6 +59,66 @@ const char* KindName(FileStatus::Kind kind) {
   return kind == FileStatus::Kind::kDirectory ? "directory" : "other";
 }
 
+absl::Status PrintPiece(absl::string_view piece) {
+  return Annotate("standard output", WriteAll(STDOUT_FILENO, piece));
+}
+
+absl::StatusOr<v1::TableFormat> ReadColumnarFormat(FileSystems& file_systems,
+                                                   const FoundFile& file) {
+  const FileFormat* seen = file.identity.format;
+  if (seen == nullptr) {
+    ASSIGN_OR_RETURN(seen, ReadFormat(file_systems, file.path));
+  }
+  if (const auto format = ColumnarFormatOf(*seen)) return *format;
+  return Invalid(file.path, " is ", seen->name,
+                 ", and only plain Parquet and ORC have rows and columns");
+}
+
+absl::Status PrintRows(FileSystems& file_systems, const FoundFile& file,
+                       const ColumnNames& names, ColumnarReader& reader) {
+  if (file.identity.length == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(file.path));
+  ASSIGN_OR_RETURN(const auto format, ReadColumnarFormat(file_systems, file));
+  RETURN_IF_ERROR(reader.Scan({*fs, file.path, file.identity}, format, 0,
+                              file.identity.length, ProjectionOf(names)));
+  for (absl::string_view rows = "-"; !rows.empty();) {
+    ASSIGN_OR_RETURN(rows, reader.Next());
+    RETURN_IF_ERROR(PrintPiece(rows));
+  }
+  return absl::OkStatus();
+}
+
+Json SchemaAsJson(const std::string& path, v1::TableFormat format,
+                  const columnar::Footer& footer) {
+  Json columns = Json::array();
+  for (const columnar::Footer::Column& column : footer.columns()) {
+    columns.push_back({{"name", column.name()},
+                       {"type", column.type()},
+                       {"stored_as", column.stored_as()}});
+  }
+  return {{"path", path},
+          {"format", NameOf(format)},
+          {"rows", footer.rows()},
+          {"row_groups", footer.row_group_starts_size()},
+          {"columns", std::move(columns)}};
+}
+
+void PrintSchema(const std::string& path, v1::TableFormat format,
+                 const columnar::Footer& footer) {
+  PrintLine(absl::StrCat(
+      path, ": ", NameOf(format), ", ", Plural(footer.rows(), "row"), " in ",
+      Plural(footer.row_group_starts_size(),
+             format == v1::TABLE_FORMAT_ORC ? "stripe" : "row group")));
+  Table table;
+  table.AddRow("COLUMN", "TYPE", "STORED AS");
+  for (const columnar::Footer::Column& column : footer.columns()) {
+    table.AddRow(column.name(),
+                 column.type().empty() ? "(no JSON form)" : column.type(),
+                 column.stored_as());
+  }
+  table.Print();
+}
+
 }  // namespace
 
 absl::Status ListFiles(const FilesFlags& flags) {
@@ -91,13 +154,38 @@ absl::Status CatFiles(const FilesFlags& flags) {
   ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFor(flags));
   ASSIGN_OR_RETURN(const std::vector<FoundFile> files,
                    FindAll(*file_systems, flags, FindPurpose::kReading));
+  ColumnarReader reader;
   for (const FoundFile& file : files) {
+    if (flags.rows) {
+      RETURN_IF_ERROR(PrintRows(*file_systems, file, flags.columns, reader));
+      continue;
+    }
     ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(file.path));
     ASSIGN_OR_RETURN(const auto input,
                      fs->OpenPlanned(file.path, {.identity = file.identity}));
-    RETURN_IF_ERROR(input->ForEachPiece([](absl::string_view piece) {
-      return Annotate("standard output", WriteAll(STDOUT_FILENO, piece));
-    }));
+    RETURN_IF_ERROR(input->ForEachPiece(PrintPiece));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ShowSchemas(const FilesFlags& flags) {
+  ASSIGN_OR_RETURN(const auto file_systems, FileSystemsFor(flags));
+  ASSIGN_OR_RETURN(const std::vector<FoundFile> files,
+                   FindAll(*file_systems, flags, FindPurpose::kReading));
+  if (files.empty()) return absl::NotFoundError("there is no file to show");
+  ColumnarReader reader;
+  for (const FoundFile& file : files) {
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(file.path));
+    ASSIGN_OR_RETURN(const auto format,
+                     ReadColumnarFormat(*file_systems, file));
+    ASSIGN_OR_RETURN(
+        const columnar::Footer footer,
+        reader.ReadFooter({*fs, file.path, file.identity}, format));
+    if (flags.json) {
+      PrintBytes(ToText(SchemaAsJson(file.path, format, footer)) + "\n");
+    } else {
+      PrintSchema(file.path, format, footer);
+    }
   }
   return absl::OkStatus();
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "catalog/schema.h"
 #include "cli/commands/remote.h"
 
 namespace jobtracker::cli {
@@ -16,10 +17,14 @@ struct FilesFlags : RemoteFlags {
   std::vector<std::string> definitions;  // KEY=VALUE
   bool recursive = false;
   bool skip_missing_hosts = false;
+  // For `cat`.
+  bool rows = false;
+  ColumnNames columns;
 };
 
 absl::Status ListFiles(const FilesFlags& flags);
 absl::Status CatFiles(const FilesFlags& flags);
+absl::Status ShowSchemas(const FilesFlags& flags);
 
 }  // namespace jobtracker::cli
 

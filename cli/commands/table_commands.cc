@@ -22,10 +22,12 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/columnar/helper.h"
+#include "catalog/columnar/properties.h"
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
+#include "catalog/table_writer.h"
 #include "catalog/text/row_decoder.h"
-#include "catalog/text/table_writer.h"
 #include "cli/signals.h"
 #include "cli/terminal/output.h"
 #include "client/command_job.h"
@@ -86,14 +88,18 @@ absl::StatusOr<Properties> ParseProperties(
 
 absl::StatusOr<v1::TextLayout> LayoutFrom(const LayoutFlags& flags) {
   v1::TextLayout layout;
+  layout.set_format(flags.format);
   ASSIGN_OR_RETURN(
       *layout.mutable_columns(),
       Annotate("--columns", ParseColumns(ToValidUtf8(flags.columns))));
   ASSIGN_OR_RETURN(const Properties properties,
                    ParseProperties(flags.serde_properties));
   for (const auto& [key, value] : properties) {
-    if (!IsTextProperty(key)) {
-      PrintWarning(key + " is no property of Hive's text, and has no effect");
+    if (!IsPropertyOf(flags.format, key)) {
+      PrintWarning(key +
+                   (IsColumnar(layout)
+                        ? " has no effect on jobtracker's files of this format"
+                        : " is no property of Hive's text, and has no effect"));
     }
     (*layout.mutable_properties())[key] = value;
   }
@@ -126,10 +132,11 @@ absl::Status ForEachBlock(
 
 // Returns how many records there were.
 absl::StatusOr<int64_t> WriteRows(const v1::TableOutput& output,
-                                  FileSystem& fs) {
-  RETURN_IF_ERROR(fs.MakeDirectories(ScratchOf(output)));
+                                  FileSystems& file_systems) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output.location()));
+  RETURN_IF_ERROR(fs->MakeDirectories(ScratchOf(output)));
   ASSIGN_OR_RETURN(const std::unique_ptr<RowStream> writer,
-                   MakeTableWriter(output, fs, ScratchOf(output), 0));
+                   MakeTableWriter(output, file_systems, ScratchOf(output), 0));
   RETURN_IF_ERROR(ForEachBlock(
       {}, [&writer](absl::string_view block) { return writer->Write(block); }));
   RETURN_IF_ERROR(writer->Close());
@@ -151,7 +158,9 @@ absl::Status PublishOrWithdraw(const v1::TableOutput& output,
 absl::Status CreateTable(const CreateTableFlags& flags) {
   ASSIGN_OR_RETURN(const TableName name, TableName::Parse(flags.table));
   ASSIGN_OR_RETURN(const v1::TextLayout layout, LayoutFrom(flags.layout));
-  ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
+  if (!IsColumnar(layout)) RETURN_IF_ERROR(TextFormat::Parse(layout).status());
+  ASSIGN_OR_RETURN(const std::vector<Field> columns,
+                   ParseTypes(layout.columns()));
   ASSIGN_OR_RETURN(
       const Columns keys,
       flags.partition_keys.empty()
@@ -159,12 +168,12 @@ absl::Status CreateTable(const CreateTableFlags& flags) {
           : Annotate("--partitioned-by",
                      ParseColumns(ToValidUtf8(flags.partition_keys))));
   for (const v1::TableColumn& key : keys) {
-    if (FindField(format.columns, key.name())) {
+    if (FindField(columns, key.name())) {
       return Invalid(key.name(),
                      " is a partition key, so leave it out of --columns");
     }
   }
-  hive::Table table = NewTextTable(name, layout, keys);
+  hive::Table table = NewTable(name, layout, keys);
   RETURN_IF_ERROR(PartitionKeysOf(table).status());
   table.owner = HadoopUser();
   ASSIGN_OR_RETURN(const Properties properties,
@@ -175,8 +184,10 @@ absl::Status CreateTable(const CreateTableFlags& flags) {
   for (const auto& [key, value] : properties) {
     (*whole.mutable_properties())[key] = value;
   }
-  if (const auto problems = FindMisleadingProperties(whole);
-      !problems.empty()) {
+  if (IsColumnar(whole)) {
+    RETURN_IF_ERROR(CodecOf(whole).status());
+  } else if (const auto problems = FindMisleadingProperties(whole);
+             !problems.empty()) {
     return Invalid(problems.front());
   }
   if (!flags.location.empty()) {
@@ -195,13 +206,17 @@ absl::Status DescribeTable(const TableFlags& flags) {
   ASSIGN_OR_RETURN(const OpenTable found, FindTable(flags));
   const hive::Table& table = found.table;
   const hive::Storage& storage = table.storage;
+  const absl::StatusOr<v1::TextLayout> layout = LayoutOf(table, storage);
+  const absl::Status readable = layout.ok() && IsColumnar(*layout)
+                                    ? CheckHasColumnarHelper()
+                                    : layout.status();
   const Json json = {{"name", FullName(table)},
                      {"type", table.type},
                      {"location", storage.location},
+                     {"stored_as", layout.ok() ? NameOf(layout->format()) : ""},
                      {"input_format", storage.input_format},
                      {"serde", storage.serde.library},
-                     {"why_unreadable",
-                      std::string(LayoutOf(table, storage).status().message())},
+                     {"why_unreadable", std::string(readable.message())},
                      {"columns", ColumnsAsJson(storage.columns)},
                      {"partition_keys", ColumnsAsJson(table.partition_keys)},
                      {"serde_properties", storage.serde.parameters},
@@ -290,15 +305,17 @@ absl::Status ReadTable(const TableFlags& flags) {
   const auto file_systems = MakeFileSystems(conf, nullptr);
   ASSIGN_OR_RETURN(const TablePlan plan,
                    PlanTableInput(request, *file_systems, input, conf));
+  RETURN_IF_ERROR(MembersOf(plan.input, {}, flags.columns).status());
   const RangeOpener opener(*file_systems, {}, absl::OkStatus);
   for (int32_t split = 0; split < std::ssize(plan.splits); ++split) {
-    ASSIGN_OR_RETURN(
-        const auto records,
-        OpenTableSplit(opener, plan.input, split, {plan.splits[split].range}));
+    ASSIGN_OR_RETURN(const auto records,
+                     OpenTableSplit(opener, plan.input, split,
+                                    {plan.splits[split].range}, flags.columns));
     for (absl::string_view block = "-"; !block.empty();) {
       ASSIGN_OR_RETURN(block, records->Next());
       PrintBytes(block);
     }
+    if (!records->warning().empty()) PrintWarning(records->warning());
     RETURN_IF_ERROR(FlushStdout());
   }
   return absl::OkStatus();
@@ -324,7 +341,7 @@ absl::Status WriteTable(const TableFlags& flags) {
     clean_up();
     _exit(1);
   });
-  const absl::StatusOr<int64_t> rows = WriteRows(output, *fs);
+  const absl::StatusOr<int64_t> rows = WriteRows(output, *file_systems);
   const absl::Status status =
       is_decided.exchange(true) ? absl::CancelledError("interrupted")
       : rows.ok()               ? PublishOrWithdraw(output, *file_systems)
@@ -344,7 +361,7 @@ absl::Status DecodeTable(const LayoutFlags& flags) {
   for (const std::string& problem : FindMisleadingProperties(layout)) {
     PrintWarning(problem);
   }
-  RecordStream records(format, format.columns, {});
+  RecordStream records(format, MembersOf(format.columns));
   return ForEachBlock(
       RowFormatOf(format), [&records](absl::string_view block) -> absl::Status {
         ASSIGN_OR_RETURN(const absl::string_view json, records.Decode(block));

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "catalog/metastore.h"
+#include "catalog/schema.h"
 #include "storage/file_systems.h"
 
 namespace jobtracker::cli {
@@ -20,6 +21,7 @@ struct TableFlags {
   bool json = false;
   std::string filter;  // For `partitions` and `read`.
   // Each of the rest is for the commands that have its flag.
+  ColumnNames columns;
   std::vector<std::string> partition;
   bool delete_data = false;
   std::vector<std::string> definitions;
@@ -28,6 +30,7 @@ struct TableFlags {
 struct LayoutFlags {
   std::string columns;
   std::vector<std::string> serde_properties;
+  v1::TableFormat format = v1::TABLE_FORMAT_TEXT;
 };
 
 struct CreateTableFlags : TableFlags {

@@ -68,6 +68,12 @@ void AddMetastoreFlags(CLI::App& command, MetastoreAccess& metastore) {
       ->type_name("NAME");
 }
 
+CLI::Option* AddColumnsFlag(CLI::App& command, ColumnNames& names) {
+  return AddParsed(command, "--columns", ParseColumnNames, names,
+                   "Of a table, a Parquet file or an ORC file, read only these")
+      ->type_name("A,B");
+}
+
 CLI::Option* AddFilterFlag(CLI::App& command, std::string& filter) {
   return command
       .add_option("--filter", filter,

@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "catalog/metastore_access.h"
+#include "catalog/schema.h"
 #include "cli/commands/remote.h"
 #include "client/planning/job_request.h"
 #include "worker/resources/offer.h"
@@ -57,6 +58,26 @@ void AddHadoopFlag(CLI::App& command, std::string& classpath);
 void AddDefinitionFlag(CLI::App& command,
                        std::vector<std::string>& definitions);
 void AddMetastoreFlags(CLI::App& command, MetastoreAccess& metastore);
+// Adds a flag whose value is one of a few words.
+template <typename Enum>
+CLI::Option* AddChoice(CLI::App& command, const std::string& name,
+                       std::vector<std::pair<std::string, Enum>> choices,
+                       std::function<void(Enum)> set, const std::string& help) {
+  std::vector<std::string> words;
+  for (const auto& [word, value] : choices) words.push_back(word);
+  return command
+      .add_option_function<std::string>(
+          name,
+          [choices, set](const std::string& chosen) {
+            for (const auto& [word, value] : choices) {
+              if (word == chosen) set(value);
+            }
+          },
+          help)
+      ->check(CLI::IsMember(words));
+}
+
+CLI::Option* AddColumnsFlag(CLI::App& command, ColumnNames& names);
 CLI::Option* AddFilterFlag(CLI::App& command, std::string& filter);
 CLI::Option* AddPartitionFlag(CLI::App& command,
                               std::vector<std::string>& partition);

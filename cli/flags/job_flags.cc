@@ -86,35 +86,16 @@ absl::StatusOr<v1::Records> ParseRecords(absl::string_view text) {
   return records;
 }
 
-// Adds a flag whose value is one of a few words.
-template <typename Enum>
-CLI::Option* AddChoice(CLI::App& command, const std::string& name,
-                       std::vector<std::pair<std::string, Enum>> choices,
-                       std::function<void(Enum)> set, const std::string& help) {
-  std::vector<std::string> words;
-  for (const auto& [word, value] : choices) words.push_back(word);
-  return command
-      .add_option_function<std::string>(
-          name,
-          [choices, set](const std::string& chosen) {
-            for (const auto& [word, value] : choices) {
-              if (word == chosen) set(value);
-            }
-          },
-          help)
-      ->check(CLI::IsMember(words));
-}
-
 // What a mapper gets on its standard input.
 void AddReadingFlags(CLI::App& command, v1::CommandJob& job) {
   using Command = v1::CommandJob;
   const auto set_stdin = [&command, &job](Command::Stdin mode) {
     job.set_stdin_mode(mode);
     std::vector<const char*> excluded;
-    if (mode == Command::STDIN_NONE) excluded = {"--combine"};
+    if (mode == Command::STDIN_NONE) excluded = {"--columns", "--combine"};
     if (mode == Command::STDIN_RAW) {
       excluded = {"--combine",    "--header", "--input-table", "--records",
-                  "--split-size", "--range",  "--each"};
+                  "--split-size", "--range",  "--each",        "--columns"};
     }
     for (const char* name : excluded) {
       if (command.count(name) == 0) continue;
@@ -146,6 +127,9 @@ void AddReadingFlags(CLI::App& command, v1::CommandJob& job) {
       {{"skip", Command::HEADER_SKIP}, {"repeat", Command::HEADER_REPEAT}},
       std::bind_front(&Command::set_header, &job),
       "Drop each file's first record, or give it to every split");
+  AddColumnsFlag(command, *job.mutable_columns())
+      ->excludes("--header")
+      ->excludes("--records");
 }
 
 void AddReduceFlags(CLI::App& command, JobRequest& job) {
@@ -187,8 +171,9 @@ void AddItemFlags(CLI::App& command, CLI::App& input, JobRequest& job) {
                       "is standard input")
           ->type_name("FILE")
           ->check(NotEmpty());
-  for (const char* name : {"--split-size", "--whole-files", "--combine",
-                           "--recursive", "--records", "--header", "--pin"}) {
+  for (const char* name :
+       {"--split-size", "--whole-files", "--combine", "--recursive",
+        "--records", "--header", "--pin", "--columns"}) {
     command.get_option(name)->excludes(range, each);
   }
 }
@@ -263,7 +248,7 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
         "--stdin", "--header", "--output", "--file", "--range", "--each",
-        "--records"}) {
+        "--records", "--columns"}) {
     command.get_option(name)->needs(mapper);
   }
 }
@@ -420,9 +405,16 @@ void AddFilesCommands(CommandLine& line) {
   AddJsonFlag(add("list", "List files, with their lengths and hosts",
                   "'node://*/var/log/app/*.gz'", ListFiles),
               flags.json);
-  add("cat",
+  CLI::App& cat = add(
+      "cat",
       "Print the bytes of the files that a job would read, as they are stored",
       "node://node3/srv/results/day1", CatFiles);
+  CLI::Option* rows = cat.add_flag(
+      "--rows", flags.rows, "Print the rows of Parquet or ORC, as JSON Lines");
+  AddColumnsFlag(cat, flags.columns)->needs(rows);
+  AddJsonFlag(add("schema", "Show the columns of Parquet or ORC files",
+                  "orders.parquet", ShowSchemas),
+              flags.json);
 }
 
 void AddSplitsCommands(CommandLine& line) {

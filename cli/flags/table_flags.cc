@@ -39,10 +39,17 @@ CLI::App& AddTableCommand(CommandLine& line, CLI::App& group,
 void AddCreateTable(CommandLine& line, CLI::App& group) {
   CreateTableFlags& flags = line.NewFlags<CreateTableFlags>();
   CLI::App& create = AddTableCommand(
-      line, group, "create", "Make a text table, and its database if need be",
+      line, group, "create", "Make a table, and its database if need be",
       " --columns id:bigint,item:string --partitioned-by day:date", flags,
       CreateTable);
   AddLayoutFlags(create, flags.layout);
+  AddChoice<v1::TableFormat>(
+      create, "--stored-as",
+      {{"text", v1::TABLE_FORMAT_TEXT},
+       {"parquet", v1::TABLE_FORMAT_PARQUET},
+       {"orc", v1::TABLE_FORMAT_ORC}},
+      [&flags](v1::TableFormat format) { flags.layout.format = format; },
+      "The format of its files [text]");
   create
       .add_option("--partitioned-by", flags.partition_keys,
                   "name:type,name:type")
@@ -126,6 +133,7 @@ void AddTableCommands(CommandLine& line) {
   CLI::App& read = add("read", "Print a table's records as JSON Lines",
                        ReadTable, " --filter 'day >= 2026-01-01'");
   AddFilterFlag(read, flags.filter);
+  AddColumnsFlag(read, flags.columns);
   CLI::App& write =
       add("write", "Add JSON Lines from standard input to a table", WriteTable,
           " --partition day=2026-01-31 <orders.jsonl");

@@ -26,7 +26,9 @@ class RemoteInput final : public InputStream {
       : host_(host),
         path_(std::move(path)),
         read_(read),
-        asked_to_(read.offset) {}
+        asked_to_(read.offset),
+        piece_bytes_(read.stops_at_expected_end ? kLargestPieceBytes
+                                                : kFirstPieceBytes) {}
 
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
     while (unread_.empty()) {
@@ -78,7 +80,7 @@ class RemoteInput final : public InputStream {
     piece_bytes_ = std::min(2 * piece_bytes_, kLargestPieceBytes);
     if (const int64_t left = expected_end() - asked_to_;
         left >= 0 && left <= length) {
-      length = left + kRestOfLine;
+      length = left + (read_.stops_at_expected_end ? 0 : kRestOfLine);
       piece_bytes_ = kFirstPieceBytes;
     }
     ahead_.push_back(
@@ -114,7 +116,7 @@ class RemoteInput final : public InputStream {
   const std::string path_;
   const PlannedRead read_;
   int64_t asked_to_;
-  int64_t piece_bytes_ = kFirstPieceBytes;
+  int64_t piece_bytes_;
   absl::Status status_;
   Piece piece_;
   std::string chunk_;

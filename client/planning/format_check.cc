@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "base/status.h"
+#include "catalog/columnar/reader.h"
 #include "storage/codecs/decoder.h"
 
 namespace jobtracker {
@@ -28,6 +29,13 @@ absl::Status FormatCheck::Add(const FileRange& range) {
                                  : FormatForJob(*seen, nul_ends_records_);
   are_all_plain_ &= seen != nullptr && format.is_plain();
   needs_new_worker_ |= !IsReadByOldWorkers(range.path, format);
+  if (ColumnarFormatOf(format)) {
+    if (!first_columnar_) first_columnar_ = range;
+    return absl::OkStatus();
+  }
+  if (seen != nullptr && range.length > 0 && first_with_lines_.empty()) {
+    first_with_lines_ = range.path;
+  }
   switch (format.kind) {
     case FileFormat::Kind::kText:
       if (range.length == 0 && !GuessFormat(range.path).is_plain()) {

@@ -2,6 +2,7 @@
 #define CLIENT_PLANNING_FORMAT_CHECK_H_
 
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -28,6 +29,12 @@ class FormatCheck {
   bool are_all_plain() const { return are_all_plain_; }
   // Whether a worker of release 0.1, which goes by names, would misread a file.
   bool needs_new_worker() const { return needs_new_worker_; }
+  // The first of a Parquet or an ORC file.
+  const std::optional<FileRange>& first_columnar() const {
+    return first_columnar_;
+  }
+  // The path of the first file that is known to have lines, or empty.
+  const std::string& first_with_lines() const { return first_with_lines_; }
 
  private:
   // Null if it is not known.
@@ -38,6 +45,8 @@ class FormatCheck {
   const bool nul_ends_records_;
   bool are_all_plain_ = true;
   bool needs_new_worker_ = false;
+  std::optional<FileRange> first_columnar_;
+  std::string first_with_lines_;
   FileTally doubtful_;
   FileTally empty_;
   // The last file of a staging directory that was looked at, and its format.

@@ -154,14 +154,6 @@ class InputLister {
   FileTally repeated_;
 };
 
-absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
-                                             const std::string& path) {
-  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(path));
-  ASSIGN_OR_RETURN(const auto in, fs->OpenPlanned(path, {.expected_end = 0}));
-  ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
-  return &DetectFormat(head, path);
-}
-
 }  // namespace
 
 std::string WarnOfSkippedHost(const absl::Status& why) {
@@ -179,6 +171,14 @@ absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     RETURN_IF_ERROR(lister.List(*fs, input));
   }
   return std::move(lister).Finish(file_systems, warn);
+}
+
+absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
+                                             const std::string& path) {
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(path));
+  ASSIGN_OR_RETURN(const auto in, fs->OpenPlanned(path, {.expected_end = 0}));
+  ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
+  return &DetectFormat(head, path);
 }
 
 void FindFormats(FileSystems& file_systems, const RecordFormat& records,

@@ -21,6 +21,10 @@ absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
     const FindOptions& options, const WarningSink& warn);
 
+// What a file is, by its head.
+absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
+                                             const std::string& path);
+
 // Gives each file's identity its format, as a job with these records sees it.
 // It reads the heads that listing has not. If one cannot be read from here, the
 // format stays unknown until a task opens the file.

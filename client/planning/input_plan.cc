@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/status.h"
+#include "client/planning/columnar_files.h"
 #include "client/planning/input_files.h"
 #include "client/planning/manifest.h"
 #include "client/planning/split_alignment.h"
@@ -58,6 +59,8 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
                    FindFiles(file_systems, input, conf));
   RETURN_IF_ERROR(AimAtMapCount(input, conf, files, sizes));
   FindFormats(file_systems, input.records, files);
+  if (input.will_be_read && !input.records.needs_scan())
+    FindRowGroups(file_systems, sizes, files);
   ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits, PlanSplits(files, sizes));
   if (input.records.needs_scan()) {
     RETURN_IF_ERROR(AlignSplits(file_systems, input, splits));

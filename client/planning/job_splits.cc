@@ -9,8 +9,11 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/columnar/reader.h"
+#include "catalog/record_members.h"
 #include "catalog/table_format.h"
 #include "client/command_job.h"
+#include "client/planning/columnar_files.h"
 #include "client/planning/format_check.h"
 #include "client/planning/input_plan.h"
 #include "client/planning/node_job.h"
@@ -82,6 +85,8 @@ class SplitAdder {
   absl::Status Run() {
     RETURN_IF_ERROR(AddAnySplits());
     RETURN_IF_ERROR(formats_.Finish(input_.warn));
+    if (!command().reads_table()) RETURN_IF_ERROR(CheckColumnarFiles());
+    if (reads_columnar_) RETURN_IF_ERROR(CheckHasColumnarHelper());
     WarnOfIdleSettings();
     if (request_.pin && !without_hosts_.empty()) {
       return Invalid("--pin needs input that has hosts, and ", without_hosts_,
@@ -98,6 +103,9 @@ class SplitAdder {
       job_.spec.set_runner(kRecordsRunner);
     }
     node_job_.AddTo(job_.spec);
+    if (reads_columnar_ || IsColumnar(table.layout())) {
+      job_.spec.set_runner(kColumnarRunner);
+    }
     return absl::OkStatus();
   }
 
@@ -106,6 +114,20 @@ class SplitAdder {
   bool reads_records() const {
     return input_.will_be_read &&
            command().stdin_mode() == Command::STDIN_LINES;
+  }
+
+  absl::Status CheckColumnarFiles() {
+    const ColumnNames& names = command().columns();
+    if (!names.empty() && !formats_.first_with_lines().empty()) {
+      return HasNoColumnsError(formats_.first_with_lines());
+    }
+    const std::optional<FileRange>& first = formats_.first_columnar();
+    reads_columnar_ = first || !names.empty();
+    if (!first) return absl::OkStatus();
+    if (command().has_records() || command().header() != Command::HEADER_NONE) {
+      return HasNoLinesError(first->path);
+    }
+    return CheckColumns(*job_.file_systems, *first, names);
   }
 
   absl::Status AddAnySplits() {
@@ -143,7 +165,9 @@ class SplitAdder {
     job_.spec.mutable_command()->set_reads_table(true);
     job_.spec.set_runner(kTableRunner);
     needs_new_worker_ |= plan.converts_types;
+    RETURN_IF_ERROR(MembersOf(plan.input, {}, command().columns()).status());
     for (const v1::TextLayout& layout : plan.input.layouts()) {
+      reads_columnar_ |= IsColumnar(layout) && reads_records();
       needs_new_worker_ |=
           layout.properties().contains(std::string(keys::kRecordDelimiter));
     }
@@ -265,6 +289,7 @@ class SplitAdder {
   // Names a split that has no hosts, if there is one.
   std::string without_hosts_;
   bool needs_new_worker_ = false;
+  bool reads_columnar_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -17,6 +19,7 @@
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
 #include "client/hive_conf.h"
+#include "client/planning/columnar_files.h"
 #include "client/planning/input_files.h"
 #include "client/planning/input_plan.h"
 #include "google/protobuf/util/message_differencer.h"
@@ -42,33 +45,32 @@ class TablePlanner {
                    const Parameters& overrides) {
     ASSIGN_OR_RETURN(v1::TextLayout layout,
                      LayoutOf(table_, storage, overrides));
-    // As in Hive, the table's own overrides the job's.
-    if (!input_.records.delimiter.empty()) {
-      layout.mutable_properties()->insert(
-          {std::string(keys::kRecordDelimiter), input_.records.delimiter});
-    }
-    ASSIGN_OR_RETURN(const TextFormat format, TextFormat::Parse(layout));
-    for (const std::string& problem : FindMisleadingProperties(layout)) {
-      if (problems_.insert(problem).second) {
-        input_.warn(absl::StrCat(FullName(table_), ": ", problem));
-      }
+    std::optional<TextFormat> text;
+    if (!IsColumnar(layout)) {
+      ASSIGN_OR_RETURN(text, CompleteTextLayout(layout));
     }
     ASSIGN_OR_RETURN(const bool is_missing, IsMissing(storage.location));
     if (is_missing) {
       missing_.push_back(storage.location);
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(const std::vector<InputFile> files,
+    ASSIGN_OR_RETURN(std::vector<InputFile> files,
                      ListFiles(storage.location, !values.empty()));
-    RETURN_IF_ERROR(CheckFormats(files, format));
+    if (text) {
+      FindFormats(file_systems_, {}, files);
+      RETURN_IF_ERROR(CheckFormats(files, *text));
+    } else if (input_.will_be_read) {
+      FindRowGroups(file_systems_, sizes_, files, layout.format());
+    }
+    for (InputFile& file : files) {
+      file.may_be_cut_anywhere = text && text->is_splittable();
+    }
     ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
-                     PlanSplits(files, format.is_splittable()
-                                           ? sizes_
-                                           : SplitSizes{INT64_MAX, INT64_MAX}));
+                     PlanSplits(files, sizes_));
     if (splits.empty()) return absl::OkStatus();
     // Footers and longer headers are counted from the ends of a task's input,
     // so that must be one file.
-    if (input_.combine.size > 0 && format.is_splittable()) {
+    if (input_.combine.size > 0 && (!text || text->is_splittable())) {
       splits = CombineSplits(std::move(splits), input_.combine);
     }
 
@@ -106,6 +108,21 @@ class TablePlanner {
   }
 
  private:
+  absl::StatusOr<TextFormat> CompleteTextLayout(v1::TextLayout& layout) {
+    // As in Hive, the table's own overrides the job's.
+    if (!input_.records.delimiter.empty()) {
+      layout.mutable_properties()->insert(
+          {std::string(keys::kRecordDelimiter), input_.records.delimiter});
+    }
+    ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(layout));
+    for (const std::string& problem : FindMisleadingProperties(layout)) {
+      if (problems_.insert(problem).second) {
+        input_.warn(absl::StrCat(FullName(table_), ": ", problem));
+      }
+    }
+    return format;
+  }
+
   // Hive takes a missing directory for an empty one. But a local path is also
   // missing if this machine does not have the disk, and then the rows are not
   // gone. So that is an error, unless the directory around it is to be seen.
@@ -147,7 +164,6 @@ class TablePlanner {
                        file.path);
       }
     }
-    FindFormats(file_systems_, {}, files);
     return files;
   }
 
@@ -193,7 +209,15 @@ absl::StatusOr<TablePlan> PlanPartitions(Metastore& metastore,
                              planner.Add(partition.storage, partition.values,
                                          OverridesOf(table, partition))));
   }
-  return std::move(planner).Finish();
+  TablePlan plan = std::move(planner).Finish();
+  if (std::ranges::count(plan.input.layouts(), v1::TABLE_FORMAT_ORC,
+                         &v1::TextLayout::format) > 0) {
+    ASSIGN_OR_RETURN(const std::string version, metastore.GetVersion());
+    constexpr int kFirstHiveByPosition = 4;
+    plan.input.set_matches_orc_by_position(std::atoi(version.c_str()) >=
+                                           kFirstHiveByPosition);
+  }
+  return plan;
 }
 
 absl::Status DescribeOutput(const hive::Table& table,

@@ -116,6 +116,10 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
       if (explanation.runner() == kNodeRunner) {
         return "No worker that takes tasks is new enough for node:// paths.";
       }
+      if (explanation.runner() == kColumnarRunner) {
+        return "No worker that takes tasks has the program "
+               "jobtracker-columnar, which Parquet and ORC need.";
+      }
       return absl::StrCat("No worker can run jobs of the kind '",
                           explanation.runner(), "'.");
     case E::WAIT_REASON_TOO_FEW_SLOTS:
@@ -192,6 +196,7 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
 std::string DescribeMissingHosts(const v1::JobExplanation& explanation) {
   // A host may well serve files, and take no tasks.
   if (explanation.hosts() == 0 || explanation.runner() == kNodeRunner ||
+      explanation.runner() == kColumnarRunner ||
       explanation.hosts_without_worker() < explanation.hosts()) {
     return "";
   }

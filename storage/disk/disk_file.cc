@@ -100,6 +100,11 @@ class DiskInput final : public InputStream {
     return count;
   }
 
+  bool Seek(int64_t offset, int64_t /*length*/) override {
+    offset_ = offset;
+    return true;
+  }
+
   absl::Status CheckIsAsPlanned() {
     if (!planned_) return absl::OkStatus();
     ASSIGN_OR_RETURN(const FileStatus now, StatOpenFile(file_, path_));

@@ -81,7 +81,9 @@ absl::StatusOr<std::string> HdfsSession::Call(const char* method,
 }
 
 absl::StatusOr<std::unique_ptr<HttpCall>> HdfsSession::Download(
-    const std::string& path, int64_t offset) {
+    const std::string& path, int64_t offset, std::optional<int64_t> end) {
+  std::string operation = absl::StrCat("OPEN&offset=", offset);
+  if (end) absl::StrAppend(&operation, "&length=", *end - offset);
   std::unique_ptr<HttpCall> call;
   const auto open = [&call](std::unique_ptr<HttpCall>& answer) -> absl::Status {
     if (answer->location().empty()) {
@@ -92,8 +94,7 @@ absl::StatusOr<std::unique_ptr<HttpCall>> HdfsSession::Download(
     return absl::OkStatus();
   };
   RETURN_IF_ERROR(CallLoggedIn(path, [&](const std::string& url) {
-    return TransferViaDataNode("GET", absl::StrCat(url, "OPEN&offset=", offset),
-                               open);
+    return TransferViaDataNode("GET", url + operation, open);
   }));
   return call;
 }

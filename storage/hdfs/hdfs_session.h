@@ -39,8 +39,9 @@ class HdfsSession {
   absl::StatusOr<std::string> Call(const char* method, const std::string& path,
                                    const std::string& operation);
 
-  absl::StatusOr<std::unique_ptr<HttpCall>> Download(const std::string& path,
-                                                     int64_t offset);
+  // With no `end`, it goes to the end of the file.
+  absl::StatusOr<std::unique_ptr<HttpCall>> Download(
+      const std::string& path, int64_t offset, std::optional<int64_t> end);
   // Replaces any file at `path`, and makes no parent.
   absl::Status Upload(const std::string& path, int file, int64_t size);
   // Makes missing parents too. Returns the response's body.

@@ -44,12 +44,14 @@ class HdfsInput final : public InputStream {
       : session_(session),
         path_(std::move(path)),
         planned_(read.identity),
-        offset_(read.offset) {}
+        offset_(read.offset) {
+    if (read.stops_at_expected_end) end_ = read.expected_end;
+  }
 
   absl::Status Connect() {
     call_.reset();
     absl::StatusOr<std::unique_ptr<HttpCall>> call =
-        session_.Download(path_, offset_);
+        session_.Download(path_, offset_, end_);
     if (call.ok()) call_ = std::move(*call);
     // To HDFS, reading at the very end is an error.
     const bool may_be_at_end = absl::IsFailedPrecondition(call.status());
@@ -97,6 +99,7 @@ class HdfsInput final : public InputStream {
   const std::string path_;
   const std::optional<FileIdentity> planned_;
   int64_t offset_;
+  std::optional<int64_t> end_;
   std::unique_ptr<HttpCall> call_;
 };
 
@@ -228,10 +231,7 @@ class WebHdfs final : public FileSystem {
 
   absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) override {
-    std::string name = JoinPath(spool_directory_, "upload-XXXXXX");
-    UniqueFd spool(mkostemp(name.data(), O_CLOEXEC));
-    if (!spool.is_open()) return ErrnoError(name);
-    unlink(name.c_str());
+    ASSIGN_OR_RETURN(UniqueFd spool, MakeUnnamedFile(spool_directory_));
     return std::make_unique<HdfsOutput>(session_, InnerPath(path),
                                         std::move(spool));
   }

@@ -24,6 +24,7 @@ struct RecordFormat {
   // Whether a record's end cannot be told from the middle of a file.
   bool needs_scan() const;
   bool ends_in_nul() const;
+  bool operator==(const RecordFormat&) const = default;
 
   Kind kind = Kind::kLines;
   // For kLines: how many make a record.

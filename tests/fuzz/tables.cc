@@ -13,8 +13,9 @@ namespace jobtracker::fuzz {
 namespace {
 
 std::string RecordOf(const TextFormat& format, const std::string& line) {
-  return std::string(
-      RecordStream(format, format.columns, {}).Decode(line + "\n").value());
+  return std::string(RecordStream(format, MembersOf(format.columns))
+                         .Decode(line + "\n")
+                         .value());
 }
 
 // Returns the line, or nothing if the record is refused.

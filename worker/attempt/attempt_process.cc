@@ -12,6 +12,7 @@
 
 #include "absl/memory/memory.h"
 #include "base/clock.h"
+#include "base/processes.h"
 #include "base/status.h"
 #include "worker/command/attempt_main.h"
 #include "worker/process/status_messages.h"

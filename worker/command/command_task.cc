@@ -127,10 +127,12 @@ class CommandTask {
       return std::make_unique<SplitInput>(
           opener_, split.ranges,
           SplitInput::Options{job().header(), std::move(records),
-                              job().splits_are_aligned()});
+                              job().splits_are_aligned(),
+                              ProjectionOf(job().columns())});
     }
     ASSIGN_OR_RETURN(const v1::TableInput* table, task_.job.TablePlan());
-    return OpenTableSplit(opener_, *table, task_.id.task.index, split.ranges);
+    return OpenTableSplit(opener_, *table, task_.id.task.index, split.ranges,
+                          job().columns());
   }
 
   absl::Status Reduce(StreamingCommand& command) {

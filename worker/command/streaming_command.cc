@@ -12,6 +12,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
+#include "base/processes.h"
 #include "base/status.h"
 #include "splitmeta/hadoop_keys.h"
 #include "worker/command/streaming_environment.h"

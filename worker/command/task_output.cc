@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "catalog/text/table_writer.h"
+#include "catalog/table_writer.h"
 #include "worker/commit/part_compression.h"
 
 namespace jobtracker {
@@ -42,9 +42,9 @@ absl::StatusOr<TaskOutput> OpenTaskOutput(const TaskContext& task) {
     return TaskOutput{PartCompression::Of(job).wrap(std::move(part)),
                       fs->NativePath(directory)};
   }
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<OutputStream> rows,
-      MakeTableWriter(job.output_table(), *fs, directory, task.id.task.index));
+  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> rows,
+                   MakeTableWriter(job.output_table(), task.job.file_systems(),
+                                   directory, task.id.task.index));
   return TaskOutput{
       std::make_unique<TableTaskStream>(std::move(part), std::move(rows))};
 }

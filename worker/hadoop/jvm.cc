@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/clock.h"
+#include "base/processes.h"
 #include "base/status.h"
 #include "worker/attempt/attempt_watch.h"
 

@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/string_view.h"
 #include "base/log.h"
+#include "base/processes.h"
 #include "base/secrets.h"
 #include "base/status.h"
 #include "google/protobuf/util/message_differencer.h"
@@ -51,14 +52,8 @@ std::string CompleteClassPath(const std::string& given) {
     entries.push_back(std::filesystem::absolute(
         std::string(absl::StripAsciiWhitespace(entry)), ignored));
   }
-  const std::filesystem::path home =
-      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-  for (const char* place :
-       {"jobtracker-hadoop.jar", "../share/jobtracker/jobtracker-hadoop.jar"}) {
-    if (std::filesystem::exists(home / place, ignored)) {
-      entries.push_back(home / place);
-    }
-  }
+  const std::string adapter = FindOwnFile("jobtracker-hadoop.jar", "share");
+  if (!adapter.empty()) entries.push_back(adapter);
   return absl::StrJoin(entries, ":");
 }
 

@@ -37,7 +37,8 @@ class RangeOpener::Input final : public InputStream {
   Input(const RangeOpener& opener, const FileRange& range)
       : opener_(opener),
         copies_(opener.CopiesOf(range)),
-        offset_(range.start) {}
+        offset_(range.start),
+        end_(SaturatingAdd(range.start, range.length)) {}
 
   absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
     // A scan for a record's start gives the command nothing for a long time.
@@ -47,6 +48,15 @@ class RangeOpener::Input final : public InputStream {
     opener_.count_read_(static_cast<int64_t>(count.value_or(0)),
                         std::chrono::steady_clock::now() - start);
     return count;
+  }
+
+  // It can always do so, and thus stays with a copy that has answered.
+  bool Seek(int64_t offset, int64_t length) override {
+    if (stream_ != nullptr && !stream_->Seek(offset, length)) stream_.reset();
+    offset_ = offset;
+    end_ = offset + length;
+    stops_at_end_ = true;
+    return true;
   }
 
  private:
@@ -82,10 +92,8 @@ class RangeOpener::Input final : public InputStream {
       const FileRange& copy = copies_.front();
       ASSIGN_OR_RETURN(FileSystem * fs, opener_.file_systems_.For(copy.path));
       ASSIGN_OR_RETURN(
-          stream_,
-          fs->OpenPlanned(copy.path,
-                          {offset_, SaturatingAdd(copy.start, copy.length),
-                           IdentityOf(copy)}));
+          stream_, fs->OpenPlanned(copy.path, {offset_, end_, IdentityOf(copy),
+                                               stops_at_end_}));
     }
     return size == 0 ? 0 : stream_->Read(buffer, size);
   }
@@ -93,6 +101,8 @@ class RangeOpener::Input final : public InputStream {
   const RangeOpener& opener_;
   std::vector<FileRange> copies_;
   int64_t offset_;
+  int64_t end_;
+  bool stops_at_end_ = false;
   std::unique_ptr<InputStream> stream_;
 };
 
@@ -104,6 +114,24 @@ absl::StatusOr<std::unique_ptr<InputStream>> RangeOpener::Open(
     const FileRange& range) const {
   RETURN_IF_ERROR(CheckUnseenFile(range));
   return std::make_unique<Input>(*this, range);
+}
+
+absl::StatusOr<RandomAccessFile> RangeOpener::OpenForRandomAccess(
+    const FileRange& range) const {
+  RETURN_IF_ERROR(CheckUnseenFile(range));
+  const std::string path = PathOf(range);
+  std::optional<FileIdentity> identity = IdentityOf(range);
+  if (!identity) {
+    ASSIGN_OR_RETURN(FileSystem * fs, file_systems_.For(path));
+    ASSIGN_OR_RETURN(const FileStatus status, fs->Stat(path));
+    identity = FileIdentity{status.length};
+  }
+  return RandomAccessFile(path, identity->length,
+                          [this, range](int64_t offset, int64_t length) {
+                            auto input = std::make_unique<Input>(*this, range);
+                            input->Seek(offset, length);
+                            return input;
+                          });
 }
 
 absl::Status RangeOpener::Check(const FileRange& range) const {

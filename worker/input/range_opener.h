@@ -14,6 +14,7 @@
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
 #include "storage/file_systems.h"
+#include "storage/random_access_file.h"
 
 namespace jobtracker {
 
@@ -48,6 +49,10 @@ class RangeOpener {
   // read that fails goes on at another copy, or waits a little for its host.
   // The result must not outlive this.
   absl::StatusOr<std::unique_ptr<InputStream>> Open(
+      const FileRange& range) const;
+
+  // The same, for all of the range's file and in any order.
+  absl::StatusOr<RandomAccessFile> OpenForRandomAccess(
       const FileRange& range) const;
 
   // For a command that opens the file itself. A plain path may be missing,

@@ -70,18 +70,22 @@ double SplitInput::progress() const {
     const FileRange& range = ranges_[parts_[next_part_ - 1].range];
     done += static_cast<double>(
         std::clamp<int64_t>(position_ - range.start, 0, range.length));
+  } else if (is_scanning_) {
+    const FileRange& range = ranges_[parts_[next_part_ - 1].range];
+    done += rows_.progress() * static_cast<double>(range.length);
   }
   return total_bytes_ > 0 ? std::min(1.0, done / total_bytes_) : 0;
 }
 
 absl::StatusOr<absl::string_view> SplitInput::NextOfAnyPart() {
-  while (reader_ || next_part_ < parts_.size()) {
-    if (!reader_) {
+  while (is_open() || next_part_ < parts_.size()) {
+    if (!is_open()) {
       RETURN_IF_ERROR(Open(parts_[next_part_++]));
       continue;
     }
     const Part& part = parts_[next_part_ - 1];
-    ASSIGN_OR_RETURN(const absl::string_view bytes, reader_->Next());
+    ASSIGN_OR_RETURN(const absl::string_view bytes,
+                     is_scanning_ ? rows_.Next() : reader_->Next());
     if (bytes.empty()) {
       RETURN_IF_ERROR(Close(part));
       continue;
@@ -100,10 +104,44 @@ absl::Status SplitInput::Open(const Part& part) {
   if (range.start < 0 || range.length < 0) {
     return Invalid("the split has a negative start or length");
   }
-  if (range.start > 0) {
-    ASSIGN_OR_RETURN(const bool is_plain, IsPlain(range));
-    if (!is_plain) return absl::OkStatus();
+  if (options_.table_format) return OpenRows(range, *options_.table_format);
+  const bool needs_columns =
+      options_.projection && options_.projection->members_size() > 0;
+  // Most files are text, and then a range at the start reads the head just
+  // once.
+  if (range.start == 0 && !needs_columns) {
+    absl::Status status = OpenLines(part);
+    if (!IsNotLines(status) || !options_.projection) return status;
   }
+  // Another program may have planned the split, so the file's head has to tell.
+  ASSIGN_OR_RETURN(const FileFormat* format, ReadFormat(range));
+  if (const auto columnar = ColumnarFormatOf(*format);
+      columnar && options_.projection) {
+    return OpenRows(range, *columnar);
+  }
+  if (needs_columns && range.length > 0) return HasNoColumnsError(range.path);
+  if (range.start == 0 || format->is_plain()) return OpenLines(part);
+  return format->kind == FileFormat::Kind::kNotLines
+             ? NotLinesError(range.path, *format)
+             : absl::OkStatus();
+}
+
+absl::Status SplitInput::OpenRows(const FileRange& range,
+                                  v1::TableFormat format) {
+  if (options_.header != v1::CommandJob::HEADER_NONE ||
+      options_.records != RecordFormat()) {
+    return HasNoLinesError(range.path);
+  }
+  ASSIGN_OR_RETURN(RandomAccessFile file, opener_.OpenForRandomAccess(range));
+  // Hive leaves such files for buckets that have no rows.
+  if (file.length() == 0) return absl::OkStatus();
+  is_scanning_ = true;
+  return rows_.Scan(std::move(file), format, range.start, range.length,
+                    *options_.projection);
+}
+
+absl::Status SplitInput::OpenLines(const Part& part) {
+  const FileRange& range = ranges_[part.range];
   // An empty range at the start of a file owns exactly its first record.
   RecordRange records = {.end = 0};
   if (!part.is_header) {
@@ -131,23 +169,26 @@ absl::Status SplitInput::Open(const Part& part) {
   return absl::OkStatus();
 }
 
-// Another program may have planned the split, so the file's head has to tell.
-absl::StatusOr<bool> SplitInput::IsPlain(const FileRange& range) const {
+absl::StatusOr<const FileFormat*> SplitInput::ReadFormat(
+    const FileRange& range) const {
   ASSIGN_OR_RETURN(const auto in,
                    opener_.Open({range.path, 0, 0, range.copies}));
   ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
-  const FileFormat& format = FormatForJob(DetectFormat(head, range.path),
-                                          options_.records.ends_in_nul());
-  if (format.kind != FileFormat::Kind::kNotLines) return format.is_plain();
-  return NotLinesError(range.path, format);
+  return &FormatForJob(DetectFormat(head, range.path),
+                       options_.records.ends_in_nul());
 }
 
 absl::Status SplitInput::Close(const Part& part) {
   const FileRange& range = ranges_[part.range];
+  if (!part.is_header) finished_bytes_ += static_cast<double>(range.length);
+  if (std::exchange(is_scanning_, false)) {
+    records_ += rows_.rows();
+    if (!rows_.warning().empty()) warning_ = rows_.warning();
+    return absl::OkStatus();
+  }
   const int64_t records = reader_->records();
   const absl::StatusOr<absl::string_view> gap = reader_->Gap();
   reader_.reset();
-  if (!part.is_header) finished_bytes_ += static_cast<double>(range.length);
   if (records == 0) return absl::OkStatus();
 
   if (part.is_header) {

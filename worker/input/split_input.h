@@ -10,6 +10,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "catalog/columnar/reader.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/input_split.h"
 #include "storage/records/record_reader.h"
@@ -20,8 +21,9 @@ namespace jobtracker {
 
 // What a command reads for a split: the records of each of its ranges in turn.
 //
-// A file that is not plain text cannot be read from the middle. The range at
-// its offset 0 reads all of it, and any other range nothing.
+// Of Parquet or ORC, a range has the row groups that start in it. Any other
+// file that is not plain text cannot be read from the middle. The range at its
+// offset 0 reads all of it, and any other range nothing.
 class SplitInput final : public TaskInput {
  public:
   struct Options {
@@ -29,6 +31,10 @@ class SplitInput final : public TaskInput {
     RecordFormat records;
     // As RecordRange::is_aligned.
     bool ranges_are_aligned = false;
+    // What to read of Parquet and ORC. Without it, such files are refused.
+    std::optional<columnar::Projection> projection;
+    // If set, each file is taken to be of this format, whatever its head says.
+    std::optional<v1::TableFormat> table_format;
   };
 
   SplitInput(const RangeOpener& opener, std::vector<FileRange> ranges,
@@ -51,9 +57,12 @@ class SplitInput final : public TaskInput {
   };
 
   absl::StatusOr<absl::string_view> NextOfAnyPart();
-  // Leaves `reader_` empty if the part has nothing to read.
+  bool is_open() const { return reader_ || is_scanning_; }
+  // Opens nothing if the part has nothing to read.
   absl::Status Open(const Part& part);
-  absl::StatusOr<bool> IsPlain(const FileRange& range) const;
+  absl::Status OpenLines(const Part& part);
+  absl::Status OpenRows(const FileRange& range, v1::TableFormat format);
+  absl::StatusOr<const FileFormat*> ReadFormat(const FileRange& range) const;
   absl::Status Close(const Part& part);
 
   const RangeOpener& opener_;
@@ -62,7 +71,10 @@ class SplitInput final : public TaskInput {
   std::vector<Part> parts_;
   size_t next_part_ = 0;
   std::unique_ptr<Buffer> buffer_;
+  // The open part is read by one of these two.
   std::optional<RecordReader> reader_;
+  ColumnarReader rows_;
+  bool is_scanning_ = false;
 
   // What has to come before any more bytes.
   absl::StatusOr<absl::string_view> gap_ = "";

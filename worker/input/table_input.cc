@@ -4,6 +4,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/status.h"
+#include "catalog/columnar/properties.h"
 #include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "worker/input/split_input.h"
@@ -32,18 +33,49 @@ class TableSplit final : public TaskInput {
   const std::unique_ptr<RecordStream> records_;
 };
 
+columnar::Projection TableProjection(const v1::TableInput& table,
+                                     const v1::TextLayout& layout,
+                                     const std::vector<RecordMember>& members) {
+  columnar::Projection projection;
+  projection.set_is_of_table(true);
+  const bool is_orc = layout.format() == v1::TABLE_FORMAT_ORC;
+  const std::optional<bool> by_position = MatchesByPosition(layout);
+  projection.set_by_position(
+      by_position.value_or(is_orc && table.matches_orc_by_position()));
+  projection.set_is_matching_assumed(is_orc && !by_position);
+  for (const RecordMember& member : members) {
+    columnar::Projection::Member& added = *projection.add_members();
+    added.set_name(member.field.name);
+    added.set_position(member.position);
+    if (member.json) {
+      added.set_json(*member.json);
+    } else {
+      added.set_type(table.columns(member.position).type());
+    }
+  }
+  return projection;
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
     const RangeOpener& opener, const v1::TableInput& table, int32_t split,
-    const std::vector<FileRange>& ranges) {
+    const std::vector<FileRange>& ranges, const ColumnNames& names) {
   ASSIGN_OR_RETURN(const v1::TableInput::Partition* partition,
                    PartitionOfSplit(table, split));
-  ASSIGN_OR_RETURN(TextFormat format,
-                   TextFormat::Parse(table.layouts(partition->layout())));
-  ASSIGN_OR_RETURN(std::vector<Field> columns, ParseTypes(table.columns()));
-  ASSIGN_OR_RETURN(const std::vector<Field> keys,
-                   ParseTypes(table.partition_keys()));
+  const v1::TextLayout& layout = table.layouts(partition->layout());
+  const std::vector<std::string> values(partition->values().begin(),
+                                        partition->values().end());
+  ASSIGN_OR_RETURN(std::vector<RecordMember> members,
+                   MembersOf(table, values, names));
+  if (IsColumnar(layout)) {
+    return std::make_unique<SplitInput>(
+        opener, ranges,
+        SplitInput::Options{
+            .projection = TableProjection(table, layout, members),
+            .table_format = layout.format()});
+  }
+  ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(layout));
   // Only the split that starts the file has its header, and SplitInput knows
   // which.
   const bool skips_line =
@@ -53,10 +85,7 @@ absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
       RowFormatOf(format)};
   return std::make_unique<TableSplit>(
       std::make_unique<SplitInput>(opener, ranges, options),
-      std::make_unique<RecordStream>(
-          std::move(format), std::move(columns),
-          RecordStream::Partition{
-              keys, {partition->values().begin(), partition->values().end()}}));
+      std::make_unique<RecordStream>(std::move(format), std::move(members)));
 }
 
 }  // namespace jobtracker

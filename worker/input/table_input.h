@@ -6,17 +6,18 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "jobtracker/v1/table.pb.h"
+#include "catalog/schema.h"
 #include "splitmeta/input_split.h"
 #include "worker/input/range_opener.h"
 #include "worker/input/task_input.h"
 
 namespace jobtracker {
 
-// The records of a table's split number `split`, as JSON Lines.
+// The records of a table's split number `split`, as JSON Lines. With `names`,
+// they have only those columns.
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
     const RangeOpener& opener, const v1::TableInput& table, int32_t split,
-    const std::vector<FileRange>& ranges);
+    const std::vector<FileRange>& ranges, const ColumnNames& names);
 
 }  // namespace jobtracker
 

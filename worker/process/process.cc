@@ -14,6 +14,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/processes.h"
 #include "base/status.h"
 #include "worker/process/supervisor.h"
 
@@ -60,22 +61,12 @@ absl::Status Send(int socket, const ShellCommand& command,
   return WriteAll(socket, text);
 }
 
-// Returns the other end, and leaves ours in `ours`.
-absl::StatusOr<UniqueFd> MakeSocket(UniqueFd& ours) {
-  std::array<int, 2> ends = {};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    return ErrnoError("cannot make a socket");
-  }
-  ours = UniqueFd(ends[0]);
-  return UniqueFd(ends[1]);
-}
-
 }  // namespace
 
 absl::StatusOr<HelperProcess> HelperProcess::Spawn(const char* name,
                                                    const JobOwner& owner) {
   HelperProcess process;
-  ASSIGN_OR_RETURN(const UniqueFd theirs, MakeSocket(process.socket));
+  ASSIGN_OR_RETURN(const UniqueFd theirs, MakeSocketPair(process.socket));
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -112,7 +103,7 @@ absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Spawn(
 
 absl::StatusOr<std::unique_ptr<Supervisor>> Supervisor::Fork() {
   HelperProcess process;
-  ASSIGN_OR_RETURN(UniqueFd theirs, MakeSocket(process.socket));
+  ASSIGN_OR_RETURN(UniqueFd theirs, MakeSocketPair(process.socket));
   process.pid = fork();
   if (process.pid < 0) return ErrnoError("cannot start a supervisor");
   if (process.pid > 0) return std::make_unique<Supervisor>(std::move(process));
@@ -134,15 +125,6 @@ bool Supervisor::is_readable() const {
 }
 
 void Supervisor::Resume() const { kill(pid(), SIGCONT); }
-
-std::string DescribeExit(int wait_status) {
-  if (!WIFSIGNALED(wait_status)) {
-    return absl::StrCat("ended with exit status ", WEXITSTATUS(wait_status));
-  }
-  const char* name = sigdescr_np(WTERMSIG(wait_status));
-  return absl::StrCat("was killed by signal ", WTERMSIG(wait_status), " (",
-                      name == nullptr ? "unnamed" : name, ")");
-}
 
 absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer) {
   const ssize_t count = read(pipe.get(), buffer.data(), buffer.size());

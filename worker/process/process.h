@@ -60,9 +60,6 @@ struct ShellCommand {
   std::string output_directory;
 };
 
-// Such as "ended with exit status 3".
-std::string DescribeExit(int wait_status);
-
 // Reads what is available from a non-blocking pipe into `buffer`. Closes the
 // pipe at end of file.
 absl::string_view ReadPipe(UniqueFd& pipe, std::span<char> buffer);

@@ -61,7 +61,7 @@ TEST(RowsTest, AreReadAsHiveReadsThem) {
   for (const Json& example :
        Must(ParseJson(Fixture("lazy-simple-serde.json")))) {
     const TextFormat format = FormatOfCase(example);
-    RecordStream records(format, format.columns, {});
+    RecordStream records(format, MembersOf(format.columns));
     EXPECT_EQ(Must(ParseJson(Must(
                   records.Decode(FromBase64(example["line_base64"]) + "\n")))),
               WithWhatHive4Reads(example))
@@ -132,7 +132,7 @@ TEST(RowsTest, EitherSpellingSetsTheCollectionDelimiter) {
 hive::Table TableWith(const std::string& columns) {
   v1::TextLayout layout;
   *layout.mutable_columns() = Must(ParseColumns(columns));
-  hive::Table table = NewTextTable({"db", "t"}, layout, {});
+  hive::Table table = NewTable({"db", "t"}, layout, {});
   table.storage.location = "file:/t";
   return table;
 }
@@ -161,8 +161,9 @@ TEST(LayoutOf, MatchesColumnsByPositionAndConvertsThem) {
       TableWith("b:string,a:double,c:struct<y:string,z:int>,d:int");
   const hive::Storage old =
       TableWith("a:int,b:float,c:struct<x:boolean>").storage;
-  RecordStream records(Must(TextFormat::Parse(Must(LayoutOf(table, old)))),
-                       Must(ParseTypes(ColumnsOf(table.storage.columns))), {});
+  RecordStream records(
+      Must(TextFormat::Parse(Must(LayoutOf(table, old)))),
+      MembersOf(Must(ParseTypes(ColumnsOf(table.storage.columns)))));
   EXPECT_EQ(Must(records.Decode("007\0010.1\001true\0025\0016\n")),
             R"({"b":"7","a":0.10000000149011612,"c":{"y":"TRUE","z":null},)"
             R"("d":null})"

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "catalog/text/table_writer.h"
+#include "catalog/table_writer.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/ids.h"
 #include "tests/simulation/faults/model_metastore.h"

@@ -27,6 +27,8 @@ class ModelMetastore final : public Metastore {
                  std::function<absl::Status()> before_call)
       : world_(world), held_(held), before_call_(std::move(before_call)) {}
 
+  absl::StatusOr<std::string> GetVersion() override { return "4.0.1"; }
+
   absl::StatusOr<hive::Table> GetTable(const TableName& /*name*/) override {
     RETURN_IF_ERROR(before_call_());
     return held_.table;

@@ -168,7 +168,7 @@ class Simulation {
       if (dice_.Chance(0.5)) (*to.mutable_static_values())["p"] = "0";
     }
     hive::Table& table = job.table.table =
-        NewTextTable({"db", "t"}, to.layout(), to.partition_keys());
+        NewTable({"db", "t"}, to.layout(), to.partition_keys());
     table.storage.__set_location(job.directory);
     *to.mutable_layout() = WritableLayoutOf(table, table.storage).value();
     job.spec.set_output(ScratchOf(to));

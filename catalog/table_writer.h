@@ -1,12 +1,12 @@
-#ifndef CATALOG_TEXT_TABLE_WRITER_H_
-#define CATALOG_TEXT_TABLE_WRITER_H_
+#ifndef CATALOG_TABLE_WRITER_H_
+#define CATALOG_TABLE_WRITER_H_
 
 #include <memory>
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/table.pb.h"
-#include "storage/file_system.h"
+#include "storage/file_systems.h"
 
 namespace jobtracker {
 
@@ -19,8 +19,8 @@ class RowStream : public OutputStream {
 // `directory`/PARTITION/FILE. `directory` must exist. Each task of a write
 // needs a number of its own. An error names the line and the column.
 absl::StatusOr<std::unique_ptr<RowStream>> MakeTableWriter(
-    const v1::TableOutput& table, FileSystem& fs, std::string directory,
-    int task);
+    const v1::TableOutput& table, FileSystems& file_systems,
+    std::string directory, int task);
 
 inline constexpr const char* kRowFilePrefix = "rows-";
 
@@ -29,4 +29,4 @@ std::string FilePrefixOf(const v1::TableOutput& table);
 
 }  // namespace jobtracker
 
-#endif  // CATALOG_TEXT_TABLE_WRITER_H_
+#endif  // CATALOG_TABLE_WRITER_H_

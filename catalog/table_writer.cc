@@ -1,4 +1,4 @@
-#include "catalog/text/table_writer.h"
+#include "catalog/table_writer.h"
 
 #include <cstdint>
 #include <functional>
@@ -17,7 +17,10 @@
 #include "absl/strings/strip.h"
 #include "base/line_joiner.h"
 #include "base/status.h"
+#include "catalog/columnar/writer.h"
 #include "catalog/partitions/partition_name.h"
+#include "catalog/record_members.h"
+#include "catalog/table_format.h"
 #include "catalog/text/row_encoder.h"
 #include "catalog/text/scalars.h"
 
@@ -35,15 +38,14 @@ class TableWriter final : public RowStream {
     std::string file_name;
   };
 
-  TableWriter(const v1::TableOutput& table, TextFormat format,
-              const std::vector<Field>& keys, Target target)
+  TableWriter(const v1::TableOutput& table, std::vector<Field> fields,
+              std::unique_ptr<FileEncoder> encoder, Target target)
       : static_values_(table.static_values().begin(),
                        table.static_values().end()),
-        format_(std::move(format)),
         target_(std::move(target)),
-        fields_(format_.columns) {
-    fields_.insert(fields_.end(), keys.begin(), keys.end());
-  }
+        fields_(std::move(fields)),
+        column_count_(table.layout().columns_size()),
+        encoder_(std::move(encoder)) {}
 
   absl::Status Write(absl::string_view bytes) override {
     return joiner_.Add(bytes, std::bind_front(&TableWriter::TakeLine, this));
@@ -53,9 +55,9 @@ class TableWriter final : public RowStream {
     RETURN_IF_ERROR(
         joiner_.Finish(std::bind_front(&TableWriter::TakeLine, this)));
     for (auto& [values, file] : files_) {
-      RETURN_IF_ERROR(file.stream->Write(file.buffer));
-      RETURN_IF_ERROR(file.stream->Close());
+      RETURN_IF_ERROR(file.stream->Write(std::exchange(file.buffer, {})));
     }
+    for (auto& [values, file] : files_) RETURN_IF_ERROR(file.stream->Close());
     return absl::OkStatus();
   }
 
@@ -68,7 +70,7 @@ class TableWriter final : public RowStream {
   };
 
   std::span<const Field> keys() const {
-    return std::span(fields_).subspan(format_.columns.size());
+    return std::span(fields_).subspan(column_count_);
   }
 
   absl::Status TakeLine(absl::string_view line) {
@@ -88,9 +90,8 @@ class TableWriter final : public RowStream {
     }
     ASSIGN_OR_RETURN(const std::vector<const Json*> members,
                      MatchMembers(fields_, *record));
-    ASSIGN_OR_RETURN(const std::string row, encoder_.Encode(members));
     std::vector<std::string> values;
-    for (size_t i = format_.columns.size(); i < fields_.size(); ++i) {
+    for (size_t i = column_count_; i < fields_.size(); ++i) {
       absl::StatusOr<std::string> value = ValueOfKey(fields_[i], members[i]);
       if (!value.ok()) {
         return Annotate("column " + fields_[i].name, value.status());
@@ -100,14 +101,12 @@ class TableWriter final : public RowStream {
     }
 
     File& file = files_[values];
+    ASSIGN_OR_RETURN(const std::string row,
+                     encoder_->Encode(members, file.stream == nullptr));
     if (file.stream == nullptr) {
-      if (absl::StartsWith(row, kByteOrderMark)) {
-        return Invalid("column ", fields_[0].name,
-                       ": a file cannot start with U+FEFF");
-      }
       ASSIGN_OR_RETURN(file.stream, Create(values));
     }
-    absl::StrAppend(&file.buffer, row, "\n");
+    file.buffer += row;
     ++rows_;
     return file.buffer.size() < kPartitionBufferBytes
                ? absl::OkStatus()
@@ -152,34 +151,48 @@ class TableWriter final : public RowStream {
         RETURN_IF_ERROR(made);
       }
     }
-    return target_.fs.Create(JoinPath(directory, target_.file_name));
+    ASSIGN_OR_RETURN(auto file,
+                     target_.fs.Create(JoinPath(directory, target_.file_name)));
+    return encoder_->Wrap(std::move(file));
   }
 
   const std::map<std::string, std::string> static_values_;
-  const TextFormat format_;
   const Target target_;
   // The columns, and then the partition keys.
-  std::vector<Field> fields_;
-  RowEncoder encoder_{format_};
+  const std::vector<Field> fields_;
+  const size_t column_count_;
+  const std::unique_ptr<FileEncoder> encoder_;
   LineJoiner joiner_;
   int64_t line_number_ = 0;
   int64_t rows_ = 0;
   std::map<std::vector<std::string>, File> files_;
 };
 
+absl::StatusOr<std::unique_ptr<FileEncoder>> MakeFileEncoder(
+    const v1::TextLayout& layout, const std::string& spool_directory) {
+  if (IsColumnar(layout)) return MakeColumnarEncoder(layout, spool_directory);
+  ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(layout));
+  return MakeTextEncoder(std::move(format));
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<RowStream>> MakeTableWriter(
-    const v1::TableOutput& table, FileSystem& fs, std::string directory,
-    int task) {
-  ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(table.layout()));
+    const v1::TableOutput& table, FileSystems& file_systems,
+    std::string directory, int task) {
+  const v1::TextLayout& layout = table.layout();
+  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(directory));
+  ASSIGN_OR_RETURN(std::vector<Field> fields, ParseTypes(layout.columns()));
   ASSIGN_OR_RETURN(const std::vector<Field> keys,
                    ParseTypes(table.partition_keys()));
+  fields.insert(fields.end(), keys.begin(), keys.end());
+  ASSIGN_OR_RETURN(auto encoder,
+                   MakeFileEncoder(layout, file_systems.spool_directory()));
+  std::string name = absl::StrFormat("%s%05d", FilePrefixOf(table), task);
+  if (IsColumnar(layout)) absl::StrAppend(&name, ".", NameOf(layout.format()));
   return std::make_unique<TableWriter>(
-      table, std::move(format), keys,
-      TableWriter::Target{
-          fs, std::move(directory),
-          absl::StrFormat("%s%05d", FilePrefixOf(table), task)});
+      table, std::move(fields), std::move(encoder),
+      TableWriter::Target{*fs, std::move(directory), std::move(name)});
 }
 
 std::string FilePrefixOf(const v1::TableOutput& table) {
