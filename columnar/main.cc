@@ -3,12 +3,11 @@
 #include <sys/prctl.h>
 
 #include <csignal>
-#include <exception>
 #include <iostream>
 #include <memory>
 #include <utility>
 
-#include "base/status.h"
+#include "columnar/arrow_status.h"
 #include "columnar/link.h"
 #include "columnar/read/scan.h"
 #include "columnar/write/file_writer.h"
@@ -33,13 +32,8 @@ absl::Status Handle(const Request& request, Link& link,
   Link link;
   std::unique_ptr<FileWriter> writer;
   while (true) {
-    absl::Status status;
-    // Arrow's library for Parquet throws where a file is damaged.
-    try {
-      status = Handle(link.Receive(), link, writer);
-    } catch (const std::exception& error) {
-      status = absl::UnknownError(error.what());
-    }
+    const absl::Status status =
+        Catching([&] { return Handle(link.Receive(), link, writer); });
     Reply reply;
     // An empty message would pass for success.
     reply.set_done(status.ok() || !status.message().empty()

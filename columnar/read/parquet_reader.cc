@@ -183,8 +183,7 @@ class ParquetReader final : public FileReader {
     }
     absl::Status& status = contents_.columns.back().status;
     leaves_.back().indexes.push_back(field.column_index);
-    if (metadata_->is_encryption_algorithm_set() &&
-        IsEncrypted(field.column_index)) {
+    if (IsEncrypted(field.column_index)) {
       status = Invalid("it is encrypted, which is not supported");
     }
     const auto& leaf = *metadata_->schema()->Column(field.column_index);
@@ -204,9 +203,15 @@ class ParquetReader final : public FileReader {
   }
 
   bool IsEncrypted(int leaf) const {
-    return metadata_->num_row_groups() > 0 &&
-           metadata_->RowGroup(0)->ColumnChunk(leaf)->crypto_metadata() !=
-               nullptr;
+    // Without its key, even a column's metadata cannot be read.
+    const auto check = [&] {
+      return metadata_->RowGroup(0)->ColumnChunk(leaf)->crypto_metadata() ==
+                     nullptr
+                 ? absl::OkStatus()
+                 : absl::PermissionDeniedError("");
+    };
+    return metadata_->is_encryption_algorithm_set() &&
+           metadata_->num_row_groups() > 0 && !Catching(check).ok();
   }
 
   // Some writers leave the row group's own offset out, or get it wrong.

@@ -22,7 +22,8 @@ constexpr size_t kReplyBytes = 128 << 10;
 absl::StatusOr<std::unique_ptr<FileReader>> OpenReader(const File& file,
                                                        FileBytes& bytes) {
   const bool is_orc = file.format() == v1::TABLE_FORMAT_ORC;
-  auto reader = is_orc ? OpenOrc(bytes) : OpenParquet(bytes);
+  auto reader =
+      Catching([&] { return is_orc ? OpenOrc(bytes) : OpenParquet(bytes); });
   // The other errors are the library's.
   if (reader.ok() || absl::IsInvalidArgument(reader.status())) return reader;
   return Annotate(absl::StrCat("it is cut off, damaged, encrypted or not ",
@@ -69,9 +70,10 @@ class Scanner {
     for (int i = first; i < end; ++i)
       all_rows_ += static_cast<double>(RowsOf(i));
     for (int i = first, fetched_to = first; i < end; ++i) {
-      absl::Status status;
-      if (i == fetched_to) status = Prefetch(fetched_to, end);
-      if (status.ok()) status = ReadRowGroup(i);
+      const absl::Status status = Catching([&] {
+        if (i == fetched_to) RETURN_IF_ERROR(Prefetch(fetched_to, end));
+        return ReadRowGroup(i);
+      });
       if (absl::IsInvalidArgument(status)) return status;
       RETURN_IF_ERROR(Annotate("it is damaged", status));
       if (i + 1 == fetched_to) bytes_.Forget();

@@ -11,38 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from hadoop import CLASSPATH, Client, Hdfs, make_jar
+from hadoop import CLASSPATH, Client, make_jar
 from harness import DATA, ROOT, jobtracker, wait_for
-from hive_metastore import Metastore, hive_jars
+from hive_metastore import hive_jars
 from manual import blocks_of, run_script
 from tables import NAMES, create, directory_of, names_in, partitions, read, records_in, write
 from tripwire import Tripwire, everything_in
 
 REVENUE = "contract_line_id:bigint,product:string,click_amt:bigint"
 HIVE_OPTIONS = "--add-opens=java.base/java.net=ALL-UNNAMED"
-
-
-@pytest.fixture(scope="module")
-def hdfs(tmp_path_factory):
-    hdfs = Hdfs(tmp_path_factory.mktemp("hdfs"))
-    yield hdfs
-    hdfs.stop()
-
-
-@pytest.fixture(scope="module", params=[2, 4], ids="hive{}".format)
-def metastore(request, tmp_path_factory, hdfs):
-    server = Metastore(request.param, tmp_path_factory.mktemp("hive"), hdfs.conf)
-    try:
-        server.connect()
-        os.environ["JOBTRACKER_METASTORE"] = server.address
-        yield server
-    finally:
-        server.stop()
-
-
-@pytest.fixture(autouse=True)
-def every_test_has_one(metastore):
-    pass
 
 
 def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):

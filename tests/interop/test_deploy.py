@@ -6,7 +6,8 @@ import socket
 import subprocess
 import urllib.request
 
-from harness import BINARY, ROOT, wait_for
+from columnar_files import write_file
+from harness import BINARY, ROOT, run, wait_for
 from web import Page
 
 PROMETHEUS = ROOT / "build/prometheus/usr/bin"
@@ -75,3 +76,17 @@ def test_the_package_and_an_installed_build_run_a_job(tmp_path):
         assert (prefix / "include/jobtracker/v1/job.proto").exists()
         assert (prefix / "share/jobtracker/jobtracker-hadoop.jar").exists()
         assert (prefix / "lib/systemd/system/jobtracker-worker.service").exists()
+
+
+def test_the_package_reads_parquet_with_nothing_of_the_checkout_or_of_python(tmp_path):
+    (package,) = ROOT.glob("build/jobtracker_*.deb")
+    subprocess.run(["dpkg-deb", "-x", package, tmp_path], check=True)
+    helper = tmp_path / "usr/libexec/jobtracker/jobtracker-columnar"
+    libraries = subprocess.check_output(["ldd", helper], env={}, text=True)
+    assert f"{helper.parent}/libarrow" in libraries
+    assert not re.search(f"{ROOT}|python|libcrypto|libthrift", libraries)
+    licences = tmp_path / "usr/share/doc/jobtracker/arrow"
+    assert {path.name for path in licences.iterdir()} == {"LICENSE.txt", "NOTICE.txt"}
+    rows = write_file(tmp_path / "rows", "parquet", {"n": [1]})
+    options = {"program": tmp_path / "usr/bin/jobtracker", "env": {"PATH": "/bin"}}
+    assert run(rows, "cat", **options).out == '{"n":1}\n'
