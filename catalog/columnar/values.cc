@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
 #include "base/status.h"
 #include "catalog/columnar/timestamps.h"
 #include "catalog/record_members.h"
@@ -12,18 +13,30 @@
 namespace jobtracker {
 namespace {
 
+// Empty if Arrow can write it, so that Hive reads it back.
+absl::string_view ProblemWithTimestamp(absl::string_view text,
+                                       v1::TableFormat format) {
+  // Arrow would store a negative fraction, at which Hive's reader fails.
+  if (format == v1::TABLE_FORMAT_ORC && text < "1970" &&
+      absl::StrContains(text, '.')) {
+    return "; before 1970, ORC is written with whole seconds only";
+  }
+  if (FitsNanoseconds(text) || FitsMicroseconds(text)) return "";
+  return "; before 1678 and after 2261, at most six decimal places are written";
+}
+
 absl::Status ToMapValue(const HiveType& type, const Json& json,
-                        columnar::Value& value) {
+                        v1::TableFormat format, columnar::Value& value) {
   ASSIGN_OR_RETURN(const std::vector<Json> entries, EntriesOf(type, json));
   absl::flat_hash_set<std::string> keys;
   for (const Json& entry : entries) {
     columnar::Value& key = *value.add_items();
-    RETURN_IF_ERROR(ToValue(type.fields[0].type, &entry[0], key));
+    RETURN_IF_ERROR(ToValue(type.fields[0].type, &entry[0], format, key));
     if (key.is_null() || !keys.insert(key.text()).second) {
       return DoesNotFit(type, json, "; a key cannot be null, or come twice");
     }
     RETURN_IF_ERROR(
-        ToValue(type.fields[1].type, &entry[1], *value.add_items()));
+        ToValue(type.fields[1].type, &entry[1], format, *value.add_items()));
   }
   return absl::OkStatus();
 }
@@ -31,17 +44,17 @@ absl::Status ToMapValue(const HiveType& type, const Json& json,
 }  // namespace
 
 absl::Status ToValue(const HiveType& type, const Json* json,
-                     columnar::Value& value) {
+                     v1::TableFormat format, columnar::Value& value) {
   using enum HiveType::Kind;
   if (json == nullptr || json->is_null()) {
     value.set_is_null(true);
   } else if (type.kind == kMap) {
-    return ToMapValue(type, *json, value);
+    return ToMapValue(type, *json, format, value);
   } else if (type.kind == kArray) {
     if (!json->is_array()) return DoesNotFit(type, *json);
     for (const Json& element : *json) {
       RETURN_IF_ERROR(
-          ToValue(type.fields[0].type, &element, *value.add_items()));
+          ToValue(type.fields[0].type, &element, format, *value.add_items()));
     }
   } else if (type.kind == kStruct) {
     if (!json->is_object()) return DoesNotFit(type, *json);
@@ -49,16 +62,14 @@ absl::Status ToValue(const HiveType& type, const Json* json,
                      MatchMembers(type.fields, *json));
     for (size_t i = 0; i < members.size(); ++i) {
       RETURN_IF_ERROR(
-          ToValue(type.fields[i].type, members[i], *value.add_items()));
+          ToValue(type.fields[i].type, members[i], format, *value.add_items()));
     }
   } else {
     ASSIGN_OR_RETURN(*value.mutable_text(), ScalarText(type, *json));
-    if (type.kind == kTimestamp && !FitsNanoseconds(value.text()) &&
-        !FitsMicroseconds(value.text())) {
-      return DoesNotFit(type, *json,
-                        "; before 1678 and after 2261, Parquet and ORC are "
-                        "written with at most six decimal places");
-    }
+    const absl::string_view problem =
+        type.kind == kTimestamp ? ProblemWithTimestamp(value.text(), format)
+                                : "";
+    if (!problem.empty()) return DoesNotFit(type, *json, problem);
   }
   return absl::OkStatus();
 }

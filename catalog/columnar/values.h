@@ -11,7 +11,7 @@ namespace jobtracker {
 // Checks `json` as for a text table, and fills the empty `value` with it. A
 // null pointer stands for null.
 absl::Status ToValue(const HiveType& type, const Json* json,
-                     columnar::Value& value);
+                     v1::TableFormat format, columnar::Value& value);
 
 }  // namespace jobtracker
 

@@ -29,8 +29,8 @@ class ColumnarEncoder final : public FileEncoder {
     rows_.Clear();
     columnar::Value& row = *rows_.add_items();
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const absl::Status status =
-          ToValue(columns_[i].type, values[i], *row.add_items());
+      const absl::Status status = ToValue(columns_[i].type, values[i],
+                                          layout_.format(), *row.add_items());
       if (!status.ok()) return Annotate("column " + columns_[i].name, status);
     }
     return rows_.SerializeAsString();

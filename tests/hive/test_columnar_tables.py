@@ -48,9 +48,9 @@ def test_every_type_is_read_back_by_us_and_by_pyarrow(metastore, kind):
     name = create(
         "d:date,t:timestamp,x:decimal(38,2),b:binary,l:array<int>", None, "--stored-as", kind
     )
-    row = {"d": "0001-01-01", "t": "1969-12-31 23:59:58.5", "x": "-0.5", "b": "AP8=", "l": [None]}
+    row = {"d": "0001-01-01", "t": "1999-12-31 23:59:58.5", "x": "-0.5", "b": "AP8=", "l": [None]}
     write(name, [row, {}])
-    values = [date(1, 1, 1), datetime(1969, 12, 31, 23, 59, 58, 500000), Decimal("-0.5"), b"\0\xff"]
+    values = [date(1, 1, 1), datetime(1999, 12, 31, 23, 59, 58, 500000), Decimal("-0.5"), b"\0\xff"]
     expected = [dict(zip(row, [*values, [None]], strict=True)), dict.fromkeys(row)]
     assert read_file(*files_of(metastore, name), kind).to_pylist() == expected
     assert read(name)[0] == row
@@ -68,6 +68,8 @@ def test_a_value_that_does_not_fit_adds_nothing(metastore, kind):
         ("other", 1),
     ]:
         assert f"line 2: column {column}" in write(name, [{}, {column: value}], status=1).err
+    if kind == "orc":
+        assert "before 1970" in write(name, [{"t": "1969-01-01 00:00:00.5"}], status=1).err
     assert not list(directory_of(metastore, name).iterdir())
 
 

@@ -23,7 +23,7 @@ def test_hive_reads_every_value_that_we_write(hive, kind):
     assert hive(f"select {columns} from {name}") == expected
     # This goes by the files' statistics.
     hive("set hive.optimize.index.filter=true")
-    assert hive(f"select id from {name} where c3 > 5 and c10 > 'b'") == [["1"]]
+    assert hive(f"select id from {name} where c3 > 1 and c10 = 'abc'") == [["2"]]
 
 
 def test_we_read_every_value_that_hive_writes(hive, kind):
@@ -37,10 +37,20 @@ def test_we_read_every_value_that_hive_writes(hive, kind):
 
 def test_we_read_hives_earliest_and_latest_times(hive, kind):
     name = next(NAMES)
-    times = ["0001-01-01 00:00:00", "1582-10-04 23:59:59", "9999-12-31 23:59:59.999999999"]
+    times = ["0001-01-01 00:00:00", "1582-10-04 23:59:59.25", "9999-12-31 23:59:59.999999999"]
     hive(f"create table {name} (d date, t timestamp) stored as {kind}")
     hive(f"insert into {name} values " + ",".join(f"('{t[:10]}', '{t}')" for t in times))
     assert read(name) == [{"d": time[:10], "t": time} for time in times]
+
+
+def test_a_fraction_of_a_second_before_1970_is_read_by_hive_or_refused(hive, kind):
+    name = create("t:timestamp", None, "--stored-as", kind)
+    time = "1969-12-31 23:59:59.5"
+    if kind == "orc":
+        assert "whole seconds" in write(name, [{"t": time}], status=1).err
+        time = time.removesuffix(".5")
+    write(name, [{"t": time}])
+    assert hive(f"select * from {name}") == [[time]]
 
 
 def test_hive_4_reads_our_earliest_date(hive, kind):
