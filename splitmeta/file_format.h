@@ -50,6 +50,9 @@ struct FileFormat {
   Codec codec = Codec::kNone;
   // Whether only the places of its NULs tell it from text.
   bool is_told_by_nuls = false;
+  // An ORC file with no index and no compression may start as text does. Only
+  // its end tells; see SettleFormat.
+  bool may_be_orc = false;
 };
 
 // Of the two formats that are not lines, but whose rows a job can read.

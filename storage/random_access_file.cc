@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "base/status.h"
 
 namespace jobtracker {
@@ -30,6 +31,21 @@ absl::Status RandomAccessFile::Read(
     RETURN_IF_ERROR(take(std::move(piece)));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<const FileFormat*> SettleFormat(const FileFormat& by_head,
+                                               RandomAccessFile file) {
+  // The last field of its postscript, which one byte follows.
+  constexpr absl::string_view kMagic = "\x82\xf4\x03\x03ORC";
+  constexpr int64_t kEndBytes = kMagic.size() + 1;
+  if (file.length() < kEndBytes) return &by_head;
+  std::string end;
+  RETURN_IF_ERROR(file.Read(file.length() - kEndBytes, kEndBytes,
+                            [&end](const std::string& piece) {
+                              end += piece;
+                              return absl::OkStatus();
+                            }));
+  return absl::StartsWith(end, kMagic) ? FindFormat(kOrcName) : &by_head;
 }
 
 }  // namespace jobtracker

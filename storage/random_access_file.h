@@ -40,6 +40,10 @@ class RandomAccessFile {
   std::unique_ptr<InputStream> stream_;
 };
 
+// For a format that `may_be_orc`: ORC if the file ends as that does.
+absl::StatusOr<const FileFormat*> SettleFormat(const FileFormat& by_head,
+                                               RandomAccessFile file);
+
 }  // namespace jobtracker
 
 #endif  // STORAGE_RANDOM_ACCESS_FILE_H_

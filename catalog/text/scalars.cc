@@ -246,6 +246,24 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
   return *normal;
 }
 
+// How many bytes from the start a JSON string can have as they are.
+size_t CountPlainBytes(absl::string_view text) {
+  const auto is_special = [](int8_t c) -> uint8_t {
+    return (c < ' ') | (c == '"') | (c == '\\');
+  };
+  // With no branch inside a block, the compiler checks its bytes all at once.
+  constexpr size_t kBlock = 16;
+  size_t count = 0;
+  for (; count + kBlock <= text.size(); count += kBlock) {
+    uint8_t has_special = 0;
+    for (size_t i = 0; i < kBlock; ++i)
+      has_special |= is_special(text[count + i]);
+    if (has_special != 0) break;
+  }
+  while (count < text.size() && is_special(text[count]) == 0) ++count;
+  return count;
+}
+
 }  // namespace
 
 std::optional<std::string> NormalizeScalar(const HiveType& type,
@@ -353,11 +371,9 @@ void AppendJsonString(absl::string_view text, std::string& json) {
   json += '"';
   size_t copied = 0;
   for (size_t i = 0; i < text.size();) {
-    const auto byte = static_cast<uint8_t>(text[i]);
-    if (byte >= ' ' && byte < 0x80 && byte != '"' && byte != '\\') {
-      ++i;
-    } else if (const size_t length = CharacterLength(text.substr(i));
-               length > 1) {
+    i += CountPlainBytes(text.substr(i));
+    if (i == text.size()) break;
+    if (const size_t length = CharacterLength(text.substr(i)); length > 1) {
       i += length;
     } else if (const size_t which = kEscaped.find(text[i]);
                which != kEscaped.npos) {

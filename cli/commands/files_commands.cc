@@ -65,10 +65,8 @@ absl::Status PrintPiece(absl::string_view piece) {
 
 absl::StatusOr<v1::TableFormat> ReadColumnarFormat(FileSystems& file_systems,
                                                    const FoundFile& file) {
-  const FileFormat* seen = file.identity.format;
-  if (seen == nullptr) {
-    ASSIGN_OR_RETURN(seen, ReadFormat(file_systems, file.path));
-  }
+  ASSIGN_OR_RETURN(const FileFormat* seen,
+                   CompleteFormat(file_systems, file.path, file.identity));
   if (const auto format = ColumnarFormatOf(*seen)) return *format;
   return Invalid(file.path, " is ", seen->name,
                  ", and only plain Parquet and ORC have rows and columns");

@@ -18,6 +18,7 @@
 #include "storage/file_system.h"
 #include "storage/find.h"
 #include "storage/glob.h"
+#include "storage/random_access_file.h"
 
 namespace jobtracker {
 namespace {
@@ -173,19 +174,26 @@ absl::StatusOr<std::vector<InputFile>> ListInputFiles(
   return std::move(lister).Finish(file_systems, warn);
 }
 
-absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
-                                             const std::string& path) {
+absl::StatusOr<const FileFormat*> CompleteFormat(FileSystems& file_systems,
+                                                 const std::string& path,
+                                                 const FileIdentity& identity) {
   ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(path));
-  ASSIGN_OR_RETURN(const auto in, fs->OpenPlanned(path, {.expected_end = 0}));
-  ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
-  return &DetectFormat(head, path);
+  const FileFormat* format = identity.format;
+  if (format == nullptr) {
+    ASSIGN_OR_RETURN(const auto in, fs->OpenPlanned(path, {.expected_end = 0}));
+    ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
+    format = &DetectFormat(head, path);
+  }
+  if (!format->may_be_orc) return format;
+  return SettleFormat(*format, {*fs, path, identity});
 }
 
 void FindFormats(FileSystems& file_systems, const RecordFormat& records,
                  std::span<InputFile> files) {
   std::vector<InputFile*> unknown;
   for (InputFile& file : files) {
-    if (file.identity && file.identity->format == nullptr) {
+    if (file.identity && (file.identity->format == nullptr ||
+                          file.identity->format->may_be_orc)) {
       unknown.push_back(&file);
     }
   }
@@ -195,7 +203,8 @@ void FindFormats(FileSystems& file_systems, const RecordFormat& records,
       unknown.size(),
       [&](size_t i) {
         if (is_down) return;
-        const auto format = ReadFormat(file_systems, unknown[i]->path);
+        const auto format = CompleteFormat(file_systems, unknown[i]->path,
+                                           *unknown[i]->identity);
         if (absl::IsUnavailable(format.status())) is_down = true;
         unknown[i]->identity->format = format.value_or(nullptr);
       },

@@ -21,9 +21,10 @@ absl::StatusOr<std::vector<InputFile>> ListInputFiles(
     FileSystems& file_systems, std::span<const std::string> inputs,
     const FindOptions& options, const WarningSink& warn);
 
-// What a file is, by its head.
-absl::StatusOr<const FileFormat*> ReadFormat(FileSystems& file_systems,
-                                             const std::string& path);
+// What a file is. It reads the file only if listing has left that open.
+absl::StatusOr<const FileFormat*> CompleteFormat(FileSystems& file_systems,
+                                                 const std::string& path,
+                                                 const FileIdentity& identity);
 
 // Gives each file's identity its format, as a job with these records sees it.
 // It reads the heads that listing has not. If one cannot be read from here, the

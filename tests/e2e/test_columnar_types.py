@@ -135,17 +135,18 @@ def test_a_time_that_cannot_be_given_exactly_is_an_error(tmp_path):
     assert "from 1678 to 2261" in jobtracker("files", "cat", "--rows", path, status=1).err
 
 
-def orc_of_numbers(stripes, more_footer=b""):
+def orc_of_numbers(stripes, gap=b"", more_footer=b""):
     """An ORC file, by its specification, whose rows are small numbers and not structs."""
 
     def message(number, content):
         return bytes([number << 3 | 2, len(content)]) + content
 
-    body, footer = b"ORC", b""
+    body, footer = b"ORC" + gap, b""
     for numbers in stripes:
         data = bytes([256 - len(numbers), *(2 * number for number in numbers)])
         ending = message(1, bytes([8, 1, 16, 0, 24, len(data)])) + message(2, b"\x08\0")
-        place = [8, len(body), 16, 0, 24, len(data), 32, len(ending), 40, len(numbers)]
+        offset = len(body) & 127 | 128, len(body) >> 7
+        place = [8, *offset, 16, 0, 24, len(data), 32, len(ending), 40, len(numbers)]
         footer += message(3, bytes(place))
         body += data + ending
     footer += message(4, b"\x08\x04") + bytes([48, sum(map(len, stripes))]) + more_footer
@@ -156,6 +157,17 @@ def orc_of_numbers(stripes, more_footer=b""):
 def test_orc_whose_rows_are_not_structs_gives_bare_values(tmp_path):
     (tmp_path / "file").write_bytes(orc_of_numbers([[1, 2], [3], [4, 5]]))
     assert run(tmp_path, "cat", "--split-size", 1).out == "1\n2\n3\n4\n5\n"
+
+
+def test_orc_that_starts_as_text_does_is_known_by_its_end(tmp_path):
+    (tmp_path / "a").write_bytes(orc_of_numbers([[1, 2]], gap=b"HARD\n" * 200))
+    (tmp_path / "b").write_text("ORCHARD\n")
+    assert run(tmp_path, "cat").out == "1\n2\nORCHARD\n"
+    assert rows_of(tmp_path / "a") == [1, 2]
+    lines = (json.dumps({"path": str(tmp_path / name)}) + "\n" for name in "ab")
+    (tmp_path / "_manifest").write_text("".join(lines))
+    result = jobtracker("run", "--manifest", tmp_path / "_manifest", "--mapper", "cat")
+    assert result.out == "1\n2\nORCHARD\n"
 
 
 def test_encrypted_orc_is_refused_rather_than_read_as_its_masks(tmp_path):

@@ -6,14 +6,17 @@ import http.server
 import json
 import os
 import pwd
+import random
 import re
 import socket
 import threading
 import urllib.parse
 
 import pytest
+from columnar_files import FORMATS, write_file
 from hadoop import CLASSPATH, Client, Hdfs, make_jar
 from harness import ROOT, jobtracker, numbers, parts, wait_for
+from tables import records_in
 
 LINES = 900_000
 ODD_NAMES = ["a b", "c+d", "e%41", "f;g", "h?i#j&k=l", "m{n}[o]*", "ü€"]
@@ -49,6 +52,23 @@ def test_formats_records_and_groups_are_planned_from_hdfs_too(hdfs, tmp_path):
 
     assert count_lines() == ["18000", "20", "20", "18", "20", "2"]
     assert count_lines("--combine", "1M") == ["18080"]
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_row_groups_are_read_on_the_hosts_of_their_blocks(hdfs, cluster, kind):
+    noise = random.Random(1)
+    columns = {name: [noise.getrandbits(63) for _ in range(120_000)] for name in "abc"}
+    hdfs.client.fs("-put", write_file(cluster.directory / kind, kind, columns, 10_000), "/")
+    for host in hdfs.HOSTS:
+        cluster.worker(host)
+    flags = "--input", f"hdfs:///{kind}", "--columns", "c,a", "--mapper", "cat", "--pin"
+    job = cluster.run("submit", *flags, "--wait", env=hdfs.environment).out.strip()
+    expected = [{"c": c, "a": a} for a, c in zip(columns["a"], columns["c"], strict=True)]
+    assert records_in(cluster.run("job", "logs", job, "--stdout")) == expected
+    tasks = cluster.tasks(job)
+    assert len(tasks) >= 3
+    assert all(task["attempts"][0]["locality"] == "NODE_LOCAL" for task in tasks)
+    assert all(task["input_data_length"] < 1.4 * (1 << 20) for task in tasks)
 
 
 def test_a_job_runs_on_its_blocks_and_writes_its_output_there(hdfs, cluster):

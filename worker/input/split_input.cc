@@ -107,11 +107,14 @@ absl::Status SplitInput::Open(const Part& part) {
   if (options_.table_format) return OpenRows(range, *options_.table_format);
   const bool needs_columns =
       options_.projection && options_.projection->members_size() > 0;
-  // Most files are text, and then a range at the start reads the head just
-  // once.
+  // Most files are text, so a range at the start tries that first, and then
+  // reads the head just once.
   if (range.start == 0 && !needs_columns) {
-    absl::Status status = OpenLines(part);
-    if (!IsNotLines(status) || !options_.projection) return status;
+    const absl::StatusOr<const FileFormat*> text = OpenLines(part);
+    const bool may_have_rows =
+        text.ok() ? (*text)->may_be_orc : IsNotLines(text.status());
+    if (!may_have_rows || !options_.projection) return text.status();
+    reader_.reset();
   }
   // Another program may have planned the split, so the file's head has to tell.
   ASSIGN_OR_RETURN(const FileFormat* format, ReadFormat(range));
@@ -120,7 +123,7 @@ absl::Status SplitInput::Open(const Part& part) {
     return OpenRows(range, *columnar);
   }
   if (needs_columns && range.length > 0) return HasNoColumnsError(range.path);
-  if (range.start == 0 || format->is_plain()) return OpenLines(part);
+  if (range.start == 0 || format->is_plain()) return OpenLines(part).status();
   return format->kind == FileFormat::Kind::kNotLines
              ? NotLinesError(range.path, *format)
              : absl::OkStatus();
@@ -140,7 +143,8 @@ absl::Status SplitInput::OpenRows(const FileRange& range,
                     *options_.projection);
 }
 
-absl::Status SplitInput::OpenLines(const Part& part) {
+absl::StatusOr<const FileFormat*> SplitInput::OpenLines(const Part& part) {
+  const FileFormat* format = nullptr;
   const FileRange& range = ranges_[part.range];
   // An empty range at the start of a file owns exactly its first record.
   RecordRange records = {.end = 0};
@@ -157,6 +161,7 @@ absl::Status SplitInput::OpenLines(const Part& part) {
     ASSIGN_OR_RETURN(DecodedFile file, Decode(std::move(in), range.path,
                                               options_.records.ends_in_nul()));
     in = std::move(file.text);
+    format = file.format;
     if (file.layers > 0 &&
         file.format->kind == FileFormat::Kind::kDoubtfulText) {
       warning_ = absl::StrCat(range.path, " ", DescribeDoubt(*file.format));
@@ -166,7 +171,7 @@ absl::Status SplitInput::OpenLines(const Part& part) {
   if (buffer_ == nullptr) buffer_ = std::make_unique_for_overwrite<Buffer>();
   reader_.emplace(std::move(in), range.path, options_.records, records,
                   *buffer_);
-  return absl::OkStatus();
+  return format;
 }
 
 absl::StatusOr<const FileFormat*> SplitInput::ReadFormat(
@@ -174,8 +179,11 @@ absl::StatusOr<const FileFormat*> SplitInput::ReadFormat(
   ASSIGN_OR_RETURN(const auto in,
                    opener_.Open({range.path, 0, 0, range.copies}));
   ASSIGN_OR_RETURN(const std::string head, in->ReadUpTo(kHeadBytes));
-  return &FormatForJob(DetectFormat(head, range.path),
-                       options_.records.ends_in_nul());
+  const FileFormat& format = FormatForJob(DetectFormat(head, range.path),
+                                          options_.records.ends_in_nul());
+  if (!format.may_be_orc) return &format;
+  ASSIGN_OR_RETURN(RandomAccessFile file, opener_.OpenForRandomAccess(range));
+  return SettleFormat(format, std::move(file));
 }
 
 absl::Status SplitInput::Close(const Part& part) {

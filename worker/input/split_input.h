@@ -60,7 +60,8 @@ class SplitInput final : public TaskInput {
   bool is_open() const { return reader_ || is_scanning_; }
   // Opens nothing if the part has nothing to read.
   absl::Status Open(const Part& part);
-  absl::Status OpenLines(const Part& part);
+  // For a range at offset 0, returns the format of its text. Otherwise null.
+  absl::StatusOr<const FileFormat*> OpenLines(const Part& part);
   absl::Status OpenRows(const FileRange& range, v1::TableFormat format);
   absl::StatusOr<const FileFormat*> ReadFormat(const FileRange& range) const;
   absl::Status Close(const Part& part);
