@@ -17,7 +17,7 @@ add_library(catalog_types
 target_link_libraries(catalog_types PUBLIC base_core proto)
 
 add_library(catalog
-  columnar/helper.cc columnar/reader.cc columnar/values.cc columnar/writer.cc
+  columnar/helper.cc columnar/projection.cc columnar/reader.cc columnar/values.cc columnar/writer.cc
   partitions/partition_directories.cc partitions/partition_filter.cc partitions/partition_name.cc
   text/charset.cc text/row_decoder.cc text/row_encoder.cc text/text_format.cc
   metastore.cc publisher.cc record_members.cc sasl_transport.cc table_format.cc table_writer.cc

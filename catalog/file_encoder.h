@@ -22,8 +22,8 @@ class FileEncoder {
   virtual absl::StatusOr<std::string> Encode(
       std::span<const Json* const> values, bool is_first_of_file) = 0;
 
-  // Returns the stream for a file's rows. Each write must be of whole rows. It
-  // must not outlive this.
+  // Returns the stream for a file's rows. Each write must be of whole rows, and
+  // come before any of these streams is closed. It must not outlive this.
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> Wrap(
       std::unique_ptr<OutputStream> file) = 0;
 };

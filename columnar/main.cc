@@ -1,8 +1,5 @@
 // jobtracker-columnar. See proto/jobtracker/columnar/helper.proto.
 
-#include <sys/prctl.h>
-
-#include <csignal>
 #include <iostream>
 #include <memory>
 #include <utility>
@@ -53,7 +50,5 @@ int main(int argc, char** argv) {
                  "worker\n";
     return 2;
   }
-  // A damaged file may keep it from ever looking at its socket again.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   jobtracker::columnar::Serve();
 }

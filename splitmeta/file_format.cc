@@ -194,6 +194,12 @@ constexpr auto kRows = std::to_array<Row>({
     {{"a RAR archive"}, "Rar!\x1a\x07"},
     {{"a tar archive"}, "", IsTar},
     {{kParquetName}, "PAR1", HasControlBytes},
+    // A writer that has crashed may leave only the signature.
+    {{kParquetName},
+     "PAR1",
+     [](std::string_view head) { return head == "PAR1"; }},
+    {{kOrcName}, "ORC", [](std::string_view head) { return head == "ORC"; }},
+    {{kOrcName}, "ORC", nullptr, ".orc"},
     {{"an encrypted Parquet file"}, "PARE", HasControlBytes},
     {{kOrcName}, "ORC", HasControlBytes},
     {{"text with NULs after the letters ORC", kDoubtfulText, Codec::kNone, true,
@@ -306,7 +312,11 @@ absl::Status NotLinesError(absl::string_view path, const FileFormat& format) {
       path, " is ", format.name, ", so it cannot be read as lines; ",
       format.is_told_by_nuls ? "if its records end in NUL, add --records nul; "
                              : "",
-      "--stdin raw gives the command each file's bytes as they are stored");
+      format.name == kParquetName || format.name == kOrcName
+          ? "--input and `files cat --rows` give its rows, if it is a file "
+            "that is not compressed as a whole"
+          : "--stdin raw gives the command each file's bytes as they are "
+            "stored");
   status.SetPayload(kNotLinesPayload, absl::Cord());
   return status;
 }

@@ -20,7 +20,7 @@ class MessageSocket;
 absl::Status CheckHasColumnarHelper();
 
 // A running helper. It is a child of this process, so it counts towards the
-// limits of an attempt that starts it. It must not outlive the calling thread.
+// limits of an attempt that starts it.
 class ColumnarHelper {
  public:
   static absl::StatusOr<std::unique_ptr<ColumnarHelper>> Start();

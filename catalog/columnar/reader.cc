@@ -12,14 +12,6 @@ std::optional<v1::TableFormat> ColumnarFormatOf(const FileFormat& format) {
   return std::nullopt;
 }
 
-columnar::Projection ProjectionOf(const ColumnNames& names) {
-  columnar::Projection projection;
-  for (const std::string& name : names) {
-    projection.add_members()->set_name(name);
-  }
-  return projection;
-}
-
 absl::Status HasNoColumnsError(absl::string_view path) {
   return Invalid(path, " is neither Parquet nor ORC, so it has no columns");
 }

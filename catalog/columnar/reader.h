@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "catalog/columnar/helper.h"
-#include "catalog/schema.h"
 #include "splitmeta/file_format.h"
 #include "storage/random_access_file.h"
 
@@ -17,9 +16,6 @@ namespace jobtracker {
 
 // Nothing unless it is Parquet or ORC.
 std::optional<v1::TableFormat> ColumnarFormatOf(const FileFormat& format);
-
-// For files that are no table's. With no names, a record has every column.
-columnar::Projection ProjectionOf(const ColumnNames& names);
 
 // For --columns with a file of lines, and for the flags about lines with a
 // Parquet or an ORC file.

@@ -77,9 +77,10 @@ class ColumnarEncoder final : public FileEncoder {
       RETURN_IF_ERROR(encoder_.Create(std::move(file_)));
       for (const auto& [offset, size] : pieces_) {
         std::string rows(size, '\0');
-        if (pread(spool(), rows.data(), size, offset) != std::ssize(rows)) {
-          return ErrnoError(kSpoolName);
-        }
+        const ssize_t count = pread(spool(), rows.data(), size, offset);
+        if (count < 0) return ErrnoError(kSpoolName);
+        if (count != std::ssize(rows))
+          return absl::DataLossError(absl::StrCat(kSpoolName, " is cut off"));
         RETURN_IF_ERROR(encoder_.Append(rows));
       }
       return encoder_.CloseFile();

@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "catalog/columnar/projection.h"
 #include "catalog/columnar/reader.h"
 #include "catalog/table_format.h"
 #include "cli/terminal/output.h"
@@ -173,6 +174,10 @@ absl::Status ShowSchemas(const FilesFlags& flags) {
   if (files.empty()) return absl::NotFoundError("there is no file to show");
   ColumnarReader reader;
   for (const FoundFile& file : files) {
+    if (file.identity.length == 0) {
+      PrintWarning(file.path + " has no bytes, and so no columns");
+      continue;
+    }
     ASSIGN_OR_RETURN(FileSystem * fs, file_systems->For(file.path));
     ASSIGN_OR_RETURN(const auto format,
                      ReadColumnarFormat(*file_systems, file));

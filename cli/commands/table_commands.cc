@@ -86,6 +86,14 @@ absl::StatusOr<Properties> ParseProperties(
   return properties;
 }
 
+void WarnIfIdle(const std::string& key, v1::TableFormat format) {
+  if (IsPropertyOf(format, key)) return;
+  PrintWarning(absl::StrCat(key,
+                            " has no effect on how jobtracker reads and writes "
+                            "a table that is stored as ",
+                            NameOf(format)));
+}
+
 absl::StatusOr<v1::TextLayout> LayoutFrom(const LayoutFlags& flags) {
   v1::TextLayout layout;
   layout.set_format(flags.format);
@@ -95,12 +103,7 @@ absl::StatusOr<v1::TextLayout> LayoutFrom(const LayoutFlags& flags) {
   ASSIGN_OR_RETURN(const Properties properties,
                    ParseProperties(flags.serde_properties));
   for (const auto& [key, value] : properties) {
-    if (!IsPropertyOf(flags.format, key)) {
-      PrintWarning(key +
-                   (IsColumnar(layout)
-                        ? " has no effect on jobtracker's files of this format"
-                        : " is no property of Hive's text, and has no effect"));
-    }
+    WarnIfIdle(key, flags.format);
     (*layout.mutable_properties())[key] = value;
   }
   return layout;
@@ -183,6 +186,8 @@ absl::Status CreateTable(const CreateTableFlags& flags) {
   v1::TextLayout whole = layout;
   for (const auto& [key, value] : properties) {
     (*whole.mutable_properties())[key] = value;
+    if (key.starts_with("parquet.") || key.starts_with("orc."))
+      WarnIfIdle(key, layout.format());
   }
   if (IsColumnar(whole)) {
     RETURN_IF_ERROR(CodecOf(whole).status());
@@ -307,15 +312,18 @@ absl::Status ReadTable(const TableFlags& flags) {
                    PlanTableInput(request, *file_systems, input, conf));
   RETURN_IF_ERROR(MembersOf(plan.input, {}, flags.columns).status());
   const RangeOpener opener(*file_systems, {}, absl::OkStatus);
+  ColumnarReader rows;
   for (int32_t split = 0; split < std::ssize(plan.splits); ++split) {
     ASSIGN_OR_RETURN(const auto records,
-                     OpenTableSplit(opener, plan.input, split,
-                                    {plan.splits[split].range}, flags.columns));
-    for (absl::string_view block = "-"; !block.empty();) {
-      ASSIGN_OR_RETURN(block, records->Next());
-      PrintBytes(block);
-    }
+                     OpenTableSplit({plan.input, flags.columns, opener, rows},
+                                    split, {plan.splits[split].range}));
+    ASSIGN_OR_RETURN(absl::string_view block, records->Next());
+    // First, since whoever reads the rows may stop at any time.
     if (!records->warning().empty()) PrintWarning(records->warning());
+    while (!block.empty()) {
+      PrintBytes(block);
+      ASSIGN_OR_RETURN(block, records->Next());
+    }
     RETURN_IF_ERROR(FlushStdout());
   }
   return absl::OkStatus();

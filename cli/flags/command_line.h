@@ -74,7 +74,7 @@ CLI::Option* AddChoice(CLI::App& command, const std::string& name,
             }
           },
           help)
-      ->check(CLI::IsMember(words));
+      ->transform(CLI::IsMember(words, CLI::ignore_case));
 }
 
 CLI::Option* AddColumnsFlag(CLI::App& command, ColumnNames& names);

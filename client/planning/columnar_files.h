@@ -3,28 +3,41 @@
 #ifndef CLIENT_PLANNING_COLUMNAR_FILES_H_
 #define CLIENT_PLANNING_COLUMNAR_FILES_H_
 
+#include <array>
 #include <optional>
 #include <span>
-#include <string>
 
 #include "absl/status/status.h"
-#include "catalog/schema.h"
-#include "splitmeta/split_planner.h"
-#include "storage/file_systems.h"
+#include "catalog/columnar/reader.h"
+#include "client/planning/input_files.h"
 
 namespace jobtracker {
 
-// Notes the row groups of each such file that is larger than a split. The
-// format is `of_table`, or else what FindFormats has seen. A file whose footer
-// cannot be read from here stays one split, and its task meets the error.
-void FindRowGroups(FileSystems& file_systems, SplitSizes sizes,
-                   std::span<InputFile> files,
-                   std::optional<v1::TableFormat> of_table = std::nullopt);
+// It keeps its helpers from one call to the next.
+class RowGroupFinder {
+ public:
+  RowGroupFinder(FileSystems& file_systems, SplitSizes sizes)
+      : file_systems_(file_systems), sizes_(sizes) {}
 
-// Fails if the range's file lacks one of these columns, or if one has no JSON
-// form. With no names, it looks at all. Damage is left for the task.
+  // Notes the row groups of each such file that is larger than a split. The
+  // format is `of_table`, or else what FindFormats has seen. A file whose
+  // footer cannot be read from here stays one split, and its task meets the
+  // error.
+  void Find(std::span<InputFile> files,
+            std::optional<v1::TableFormat> of_table = std::nullopt);
+
+ private:
+  FileSystems& file_systems_;
+  const SplitSizes sizes_;
+  std::array<ColumnarReader, kFilesAtOnce> readers_;
+};
+
+// Fails, or warns, as a task would that reads these columns of the range's
+// file. Damage is only warned of, since a job may tolerate failed tasks.
 absl::Status CheckColumns(FileSystems& file_systems, const FileRange& range,
-                          const ColumnNames& names);
+                          v1::TableFormat format,
+                          const columnar::Projection& projection,
+                          const WarningSink& warn);
 
 }  // namespace jobtracker
 

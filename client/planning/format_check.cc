@@ -20,6 +20,14 @@ bool IsReadByOldWorkers(absl::string_view path, const FileFormat& format) {
           named == Codec::kBzip2 || named == Codec::kZstd);
 }
 
+// For a file that cannot be seen from here. Its task goes by its bytes, and so
+// needs a worker that can read them.
+std::optional<v1::TableFormat> GuessColumnarFormat(absl::string_view path) {
+  if (absl::EndsWith(path, ".parquet")) return v1::TABLE_FORMAT_PARQUET;
+  if (absl::EndsWith(path, ".orc")) return v1::TABLE_FORMAT_ORC;
+  return std::nullopt;
+}
+
 }  // namespace
 
 absl::Status FormatCheck::Add(const FileRange& range) {
@@ -29,11 +37,13 @@ absl::Status FormatCheck::Add(const FileRange& range) {
                                  : FormatForJob(*seen, nul_ends_records_);
   are_all_plain_ &= seen != nullptr && format.is_plain();
   needs_new_worker_ |= !IsReadByOldWorkers(range.path, format);
-  if (ColumnarFormatOf(format)) {
-    if (!first_columnar_) first_columnar_ = range;
+  if (const auto columnar = seen == nullptr ? GuessColumnarFormat(range.path)
+                                            : ColumnarFormatOf(format)) {
+    if (!first_columnar_) first_columnar_ = {range, *columnar};
     return absl::OkStatus();
   }
-  if (seen != nullptr && range.length > 0 && first_with_lines_.empty()) {
+  if (seen != nullptr && !seen->may_be_orc && range.length > 0 &&
+      first_with_lines_.empty()) {
     first_with_lines_ = range.path;
   }
   switch (format.kind) {

@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "client/planning/file_tally.h"
 #include "client/planning/input_request.h"
+#include "jobtracker/v1/table.pb.h"
 #include "splitmeta/input_split.h"
 #include "storage/file_systems.h"
 
@@ -29,8 +30,9 @@ class FormatCheck {
   bool are_all_plain() const { return are_all_plain_; }
   // Whether a worker of release 0.1, which goes by names, would misread a file.
   bool needs_new_worker() const { return needs_new_worker_; }
-  // The first of a Parquet or an ORC file.
-  const std::optional<FileRange>& first_columnar() const {
+  // The first range of a Parquet or an ORC file, with its format.
+  using ColumnarRange = std::pair<FileRange, v1::TableFormat>;
+  const std::optional<ColumnarRange>& first_columnar() const {
     return first_columnar_;
   }
   // The path of the first file that is known to have lines, or empty.
@@ -45,7 +47,7 @@ class FormatCheck {
   const bool nul_ends_records_;
   bool are_all_plain_ = true;
   bool needs_new_worker_ = false;
-  std::optional<FileRange> first_columnar_;
+  std::optional<ColumnarRange> first_columnar_;
   std::string first_with_lines_;
   FileTally doubtful_;
   FileTally empty_;

@@ -60,7 +60,7 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
   RETURN_IF_ERROR(AimAtMapCount(input, conf, files, sizes));
   FindFormats(file_systems, input.records, files);
   if (input.will_be_read && !input.records.needs_scan())
-    FindRowGroups(file_systems, sizes, files);
+    RowGroupFinder(file_systems, sizes).Find(files);
   ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits, PlanSplits(files, sizes));
   if (input.records.needs_scan()) {
     RETURN_IF_ERROR(AlignSplits(file_systems, input, splits));

@@ -9,7 +9,7 @@
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "catalog/columnar/reader.h"
+#include "catalog/columnar/projection.h"
 #include "catalog/record_members.h"
 #include "catalog/table_format.h"
 #include "client/command_job.h"
@@ -86,7 +86,6 @@ class SplitAdder {
     RETURN_IF_ERROR(AddAnySplits());
     RETURN_IF_ERROR(formats_.Finish(input_.warn));
     if (!command().reads_table()) RETURN_IF_ERROR(CheckColumnarFiles());
-    if (reads_columnar_) RETURN_IF_ERROR(CheckHasColumnarHelper());
     WarnOfIdleSettings();
     if (request_.pin && !without_hosts_.empty()) {
       return Invalid("--pin needs input that has hosts, and ", without_hosts_,
@@ -121,13 +120,32 @@ class SplitAdder {
     if (!names.empty() && !formats_.first_with_lines().empty()) {
       return HasNoColumnsError(formats_.first_with_lines());
     }
-    const std::optional<FileRange>& first = formats_.first_columnar();
+    const auto& first = formats_.first_columnar();
     reads_columnar_ = first || !names.empty();
     if (!first) return absl::OkStatus();
+    const auto& [range, format] = *first;
     if (command().has_records() || command().header() != Command::HEADER_NONE) {
-      return HasNoLinesError(first->path);
+      return HasNoLinesError(range.path);
     }
-    return CheckColumns(*job_.file_systems, *first, names);
+    return CheckColumns(*job_.file_systems, range, format, ProjectionOf(names),
+                        input_.warn);
+  }
+
+  // Only the first file of Parquet or ORC is looked at. It is mostly the
+  // oldest.
+  absl::Status CheckTableColumns(const TablePlan& plan) {
+    ASSIGN_OR_RETURN(const std::vector<RecordMember> members,
+                     MembersOf(plan.input, {}, command().columns()));
+    for (const v1::TableInput::Partition& partition : plan.input.partitions()) {
+      const v1::TextLayout& layout = plan.input.layouts(partition.layout());
+      if (!IsColumnar(layout) || !reads_records()) continue;
+      reads_columnar_ = true;
+      return CheckColumns(
+          *job_.file_systems, plan.splits[partition.first_split()].range,
+          layout.format(), ProjectionOf(plan.input, layout, members),
+          input_.warn);
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddAnySplits() {
@@ -165,9 +183,8 @@ class SplitAdder {
     job_.spec.mutable_command()->set_reads_table(true);
     job_.spec.set_runner(kTableRunner);
     needs_new_worker_ |= plan.converts_types;
-    RETURN_IF_ERROR(MembersOf(plan.input, {}, command().columns()).status());
+    RETURN_IF_ERROR(CheckTableColumns(plan));
     for (const v1::TextLayout& layout : plan.input.layouts()) {
-      reads_columnar_ |= IsColumnar(layout) && reads_records();
       needs_new_worker_ |=
           layout.properties().contains(std::string(keys::kRecordDelimiter));
     }

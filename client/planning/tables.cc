@@ -60,7 +60,7 @@ class TablePlanner {
       FindFormats(file_systems_, {}, files);
       RETURN_IF_ERROR(CheckFormats(files, *text));
     } else if (input_.will_be_read) {
-      FindRowGroups(file_systems_, sizes_, files, layout.format());
+      row_groups_.Find(files, layout.format());
     }
     for (InputFile& file : files) {
       file.may_be_cut_anywhere = text && text->is_splittable();
@@ -189,6 +189,7 @@ class TablePlanner {
   FileSystems& file_systems_;
   const InputRequest& input_;
   const SplitSizes sizes_;
+  RowGroupFinder row_groups_{file_systems_, sizes_};
   std::set<std::string> problems_;
   std::vector<std::string> missing_;  // Locations.
   TablePlan plan_;

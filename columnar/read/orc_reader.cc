@@ -160,11 +160,17 @@ class OrcReader final : public FileReader {
     std::vector<std::string> names;
     for (const int column : columns)
       names.push_back(contents_.columns[column].name);
-    ASSIGN_OR_RETURN(Batches batches, FromArrow(reader_->GetStripeReader(
-                                          stripe, batch_rows, names)));
+    ASSIGN_OR_RETURN(
+        Batches batches,
+        FromArrow(reader_->GetStripeReader(
+            stripe, batch_rows,
+            names.size() == contents_.columns.size() ? std::nullopt
+                                                     : std::optional(names))));
     // To the library, a name with a dot may also be a struct's member.
     if (batches->schema()->field_names() == names) return batches;
-    return Invalid("the names of its columns are ambiguous");
+    return Invalid(
+        "a column whose name has a dot is also a struct's member, so only all "
+        "columns can be read");
   }
 
   absl::StatusOr<bool> HasDistantTimes(int stripe, int column) {

@@ -77,6 +77,16 @@ absl::StatusOr<RecordPlan> PlanForTable(const std::vector<std::string>& names,
           "; to choose, set the table's orc.force.positional.evolution");
     }
   }
+  if (std::ranges::any_of(
+          plan.members,
+          [](const auto& member) { return member.type.has_value(); }) &&
+      std::ranges::none_of(plan.members, [](const auto& member) {
+        return member.column.has_value();
+      })) {
+    plan.warning =
+        "it has none of the columns that are read, so all are null; it has " +
+        absl::StrJoin(names, ", ");
+  }
   return plan;
 }
 

@@ -25,7 +25,7 @@ struct RecordPlan {
 
   std::vector<Member> members;
   bool matches_members_by_position = false;
-  // Set where Hive's versions would differ.
+  // Set where the result is probably not what the user expects.
   std::string warning;
 };
 

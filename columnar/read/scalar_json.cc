@@ -216,7 +216,10 @@ bool IsConvertibleInFile(const HiveType& from, const HiveType& to,
 // fit a number's type is null.
 void AppendConverted(const HiveType& from, const HiveType& to,
                      absl::string_view text, std::string& json) {
-  if (!IsRealType(to) && !IsTimeType(to)) {
+  if (IsTimeType(to)) {
+    absl::StrAppend(&json, "\"", text.substr(0, text.find(' ')),
+                    to.kind == kDate ? "\"" : " 00:00:00\"");
+  } else if (!IsRealType(to)) {
     AppendScalarJson(to, text, json);
   } else if (const auto converted = ConvertScalar(from, to, text)) {
     AppendScalarJson(to, *converted, json);

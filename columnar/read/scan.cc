@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "arrow/array.h"
 #include "arrow/array/util.h"
 #include "base/limits.h"
@@ -88,6 +89,16 @@ class Scanner {
     return file().row_groups[row_group].rows;
   }
 
+  // For an error about a member that the file has.
+  std::string NameOf(const RecordPlan::Member& member) const {
+    const std::string& stored = file().columns[*member.column].name;
+    return absl::StrCat(
+        "column ", member.name,
+        absl::EqualsIgnoreCase(stored, member.name)
+            ? ""
+            : ", which by its position is the file's " + stored);
+  }
+
   // So that a type is refused even where there are no rows.
   absl::Status CheckColumns() const {
     std::vector<ColumnValues> empty;
@@ -107,7 +118,7 @@ class Scanner {
       if (columns_.empty() || RowsOf(next) == 0) continue;
       ASSIGN_OR_RETURN(const std::vector<ByteRange> ranges,
                        reader_.RangesOf(next, columns_));
-      // What is not fetched ahead is kept just as long.
+      // With no ranges its size is unknown, so it is the last of these.
       if (ranges.empty()) total = kFetchBytes;
       for (const ByteRange& range : ranges) {
         all.push_back(range);
@@ -143,7 +154,7 @@ class Scanner {
       const auto place =
           std::ranges::lower_bound(columns_, *member.column) - columns_.begin();
       ASSIGN_OR_RETURN(
-          print, Annotate("column " + member.name,
+          print, Annotate(NameOf(member),
                           MakePrinter(batch[place],
                                       file().columns[*member.column].annotation,
                                       {member.type ? &*member.type : nullptr,
@@ -166,9 +177,9 @@ class Scanner {
       for (size_t i = 0; i < printers.size(); ++i) {
         json += labels_[i];
         if (printers[i] && !printers[i](row, json)) {
-          return Invalid(
-              "column ", plan_.members[i].name,
-              ": a date or a time is some 30,000 years or more from now");
+          return Invalid(NameOf(plan_.members[i]),
+                         ": a date or a time is infinite, or some 30,000 years "
+                         "from now; leave it out with --columns");
         }
       }
       json += end_;

@@ -53,9 +53,7 @@ MaybeArray BuildTimestamps(const Values& values) {
   };
   const bool is_nano = all(FitsNanoseconds);
   if (!is_nano && !all(FitsMicroseconds)) {
-    return arrow::Status::CapacityError(
-        "one row has both a timestamp with more than six decimal places, and "
-        "one before 1678 or after 2261");
+    return arrow::Status::CapacityError("no one unit holds its timestamps");
   }
   return Build<arrow::TimestampBuilder>(
       arrow::timestamp(is_nano ? arrow::TimeUnit::NANO

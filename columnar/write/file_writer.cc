@@ -1,5 +1,6 @@
 #include "columnar/write/file_writer.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -29,10 +30,14 @@ class LinkOutput final : public arrow::io::OutputStream {
   using OutputStream::Write;
 
   arrow::Status Write(const void* data, int64_t size) override {
-    constexpr size_t kPieceBytes = 256 << 10;
-    unsent_.append(static_cast<const char*>(data), size);
+    // A whole column of a row group may come at once, and is not copied whole.
+    constexpr int64_t kPieceBytes = 256 << 10;
+    for (int64_t at = 0; at < size; at += kPieceBytes) {
+      unsent_.append(static_cast<const char*>(data) + at,
+                     std::min(kPieceBytes, size - at));
+      if (unsent_.size() >= kPieceBytes) SendAllBut(kLongestOrcEnding);
+    }
     position_ += size;
-    if (unsent_.size() >= kPieceBytes) SendAllBut(kLongestOrcEnding);
     return arrow::Status::OK();
   }
   arrow::Result<int64_t> Tell() const override { return position_; }

@@ -52,6 +52,7 @@ def test_small_files_of_any_format_are_combined(tmp_path):
     assert records_in(result) == [{"n": 1}, {"n": 2}, {"n": 3}] and "1 map" in result.err
     assert "2 is neither Parquet nor ORC" in run(tmp_path, "cat", "--columns", "n", status=1).err
     assert "--header" in run(tmp_path, "cat", "--header", "skip", status=1).err
+    assert "no bytes" in jobtracker("files", "schema", tmp_path / "[345]").err
     assert "2 is text" in jobtracker("files", "cat", "--rows", tmp_path, status=1).err
 
 
@@ -98,9 +99,12 @@ def test_a_page_whose_checksum_is_wrong_fails_its_task(tmp_path):
 def test_a_damaged_file_gives_an_error_or_as_many_rows(tmp_path, kind):
     path = write_rows(tmp_path / "file", kind)
     whole = path.read_bytes()
-    for stored in whole[:-1], whole[: len(whole) // 2], whole[:20], whole[:900] + whole[-2000:]:
+    signature = b"PAR1" if kind == "parquet" else b"ORC"
+    for stored in whole[:-1], whole[: len(whole) // 2], signature, whole[:900] + whole[-2000:]:
         path.write_bytes(stored)
         assert f"{path}: it is " in jobtracker("files", "cat", "--rows", path, status=1).err
+    path.write_bytes(signature)
+    assert "it is cut off" in run(path, "cat", "--dry-run").err
     dice = random.Random(1)
     for _ in range(10):
         at = len(whole) - dice.randrange(1, 1000)

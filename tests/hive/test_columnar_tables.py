@@ -58,18 +58,25 @@ def test_every_type_is_read_back_by_us_and_by_pyarrow(metastore, kind):
 
 @each_format
 def test_a_value_that_does_not_fit_adds_nothing(metastore, kind):
-    name = create("n:tinyint,d:decimal(3,1),m:map<int,int>,t:timestamp", None, "--stored-as", kind)
+    name = create(
+        "n:tinyint,d:decimal(3,1),m:map<int,int>,t:timestamp,l:array<timestamp>",
+        None,
+        "--stored-as",
+        kind,
+    )
     for column, value in [
         ("n", 128),
         ("d", "0.25"),
         ("m", [[1, 1], [1, 2]]),
         ("m", [[None, 1]]),
         ("t", "9999-12-31 23:59:59.999999999"),
+        ("l", ["2014-03-09 10:30:00.000000001", "9999-12-31 00:00:00"]),
         ("other", 1),
     ]:
         assert f"line 2: column {column}" in write(name, [{}, {column: value}], status=1).err
     if kind == "orc":
         assert "before 1970" in write(name, [{"t": "1969-01-01 00:00:00.5"}], status=1).err
+        assert "1678 to 2261" in write(name, [{"l": ["9999-12-31 00:00:00"]}], status=1).err
     assert not list(directory_of(metastore, name).iterdir())
 
 
@@ -126,7 +133,9 @@ def read_as(metastore, kind, columns, stored, *flags, status=0):
     name = create(columns, None, "--stored-as", kind, *flags)
     write_file(directory_of(metastore, name) / "000000_0", kind, stored)
     (directory_of(metastore, name) / "000001_0").touch()
-    return jobtracker("table", "read", name, status=status)
+    result = jobtracker("table", "read", name, status=status)
+    result.table = name
+    return result
 
 
 def test_columns_are_matched_as_the_metastores_hive_does(metastore):
@@ -142,6 +151,9 @@ def test_columns_are_matched_as_the_metastores_hive_does(metastore):
     result = read_as(metastore, "orc", columns, stored)
     assert records_in(result) == (orc_by_position if metastore.version == 4 else by_name)
     assert result.err.startswith("warning") and "column b is read as the file's" in result.err
+    planned = jobtracker("run", "--input-table", result.table, "--mapper", "head -1")
+    assert "column b is read as the file's" in planned.err
+    assert "so all are null" in read_as(metastore, "parquet", "other:int", stored).err
     for value, expected in ("true", orc_by_position), ("false", by_name):
         flags = "--property", f"orc.force.positional.evolution={value}"
         result = read_as(metastore, "orc", columns, stored, *flags)
@@ -159,6 +171,7 @@ def test_a_files_types_are_converted_to_the_tables_or_refused(metastore):
         (pa.array([Decimal("12.50")]), "string", "12.5"),
         (pa.array([b"ab"]), "char(3)", "ab "),
         (pa.array([date(2014, 3, 9)]), "timestamp", "2014-03-09 00:00:00"),
+        (pa.array([253402300800], pa.timestamp("s")), "date", "10000-01-01"),
         (pa.array([[1]]), "array<string>", ["1"]),
     ]
     columns = ",".join(f"c{i}:{case[1]}" for i, case in enumerate(cases))

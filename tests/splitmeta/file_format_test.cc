@@ -25,7 +25,9 @@ TEST(DetectFormat, TakesNoTextForAFormatThatItStartsLike) {
         "Obj\x01y",    "RIFF raff",  "GIF89a is old", "PK",       "%PDF-like",
         "BAM\x01z",    "LZ4Block",   "LZIP\x01z",     "RCF\x01z", "]",
         "ORCHID\311E", "\x1b[31mred"}) {
-    EXPECT_EQ(FormatName(std::string(start) + "\nmore\n"), "text") << start;
+    EXPECT_EQ(DetectFormat(std::string(start) + "\nmore\n", "").kind,
+              FileFormat::Kind::kText)
+        << start;
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/status.h"
+#include "catalog/columnar/projection.h"
 #include "client/command_job.h"
 #include "splitmeta/task_progress.h"
 #include "storage/path.h"
@@ -127,12 +128,12 @@ class CommandTask {
       return std::make_unique<SplitInput>(
           opener_, split.ranges,
           SplitInput::Options{job().header(), std::move(records),
-                              job().splits_are_aligned(),
+                              job().splits_are_aligned(), &rows_,
                               ProjectionOf(job().columns())});
     }
     ASSIGN_OR_RETURN(const v1::TableInput* table, task_.job.TablePlan());
-    return OpenTableSplit(opener_, *table, task_.id.task.index, split.ranges,
-                          job().columns());
+    return OpenTableSplit({*table, job().columns(), opener_, rows_},
+                          task_.id.task.index, split.ranges);
   }
 
   absl::Status Reduce(StreamingCommand& command) {
@@ -256,6 +257,7 @@ class CommandTask {
 
   const TaskContext& task_;
   const RangeOpener opener_;
+  ColumnarReader rows_;
 };
 
 }  // namespace

@@ -50,7 +50,7 @@ class RangeOpener::Input final : public InputStream {
     return count;
   }
 
-  // It can always do so, and thus stays with a copy that has answered.
+  // It never asks to be opened anew, which would start at the first copy again.
   bool Seek(int64_t offset, int64_t length) override {
     if (stream_ != nullptr && !stream_->Seek(offset, length)) stream_.reset();
     offset_ = offset;

@@ -72,7 +72,7 @@ double SplitInput::progress() const {
         std::clamp<int64_t>(position_ - range.start, 0, range.length));
   } else if (is_scanning_) {
     const FileRange& range = ranges_[parts_[next_part_ - 1].range];
-    done += rows_.progress() * static_cast<double>(range.length);
+    done += options_.rows->progress() * static_cast<double>(range.length);
   }
   return total_bytes_ > 0 ? std::min(1.0, done / total_bytes_) : 0;
 }
@@ -85,7 +85,8 @@ absl::StatusOr<absl::string_view> SplitInput::NextOfAnyPart() {
     }
     const Part& part = parts_[next_part_ - 1];
     ASSIGN_OR_RETURN(const absl::string_view bytes,
-                     is_scanning_ ? rows_.Next() : reader_->Next());
+                     is_scanning_ ? options_.rows->Next() : reader_->Next());
+    if (is_scanning_ && warning_.empty()) warning_ = options_.rows->warning();
     if (bytes.empty()) {
       RETURN_IF_ERROR(Close(part));
       continue;
@@ -105,21 +106,20 @@ absl::Status SplitInput::Open(const Part& part) {
     return Invalid("the split has a negative start or length");
   }
   if (options_.table_format) return OpenRows(range, *options_.table_format);
-  const bool needs_columns =
-      options_.projection && options_.projection->members_size() > 0;
+  const bool needs_columns = options_.projection.members_size() > 0;
   // Most files are text, so a range at the start tries that first, and then
   // reads the head just once.
   if (range.start == 0 && !needs_columns) {
     const absl::StatusOr<const FileFormat*> text = OpenLines(part);
     const bool may_have_rows =
         text.ok() ? (*text)->may_be_orc : IsNotLines(text.status());
-    if (!may_have_rows || !options_.projection) return text.status();
+    if (!may_have_rows || options_.rows == nullptr) return text.status();
     reader_.reset();
   }
   // Another program may have planned the split, so the file's head has to tell.
   ASSIGN_OR_RETURN(const FileFormat* format, ReadFormat(range));
   if (const auto columnar = ColumnarFormatOf(*format);
-      columnar && options_.projection) {
+      columnar && options_.rows != nullptr) {
     return OpenRows(range, *columnar);
   }
   if (needs_columns && range.length > 0) return HasNoColumnsError(range.path);
@@ -139,8 +139,8 @@ absl::Status SplitInput::OpenRows(const FileRange& range,
   // Hive leaves such files for buckets that have no rows.
   if (file.length() == 0) return absl::OkStatus();
   is_scanning_ = true;
-  return rows_.Scan(std::move(file), format, range.start, range.length,
-                    *options_.projection);
+  return options_.rows->Scan(std::move(file), format, range.start, range.length,
+                             options_.projection);
 }
 
 absl::StatusOr<const FileFormat*> SplitInput::OpenLines(const Part& part) {
@@ -190,8 +190,7 @@ absl::Status SplitInput::Close(const Part& part) {
   const FileRange& range = ranges_[part.range];
   if (!part.is_header) finished_bytes_ += static_cast<double>(range.length);
   if (std::exchange(is_scanning_, false)) {
-    records_ += rows_.rows();
-    if (!rows_.warning().empty()) warning_ = rows_.warning();
+    records_ += options_.rows->rows();
     return absl::OkStatus();
   }
   const int64_t records = reader_->records();

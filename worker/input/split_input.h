@@ -31,8 +31,9 @@ class SplitInput final : public TaskInput {
     RecordFormat records;
     // As RecordRange::is_aligned.
     bool ranges_are_aligned = false;
-    // What to read of Parquet and ORC. Without it, such files are refused.
-    std::optional<columnar::Projection> projection;
+    // Without this, Parquet and ORC are refused.
+    ColumnarReader* rows = nullptr;
+    columnar::Projection projection;
     // If set, each file is taken to be of this format, whatever its head says.
     std::optional<v1::TableFormat> table_format;
   };
@@ -72,9 +73,8 @@ class SplitInput final : public TaskInput {
   std::vector<Part> parts_;
   size_t next_part_ = 0;
   std::unique_ptr<Buffer> buffer_;
-  // The open part is read by one of these two.
   std::optional<RecordReader> reader_;
-  ColumnarReader rows_;
+  // Whether `options_.rows` has the open part instead.
   bool is_scanning_ = false;
 
   // What has to come before any more bytes.

@@ -4,7 +4,7 @@
 
 #include "absl/strings/string_view.h"
 #include "base/status.h"
-#include "catalog/columnar/properties.h"
+#include "catalog/columnar/projection.h"
 #include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "worker/input/split_input.h"
@@ -33,34 +33,12 @@ class TableSplit final : public TaskInput {
   const std::unique_ptr<RecordStream> records_;
 };
 
-columnar::Projection TableProjection(const v1::TableInput& table,
-                                     const v1::TextLayout& layout,
-                                     const std::vector<RecordMember>& members) {
-  columnar::Projection projection;
-  projection.set_is_of_table(true);
-  const bool is_orc = layout.format() == v1::TABLE_FORMAT_ORC;
-  const std::optional<bool> by_position = MatchesByPosition(layout);
-  projection.set_by_position(
-      by_position.value_or(is_orc && table.matches_orc_by_position()));
-  projection.set_is_matching_assumed(is_orc && !by_position);
-  for (const RecordMember& member : members) {
-    columnar::Projection::Member& added = *projection.add_members();
-    added.set_name(member.field.name);
-    added.set_position(member.position);
-    if (member.json) {
-      added.set_json(*member.json);
-    } else {
-      added.set_type(table.columns(member.position).type());
-    }
-  }
-  return projection;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
-    const RangeOpener& opener, const v1::TableInput& table, int32_t split,
-    const std::vector<FileRange>& ranges, const ColumnNames& names) {
+    const TableRead& read, int32_t split,
+    const std::vector<FileRange>& ranges) {
+  const auto& [table, names, opener, rows] = read;
   ASSIGN_OR_RETURN(const v1::TableInput::Partition* partition,
                    PartitionOfSplit(table, split));
   const v1::TextLayout& layout = table.layouts(partition->layout());
@@ -71,9 +49,9 @@ absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
   if (IsColumnar(layout)) {
     return std::make_unique<SplitInput>(
         opener, ranges,
-        SplitInput::Options{
-            .projection = TableProjection(table, layout, members),
-            .table_format = layout.format()});
+        SplitInput::Options{.rows = &rows,
+                            .projection = ProjectionOf(table, layout, members),
+                            .table_format = layout.format()});
   }
   ASSIGN_OR_RETURN(TextFormat format, TextFormat::Parse(layout));
   // Only the split that starts the file has its header, and SplitInput knows

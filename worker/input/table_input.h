@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "catalog/columnar/reader.h"
 #include "catalog/schema.h"
 #include "splitmeta/input_split.h"
 #include "worker/input/range_opener.h"
@@ -13,11 +14,18 @@
 
 namespace jobtracker {
 
-// The records of a table's split number `split`, as JSON Lines. With `names`,
-// they have only those columns.
+// What all splits of one read of a table have in common.
+struct TableRead {
+  const v1::TableInput& table;
+  // If there are any, a record has only these columns.
+  const ColumnNames& names;
+  const RangeOpener& opener;
+  ColumnarReader& rows;
+};
+
+// The records of split number `split`, as JSON Lines.
 absl::StatusOr<std::unique_ptr<TaskInput>> OpenTableSplit(
-    const RangeOpener& opener, const v1::TableInput& table, int32_t split,
-    const std::vector<FileRange>& ranges, const ColumnNames& names);
+    const TableRead& read, int32_t split, const std::vector<FileRange>& ranges);
 
 }  // namespace jobtracker
 
