@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <numeric>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -77,6 +78,20 @@ int64_t ProportionalMemoryOf(pid_t pid) {
   return SizeIn(status, "RssAnon") + SizeIn(status, "RssShmem");
 }
 
+// If a process exits between two reads, the next one's share of their pages has
+// grown, and those count twice. So a sum over `doubted_above` is checked: each
+// is read again, and its smaller figure counts.
+int64_t SumShares(const std::vector<pid_t>& pids, int64_t doubted_above) {
+  std::vector<int64_t> shares;
+  for (const pid_t pid : pids) shares.push_back(ProportionalMemoryOf(pid));
+  if (std::reduce(shares.begin(), shares.end()) > doubted_above) {
+    for (size_t i = 0; i < pids.size(); ++i) {
+      shares[i] = std::min(shares[i], ProportionalMemoryOf(pids[i]));
+    }
+  }
+  return std::reduce(shares.begin(), shares.end());
+}
+
 }  // namespace
 
 TreeSample ProcessTree::Sample(int64_t exact_above) const {
@@ -112,9 +127,7 @@ TreeSample ProcessTree::Sample(int64_t exact_above) const {
   const auto all = static_cast<double>(sample.memory);
   if (sample.memory > exact_above &&
       static_cast<double>(largest) < all * (1 - kShareWorthChecking)) {
-    int64_t exact = 0;
-    for (const pid_t pid : measured) exact += ProportionalMemoryOf(pid);
-    sample.memory = std::min(sample.memory, exact);
+    sample.memory = std::min(sample.memory, SumShares(measured, exact_above));
   }
   return sample;
 }
