@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -248,19 +250,21 @@ absl::StatusOr<std::string> NumberText(const HiveType& type,
 
 // How many bytes from the start a JSON string can have as they are.
 size_t CountPlainBytes(absl::string_view text) {
-  const auto is_special = [](int8_t c) -> uint8_t {
+  // For one byte, or for each of a block. Bytes outside ASCII are negative.
+  const auto is_special = [](auto c) {
     return (c < ' ') | (c == '"') | (c == '\\');
   };
-  // With no branch inside a block, the compiler checks its bytes all at once.
-  constexpr size_t kBlock = 16;
+  using Block = int8_t __attribute__((vector_size(16)));
   size_t count = 0;
-  for (; count + kBlock <= text.size(); count += kBlock) {
-    uint8_t has_special = 0;
-    for (size_t i = 0; i < kBlock; ++i)
-      has_special |= is_special(text[count + i]);
-    if (has_special != 0) break;
+  for (Block block; count + sizeof(block) <= text.size();
+       count += sizeof(block)) {
+    std::memcpy(&block, &text[count], sizeof(block));
+    const auto halves =
+        std::bit_cast<std::array<uint64_t, 2>>(is_special(block));
+    if ((halves[0] | halves[1]) != 0) break;
   }
-  while (count < text.size() && is_special(text[count]) == 0) ++count;
+  while (count < text.size() && !is_special(static_cast<int8_t>(text[count])))
+    ++count;
   return count;
 }
 

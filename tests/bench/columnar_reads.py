@@ -14,7 +14,7 @@ from harness import BINARY, ROOT
 sys.path.append(str(ROOT / "build/duckdb"))
 import duckdb
 
-ROWS = 2_000_000
+ROWS = 1_000_000
 ROWS_A_GROUP = 122_880
 SHAPES = {
     "orders": """i as id, (hash(i) % 100000)::int as customer, random() * 1000 as price,
@@ -75,7 +75,7 @@ def measure_parquet_to_json_lines(tmp_path, report, shape):
 
 @pytest.mark.parametrize("kind", FORMATS)
 def measure_memory(tmp_path, report, kind):
-    for rows in ROWS // 4, ROWS * 2:
+    for rows in ROWS // 2, ROWS * 4:
         path = write_file(tmp_path / "rows", kind, table_of("orders", rows), 1 << 16)
         command = "/usr/bin/time", "-f", "%M", BINARY, "files", "cat", "--rows", path
         result = subprocess.run(

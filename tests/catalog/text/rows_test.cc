@@ -6,6 +6,7 @@
 #include "catalog/table_format.h"
 #include "catalog/text/row_decoder.h"
 #include "catalog/text/row_encoder.h"
+#include "catalog/text/scalars.h"
 #include "tests/support/testing.h"
 
 namespace jobtracker {
@@ -55,6 +56,18 @@ Json WithWhatHive4Reads(const Json& example) {
     record["c2"] = "7.25";
   }
   return record;
+}
+
+TEST(AppendJsonString, GivesWhatTheLibraryDoes) {
+  for (const char* odd :
+       {"\"", "\\", "\n\r\t", "\x01", "\x7f", "é😀", "\xe2\x82"}) {
+    for (size_t at = 0; at <= 40; ++at) {
+      const std::string text = std::string(40, 'a').insert(at, odd);
+      std::string json = "[";
+      AppendJsonString(text, json);
+      EXPECT_EQ(json, "[" + ToText(Json(text)));
+    }
+  }
 }
 
 TEST(RowsTest, AreReadAsHiveReadsThem) {
