@@ -23,7 +23,8 @@ SHAPES = {
         timestamp '2020-01-01' + to_microseconds(i * 1234567) as time,
         'state ' || i % 50 as state, if(i % 10 = 0, null, md5(i::text)) as token""",
     "integers": ", ".join(f"(hash(i, {n}) >> {n * 3 + 1})::bigint as c{n}" for n in range(20)),
-    "text": """repeat(md5(i::text), 6) as plain, '{"città": "' || md5(i::text) || '"}' as escaped""",
+    "text": """repeat(md5(i::text), 6) as plain,
+        '{"città": "' || md5(i::text) || '"}' as escaped""",
     "nested": """[i, i + 1, null] as list, {'x': random(), 'name': 'n' || i} as point,
         map {'a': i, 'b': i % 7} as tags""",
 }
