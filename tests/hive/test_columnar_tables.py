@@ -21,9 +21,9 @@ def files_of(metastore, name):
 
 @each_format
 @pytest.mark.parametrize("place", ["disk", "hdfs"])
-def test_the_manuals_walk_through(tmp_path, hdfs, monkeypatch, kind, place):
+def test_the_manuals_walk_through(tmp_path, hdfs, metastore, monkeypatch, kind, place):
     monkeypatch.setenv("HADOOP_CONF_DIR", str(hdfs.conf))
-    database = f"{kind}_{place}"
+    database = f"{kind}_{place}_{metastore.version}"  # Both metastores share one HDFS.
     script = "".join(blocks_of("docs/tables.md")[1:]).replace("analyse_db", database)
     for table in "day", "day_cut":
         location = f"--location {hdfs.ROOT}/{database}/{table}" if place == "hdfs" else ""
