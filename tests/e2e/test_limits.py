@@ -1,6 +1,7 @@
 """Limits on what callers can make the tracker hold."""
 
 import json
+import os
 import resource
 import socket
 import threading
@@ -104,9 +105,19 @@ def ports_of(cluster, page):
     return int(address.rpartition(":")[2]), urlsplit(page.root).port
 
 
+def serve_to_run_out_of_descriptors(cluster, **options):
+    # The undefined-behaviour sanitizer opens a pipe to read an object's dynamic type. With no
+    # descriptor left for that, it reports every object as invalid, so that one check is off here.
+    suppressions = cluster.directory / "suppressions.txt"
+    suppressions.write_text("vptr:*\n")
+    cluster.serve(env=os.environ | {"UBSAN_OPTIONS": f"suppressions={suppressions}"}, **options)
+
+
 def test_callers_cannot_take_the_trackers_last_descriptors(bare_cluster):
     cluster = bare_cluster
-    cluster.serve(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    serve_to_run_out_of_descriptors(
+        cluster, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+    )
     page = Page(cluster)
     cluster.worker("a")
     job = cluster.submit(cluster.gated(), 2, "--output", cluster.output)
@@ -121,7 +132,9 @@ def test_callers_cannot_take_the_trackers_last_descriptors(bare_cluster):
     cluster.wait(job)
 
 
-def test_both_ports_accept_again_after_the_descriptors_ran_out(cluster):
+def test_both_ports_accept_again_after_the_descriptors_ran_out(bare_cluster):
+    cluster = bare_cluster
+    serve_to_run_out_of_descriptors(cluster)
     page = Page(cluster)
     limits = resource.prlimit(cluster.tracker.pid, resource.RLIMIT_NOFILE)
     resource.prlimit(cluster.tracker.pid, resource.RLIMIT_NOFILE, (3, limits[1]))
