@@ -100,7 +100,8 @@ def test_a_damaged_file_gives_an_error_or_as_many_rows(tmp_path, kind):
     path = write_rows(tmp_path / "file", kind)
     whole = path.read_bytes()
     signature = b"PAR1" if kind == "parquet" else b"ORC"
-    for stored in whole[:-1], whole[: len(whole) // 2], signature, whole[:900] + whole[-2000:]:
+    cut_off = whole[:-1], whole[: len(whole) // 2], whole[:20], signature
+    for stored in *cut_off, whole[:900] + whole[-2000:]:
         path.write_bytes(stored)
         assert f"{path}: it is " in jobtracker("files", "cat", "--rows", path, status=1).err
     path.write_bytes(signature)

@@ -25,9 +25,11 @@ TEST(DetectFormat, TakesNoTextForAFormatThatItStartsLike) {
         "Obj\x01y",    "RIFF raff",  "GIF89a is old", "PK",       "%PDF-like",
         "BAM\x01z",    "LZ4Block",   "LZIP\x01z",     "RCF\x01z", "]",
         "ORCHID\311E", "\x1b[31mred"}) {
-    EXPECT_EQ(DetectFormat(std::string(start) + "\nmore\n", "").kind,
-              FileFormat::Kind::kText)
+    const std::string head = std::string(start) + "\nmore\n";
+    EXPECT_EQ(FormatName(head),
+              head.starts_with("ORC") ? "text after the letters ORC" : "text")
         << start;
+    EXPECT_EQ(DetectFormat(head, "a").kind, FileFormat::Kind::kText) << start;
   }
 }
 
