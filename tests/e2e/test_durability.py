@@ -8,7 +8,8 @@ from contextlib import closing
 
 import grpc
 from harness import DATA, jobtracker, numbers, parts, wait_for
-from web import Page
+from ports import reserve_port
+from web import Page, ports_of
 
 NO_SPECULATION = ("-D", "mapreduce.map.speculative=false")
 
@@ -115,6 +116,22 @@ def test_a_worker_woken_after_its_expiry_changes_nothing(bare_cluster):
     sleeper.send_signal(signal.SIGCONT)
     wait_for(lambda: cluster.workers().get("sleeper") == "ACTIVE")
     assert parts(cluster.output) == "awake\nawake\n"
+
+
+def test_picked_ports_are_noted_and_used_at_the_next_start(bare_cluster):
+    cluster = bare_cluster
+    files = cluster.state / "port", cluster.state / "http-port"
+    cluster.serve(picks_ports=True)
+    assert ports_of(cluster, Page(cluster)) == tuple(int(file.read_text()) for file in files)
+    cluster.tracker.kill()
+    cluster.tracker.wait()
+
+    # Another test might take the picked ones while the tracker is down.
+    reserved = reserve_port(cluster), reserve_port(cluster)
+    for file, port in zip(files, reserved, strict=True):
+        file.write_text(f"{port}\n")
+    cluster.serve(picks_ports=True)
+    assert ports_of(cluster, Page(cluster)) == reserved
 
 
 def test_a_second_tracker_and_a_newer_format_are_refused(cluster):

@@ -80,7 +80,9 @@ def test_metrics_count_what_happened_and_name_no_job(cluster):
     assert "private" not in page.get("metrics")[1]
 
 
-def test_the_port_is_on_loopback_and_is_not_shared(cluster):
+def test_the_port_is_on_loopback_and_is_not_shared(bare_cluster):
+    cluster = bare_cluster
+    cluster.serve(picks_ports=True)
     port = urlsplit(Page(cluster).root).port
     assert listening_on(port) == {"127.0.0.1"}
     second = "serve", "--state-dir", cluster.directory / "second", "--listen", "127.0.0.1:0"

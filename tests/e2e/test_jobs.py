@@ -2,7 +2,6 @@
 
 import json
 import signal
-import socket
 import stat
 
 import pytest
@@ -201,12 +200,7 @@ def test_callers_need_the_access_file(cluster, tmp_path):
 def test_a_command_gives_up_on_a_tracker_that_is_gone(cluster):
     cluster.tracker.terminate()
     assert cluster.tracker.wait() == 0
-    port = json.loads(cluster.access.read_text())["address"].rpartition(":")[2]
-    # Otherwise another test's server might take the port meanwhile.
-    with socket.socket() as placeholder:
-        placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        placeholder.bind(("127.0.0.1", int(port)))
-        assert "is it running?" in cluster.run("job", "list", status=1).err
+    assert "is it running?" in cluster.run("job", "list", status=1).err
 
 
 def test_a_command_that_stops_its_supervisor_can_still_be_killed(cluster):

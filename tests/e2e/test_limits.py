@@ -1,17 +1,15 @@
 """Limits on what callers can make the tracker hold."""
 
-import json
 import os
 import resource
 import socket
 import threading
-from urllib.parse import urlsplit
 
 import grpc
 import pytest
 from caller import TICKETS, Caller
 from harness import wait_for
-from web import Page
+from web import Page, ports_of
 
 
 def test_jobs_and_tasks_of_one_user(bare_cluster):
@@ -97,12 +95,6 @@ def test_users_text_cannot_steer_a_terminal_or_forge_a_log_line(cluster):
     shown += [cluster.run("job", "list"), cluster.run("cluster", "queues")]
     for output in [each.out + each.err for each in shown] + [worker.log.read_text()]:
         assert "\x1b" not in output
-
-
-def ports_of(cluster, page):
-    """gRPC's and HTTP's."""
-    address = json.loads(cluster.access.read_text())["address"]
-    return int(address.rpartition(":")[2]), urlsplit(page.root).port
 
 
 def serve_to_run_out_of_descriptors(cluster, **options):

@@ -2,12 +2,12 @@
 
 import json
 import re
-import socket
 import subprocess
 import urllib.request
 
 from columnar_files import write_file
 from harness import BINARY, ROOT, run, wait_for
+from ports import reserve_port
 from web import Page
 
 PROMETHEUS = ROOT / "build/prometheus/usr/bin"
@@ -34,8 +34,7 @@ def test_prometheus_scrapes_the_tracker_and_takes_the_rules(cluster):
         "scrape_configs": [scrape],
     }
     (cluster.directory / "prometheus.yml").write_text(json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = reserve_port(cluster)
     server = cluster.spawn(
         *("prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=series"),
         f"--web.listen-address=127.0.0.1:{port}",

@@ -8,7 +8,6 @@ import os
 import pwd
 import random
 import re
-import socket
 import threading
 import urllib.parse
 
@@ -16,6 +15,7 @@ import pytest
 from columnar_files import FORMATS, write_file
 from hadoop import CLASSPATH, Client, Hdfs, make_jar
 from harness import ROOT, jobtracker, numbers, parts, wait_for
+from ports import reserve_port
 from tables import records_in
 
 LINES = 900_000
@@ -357,8 +357,7 @@ def test_terasort_on_hdfs(hdfs, cluster):
 
 
 def test_a_data_node_that_fails_is_excluded(meddler):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        dead = f"localhost:{probe.getsockname()[1]}"
+    dead = f"localhost:{reserve_port(meddler)}"
 
     def meddle(call, operation):
         # As a NameNode does for a caller on that DataNode's host.

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from compat.releases import RELEASES
 from harness import ROOT, numbers, parts, wait_for
-from postgres import Postgres, free_port
+from ports import reserve_port
+from postgres import Postgres
 
 # `./dev interop` unpacks it.
 PGBOUNCER = ROOT / "build/pgbouncer/usr/sbin/pgbouncer"
@@ -91,7 +92,7 @@ def test_an_older_leader_is_not_held_up_while_the_lease_gets_its_key(postgres, b
 
 def start_pooler(postgres, cluster):
     """Returns its URL. It resets a session after each transaction, as if that were another one."""
-    port = free_port()
+    port = reserve_port(cluster)
     (postgres.directory / "users").write_text('"tester" ""\n')
     (postgres.directory / "pooler.ini").write_text(
         f"[databases]\npostgres = host=127.0.0.1 port={postgres.port}\n"

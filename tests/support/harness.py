@@ -10,6 +10,8 @@ import textwrap
 import time
 from pathlib import Path
 
+from ports import reserve_port
+
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("JOBTRACKER_BINARY", ROOT / "build/jobtracker"))
 DATA = ROOT / "tests/data"
@@ -106,6 +108,7 @@ class Cluster:
         self.processes = []
         self.tracker = None
         self.tracker_arguments = ()
+        self.ports = {}
         (directory / "started").touch()
 
     def spawn(self, name, *arguments, program=BINARY, **options):
@@ -119,17 +122,25 @@ class Cluster:
         self.processes.append(process)
         return process
 
-    def serve(self, *arguments, state=None, config=None, **options):
+    def reserved_address(self, state, flag):
+        """For --listen or --http. It is the same at each start of the tracker with this state."""
+        if (state, flag) not in self.ports:
+            self.ports[state, flag] = reserve_port(self)
+        return f"127.0.0.1:{self.ports[state, flag]}"
+
+    def serve(self, *arguments, state=None, config=None, picks_ports=False, **options):
         if config is not None:
             self.config = self.directory / "jobtracker.toml"
             self.config.write_text(config)
             arguments += ("--config", self.config)
         state = state or self.state
-        process = self.spawn(
-            "tracker",
-            *("serve", "--state-dir", state, "--listen", "127.0.0.1:0", *arguments),
-            **options,
-        )
+        flags = ("--state-dir", state, *arguments)
+        if picks_ports:
+            flags += "--listen", "127.0.0.1:0"
+        else:
+            for flag in {"--listen", "--http"}.difference(arguments):
+                flags += flag, self.reserved_address(state, flag)
+        process = self.spawn("tracker", "serve", *flags, **options)
         wait_for(lambda: "listening on" in process.log.read_text() or process.poll() is not None)
         assert process.poll() is None, process.log.read_text()
         if state == self.state:

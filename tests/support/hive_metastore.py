@@ -9,6 +9,7 @@ import sys
 
 from hadoop import JARS, QUICK, write_site
 from harness import ROOT, listening_on, wait_for
+from ports import reserve_port
 from thrift.protocol.TBinaryProtocol import TBinaryProtocol
 from thrift.transport.TSocket import TSocket
 from thrift.transport.TTransport import TBufferedTransport
@@ -27,8 +28,7 @@ class Metastore:
         self.version = version
         self.directory = directory
         self.warehouse = directory / "warehouse"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = reserve_port(self)
         self.address = f"thrift://127.0.0.1:{self.port}"
         settings = {
             "javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",

@@ -1,10 +1,10 @@
 """A real KDC on loopback, and the settings that secure Hadoop and Hive with it."""
 
 import os
-import socket
 import subprocess
 
 from harness import listening_on, wait_for
+from ports import reserve_port
 
 REALM = "TEST.LOCAL"
 HIVE_PRINCIPAL = f"hive/_HOST@{REALM}"
@@ -14,8 +14,7 @@ class Kdc:
     def __init__(self, directory):
         self.directory = directory
         self.conf = directory / "krb5.conf"
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
+        port = reserve_port(self)
         self.conf.write_text(
             f"[libdefaults]\n default_realm = {REALM}\n dns_lookup_kdc = false\n"
             " dns_canonicalize_hostname = false\n rdns = false\n udp_preference_limit = 1\n"

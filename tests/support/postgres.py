@@ -2,15 +2,11 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from pathlib import Path
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+from ports import reserve_port
 
 
 class Postgres:
@@ -21,7 +17,7 @@ class Postgres:
         self.user = "postgres" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.directory, self.user)
-        self.port = free_port()
+        self.port = reserve_port(self)
         self.url = f"postgresql://tester@127.0.0.1:{self.port}/postgres"
         if standby_of:
             copy = "--no-sync", "--checkpoint=fast", "--write-recovery-conf"
@@ -41,7 +37,11 @@ class Postgres:
 
     def start(self):
         settings = f"-p {self.port} -h 127.0.0.1 -k ''"
-        self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
+        try:
+            self.run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", settings)
+        except subprocess.CalledProcessError as error:
+            error.add_note(self.log())
+            raise
 
     def crash(self):
         self.run("pg_ctl", "stop", "-D", "data", "-m", "immediate", check=False)

@@ -3,6 +3,7 @@
 import json
 import urllib.error
 import urllib.request
+from urllib.parse import urlsplit
 
 
 class Page:
@@ -27,3 +28,9 @@ class Page:
     def metrics(self):
         lines = [line for line in self.get("metrics")[1].splitlines() if line[0] != "#"]
         return {name: float(value) for name, value in (line.rsplit(" ", 1) for line in lines)}
+
+
+def ports_of(cluster, page):
+    """gRPC's and HTTP's."""
+    address = json.loads(cluster.access.read_text())["address"]
+    return int(address.rpartition(":")[2]), urlsplit(page.root).port
