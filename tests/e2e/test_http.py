@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from harness import PATIENCE, ROOT, jobtracker, listening_on
-from web import Page
+from web import Page, ports_of
 
 
 def test_the_page_shows_users_only_their_own_jobs(cluster):
@@ -83,7 +83,7 @@ def test_metrics_count_what_happened_and_name_no_job(cluster):
 def test_the_port_is_on_loopback_and_is_not_shared(bare_cluster):
     cluster = bare_cluster
     cluster.serve(picks_ports=True)
-    port = urlsplit(Page(cluster).root).port
+    _, port = ports_of(cluster, Page(cluster))
     assert listening_on(port) == {"127.0.0.1"}
     second = "serve", "--state-dir", cluster.directory / "second", "--listen", "127.0.0.1:0"
     assert "--http" in jobtracker(*second, "--http", f"127.0.0.1:{port}", status=1).err

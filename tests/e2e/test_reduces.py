@@ -5,12 +5,12 @@ import json
 import random
 import re
 import signal
-import socket
 
 import grpc
 import pytest
 from caller import Caller
 from harness import DATA, jobtracker, listening_on, parts, wait_for
+from ports import reserve_port
 
 WORDS = "tr ' ' '\\n'"
 TASK_COUNTERS = "org.apache.hadoop.mapreduce.TaskCounter"
@@ -170,23 +170,21 @@ def test_one_reduces_word_runs_no_map_again(api, cluster, caller):
 
 
 def test_maps_run_again_when_two_workers_cannot_reach_theirs(api, cluster, caller):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        access = json.loads(cluster.access.read_text())
-        shuffle = {key: access[key] for key in ("authority", "server_name")}
-        shuffle["address"] = f"127.0.0.1:{deaf.getsockname()[1]}"
-        info = {"worker_id": "x", "host": "x", "map_slots": 1, "runners": ["streaming"]}
-        request = api.worker_service_pb2.RegisterRequest(worker=info | {"shuffle": shuffle})
-        session = caller.workers.Register(request, metadata=caller.auth).session
-        job = cluster.submit("echo a; echo b", [["x"]], "--reducer", "cat", "--reducers", 2)
-        (launch,) = caller.heartbeat(session, 1).result().launches
-        result = {"attempt_id": launch.attempt_id, "ticket": launch.ticket}
-        parked = caller.heartbeat(session, 2, [result | {"state": "ATTEMPT_STATE_SUCCEEDED"}])
-        wait_for_maps(cluster, job)
-        for host in "ab":
-            cluster.worker(host, 1, "--reduce-slots", 1)
-        cluster.wait(job)
-        parked.cancel()
+    access = json.loads(cluster.access.read_text())
+    shuffle = {key: access[key] for key in ("authority", "server_name")}
+    shuffle["address"] = f"127.0.0.1:{reserve_port(cluster)}"
+    info = {"worker_id": "x", "host": "x", "map_slots": 1, "runners": ["streaming"]}
+    request = api.worker_service_pb2.RegisterRequest(worker=info | {"shuffle": shuffle})
+    session = caller.workers.Register(request, metadata=caller.auth).session
+    job = cluster.submit("echo a; echo b", [["x"]], "--reducer", "cat", "--reducers", 2)
+    (launch,) = caller.heartbeat(session, 1).result().launches
+    result = {"attempt_id": launch.attempt_id, "ticket": launch.ticket}
+    parked = caller.heartbeat(session, 2, [result | {"state": "ATTEMPT_STATE_SUCCEEDED"}])
+    wait_for_maps(cluster, job)
+    for host in "ab":
+        cluster.worker(host, 1, "--reduce-slots", 1)
+    cluster.wait(job)
+    parked.cancel()
     first, second = cluster.tasks(job)[0]["attempts"]
     assert "--advertise" in first["message"] and second["host"] != "x"
     assert sorted(cluster.run("job", "logs", job, "--stdout").out.split()) == ["a", "b"]

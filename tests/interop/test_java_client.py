@@ -31,7 +31,7 @@ def spec_of(api, cluster, job):
 def test_hadoops_api_answers_as_on_yarn(bare_cluster, api, tmp_path_factory):
     cluster = bare_cluster
     queues = '[queues.ours]\nusers = ["ann"]\n[queues.theirs]\nusers = ["bob"]\n'
-    cluster.serve("--http", "127.0.0.1:0", config=queues)
+    cluster.serve(config=queues)
     cluster.worker("a", 1, "--hadoop-classpath", CLASSPATH)
     printed, seen = run_client_view(
         client_of(cluster, cluster.issue("ann", "user")),
