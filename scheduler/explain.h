@@ -34,6 +34,8 @@ enum class WaitReason : uint8_t {
   kResourcesBusy,
   kWorkerNotAccepting,
   kRunningLimit,
+  kPredecessors,
+  kPlanning,
 };
 
 // Why a job waits, as values. proto/text/reasons.h puts them into sentences.

@@ -131,6 +131,12 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
     case E::WAIT_REASON_RECOVERING:
       return "The tracker has restarted, and waits for its workers to say what "
              "they still run.";
+    case E::WAIT_REASON_PREDECESSORS:
+      return absl::StrCat("It waits for ",
+                          absl::StrJoin(explanation.status().waits_for(), ", "),
+                          " to succeed.");
+    case E::WAIT_REASON_PLANNING:
+      return "A worker is planning its input.";
     case E::WAIT_REASON_OUTPUT:
       return "A worker is setting up, committing or cleaning up its output.";
     case E::WAIT_REASON_QUEUE_LIMIT:

@@ -27,8 +27,7 @@ static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
 static_assert(Same(PlacementReason::kTrial, v1::PlacementReason_MAX));
-static_assert(Same(WaitReason::kRunningLimit,
-                   v1::JobExplanation::WaitReason_MAX));
+static_assert(Same(WaitReason::kPlanning, v1::JobExplanation::WaitReason_MAX));
 static_assert(Same(Enforcement::kCgroup, v1::Enforcement_MAX));
 
 void Describe(const Comparison& comparison, v1::Comparison& out) {
