@@ -138,6 +138,7 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
   const bool some_run = maps_run || has(kReduce, TaskState::kRunning);
   if (scheduled.misses_hosts_since()) return {WaitReason::kMissingHosts};
   if (job.ended() || (some_run && !some_wait)) return {};
+  if (!job.lifecycle().waits_for.empty()) return {WaitReason::kPredecessors};
   if (scheduled.is_recovering()) return {WaitReason::kRecovering};
   if (cluster.workers().accepting().empty()) return {WaitReason::kNoWorkers};
 
@@ -164,6 +165,7 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
       return WhyThereIsNoRoom(reduces, theirs);
     }
   }
+  if (job.AwaitsPlan()) return {WaitReason::kPlanning};
   if (job.lifecycle().state == JobState::kPrep || !some_wait) {
     return {WaitReason::kOutput};
   }

@@ -62,6 +62,12 @@ absl::Status Scheduler::AddJob(std::unique_ptr<JobInProgress> job) {
         absl::StrCat(ToString(job->id()), " has not ended"));
   }
   RETURN_IF_ERROR(cluster_.queues().CheckOpen(job->settings().queue));
+  for (const JobId& predecessor : job->lifecycle().waits_for) {
+    if (job->lifecycle().outcome || cluster_.FindJob(predecessor) != nullptr) {
+      continue;
+    }
+    return absl::UnavailableError(ToString(predecessor) + " has just ended");
+  }
   suspects_.Warn(cluster_.AddJob(std::move(job)).health(), cluster_.now());
   return absl::OkStatus();
 }
@@ -177,6 +183,29 @@ bool Scheduler::OnHeartbeat(Heartbeat heartbeat) {
   return true;
 }
 
+absl::Status Scheduler::OnPlanned(SessionId session, const AttemptId& attempt,
+                                  std::unique_ptr<JobInProgress> planned) {
+  RETURN_IF_ERROR(FindPlanningJob(session, attempt).status());
+  const Worker& worker = *cluster_.workers().Find(session);
+  cluster_.TakePlan(worker, *worker.FindAttempt(attempt), std::move(planned));
+  suspects_.Warn(cluster_.FindScheduledJob(attempt.task.job)->health(),
+                 cluster_.now());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<const JobInProgress*> Scheduler::FindPlanningJob(
+    SessionId session, const AttemptId& attempt) const {
+  const Worker* worker = cluster_.workers().Find(session);
+  const HeldAttempt* held =
+      worker == nullptr ? nullptr : worker->FindAttempt(attempt);
+  if (held == nullptr || held->is_orphan() ||
+      held->stage->kind() != StageKind::kPlan) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this worker is not planning a job's input as ", ToString(attempt)));
+  }
+  return &held->stage->job();
+}
+
 void Scheduler::OnHangUp(SessionId session) {
   if (const Worker* worker = cluster_.workers().Find(session)) {
     cluster_.workers().Change(*worker, [](Worker& gone) { gone.OnHangUp(); });
@@ -218,8 +247,14 @@ Time Scheduler::Schedule() {
   cluster_.NoteChangedHosts();
   LowerMemoryThatFitsNowhere(cluster_);
   const Time next_failure = FailJobsMissingHosts(cluster_);
+  cluster_.NoteEndedPredecessors();
   return std::min({dispatcher_.RunRound(), next_expiry(), recovery_deadline_,
                    next_failure});
+}
+
+Changes Scheduler::TakeChanges() {
+  cluster_.NoteEndedPredecessors();
+  return cluster_.changes().TakeChanges();
 }
 
 std::vector<std::unique_ptr<JobInProgress>> Scheduler::OnStored(Batch batch) {

@@ -53,6 +53,8 @@ class Scheduler {
 
   // Events from users and operators.
   void Reconfigure(SchedulerConfig config);
+  // kUnavailable if it waits for a job that is not in the scheduler. The store
+  // then knows how that one has ended.
   absl::Status AddJob(std::unique_ptr<JobInProgress> job);
   // These two are kNotFound for a job that is not in the scheduler.
   absl::Status KillJob(const JobId& id, std::string why);
@@ -71,6 +73,14 @@ class Scheduler {
   void RemoveWorker(SessionId session, absl::string_view why);
   // False if the session is unknown, or a later heartbeat came first.
   bool OnHeartbeat(Heartbeat heartbeat);
+  // The attempt has planned its job's input, and `planned` is the job with
+  // those splits. Fails as FindPlanningJob does.
+  absl::Status OnPlanned(SessionId session, const AttemptId& attempt,
+                         std::unique_ptr<JobInProgress> planned);
+  // kFailedPrecondition unless the session has that attempt, which is live and
+  // plans its job's input.
+  absl::StatusOr<const JobInProgress*> FindPlanningJob(
+      SessionId session, const AttemptId& attempt) const;
   // The worker's connection broke. It gets no work until it is heard from.
   void OnHangUp(SessionId session);
 
@@ -101,7 +111,7 @@ class Scheduler {
   // The batch after which everything up to now is stored.
   Batch AwaitChanges() { return cluster_.changes().AwaitOpenBatch(); }
   bool HasChanges() const { return cluster_.changes().HasChanges(); }
-  Changes TakeChanges() { return cluster_.changes().TakeChanges(); }
+  Changes TakeChanges();
   // Returns the jobs whose end is now stored. They leave the scheduler.
   std::vector<std::unique_ptr<JobInProgress>> OnStored(Batch batch);
 

@@ -14,6 +14,7 @@
 #include "base/data_directory.h"
 #include "base/time.h"
 #include "base/units.h"
+#include "splitmeta/ids.h"
 
 namespace jobtracker {
 
@@ -26,11 +27,18 @@ using SessionId = uint64_t;
 using Batch = int64_t;
 
 // The stages that a job can have, in the order in which they run.
-enum class StageKind : uint8_t { kSetup, kMap, kReduce, kCommit, kAbort };
-inline constexpr size_t kStageKinds = 5;
+enum class StageKind : uint8_t {
+  kPlan,
+  kSetup,
+  kMap,
+  kReduce,
+  kCommit,
+  kAbort
+};
+inline constexpr size_t kStageKinds = 6;
 
-// A step is a stage with one task, which sets up, commits or aborts the job's
-// output.
+// A step is a stage with one task, which plans the job's input, or sets up,
+// commits or aborts its output.
 constexpr bool IsStep(StageKind kind) {
   return kind != StageKind::kMap && kind != StageKind::kReduce;
 }
@@ -164,6 +172,15 @@ struct JobSettings {
   // The most attempts of each kind that are live at once. Zero is no limit.
   int32_t max_running_maps = 0;
   int32_t max_running_reduces = 0;
+  // The jobs that must succeed before it starts.
+  std::vector<JobId> predecessors;
+  // Whether a worker plans its splits. Until then it has no maps.
+  bool has_deferred_input = false;
+  // The scheduler only passes these four on.
+  std::string key;
+  std::string output;
+  std::vector<std::string> warnings;
+  std::vector<std::string> files;
 
   // The rest is from the API's Requirements. What each task needs at first:
   Allotment per_map;

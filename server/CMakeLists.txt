@@ -32,8 +32,9 @@ add_library(server
   config.cc daemon.cc leadership.cc
   auth/access_file.cc auth/authorizer.cc auth/credentials.cc
   jobs/ended_job_cache.cc jobs/history.cc jobs/job_queries.cc jobs/submission.cc
+  jobs/file_receiver.cc jobs/plan.cc jobs/retry.cc jobs/uploads.cc
   rpc/acceptor.cc rpc/admin_service.cc rpc/call_limiter.cc rpc/job_service.cc
-  rpc/leader_service.cc rpc/listener.cc rpc/worker_service.cc
+  rpc/leader_service.cc rpc/listener.cc rpc/plan_service.cc rpc/worker_service.cc
   runtime/store_writer.cc runtime/tracker_loop.cc
   store/backends/postgres_store.cc store/backends/sqlite_database.cc
   store/backends/sqlite_store.cc store/backup.cc

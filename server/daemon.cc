@@ -140,6 +140,7 @@ class RunningDaemon final : public Daemon {
                              .config = config_,
                              .leadership = *leadership_,
                              .history = *history_,
+                             .uploads = uploads_,
                              .authorizer = *authorizer_,
                              .limiter = limiter_,
                              .trackers = trackers_,
@@ -255,6 +256,7 @@ class RunningDaemon final : public Daemon {
   std::optional<Credentials> credentials_;
   std::optional<AccessFile> access_file_;
   std::optional<History> history_;
+  Uploads uploads_;
   std::optional<Leadership> leadership_;
   std::optional<Authorizer> authorizer_;
   CallLimiter limiter_;

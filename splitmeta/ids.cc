@@ -38,7 +38,7 @@ bool ConsumeJob(absl::string_view& text, JobId& id) {
 
 bool ConsumeTask(absl::string_view& text, TaskId& id) {
   if (!ConsumeJob(text, id.job) || text.size() < 2 || text[0] != '_' ||
-      !absl::StrContains("mrsc", text[1])) {
+      !absl::StrContains("mrpsc", text[1])) {
     return false;
   }
   id.type = static_cast<TaskType>(text[1]);

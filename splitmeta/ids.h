@@ -31,11 +31,13 @@ struct JobId {
 enum class TaskType : char {
   kMap = 'm',
   kReduce = 'r',
+  kJobPlan = 'p',
   kJobSetup = 's',
   kJobCleanup = 'c',
 };
 
-// The others set up, commit or abort the output, and are called steps.
+// The others are called steps. They plan the input, or set up, commit or abort
+// the output.
 constexpr bool IsMapOrReduce(TaskType type) {
   return type == TaskType::kMap || type == TaskType::kReduce;
 }

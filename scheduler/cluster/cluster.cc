@@ -1,5 +1,5 @@
 // The part of Cluster that is about jobs. cluster_attempts.cc,
-// cluster_costs.cc and cluster_hosts.cc have the rest.
+// cluster_chains.cc, cluster_costs.cc and cluster_hosts.cc have the rest.
 
 #include "scheduler/cluster/cluster.h"
 
@@ -115,6 +115,7 @@ std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
   std::unique_ptr<JobInProgress> retired = std::move(job.job_);
   jobs_with_maps_finished_.erase(retired->id());
   jobs_needing_hosts_.erase(retired->id());
+  UnwatchPredecessors(*retired);
   jobs_.erase(retired->id());
   queues_.Leave(retired->settings().queue);
   return retired;
@@ -136,6 +137,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   admitted = std::make_unique<ScheduledJob>(std::move(job), queue);
   for (ScheduledStage& stage : admitted->stages()) WatchDemand(stage);
   OpenCosts(*admitted);
+  WatchPredecessors(admitted->job());
   if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
 }
@@ -244,6 +246,7 @@ void Cluster::WindDown(ScheduledJob& job) {
   }
   EndReservationsOf(job);
   sleepers_.Forget(job);
+  if (state.ended()) ended_predecessors_.insert(state.id());
 }
 
 void Cluster::HoldUntilStored(ScheduledJob& job) {

@@ -79,7 +79,8 @@ class Cluster {
     return changes_.IsStored(job.awaited_batch());
   }
 
-  // A new job launches nothing until it is stored.
+  // A new job launches nothing until it is stored. The jobs that it waits for
+  // must be in the scheduler.
   ScheduledJob& AddJob(std::unique_ptr<JobInProgress> job);
   // A job from the store. If `is_recovering`, it waits for EndRecovery.
   void RestoreJob(std::unique_ptr<JobInProgress> restored, bool is_recovering);
@@ -99,6 +100,16 @@ class Cluster {
                   const std::string& why);
   void LoseOutputsOn(ScheduledJob& job, SessionId worker,
                      const std::string& why);
+
+  // Chains.
+
+  // Tells the jobs that wait for others of those that have ended. Call it
+  // before a batch is closed, so that both are stored together.
+  void NoteEndedPredecessors();
+  // `held` is an attempt at planning its job, and has succeeded. See
+  // JobInProgress::TakePlan.
+  void TakePlan(const Worker& worker, const HeldAttempt& held,
+                std::unique_ptr<JobInProgress> planned);
 
   // Lets go of what waited for the batch. Returns the jobs whose end is now
   // stored, which must then be retired.
@@ -185,6 +196,9 @@ class Cluster {
   // The job launches nothing until its present state is stored.
   void HoldUntilStored(ScheduledJob& job);
 
+  void WatchPredecessors(const JobInProgress& job);
+  void UnwatchPredecessors(const JobInProgress& job);
+
   void OpenCosts(ScheduledJob& job);
   // The job has its outcome, so what the model has learned is stored.
   void CloseCosts(ScheduledJob& job);
@@ -227,6 +241,10 @@ class Cluster {
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;
+  // Each predecessor, with each job that waits for it.
+  absl::btree_set<std::pair<JobId, JobId>> waits_;
+  // Those of the predecessors that have ended.
+  absl::btree_set<JobId> ended_predecessors_;
   absl::btree_set<JobId> jobs_needing_hosts_;
   absl::btree_set<std::pair<Time, JobId>> jobs_missing_hosts_;
 };

@@ -33,6 +33,7 @@ inline bool IsEligible(const Worker& worker, const ScheduledStage& stage) {
   switch (stage.kind()) {
     case StageKind::kMap:
       return worker.accepting() && !stage.owner().health().Avoids(worker);
+    case StageKind::kPlan:
     case StageKind::kReduce:
       return worker.accepting();
     case StageKind::kSetup:

@@ -20,7 +20,7 @@ Drawbacks DrawbacksOf(const Worker& worker, const ScheduledStage& stage,
                       TaskIndex task) {
   const StageKind kind = stage.kind();
   const Blame blame = BlameOf(worker, stage, task);
-  if (!IsStep(kind)) return {blame};
+  if (!IsStep(kind) || kind == StageKind::kPlan) return {blame};
   const Attempt* setup =
       stage.job().FindStage(StageKind::kSetup)->task(0).winner();
   return {.blame = blame,

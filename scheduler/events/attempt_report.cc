@@ -119,6 +119,11 @@ void ApplyCommitPending(Cluster& cluster, Worker& worker,
 void ApplySuccess(Cluster& cluster, Worker& worker, const HeldAttempt& held,
                   AttemptReport& report) {
   const JobInProgress& job = held.stage->job();
+  // One that has handed its plan over has ended by then.
+  if (held.stage->kind() == StageKind::kPlan) {
+    Fail(cluster, worker, held, "the worker reported success without a plan");
+    return;
+  }
   if (job.settings().has_output &&
       &held.stage->stage() == &job.output_stage() && !held.attempt->granted) {
     Fail(cluster, worker, held,

@@ -7,7 +7,10 @@
 namespace jobtracker {
 
 void CommitGrants::NoteEnd(const Attempt& attempt) {
-  if (!attempt.ended_without_success()) return;
+  if (!attempt.ended_without_success() ||
+      attempt.id.task.type == TaskType::kJobPlan) {
+    return;
+  }
   if (!IsMapOrReduce(attempt.id.task.type)) {
     unsuccessful_steps_.push_back(&attempt);
   } else if (attempt.granted) {

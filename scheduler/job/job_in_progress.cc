@@ -16,6 +16,7 @@ namespace {
 
 std::string DescribeFailure(const TaskId& id, const TaskInProgress& task) {
   std::string what = ToString(id);
+  if (id.type == TaskType::kJobPlan) what = "planning the input";
   if (id.type == TaskType::kJobSetup) what = "setting up the output";
   if (id.type == TaskType::kJobCleanup) what = "committing the output";
   const Attempt& last = *task.FindAttempt([](const Attempt& attempt) {
@@ -23,6 +24,15 @@ std::string DescribeFailure(const TaskId& id, const TaskInProgress& task) {
   });
   return absl::StrCat(what, " failed ", Plural(task.failures, "time"),
                       ", last on ", last.worker->host, ": ", last.message);
+}
+
+// For a job that has not succeeded. One that a predecessor stopped has this
+// from its second line on, so the text does not grow along a chain.
+std::string DescribeFirstCause(const JobId& id, const JobLifecycle& end) {
+  if (end.stopped_by) return end.failure.substr(end.failure.find('\n') + 1);
+  return end.state == JobState::kKilled
+             ? ToString(id) + " was killed"
+             : absl::StrCat(ToString(id), " failed: ", end.failure);
 }
 
 }  // namespace
@@ -59,23 +69,26 @@ JobInProgress::JobInProgress(const JobId& id, std::string job_file,
   for (const TaskSplitMetaInfo& split : splits.splits) {
     input_length_ = SaturatingAdd(input_length_, split.input_data_length);
   }
+  IndexStages();
+  // Freed now, so that it is gone before the tasks are indexed.
+  splits.splits = std::vector<TaskSplitMetaInfo>();
+}
+
+void JobInProgress::IndexStages() {
   for (Stage& stage : stages_) {
     by_kind_[static_cast<size_t>(stage.kind())] = &stage;
   }
-  // Freed now, so that it is gone before the tasks are indexed.
-  splits.splits = std::vector<TaskSplitMetaInfo>();
 }
 
 void JobInProgress::Restore(Attempt stored) {
   Attempt& attempt = Append(std::move(stored));
   if (!attempt.is_live()) NoteEnd(attempt);
   Stage& stage = StageOf(attempt.id.task);
-  // Of earlier runs, only the job's output is still there.
   if (attempt.run != lifecycle_.run) {
     if (stage.definition().feeds_shuffle) {
       attempt.output_lost |= attempt.has_output();
     }
-    if (&stage != &output_stage() || !attempt.has_output()) return;
+    if (!OutlastsRun(stage) || !attempt.has_output()) return;
   }
   const TaskIndex task = stage.IndexOf(attempt.id.task);
   if (stage.task(task).state == TaskState::kSucceeded) return;
@@ -87,6 +100,8 @@ void JobInProgress::BeginNextRun(int epoch) {
   lifecycle_.state = JobState::kPrep;
   lifecycle_.outcome.reset();
   lifecycle_.failure.clear();
+  lifecycle_.stopped_by.reset();
+  lifecycle_.failed_task.reset();
   lifecycle_.finish_time = {};
   lifecycle_.costs.reset();
   lifecycle_.run_epoch = epoch;
@@ -96,7 +111,7 @@ void JobInProgress::BeginNextRun(int epoch) {
   for (Stage& stage : stages_) {
     for (TaskIndex task = 0; task < stage.size(); ++task) {
       const Attempt* winner = stage.task(task).winner();
-      if (winner != nullptr && &stage == &output_stage()) continue;
+      if (winner != nullptr && OutlastsRun(stage)) continue;
       // The workers dropped the maps' output when the job ended.
       if (winner != nullptr && stage.definition().feeds_shuffle) {
         attempts_.Edit(*winner).output_lost = true;
@@ -124,8 +139,7 @@ const Attempt* JobInProgress::FindAttempt(const AttemptId& id) const {
 
 bool JobInProgress::IsRunnable(const Stage& stage) const {
   if (IsStep(stage.kind())) {
-    const StageKind due = lifecycle_.outcome ? FinalStep() : StageKind::kSetup;
-    return stage.kind() == due && !ended() &&
+    return stage.kind() == DueStep() && !ended() &&
            stage.Count(TaskState::kPending) > 0 &&
            std::ranges::none_of(attempts_.live(), [this](const Attempt* live) {
              return HoldsLease(*live);
@@ -262,6 +276,40 @@ bool JobInProgress::LoseOutputsOn(SessionId session, const std::string& why) {
   return had_any;
 }
 
+void JobInProgress::NotePredecessorEnd(const JobId& predecessor,
+                                       const JobLifecycle& end) {
+  if (lifecycle_.outcome) return;
+  unsaved_ = true;
+  if (end.state == JobState::kSucceeded) {
+    lifecycle_.waits_for.erase(predecessor);
+    return;
+  }
+  lifecycle_.stopped_by = end.stopped_by.value_or(predecessor);
+  Decide(JobState::kFailed,
+         absl::StrCat("it waited for ", ToString(predecessor),
+                      ", which did not succeed\n",
+                      DescribeFirstCause(predecessor, end)));
+}
+
+void JobInProgress::TakePlan(std::unique_ptr<JobInProgress> planned) {
+  planned->settings_.priority = settings_.priority;
+  settings_ = std::move(planned->settings_);
+  job_file_ = std::move(planned->job_file_);
+  lifecycle_.files = std::move(planned->lifecycle_.files);
+  names_ = std::move(planned->names_);
+  input_length_ = planned->input_length_;
+  // Only the plan's own stage has had attempts.
+  std::vector<Stage> stages;
+  stages.reserve(stages_.size());
+  for (Stage& stage : planned->stages_) {
+    const bool is_plan = stage.kind() == StageKind::kPlan;
+    stages.push_back(std::move(is_plan ? stages_.front() : stage));
+  }
+  stages_ = std::move(stages);
+  IndexStages();
+  unsaved_ = true;
+}
+
 void JobInProgress::SetPriority(Priority priority) {
   settings_.priority = priority;
   unsaved_ = true;
@@ -284,6 +332,7 @@ void JobInProgress::GiveUp(const TaskId& id, std::string failure) {
   if (IsFinalStep(kind)) SetState(id, TaskState::kFailed);
   // A commit that cannot be made undoes the success.
   if (kind == StageKind::kCommit) lifecycle_.outcome.reset();
+  if (!IsStep(kind) && !lifecycle_.outcome) lifecycle_.failed_task = id;
   Decide(JobState::kFailed, std::move(failure));
 }
 
@@ -299,9 +348,8 @@ void JobInProgress::Advance(Time now) {
   if (const std::optional<TaskId> failed = FindFatalFailure()) {
     GiveUp(*failed, DescribeFailure(*failed, *FindTask(*failed)));
   }
-  if (lifecycle_.state == JobState::kPrep &&
-      StateOfStep(StageKind::kSetup).value_or(TaskState::kSucceeded) ==
-          TaskState::kSucceeded) {
+  if (lifecycle_.state == JobState::kPrep && lifecycle_.waits_for.empty() &&
+      IsDone(StageKind::kPlan) && IsDone(StageKind::kSetup)) {
     lifecycle_.state = JobState::kRunning;
     unsaved_ = true;
   }
@@ -335,6 +383,12 @@ StageKind JobInProgress::FinalStep() const {
                                                     : StageKind::kAbort;
 }
 
+std::optional<StageKind> JobInProgress::DueStep() const {
+  if (lifecycle_.outcome) return FinalStep();
+  if (!lifecycle_.waits_for.empty()) return std::nullopt;
+  return AwaitsPlan() ? StageKind::kPlan : StageKind::kSetup;
+}
+
 std::optional<TaskState> JobInProgress::StateOfStep(StageKind step) const {
   const Stage* stage = FindStage(step);
   if (stage == nullptr) return std::nullopt;
@@ -344,7 +398,8 @@ std::optional<TaskState> JobInProgress::StateOfStep(StageKind step) const {
 Attempt& JobInProgress::Append(Attempt&& attempt) {
   Attempt& added = attempts_.Add(std::move(attempt));
   StageOf(added.id.task).AddAttempt(added);
-  has_attempt_in_run_ |= added.run == lifecycle_.run;
+  has_attempt_in_run_ |=
+      added.run == lifecycle_.run && added.id.task.type != TaskType::kJobPlan;
   return added;
 }
 

@@ -10,12 +10,11 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_map.h"
 #include "absl/status/statusor.h"
 #include "base/time.h"
-#include "scheduler/costs/learned_costs.h"
 #include "scheduler/job/attempt_log.h"
 #include "scheduler/job/commit_grants.h"
+#include "scheduler/job/job_lifecycle.h"
 #include "scheduler/job/stage.h"
 #include "scheduler/job/task_in_progress.h"
 #include "scheduler/types.h"
@@ -27,35 +26,6 @@ namespace jobtracker {
 // Each epoch has its own range of attempt numbers, so a restarted tracker
 // cannot repeat one that it had issued and not stored.
 inline constexpr int32_t kAttemptsPerEpoch = 1000;
-
-// Where a job stands. It is stored, beside its settings, splits and attempts.
-struct JobLifecycle {
-  JobState state = JobState::kPrep;
-  // The final state that the job takes once its commit or abort is done.
-  std::optional<JobState> outcome;
-  std::string failure;
-  // How often `job retry` has started it again.
-  int run = 0;
-  int submit_epoch = 0;
-  int run_epoch = 0;  // The epoch in which this run began.
-  Time submit_time;
-  Time finish_time;
-  Counters counters;  // Summed over succeeded tasks.
-  // What the cost model held about its maps when its outcome was decided.
-  std::optional<LearnedCosts> costs;
-};
-
-// What has become of a job so far.
-struct JobPast {
-  static JobPast OfNewJob(int epoch, Time now = {}) {
-    return {{.submit_epoch = epoch, .run_epoch = epoch, .submit_time = now}};
-  }
-
-  JobLifecycle lifecycle;
-  absl::btree_map<AttemptId, Attempt> attempts;
-  // Set to start another run of a failed or killed job, in this epoch.
-  std::optional<int> retry_epoch;
-};
 
 // How an attempt ends, and what that means for its job.
 struct AttemptEnd {
@@ -128,8 +98,11 @@ class JobInProgress {
   }
   // Whether the stage's tasks change the job's output.
   bool WritesOutput(const Stage& stage) const {
-    return IsStep(stage.kind()) || &stage == &output_stage();
+    return IsStep(stage.kind()) ? stage.kind() != StageKind::kPlan
+                                : &stage == &output_stage();
   }
+  // Whether its maps are yet to be made.
+  bool AwaitsPlan() const { return !IsDone(StageKind::kPlan); }
   // Whether an attempt at this task would still be of use.
   bool Needs(const TaskId& id) const;
 
@@ -176,6 +149,12 @@ class JobInProgress {
   void LoseOutput(const Attempt& attempt, const std::string& why);
   // The same for all the map output on a worker. Returns whether there was any.
   bool LoseOutputsOn(SessionId session, const std::string& why);
+  // `end` is that of a job that it waits for. Unless that has succeeded, this
+  // one fails.
+  void NotePredecessorEnd(const JobId& predecessor, const JobLifecycle& end);
+  // Takes the settings, files and tasks of `planned`, which is this job built
+  // anew with its splits. No attempt may be live.
+  void TakePlan(std::unique_ptr<JobInProgress> planned);
   void SetPriority(Priority priority);
   void KeepCosts(const LearnedCosts& costs);
   // Has no effect once there is an outcome.
@@ -206,8 +185,20 @@ class JobInProgress {
   }
   // The step that the outcome calls for: the commit or the abort.
   StageKind FinalStep() const;
-  // The state of that step's one task. Nothing if the job has no output.
+  // The step that may run next. Nothing while it waits for predecessors.
+  std::optional<StageKind> DueStep() const;
+  // The state of that step's one task. Nothing if the job has no such step.
   std::optional<TaskState> StateOfStep(StageKind step) const;
+  // Whether the step has succeeded, or is not needed.
+  bool IsDone(StageKind step) const {
+    return StateOfStep(step).value_or(TaskState::kSucceeded) ==
+           TaskState::kSucceeded;
+  }
+  // Whether what the stage's tasks have done still holds in a later run.
+  bool OutlastsRun(const Stage& stage) const {
+    return &stage == &output_stage() || stage.kind() == StageKind::kPlan;
+  }
+  void IndexStages();
 
   Attempt& Append(Attempt&& attempt);
   void NoteEnd(const Attempt& attempt);
@@ -221,16 +212,17 @@ class JobInProgress {
   bool HasUnsettledMapCommit() const;
 
   const JobId id_;
-  const std::string job_file_;
+  std::string job_file_;
   JobSettings settings_;
   JobLifecycle lifecycle_;
-  const std::unique_ptr<const SplitNames> names_;
+  std::unique_ptr<const SplitNames> names_;
   int64_t input_length_ = 0;
 
   std::vector<Stage> stages_;
   std::array<Stage*, kStageKinds> by_kind_ = {};
   AttemptLog attempts_;
   CommitGrants grants_;
+  // Whether an attempt in this run may have touched the output.
   bool has_attempt_in_run_ = false;
   bool unsaved_ = true;
 };

@@ -29,6 +29,7 @@ int32_t CountTasks(const JobInProgress& job, StageKind kind, TaskState state) {
 }
 
 double FractionDone(const JobInProgress& job, const Stage& stage) {
+  if (job.AwaitsPlan()) return 0;
   if (stage.size() == 0 || job.lifecycle().outcome == JobState::kSucceeded) {
     return 1;
   }

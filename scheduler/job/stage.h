@@ -26,6 +26,8 @@ inline constexpr TaskIndex kAbortTaskNumber = 1;
 // The stage that an ID would belong to. Nothing if its type is unknown.
 constexpr std::optional<StageKind> StageKindOf(const TaskId& id) {
   switch (id.type) {
+    case TaskType::kJobPlan:
+      return StageKind::kPlan;
     case TaskType::kJobSetup:
       return StageKind::kSetup;
     case TaskType::kMap:

@@ -18,14 +18,16 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
     stages.emplace_back(definition, std::move(tasks));
   };
   const auto add_step = [&](StageKind kind, TaskType type, TaskIndex number) {
-    if (!settings.has_output) return;
     add({.kind = kind,
          .first_task = {job, type, number},
          .max_attempts = kMaxStepAttempts},
         {TaskInProgress()});
   };
 
-  add_step(StageKind::kSetup, TaskType::kJobSetup, 0);
+  if (settings.has_deferred_input) {
+    add_step(StageKind::kPlan, TaskType::kJobPlan, 0);
+  }
+  if (settings.has_output) add_step(StageKind::kSetup, TaskType::kJobSetup, 0);
 
   std::vector<TaskInProgress> maps;
   maps.reserve(splits.size());
@@ -50,8 +52,10 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
         std::vector<TaskInProgress>(settings.reduces));
   }
 
-  add_step(StageKind::kCommit, TaskType::kJobCleanup, 0);
-  add_step(StageKind::kAbort, TaskType::kJobCleanup, kAbortTaskNumber);
+  if (settings.has_output) {
+    add_step(StageKind::kCommit, TaskType::kJobCleanup, 0);
+    add_step(StageKind::kAbort, TaskType::kJobCleanup, kAbortTaskNumber);
+  }
   return stages;
 }
 

@@ -28,6 +28,7 @@ constexpr auto kPermissions = std::to_array<Permission>({
     {v1::ROLE_USER, "/grpc.health.v1.Health/Check"},
     {v1::ROLE_WORKER, "/grpc.health.v1.Health/Check"},
     {v1::ROLE_WORKER, "/jobtracker.v1.WorkerService/"},
+    {v1::ROLE_WORKER, "/jobtracker.v1.PlanService/"},
     {v1::ROLE_WORKER, "/jobtracker.v1.LeaderService/"},
 });
 

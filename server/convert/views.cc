@@ -193,6 +193,18 @@ v1::JobStatus StatusOf(const records::JobSummary& summary) {
   status.set_run(summary.run());
   status.set_user(summary.user());
   *status.mutable_usage() = UsageOf(summary);
+  *status.mutable_after() = summary.after();
+  status.set_runner(summary.runner());
+  *status.mutable_files() = summary.files();
+  status.set_key(summary.key());
+  status.set_output(summary.output());
+  *status.mutable_warnings() = summary.warnings();
+  if (status.state() == v1::JOB_STATE_PREP) {
+    *status.mutable_waits_for() = summary.waits_for();
+  }
+  status.set_stopped_by(summary.stopped_by());
+  status.set_failed_task_id(summary.failed_task_id());
+  status.set_retried_with(summary.retried_with());
   return status;
 }
 

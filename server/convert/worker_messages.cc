@@ -106,6 +106,8 @@ int64_t SplitRecordSize(std::span<const TaskInProgress> maps, size_t map) {
 
 v1::Launch::Kind KindOf(StageKind kind) {
   switch (kind) {
+    case StageKind::kPlan:
+      return v1::Launch::KIND_JOB_PLAN;
     case StageKind::kSetup:
       return v1::Launch::KIND_JOB_SETUP;
     case StageKind::kMap:

@@ -21,6 +21,7 @@ Tracker::Tracker(SchedulerConfig config, RecoveredState state,
                  absl::string_view cluster_secret, Time now)
     : scheduler_(std::move(config), state.epoch, now),
       tracker_start_(state.tracker_start),
+      keys_(std::move(state.keys)),
       tickets_(cluster_secret) {
   for (WorkerInfo& worker : state.workers) {
     scheduler_.RestoreWorker(std::move(worker));
@@ -110,8 +111,11 @@ void Tracker::AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
   const JobId id = job->id();
   Change(
       [&]() -> absl::Status {
-        RETURN_IF_ERROR(
-            quotas_.Check(job->settings().user, job->size(), limits));
+        const JobSettings& settings = job->settings();
+        if (keys_.Find(settings.user, settings.key).value_or(id) != id) {
+          return absl::AlreadyExistsError("another job has its key");
+        }
+        RETURN_IF_ERROR(quotas_.Check(settings.user, job->size(), limits));
         RETURN_IF_ERROR(scheduler_.AddJob(std::move(job)));
         OnJobAdded(*cluster().FindJob(id));
         secrets_.AddJob(id, std::move(secrets), /*is_stored=*/false);
@@ -274,6 +278,27 @@ void Tracker::ListMapOutputs(ReduceCall call,
   }
 }
 
+void Tracker::TakePlan(SessionId session, const AttemptId& attempt,
+                       std::unique_ptr<JobInProgress> planned,
+                       const Limits& limits, Reply<Done> reply) {
+  Change(
+      [&]() -> absl::Status {
+        ASSIGN_OR_RETURN(const JobInProgress* job,
+                         FindPlanningJob(session, attempt));
+        // The job is counted anew, with its maps if it may have them.
+        const std::string user = job->settings().user;
+        quotas_.RemoveJob(user, job->size());
+        job_files_->RemoveJob(job->id());
+        absl::Status status = quotas_.CheckTasks(user, planned->size(), limits);
+        if (status.ok()) {
+          status = scheduler_.OnPlanned(session, attempt, std::move(planned));
+        }
+        OnJobAdded(*job);
+        return status;
+      },
+      std::move(reply));
+}
+
 void Tracker::Change(absl::FunctionRef<absl::Status()> change,
                      Reply<Done> reply) {
   const absl::Status status = store_status().ok() ? change() : store_status();
@@ -286,7 +311,8 @@ void Tracker::Change(absl::FunctionRef<absl::Status()> change,
 
 void Tracker::OnJobAdded(const JobInProgress& job) {
   quotas_.AddJob(job.settings().user, job.size());
-  job_files_->AddJob(job.id());
+  keys_.Add(job.settings().user, job.settings().key, job.id());
+  job_files_->AddJob(job.id(), job.lifecycle().files);
 }
 
 void Tracker::OnJobRetired(const JobInProgress& job) {

@@ -60,6 +60,7 @@ class Tracker {
   const Tickets& tickets() const { return tickets_; }
   const UserQuotas& quotas() const { return quotas_; }
   SecretsTable& secrets() { return secrets_; }
+  JobKeys& keys() { return keys_; }
   // An error while the store refuses writes.
   const absl::Status& store_status() const { return writes_.store_status(); }
 
@@ -90,7 +91,8 @@ class Tracker {
   // Clients' changes. Each is answered once it is stored. While the store
   // fails, they are refused with the reason.
 
-  // The job's files must be stored already.
+  // The job's files must be stored already. kAlreadyExists if another job has
+  // its key.
   void AddJob(std::unique_ptr<JobInProgress> job, const Limits& limits,
               Reply<Done> reply, v1::JobSecrets secrets = {});
   // These two are kNotFound for a job that is not in the scheduler.
@@ -126,6 +128,15 @@ class Tracker {
   // The worker that sent that heartbeat has disconnected.
   void HangUp(SessionId session, int64_t sequence);
   void ListMapOutputs(ReduceCall call, Reply<v1::ListMapOutputsResponse> reply);
+  // For these two, the caller has checked whose session it is. See Scheduler.
+  absl::StatusOr<const JobInProgress*> FindPlanningJob(
+      SessionId session, const AttemptId& attempt) const {
+    return scheduler_.FindPlanningJob(session, attempt);
+  }
+  // The files of `planned` must be stored already.
+  void TakePlan(SessionId session, const AttemptId& attempt,
+                std::unique_ptr<JobInProgress> planned, const Limits& limits,
+                Reply<Done> reply);
 
  private:
   // Calls `change` unless the store is failing, and replies once its effect is
@@ -143,6 +154,7 @@ class Tracker {
   const int64_t tracker_start_;
   int32_t last_job_number_ = 0;
   UserQuotas quotas_;
+  JobKeys keys_;
   Totals totals_;
   const std::shared_ptr<SessionTable> sessions_ =
       std::make_shared<SessionTable>();

@@ -17,6 +17,9 @@ class UserQuotas {
   absl::Status Check(const std::string& user, int64_t tasks,
                      const Limits& limits) const;
 
+  // Whether the user may have this many more tasks.
+  absl::Status CheckTasks(const std::string& user, int64_t tasks,
+                          const Limits& limits) const;
   void AddJob(const std::string& user, int64_t tasks);
   void RemoveJob(const std::string& user, int64_t tasks);
 
@@ -25,6 +28,8 @@ class UserQuotas {
     int64_t jobs = 0;
     int64_t tasks = 0;
   };
+
+  Usage UsageOf(const std::string& user) const;
 
   std::map<std::string, Usage> usage_of_user_;
 };

@@ -6,41 +6,16 @@
 
 #include "base/status.h"
 #include "server/convert/views.h"
-#include "server/jobs/submission.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
-#include "server/store/space/job_sizes.h"
 
 namespace jobtracker {
-namespace {
-
-absl::Status CheckNewSecrets(const v1::JobSpec& spec,
-                             const v1::JobSecrets& secrets,
-                             const std::string& caller) {
-  const bool are_given = secrets.ByteSizeLong() > 0;
-  if (!spec.requirements().has_secrets()) {
-    return are_given ? Invalid("the job has no secrets to replace")
-                     : absl::OkStatus();
-  }
-  // Otherwise one user's code would run with another's tokens.
-  if (caller != spec.user()) {
-    return absl::PermissionDeniedError(
-        absl::StrCat("the job needs new delegation tokens, so only ",
-                     spec.user(), " can retry it"));
-  }
-  if (are_given) return CheckJobSecrets(secrets);
-  return Invalid(
-      "the job's secrets were deleted when it ended, so a retry needs new "
-      "ones");
-}
-
-}  // namespace
 
 using records::JobRecord;
 
-absl::StatusOr<JobRecord> History::Find(const JobId& id) {
+absl::StatusOr<JobRecord> FindJobRecord(Store& store, const JobId& id) {
   ASSIGN_OR_RETURN(std::optional<JobRecord> record,
-                   records::Get<JobRecord>(store_, records::HeadKey(id)));
+                   records::Get<JobRecord>(store, records::HeadKey(id)));
   if (record) return *std::move(record);
   return absl::NotFoundError(absl::StrCat(
       "there is no job ", ToString(id), "; `jobtracker job list` shows them"));
@@ -93,53 +68,6 @@ absl::Status History::ForEach(
         if (id && record.ok()) visit(*id, *record);
         return absl::OkStatus();
       });
-}
-
-absl::Status History::Retry(TrackerLoop& loop, const Limits& limits,
-                            const JobId& id, const v1::RetryJobRequest& request,
-                            const std::string& caller) {
-  Ledger& ledger = loop.store().ledger();
-  // Keeps the job from being retried twice, or deleted while it is retried.
-  const auto job_lock = ledger.LockJob(id);
-  ASSIGN_OR_RETURN(const JobRecord record, Find(id));
-  if (record.summary().run() > request.run()) return absl::OkStatus();
-  const auto state = static_cast<JobState>(record.summary().state());
-  if (state != JobState::kFailed && state != JobState::kKilled) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        ToString(id),
-        state == JobState::kSucceeded ? " succeeded" : " has not ended",
-        "; only a failed or killed job can be retried"));
-  }
-  ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   LoadJob(store_, id, record, loop.epoch()));
-  if (job->settings().own_committer) {
-    return absl::FailedPreconditionError(
-        absl::StrCat(ToString(id),
-                     " cannot be retried, since its own code has cleaned up "
-                     "its output; submit it anew"));
-  }
-  const JobUsage usage = ledger.Find(id);
-  if (usage.task_files_deleted) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        ToString(id),
-        " cannot be retried, since its files were deleted to make room in the "
-        "tracker's store; submit it anew"));
-  }
-  ASSIGN_OR_RETURN(const v1::JobSpec spec, LoadJobSpec(store_, id));
-  RETURN_IF_ERROR(CheckNewSecrets(spec, request.secrets(), caller));
-  RETURN_IF_ERROR(loop.CheckQuota(usage.user, job->size(), limits));
-  absl::Status status = loop.space().Reserve(
-      {.job = id,
-       .user = usage.user,
-       .size = usage.stored() + job->size() * kBytesReservedPerTask,
-       .is_whole_size = true});
-  if (status.ok())
-    status = loop.AddJob(std::move(job), request.secrets(), limits);
-  // If the job did not start after all, it needs no room.
-  ledger.Update(id, [](JobUsage& now) {
-    if (now.state == JobUsage::State::kEnded) now.reserved_bytes = 0;
-  });
-  return status;
 }
 
 void History::ForgetIdleJobs() {

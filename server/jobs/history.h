@@ -14,6 +14,9 @@
 
 namespace jobtracker {
 
+// kNotFound for an unknown job.
+absl::StatusOr<records::JobRecord> FindJobRecord(Store& store, const JobId& id);
+
 // Reads jobs from the store, which is the only place that has the ended ones.
 // Thread-safe.
 class History {
@@ -21,7 +24,9 @@ class History {
   explicit History(Store& store) : store_(store) {}
 
   // These are kNotFound for an unknown job.
-  absl::StatusOr<records::JobRecord> Find(const JobId& id);
+  absl::StatusOr<records::JobRecord> Find(const JobId& id) {
+    return FindJobRecord(store_, id);
+  }
   absl::StatusOr<std::shared_ptr<const JobInProgress>> Load(const JobId& id);
 
   // Every job as it was last stored, including those that have not ended.
@@ -30,12 +35,6 @@ class History {
   // The same, oldest first, without the damaged ones.
   absl::Status ForEach(
       absl::FunctionRef<void(const JobId&, const records::JobRecord&)> visit);
-
-  // Starts the next run of a failed or killed job. Does nothing if the job has
-  // been retried since the request's run. `caller` is a credential's name.
-  absl::Status Retry(TrackerLoop& loop, const Limits& limits, const JobId& id,
-                     const v1::RetryJobRequest& request,
-                     const std::string& caller);
 
   // Frees the memory of jobs that Load has not been asked for lately.
   void ForgetIdleJobs();

@@ -3,140 +3,90 @@
 #include <algorithm>
 #include <functional>
 #include <set>
-#include <string>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "base/log.h"
 #include "base/secrets.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "server/store/job_files.h"
+#include "server/jobs/file_receiver.h"
 #include "server/store/job_spec.h"
 #include "server/store/records.h"
-#include "server/store/space/job_sizes.h"
+#include "server/store/recovery.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 
 namespace jobtracker {
 namespace {
 
-// Each submission holds its job.splitmetainfo in memory.
-constexpr size_t kMaxSubmissionsAtOnce = 32;
-constexpr int kMaxSubmissionsOfOneUser = 8;
-// An upload that is silent this long is cancelled if another submission needs
-// its place under those limits, or its room in the store.
-constexpr Duration kStalled = std::chrono::seconds(10);
+absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
+    TrackerLoop& loop, const Limits& limits, const JobId& id,
+    const v1::SubmitJobRequest& first, const Upload& upload) {
+  v1::JobSpec spec = first.spec();
+  spec.set_uuid(RandomUuid());
+  spec.clear_warnings();
+  // This keeps the job from older workers, which would drop them.
+  if (first.secrets().ByteSizeLong() > 0) {
+    spec.mutable_requirements()->set_has_secrets(true);
+  }
+  std::set<std::string> names = {std::string(kMetaInfoFileName),
+                                 std::string(kSplitFileName)};
+  for (const v1::ShippedFile& file : spec.files()) {
+    names.insert(absl::StrCat(kShippedFilePrefix, file.name()));
+  }
 
-absl::Status CheckFileSizes(int64_t meta_info_bytes, int64_t other_bytes,
-                            const Limits& limits) {
-  if (meta_info_bytes < 0 || other_bytes < 0) {
-    return Invalid("the size of a job's files cannot be negative");
+  RETURN_IF_ERROR(loop.CheckQuota(spec.user(), /*tasks=*/0, limits));
+  FileReceiver files(loop, limits, id, spec);
+  RETURN_IF_ERROR(
+      files.Admit(first.split_metainfo_size(), first.job_files_size(),
+                  /*is_whole_size=*/first.split_metainfo_size() > 0));
+  ASSIGN_OR_RETURN(const std::string meta_info,
+                   files.Receive(upload, std::move(names)));
+  ASSIGN_OR_RETURN(
+      std::unique_ptr<JobInProgress> job,
+      BuildJob(id, spec, meta_info, PastOfNewJob(spec, loop.epoch(), Now())));
+  if (spec.has_deferred_input() && job->maps().size() > 0) {
+    return Invalid("a job with deferred input cannot come with splits");
   }
-  if (meta_info_bytes > limits.max_split_metainfo_size) {
-    return OverLimit("job.splitmetainfo is", "max_split_metainfo_size",
-                     FormatSize(limits.max_split_metainfo_size));
-  }
-  if (other_bytes > limits.max_job_files_size) {
-    return OverLimit("job.split and the shipped files are",
-                     "max_job_files_size",
-                     FormatSize(limits.max_job_files_size));
-  }
-  return absl::OkStatus();
+  RETURN_IF_ERROR(loop.CheckQuota(spec.user(), job->size(), limits));
+  spec.set_map_count(job->maps().size());
+  RETURN_IF_ERROR(files.Finish(spec, job->size()));
+  RETURN_IF_ERROR(NoteStoredPredecessors(loop.store(), *job));
+  return job;
 }
 
-// Stores one job's files as they arrive, reserving room before each write.
-class JobReceiver {
- public:
-  JobReceiver(TrackerLoop& loop, const Limits& limits, const JobId& id,
-              v1::JobSpec spec, const Submissions::Upload& upload)
-      : loop_(loop),
-        limits_(limits),
-        id_(id),
-        spec_(std::move(spec)),
-        spec_bytes_(static_cast<int64_t>(spec_.ByteSizeLong())),
-        upload_(upload),
-        writer_(loop.store(), id) {}
-
-  absl::StatusOr<std::unique_ptr<JobInProgress>> Receive() {
-    RETURN_IF_ERROR(loop_.CheckQuota(spec_.user(), /*tasks=*/0, limits_));
-    RETURN_IF_ERROR(Admit(upload_.split_metainfo_size, upload_.job_files_size,
-                          /*is_whole_size=*/upload_.split_metainfo_size > 0));
-    ASSIGN_OR_RETURN(const std::string meta_info, ReceiveFiles());
-    const int epoch = loop_.epoch();
-    ASSIGN_OR_RETURN(
-        std::unique_ptr<JobInProgress> job,
-        BuildJob(id_, spec_, meta_info, JobPast::OfNewJob(epoch, Now())));
-    RETURN_IF_ERROR(loop_.CheckQuota(spec_.user(), job->size(), limits_));
-    spec_.set_map_count(job->maps().size());
-    RETURN_IF_ERROR(writer_.Append(kJobFileName, spec_.SerializeAsString()));
-    writer_.EndFile(kJobFileName);
-    RETURN_IF_ERROR(writer_.Flush());
-    const int64_t size = loop_.store().ledger().Find(id_).stored() +
-                         job->size() * kBytesReservedPerTask;
-    RETURN_IF_ERROR(loop_.space().Reserve({.job = id_,
-                                           .user = spec_.user(),
-                                           .size = size,
-                                           .is_whole_size = true}));
-    return job;
-  }
-
- private:
-  // Checks that the job may have files of these sizes, and sets room aside.
-  absl::Status Admit(int64_t meta_info_bytes, int64_t other_bytes,
-                     bool is_whole_size) {
-    RETURN_IF_ERROR(CheckFileSizes(meta_info_bytes, other_bytes, limits_));
-    return loop_.space().Reserve(
-        {.job = id_,
-         .user = spec_.user(),
-         .size = spec_bytes_ + meta_info_bytes + other_bytes,
-         .is_whole_size = is_whole_size});
-  }
-
-  // Returns job.splitmetainfo.
-  absl::StatusOr<std::string> ReceiveFiles() {
-    std::set<std::string> expected = {std::string(kMetaInfoFileName),
-                                      std::string(kSplitFileName)};
-    for (const v1::ShippedFile& file : spec_.files()) {
-      expected.insert(absl::StrCat(kShippedFilePrefix, file.name()));
+bool HaveSameContent(
+    const google::protobuf::RepeatedPtrField<v1::ShippedFile>& one,
+    const google::protobuf::RepeatedPtrField<v1::ShippedFile>& other) {
+  const auto digests = [](const auto& files) {
+    std::set<std::pair<std::string, std::string>> by_name;
+    for (const v1::ShippedFile& file : files) {
+      if (!file.digest().empty()) by_name.emplace(file.name(), file.digest());
     }
-    std::string name;
-    std::string meta_info;
-    int64_t other_bytes = 0;
-    v1::SubmitJobRequest message;
-    while (true) {
-      ASSIGN_OR_RETURN(const bool more, upload_.read(message));
-      if (!more || message.file_name() != name || name.empty()) {
-        if (!name.empty()) writer_.EndFile(name);
-        if (!more) break;
-        name = message.file_name();
-        if (expected.erase(name) == 0) {
-          return Invalid("the file '", name,
-                         "' is not the job's, or came twice");
-        }
-      }
-      if (name == kMetaInfoFileName) {
-        meta_info += message.data();
-      } else {
-        other_bytes += std::ssize(message.data());
-      }
-      // The caller may send more than it announced.
-      RETURN_IF_ERROR(
-          Admit(std::ssize(meta_info), other_bytes, /*is_whole_size=*/false));
-      RETURN_IF_ERROR(writer_.Append(name, message.data()));
-    }
-    if (!expected.empty()) return Invalid(*expected.begin(), " is missing");
-    return meta_info;
-  }
+    return by_name;
+  };
+  return digests(one) == digests(other);
+}
 
-  TrackerLoop& loop_;
-  const Limits& limits_;
-  const JobId id_;
-  v1::JobSpec spec_;
-  const int64_t spec_bytes_;
-  const Submissions::Upload& upload_;
-  JobFilesWriter writer_;
-};
+absl::Status CheckIsSameJob(Store& store, const JobId& id,
+                            const FileRevisions& files,
+                            const v1::GetJobByKeyRequest& request) {
+  const auto refuse = [&](absl::string_view difference) {
+    return absl::AlreadyExistsError(
+        absl::StrCat("the key '", request.key(), "' is that of ", ToString(id),
+                     ", a different job: ", difference));
+  };
+  for (const FileRevisions& revisions : {FileRevisions(), files}) {
+    ASSIGN_OR_RETURN(const v1::JobSpec spec, LoadJobSpec(store, id, revisions));
+    if (spec.request_digest() != request.request_digest()) {
+      return refuse("it has other flags or paths; choose another key");
+    }
+    if (HaveSameContent(spec.files(), request.files())) return absl::OkStatus();
+  }
+  return refuse(
+      "its shipped files differ; choose another key or, if that job has "
+      "failed, mend it with `jobtracker job retry --file`");
+}
 
 }  // namespace
 
@@ -151,18 +101,11 @@ absl::Status CheckJobSecrets(const v1::JobSecrets& secrets) {
                  " tokens, or of ", FormatSize(kMaxSecretBytes));
 }
 
-absl::Status Submissions::Accept(TrackerLoop& loop, const Limits& limits,
-                                 const JobId& id, v1::JobSpec spec,
-                                 const Upload& upload) {
-  RETURN_IF_ERROR(CheckJobSpec(spec));
-  RETURN_IF_ERROR(CheckJobSecrets(upload.secrets));
-  spec.set_uuid(RandomUuid());
-  // This keeps the job from older workers, which would drop them.
-  if (upload.secrets.ByteSizeLong() > 0) {
-    spec.mutable_requirements()->set_has_secrets(true);
-  }
-  ASSIGN_OR_RETURN(Submission * submission, Begin(id, spec.user(), upload));
-  const absl::Cleanup end = [&] { End(id); };
+absl::Status AcceptJob(TrackerLoop& loop, const Limits& limits, const JobId& id,
+                       const v1::SubmitJobRequest& first,
+                       const Upload& upload) {
+  RETURN_IF_ERROR(CheckJobSpec(first.spec()));
+  RETURN_IF_ERROR(CheckJobSecrets(first.secrets()));
   // Nothing else deletes this job's files from here on.
   const auto job_lock = loop.store().ledger().LockJob(id);
 
@@ -176,26 +119,17 @@ absl::Status Submissions::Accept(TrackerLoop& loop, const Limits& limits,
   // An earlier try may have left some of its files.
   RETURN_IF_ERROR(loop.space().Discard(id));
 
-  const auto read_files = [&](v1::SubmitJobRequest& next) {
-    submission->silent_since = Now();
-    absl::StatusOr<bool> more = upload.read(next);
-    submission->silent_since = kNever;
-    return more;
-  };
-  const Upload watched = {.read = read_files,
-                          .split_metainfo_size = upload.split_metainfo_size,
-                          .job_files_size = upload.job_files_size};
-  auto job = JobReceiver(loop, limits, id, std::move(spec), watched).Receive();
+  auto job = ReceiveJob(loop, limits, id, first, upload);
   if (!job.ok()) {
     loop.space().Discard(id).IgnoreError();
-    return absl::IsResourceExhausted(job.status())
-               ? ReclaimStalledRoom(job.status())
-               : job.status();
+    return job.status();
   }
-  const int64_t maps = std::ssize((*job)->maps());
+  const std::string size = (*job)->AwaitsPlan()
+                               ? "its input yet to be planned"
+                               : Plural((*job)->maps().size(), "map");
   const absl::Status added =
-      loop.AddJob(*std::move(job), upload.secrets, limits);
-  if (added.ok()) LogInfo(ToString(id), " accepted with ", Plural(maps, "map"));
+      loop.AddJob(*std::move(job), first.secrets(), limits);
+  if (added.ok()) LogInfo(ToString(id), " accepted with ", size);
   // After kUnavailable the job may yet be stored, and then needs its files.
   if (!added.ok() && !absl::IsUnavailable(added)) {
     loop.space().Discard(id).IgnoreError();
@@ -203,44 +137,30 @@ absl::Status Submissions::Accept(TrackerLoop& loop, const Limits& limits,
   return added;
 }
 
-absl::StatusOr<Submissions::Submission*> Submissions::Begin(
-    const JobId& id, const std::string& user, const Upload& upload) {
-  const MutexLock lock(mutex_);
-  const auto of_user = std::ranges::count(
-      under_way_, user, [](const auto& entry) { return entry.second.user; });
-  if (under_way_.size() < kMaxSubmissionsAtOnce &&
-      of_user < kMaxSubmissionsOfOneUser && !under_way_.contains(id)) {
-    Submission& submission = under_way_[id];
-    submission.user = user;
-    submission.upload = &upload;
-    return &submission;
+absl::StatusOr<JobId> FindJobByKey(TrackerLoop& loop, const std::string& user,
+                                   const v1::GetJobByKeyRequest& request) {
+  const absl::Status unknown = absl::NotFoundError(
+      absl::StrCat(user, " has no job with the key '", request.key(), "'"));
+  ASSIGN_OR_RETURN(
+      const JobId id,
+      loop.Ask<JobId>([&](Tracker& tracker) -> absl::StatusOr<JobId> {
+        const auto found = tracker.keys().Find(user, request.key());
+        if (!found) return unknown;
+        return *found;
+      }));
+  // Another call may have added the job only just now.
+  RETURN_IF_ERROR(
+      loop.Await<Done>(std::mem_fn(&Tracker::AwaitStored)).status());
+  ASSIGN_OR_RETURN(const auto record, records::Get<records::JobRecord>(
+                                          loop.store(), records::HeadKey(id)));
+  if (!record) {
+    // It is being deleted, so its key is free.
+    loop.Post([id](Tracker& tracker) { tracker.keys().Remove(id); });
+    return unknown;
   }
-  CancelStalled();
-  if (under_way_.contains(id))
-    return absl::UnavailableError("the job is still being submitted");
-  return absl::UnavailableError(absl::StrCat(
-      "at the limit of ", kMaxSubmissionsAtOnce, " submissions at once, or of ",
-      kMaxSubmissionsOfOneUser, " by one user"));
-}
-
-void Submissions::End(const JobId& id) {
-  const MutexLock lock(mutex_);
-  under_way_.erase(id);
-}
-
-bool Submissions::CancelStalled() {
-  bool found = false;
-  for (const auto& [id, submission] : under_way_) {
-    if (submission.silent_since.load() >= Now() - kStalled) continue;
-    submission.upload->cancel();
-    found = true;
-  }
-  return found;
-}
-
-absl::Status Submissions::ReclaimStalledRoom(const absl::Status& refusal) {
-  const MutexLock lock(mutex_);
-  return CancelStalled() ? absl::UnavailableError(refusal.message()) : refusal;
+  RETURN_IF_ERROR(
+      CheckIsSameJob(loop.store(), id, records::FilesOf(*record), request));
+  return id;
 }
 
 }  // namespace jobtracker

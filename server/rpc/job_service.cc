@@ -5,13 +5,17 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "jobtracker/v1/job_service.grpc.pb.h"
+#include "proto/job_key.h"
 #include "server/auth/tickets.h"
 #include "server/convert/data_hosts.h"
 #include "server/convert/views.h"
 #include "server/jobs/job_queries.h"
+#include "server/jobs/retry.h"
 #include "server/jobs/submission.h"
 #include "server/rpc/services.h"
+#include "server/rpc/upload_stream.h"
 #include "server/store/job_files.h"
+#include "server/store/records.h"
 #include "splitmeta/job_files.h"
 
 namespace jobtracker {
@@ -46,38 +50,27 @@ class JobService final : public v1::JobService::Service {
   }
 
   Status SubmitJob(ServerContext* context,
-                   grpc::ServerReader<v1::SubmitJobRequest>* stream,
+                   grpc::ServerReader<v1::SubmitJobRequest>* reader,
                    v1::JobStatus* response) override {
-    const auto read = [&](v1::SubmitJobRequest& next) -> absl::StatusOr<bool> {
-      if (!stream->Read(&next)) {
-        return absl::UnavailableError(
-            "the submission broke off before its end");
-      }
-      // An upload may take long enough for its credentials to be revoked.
-      RETURN_IF_ERROR(backend_.authorizer.Identify(*context).status());
-      return !next.end();
-    };
+    UploadStream stream(*context, *reader, backend_.authorizer);
     return backend_.router.Serve(
         context, response,
         [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
-          v1::SubmitJobRequest first;
-          RETURN_IF_ERROR(read(first).status());
-          ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
-          if (!tickets_.IsForJobId(first.ticket(), ToString(id),
-                                   caller.name())) {
-            return Invalid(
-                "the job ID and its ticket must come from the caller's own "
-                "NewJobId");
-          }
-          RETURN_IF_ERROR(CheckQueue(caller, first.spec().queue()));
-          first.mutable_spec()->set_user(caller.name());
-          RETURN_IF_ERROR(submissions_.Accept(
-              loop, backend_.config.Get()->limits, id, first.spec(),
-              {.read = read,
-               .cancel = [context] { context->TryCancel(); },
-               .split_metainfo_size = first.split_metainfo_size(),
-               .job_files_size = first.job_files_size(),
-               .secrets = first.secrets()}));
+          ASSIGN_OR_RETURN(v1::SubmitJobRequest first, stream.Read());
+          ASSIGN_OR_RETURN(const JobId id,
+                           Submit(loop, caller, first, stream.Rest()));
+          return Queries(loop, caller).Status(id);
+        });
+  }
+
+  Status GetJobByKey(ServerContext* context,
+                     const v1::GetJobByKeyRequest* request,
+                     v1::JobStatus* response) override {
+    return backend_.router.Serve(
+        context, response,
+        [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
+          ASSIGN_OR_RETURN(const JobId id,
+                           FindJobByKey(loop, caller.name(), *request));
           return Queries(loop, caller).Status(id);
         });
   }
@@ -152,17 +145,25 @@ class JobService final : public v1::JobService::Service {
 
   Status RetryJob(ServerContext* context, const v1::RetryJobRequest* request,
                   v1::JobStatus* response) override {
-    return ServeJob(context, *request, response,
-                    [&](TrackerLoop& loop, const Caller& caller,
-                        const JobId& id) -> StatusOrJob {
-                      ASSIGN_OR_RETURN(const v1::JobStatus before,
-                                       Queries(loop, caller).Status(id));
-                      RETURN_IF_ERROR(CheckQueue(caller, before.queue()));
-                      RETURN_IF_ERROR(backend_.history.Retry(
-                          loop, backend_.config.Get()->limits, id, *request,
-                          caller.name()));
-                      return Queries(loop, caller).Status(id);
-                    });
+    v1::RetryJobWithFilesRequest with_no_files;
+    *with_no_files.mutable_retry() = *request;
+    return backend_.router.Serve(
+        context, response, [&](TrackerLoop& loop, const Caller& caller) {
+          return Retry(loop, caller, with_no_files, Upload());
+        });
+  }
+
+  Status RetryJobWithFiles(
+      ServerContext* context,
+      grpc::ServerReader<v1::RetryJobWithFilesRequest>* reader,
+      v1::JobStatus* response) override {
+    UploadStream stream(*context, *reader, backend_.authorizer);
+    return backend_.router.Serve(
+        context, response,
+        [&](TrackerLoop& loop, const Caller& caller) -> StatusOrJob {
+          ASSIGN_OR_RETURN(const auto first, stream.Read());
+          return Retry(loop, caller, first, stream.Rest());
+        });
   }
 
   Status SetJobPriority(ServerContext* context,
@@ -221,10 +222,12 @@ class JobService final : public v1::JobService::Service {
         [&](TrackerLoop&, const Caller&,
             const JobId& id) -> absl::StatusOr<v1::ReadSubmittedFileResponse> {
           const absl::string_view name = request->file_name();
-          ASSIGN_OR_RETURN(FilePiece piece,
-                           ReadJobFilePiece(backend_.store, id,
-                                            name.empty() ? kJobFileName : name,
-                                            request->offset()));
+          ASSIGN_OR_RETURN(const auto record, backend_.history.Find(id));
+          const std::string stored = records::FilesOf(record).StoredName(
+              name.empty() ? kJobFileName : name);
+          ASSIGN_OR_RETURN(
+              FilePiece piece,
+              ReadJobFilePiece(backend_.store, id, stored, request->offset()));
           v1::ReadSubmittedFileResponse part;
           part.set_data(std::move(piece.data));
           part.set_end_of_file(piece.end_of_file);
@@ -247,6 +250,55 @@ class JobService final : public v1::JobService::Service {
  private:
   JobQueries Queries(TrackerLoop& loop, const Caller& caller) const {
     return {loop, backend_.store, backend_.history, caller};
+  }
+
+  // Returns the ID of the new job, or else of the one that has its key.
+  absl::StatusOr<JobId> Submit(TrackerLoop& loop, const Caller& caller,
+                               v1::SubmitJobRequest& first,
+                               const Upload& upload) const {
+    ASSIGN_OR_RETURN(const JobId id, ReadJobId(first.job_id()));
+    if (!tickets_.IsForJobId(first.ticket(), ToString(id), caller.name())) {
+      return Invalid(
+          "the job ID and its ticket must come from the caller's own NewJobId");
+    }
+    v1::JobSpec& spec = *first.mutable_spec();
+    RETURN_IF_ERROR(CheckQueue(caller, spec.queue()));
+    for (const std::string& predecessor : spec.after()) {
+      ASSIGN_OR_RETURN(const JobId other,
+                       Queries(loop, caller).Authorize(predecessor));
+      RETURN_IF_ERROR(backend_.history.Find(other).status());
+    }
+    spec.set_user(caller.name());
+    const absl::Status accepted = backend_.uploads.Run(
+        id, caller.name(), upload, [&](const Upload& watched) {
+          return AcceptJob(loop, backend_.config.Get()->limits, id, first,
+                           watched);
+        });
+    if (accepted.ok()) return id;
+    if (spec.key().empty() || absl::IsUnavailable(accepted)) return accepted;
+    // A repeated submission succeeds even where a new job would be refused.
+    absl::StatusOr<JobId> earlier =
+        FindJobByKey(loop, caller.name(), KeyRequestOf(spec));
+    if (!absl::IsNotFound(earlier.status())) return earlier;
+    return absl::IsAlreadyExists(accepted)
+               ? absl::UnavailableError("the key's job has just been deleted")
+               : accepted;
+  }
+
+  StatusOrJob Retry(TrackerLoop& loop, const Caller& caller,
+                    const v1::RetryJobWithFilesRequest& request,
+                    const Upload& upload) const {
+    JobQueries queries = Queries(loop, caller);
+    ASSIGN_OR_RETURN(const JobId id,
+                     queries.Authorize(request.retry().job_id()));
+    ASSIGN_OR_RETURN(const v1::JobStatus before, queries.Status(id));
+    RETURN_IF_ERROR(CheckQueue(caller, before.queue()));
+    RETURN_IF_ERROR(backend_.uploads.Run(
+        id, before.user(), upload, [&](const Upload& watched) {
+          return jobtracker::RetryJob(loop, backend_.config.Get()->limits, id,
+                                      request, caller.name(), watched);
+        }));
+    return queries.Status(id);
   }
 
   absl::Status CheckQueue(const Caller& caller, const std::string& name) const {
@@ -293,7 +345,6 @@ class JobService final : public v1::JobService::Service {
 
   const Backend backend_;
   const Tickets tickets_;
-  Submissions submissions_;
 };
 
 }  // namespace

@@ -74,6 +74,7 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
   auto& services = listener->services_;
   services.push_back(MakeJobService(backend));
   services.push_back(MakeAdminService(backend));
+  services.push_back(MakePlanService(backend));
   services.push_back(MakeWorkerService(backend, *listener->queue_));
   services.push_back(MakeLeaderService(backend, *listener->queue_));
   for (const auto& service : services) builder.RegisterService(service.get());

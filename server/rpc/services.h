@@ -12,6 +12,7 @@
 #include "server/auth/authorizer.h"
 #include "server/config.h"
 #include "server/jobs/history.h"
+#include "server/jobs/uploads.h"
 #include "server/leadership.h"
 #include "server/rpc/call_limiter.h"
 #include "server/rpc/call_queue.h"
@@ -28,6 +29,7 @@ struct Backend {
   LiveConfig& config;
   Leadership& leadership;
   History& history;
+  Uploads& uploads;
   const Authorizer& authorizer;
   CallLimiter& limiter;
   const TrackerList& trackers;
@@ -41,6 +43,7 @@ struct Backend {
 
 std::unique_ptr<grpc::Service> MakeJobService(const Backend& backend);
 std::unique_ptr<grpc::Service> MakeAdminService(const Backend& backend);
+std::unique_ptr<grpc::Service> MakePlanService(const Backend& backend);
 // These two park calls, so they take them from `queue`.
 std::unique_ptr<grpc::Service> MakeWorkerService(const Backend& backend,
                                                  CallQueue& queue);

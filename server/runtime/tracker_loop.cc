@@ -10,7 +10,11 @@ TrackerLoop::TrackerLoop(std::unique_ptr<Tracker> tracker,
       sessions_(tracker_->sessions()),
       job_files_(tracker_->job_files()),
       store_(std::move(store)),
-      space_(*store_, [this](const JobId& id) { return IsActive(id); }),
+      space_(
+          *store_, [this](const JobId& id) { return IsActive(id); },
+          [this](const JobId& id) {
+            Post([id](Tracker& tracker) { tracker.keys().Remove(id); });
+          }),
       epoch_(tracker_->cluster().epoch()),
       lease_end_(lease_end),
       // The task only wakes the loop. It does not carry the write's result,

@@ -2,20 +2,22 @@
 
 #include <utility>
 
+#include "absl/strings/strip.h"
 #include "base/status.h"
 
 namespace jobtracker {
 
-void JobFileCache::AddJob(const JobId& job) {
+void JobFileCache::AddJob(const JobId& job, FileRevisions files) {
   const MutexLock lock(mutex_);
-  generations_[job] = ++last_generation_;
+  jobs_[job] =
+      std::make_shared<const Job>(Job{++last_generation_, std::move(files)});
 }
 
 void JobFileCache::RemoveJob(const JobId& job) {
   const MutexLock lock(mutex_);
-  const auto removed = generations_.extract(job);
+  const auto removed = jobs_.extract(job);
   if (removed.empty()) return;
-  const Generation generation = removed.mapped();
+  const Generation generation = removed.mapped()->generation;
   auto next = chunks_.lower_bound({generation, "", 0});
   while (next != chunks_.end() && std::get<0>(next->first) == generation) {
     use_order_.erase(next->second.in_use_order);
@@ -26,13 +28,21 @@ void JobFileCache::RemoveJob(const JobId& job) {
 absl::StatusOr<FilePiece> JobFileCache::Read(Store& store, const JobId& job,
                                              absl::string_view name,
                                              int64_t offset, int64_t length) {
-  const std::optional<Generation> generation = GenerationOf(job);
+  const std::shared_ptr<const Job> known = FindJob(job);
+  const int32_t revision = known == nullptr ? 0 : known->files.latest();
+  if (revision > 0 &&
+      !absl::ConsumePrefix(&name, absl::StrCat(revision, "/"))) {
+    return absl::NotFoundError(
+        absl::StrCat(ToString(job), "/", name, " has been replaced"));
+  }
+  const std::string stored =
+      revision > 0 ? known->files.StoredName(name) : std::string(name);
   const auto read_chunk = [&](int64_t index) -> absl::StatusOr<FileChunk> {
-    if (!generation) return ReadJobFileChunk(store, job, name, index);
-    const Key key(*generation, name, index);
+    if (known == nullptr) return ReadJobFileChunk(store, job, stored, index);
+    const Key key(known->generation, stored, index);
     if (FileChunk cached = Find(key)) return cached;
     ASSIGN_OR_RETURN(FileChunk chunk,
-                     ReadJobFileChunk(store, job, name, index));
+                     ReadJobFileChunk(store, job, stored, index));
     if (chunk != nullptr) Insert(key, chunk);
     return chunk;
   };
@@ -43,10 +53,10 @@ std::optional<FilePiece> JobFileCache::ReadIfCached(const JobId& job,
                                                     absl::string_view name,
                                                     int64_t offset,
                                                     int64_t length) {
-  const std::optional<Generation> generation = GenerationOf(job);
-  if (!generation) return std::nullopt;
+  const std::shared_ptr<const Job> known = FindJob(job);
+  if (known == nullptr) return std::nullopt;
   const auto find_chunk = [&](int64_t index) {
-    return Find(Key(*generation, name, index));
+    return Find(Key(known->generation, known->files.StoredName(name), index));
   };
   // Spares the usual miss the cost of wording an error.
   if (find_chunk(offset / kFileChunkBytes) == nullptr) return std::nullopt;
@@ -56,12 +66,11 @@ std::optional<FilePiece> JobFileCache::ReadIfCached(const JobId& job,
   return *std::move(piece);
 }
 
-std::optional<JobFileCache::Generation> JobFileCache::GenerationOf(
+std::shared_ptr<const JobFileCache::Job> JobFileCache::FindJob(
     const JobId& job) const {
   const MutexLock lock(mutex_);
-  const auto found = generations_.find(job);
-  if (found == generations_.end()) return std::nullopt;
-  return found->second;
+  const auto found = jobs_.find(job);
+  return found == jobs_.end() ? nullptr : found->second;
 }
 
 FileChunk JobFileCache::Find(const Key& key) {

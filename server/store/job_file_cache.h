@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -15,6 +16,7 @@
 #include "server/store/job_files.h"
 #include "server/store/store.h"
 #include "splitmeta/ids.h"
+#include "splitmeta/job_files.h"
 
 namespace jobtracker {
 
@@ -28,14 +30,16 @@ class JobFileCache {
   // A job's files are cached only between these two calls, when they cannot
   // change. At other times they may be deleted, and others uploaded under the
   // same job ID.
-  void AddJob(const JobId& job);
+  void AddJob(const JobId& job, FileRevisions files = {});
   void RemoveJob(const JobId& job);
 
   // As JoinJobFileChunks. Reads the chunks that are missing from `store`.
+  // `name` is what follows the job's ID in a JobFileUri. kNotFound unless that
+  // is of the job's latest revision.
   absl::StatusOr<FilePiece> Read(Store& store, const JobId& job,
                                  absl::string_view name, int64_t offset,
                                  int64_t length);
-  // The same, but returns nothing if a chunk is missing.
+  // The same for a file's own name, but returns nothing if a chunk is missing.
   std::optional<FilePiece> ReadIfCached(const JobId& job,
                                         absl::string_view name, int64_t offset,
                                         int64_t length);
@@ -45,20 +49,26 @@ class JobFileCache {
   // its job had before the chunk was read, so a slow read cannot pass for a
   // chunk of a later job with the same ID.
   using Generation = int64_t;
-  // With the file's name and the chunk's index.
+  // With the file's stored name and the chunk's index.
   using Key = std::tuple<Generation, std::string, int64_t>;
   struct Entry {
     FileChunk chunk;
     std::list<Key>::iterator in_use_order;
   };
 
-  std::optional<Generation> GenerationOf(const JobId& job) const;
+  struct Job {
+    Generation generation;
+    FileRevisions files;
+  };
+
+  std::shared_ptr<const Job> FindJob(const JobId& job) const;
   FileChunk Find(const Key& key);
   void Insert(const Key& key, FileChunk chunk);
 
   mutable Mutex mutex_;
   Generation last_generation_ ABSL_GUARDED_BY(mutex_) = 0;
-  absl::flat_hash_map<JobId, Generation> generations_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_map<JobId, std::shared_ptr<const Job>> jobs_
+      ABSL_GUARDED_BY(mutex_);
   std::map<Key, Entry> chunks_ ABSL_GUARDED_BY(mutex_);
   // The least recently used first.
   std::list<Key> use_order_ ABSL_GUARDED_BY(mutex_);

@@ -14,9 +14,8 @@ constexpr size_t kChunksPerWrite = 32;
 
 }  // namespace
 
-JobFilesWriter::JobFilesWriter(Store& store, const JobId& job)
-    : store_(store), job_(job) {
-  batch_.puts.push_back({records::UploadKey(job), ""});
+void JobFilesWriter::MarkAsUpload() {
+  batch_.puts.push_back({records::UploadKey(job_), ""});
 }
 
 absl::Status JobFilesWriter::Append(absl::string_view name,

@@ -16,11 +16,14 @@
 
 namespace jobtracker {
 
-// Writes the files of a job that is not yet accepted. They are marked as an
-// upload, and are eventually deleted unless the job is accepted.
+// Writes files of a job, under their stored names.
 class JobFilesWriter {
  public:
-  JobFilesWriter(Store& store, const JobId& job);
+  JobFilesWriter(Store& store, const JobId& job) : store_(store), job_(job) {}
+
+  // Call it first for a job that is not yet accepted. Its files are then
+  // eventually deleted, unless it is.
+  void MarkAsUpload();
 
   // Append all of one file and call EndFile before starting the next.
   absl::Status Append(absl::string_view name, absl::string_view data);

@@ -12,6 +12,7 @@
 #include "base/secrets.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"
@@ -58,6 +59,18 @@ void ReadRequirements(const v1::Requirements& asked, JobSettings& settings) {
   settings.needs_enforcement = asked.ByteSizeLong() > 0;
 }
 
+std::vector<std::string> FirstShippedNames(const v1::JobSpec& spec) {
+  constexpr int kMost = 5;
+  if (!spec.has_command()) return {};
+  // A table's plan is the last file.
+  const int count = spec.files_size() - (spec.command().reads_table() ? 1 : 0);
+  std::vector<std::string> names;
+  for (int i = 0; i < std::min(count, kMost); ++i) {
+    names.push_back(spec.files(i).name());
+  }
+  return names;
+}
+
 JobSettings SettingsOf(const v1::JobSpec& spec) {
   JobSettings settings = {
       .name = spec.name(),
@@ -73,7 +86,16 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
                                  spec.node_input_directories().end()},
       .program = ProgramOf(spec),
       .max_running_maps = spec.max_running_maps(),
-      .max_running_reduces = spec.max_running_reduces()};
+      .max_running_reduces = spec.max_running_reduces(),
+      .has_deferred_input = spec.has_deferred_input(),
+      .key = spec.key(),
+      .warnings = {spec.warnings().begin(), spec.warnings().end()}};
+  for (const std::string& id : spec.after()) {
+    settings.predecessors.push_back(ParseJobId(id).value_or(JobId()));
+  }
+  settings.files = FirstShippedNames(spec);
+  // A table's is only a scratch directory.
+  if (!spec.command().has_output_table()) settings.output = spec.output();
   if (const Path output(spec.output()); output.is_node()) {
     settings.output_host = std::string(output.authority());
     settings.output_path = std::string(output.path());
@@ -122,6 +144,9 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
   const v1::Requirements& asked = spec.requirements();
   for (const Bound& bound : std::initializer_list<Bound>{
            {"the job's name in bytes", std::ssize(spec.name()), 4096},
+           {"the job's key in bytes", std::ssize(spec.key()), 1024},
+           {"the output's path in bytes", std::ssize(spec.output()), 16 << 10},
+           {"the number of jobs to wait for", spec.after_size(), 1000},
            {"the queue's name in bytes", std::ssize(spec.queue()), 255},
            {"the runner's name in bytes", std::ssize(spec.runner()), 255},
            {"the size of the job's command and properties in bytes",
@@ -157,6 +182,18 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
   }
   if (!(spec.slow_start() >= 0 && spec.slow_start() <= 1))
     return Invalid("the slow start must be from 0 to 1");
+  if (!spec.key().empty() && spec.request_digest().empty()) {
+    return Invalid("a job with a key needs a request_digest");
+  }
+  if (!v1::OutputMode_IsValid(spec.output_mode()) ||
+      (spec.output_mode() != v1::OUTPUT_MODE_NEW &&
+       (spec.output().empty() || spec.command().has_output_table()))) {
+    return Invalid(
+        "the output mode is not known, or has no directory to act on");
+  }
+  for (const auto& [name, value] : spec.environment()) {
+    RETURN_IF_ERROR(CheckVariable(name, value));
+  }
   const JobSettings settings = SettingsOf(spec);
   RETURN_IF_ERROR(CheckUnitCounts(settings.per_map.units));
   RETURN_IF_ERROR(CheckLabels(settings.labels));
@@ -173,6 +210,13 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
   return CheckNodePaths(spec);
 }
 
+JobPast PastOfNewJob(const v1::JobSpec& spec, int epoch, Time now) {
+  JobPast past = JobPast::OfNewJob(epoch, now);
+  const std::vector<JobId> predecessors = SettingsOf(spec).predecessors;
+  past.lifecycle.waits_for.insert(predecessors.begin(), predecessors.end());
+  return past;
+}
+
 absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
     const JobId& id, const v1::JobSpec& spec, absl::string_view meta_info,
     JobPast past) {
@@ -180,12 +224,14 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
   SetIfGiven(max_locations, spec.max_split_locations());
   const MetaInfoLimits limits = {.max_locations = static_cast<size_t>(std::min(
                                      max_locations, kMaxSplitLocations))};
+  const int32_t revision = past.lifecycle.files.latest();
   ASSIGN_OR_RETURN(
       JobSplitMetaInfo splits,
-      Annotate(kMetaInfoFileName,
-               ReadSplitMetaInfo(meta_info, JobFileUri(id, kSplitFileName),
-                                 limits)));
-  return JobInProgress::Create(id, JobFileUri(id, kJobFileName),
+      Annotate(
+          kMetaInfoFileName,
+          ReadSplitMetaInfo(meta_info, JobFileUri(id, revision, kSplitFileName),
+                            limits)));
+  return JobInProgress::Create(id, JobFileUri(id, revision, kJobFileName),
                                SettingsOf(spec), std::move(splits),
                                std::move(past));
 }

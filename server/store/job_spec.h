@@ -14,6 +14,8 @@ namespace jobtracker {
 // checked again, so a limit can tighten without losing them.
 absl::Status CheckJobSpec(const v1::JobSpec& spec);
 
+JobPast PastOfNewJob(const v1::JobSpec& spec, int epoch, Time now);
+
 // Parses job.splitmetainfo and makes one task for each split.
 absl::StatusOr<std::unique_ptr<JobInProgress>> BuildJob(
     const JobId& id, const v1::JobSpec& spec, absl::string_view meta_info,

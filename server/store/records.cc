@@ -16,6 +16,11 @@ std::string Sortable(const JobId& job) {
   return absl::StrFormat("%012d_%010d", job.tracker_start, job.number);
 }
 
+template <typename Id>
+std::string TextOf(const std::optional<Id>& id) {
+  return id ? ToString(*id) : "";
+}
+
 void EncodeCounters(const Counters& counters,
                     google::protobuf::RepeatedPtrField<Counter>& out) {
   for (const auto& [key, value] : counters) {
@@ -52,6 +57,8 @@ JobRecord EncodeJob(const JobInProgress& job) {
   record.set_submit_epoch(lifecycle.submit_epoch);
   record.set_run_epoch(lifecycle.run_epoch);
   EncodeCounters(lifecycle.counters, *record.mutable_task_counters());
+  record.mutable_file_revisions()->insert(lifecycle.files.by_name.begin(),
+                                          lifecycle.files.by_name.end());
   if (lifecycle.costs) *record.mutable_costs() = EncodeCosts(*lifecycle.costs);
   return record;
 }
@@ -177,7 +184,7 @@ KeyKind KindOfKey(absl::string_view key) {
   if (parts[2] == "logs") return KeyKind::kLogTails;
   const bool is_task_file =
       parts[2] == "file" &&
-      (parts.back() == kSplitFileName ||
+      (parts.back().substr(0, parts.back().find('/')) == kSplitFileName ||
        absl::StartsWith(parts.back(), kShippedFilePrefix));
   return is_task_file ? KeyKind::kTaskFile : KeyKind::kJobRecord;
 }
@@ -206,6 +213,22 @@ JobSummary SummaryOf(const JobInProgress& job) {
   summary.set_finish_time_ms(ToMillis(lifecycle.finish_time));
   summary.set_run(lifecycle.run);
   summary.set_user(job.settings().user);
+  summary.set_runner(job.settings().runner);
+  summary.mutable_files()->Add(job.settings().files.begin(),
+                               job.settings().files.end());
+  summary.set_key(job.settings().key);
+  summary.set_output(job.settings().output);
+  summary.mutable_warnings()->Add(job.settings().warnings.begin(),
+                                  job.settings().warnings.end());
+  for (const JobId& id : job.settings().predecessors) {
+    summary.add_after(ToString(id));
+  }
+  for (const JobId& id : lifecycle.waits_for) {
+    summary.add_waits_for(ToString(id));
+  }
+  summary.set_stopped_by(TextOf(lifecycle.stopped_by));
+  summary.set_failed_task_id(TextOf(lifecycle.failed_task));
+  summary.set_retried_with(TextOf(lifecycle.retried_with));
   return summary;
 }
 

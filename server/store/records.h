@@ -15,7 +15,7 @@
 //   size/JOB                         SizeRecord
 //   job-secrets/JOB                  JobSecrets of the API, until the job ends
 //   job/JOB/attempts/EPOCH/BATCH     AttemptsRecord
-//   job/JOB/file/CHUNK/NAME          bytes
+//   job/JOB/file/CHUNK/NAME          bytes; NAME is a FileRevisions::StoredName
 //   job/JOB/logs/ATTEMPT             LogTailsRecord
 
 #ifndef SERVER_STORE_RECORDS_H_
@@ -80,6 +80,10 @@ constexpr int32_t Number(Enum value) {
 
 inline bool HasEnded(const JobRecord& record) {
   return record.summary().state() >= Number(JobState::kSucceeded);
+}
+
+inline FileRevisions FilesOf(const JobRecord& record) {
+  return {{record.file_revisions().begin(), record.file_revisions().end()}};
 }
 
 JobSummary SummaryOf(const JobInProgress& job);

@@ -44,7 +44,14 @@ absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
       .submit_epoch = record.submit_epoch(),
       .run_epoch = record.run_epoch(),
       .submit_time = FromMillis(summary.submit_time_ms()),
-      .finish_time = FromMillis(summary.finish_time_ms())};
+      .finish_time = FromMillis(summary.finish_time_ms()),
+      .stopped_by = ParseJobId(summary.stopped_by()),
+      .failed_task = ParseTaskId(summary.failed_task_id()),
+      .retried_with = ParseJobId(summary.retried_with()),
+      .files = records::FilesOf(record)};
+  for (const std::string& id : summary.waits_for()) {
+    lifecycle.waits_for.insert(ParseJobId(id).value_or(JobId()));
+  }
   for (const records::Counter& counter : record.task_counters()) {
     lifecycle.counters[{counter.group(), counter.name()}] = counter.value();
   }
@@ -174,6 +181,11 @@ class Recovery {
     RETURN_IF_ERROR(ReadAll(records::kJobSecrets, &Recovery::ReadSecrets));
     RETURN_IF_ERROR(ReadAll(records::kHeads, &Recovery::ReadHead));
     RETURN_IF_ERROR(store_.Write(batch_));
+    // A job's end is stored with its effect on those that wait for it, unless
+    // it has been given up just now.
+    for (const std::unique_ptr<JobInProgress>& job : state_.jobs) {
+      RETURN_IF_ERROR(NoteStoredPredecessors(store_, *job));
+    }
     return std::move(state_);
   }
 
@@ -264,6 +276,9 @@ class Recovery {
     const std::optional<JobId> id = records::JobOfKey(row.key);
     if (!id) return absl::OkStatus();
     const auto record = records::Parse<JobRecord>(row);
+    if (record.ok()) {
+      state_.keys.Add(record->summary().user(), record->summary().key(), *id);
+    }
     if (record.ok() && records::HasEnded(*record)) return absl::OkStatus();
     auto job = record.ok() ? LoadJob(store_, *id, *record) : record.status();
     if (job.ok()) {
@@ -302,8 +317,10 @@ absl::StatusOr<RecoveredState> Recover(Store& store, Time now) {
   return Recovery(store, now).Run();
 }
 
-absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id) {
-  ASSIGN_OR_RETURN(std::string bytes, ReadJobFile(store, id, kJobFileName));
+absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id,
+                                        const FileRevisions& files) {
+  ASSIGN_OR_RETURN(std::string bytes,
+                   ReadJobFile(store, id, files.StoredName(kJobFileName)));
   return records::Parse<v1::JobSpec>(
       {std::string(kJobFileName), std::move(bytes)});
 }
@@ -312,10 +329,11 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
     Store& store, const JobId& id, const JobRecord& record,
     std::optional<int> retry_epoch) {
   ASSIGN_OR_RETURN(JobLifecycle lifecycle, DecodeLifecycle(record));
-  ASSIGN_OR_RETURN(v1::JobSpec spec, LoadJobSpec(store, id));
+  ASSIGN_OR_RETURN(v1::JobSpec spec, LoadJobSpec(store, id, lifecycle.files));
   spec.set_priority(static_cast<v1::Priority>(record.summary().priority()));
-  ASSIGN_OR_RETURN(const std::string meta_info,
-                   ReadJobFile(store, id, kMetaInfoFileName));
+  ASSIGN_OR_RETURN(
+      const std::string meta_info,
+      ReadJobFile(store, id, lifecycle.files.StoredName(kMetaInfoFileName)));
 
   AttemptReader reader(id);
   RETURN_IF_ERROR(
@@ -324,6 +342,23 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
   return BuildJob(
       id, spec, meta_info,
       {std::move(lifecycle), std::move(reader).attempts(), retry_epoch});
+}
+
+absl::Status NoteStoredPredecessors(Store& store, JobInProgress& job) {
+  for (const JobId& id : std::set(job.lifecycle().waits_for)) {
+    ASSIGN_OR_RETURN(const std::optional<JobRecord> record,
+                     records::Get<JobRecord>(store, records::HeadKey(id)));
+    if (!record) {
+      job.Decide(JobState::kFailed,
+                 absl::StrCat("it waited for ", ToString(id),
+                              ", which is no longer in the history"));
+    } else if (records::HasEnded(*record)) {
+      job.NotePredecessorEnd(
+          id, DecodeLifecycle(*record).value_or(JobLifecycle{
+                  .state = JobState::kFailed, .failure = "it is damaged"}));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace jobtracker

@@ -17,6 +17,7 @@
 #include "scheduler/costs/experience.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/workers/data_hosts.h"
+#include "server/store/job_keys.h"
 #include "server/store/records.pb.h"
 #include "server/store/store.h"
 
@@ -34,19 +35,25 @@ struct RecoveredState {
   std::vector<std::unique_ptr<JobInProgress>> jobs;
   // Of those that have any.
   std::map<JobId, v1::JobSecrets> secrets;
+  JobKeys keys;
 };
 
 // What a new leader does first: reads the state and stores a new epoch. A job
 // that cannot be read is logged and stored as failed.
 absl::StatusOr<RecoveredState> Recover(Store& store, Time now);
 
-absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id);
+absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id,
+                                        const FileRevisions& files);
 
 // Builds a stored job again, with all of its attempts. With `retry_epoch`, it
 // is ready for another run, which begins in that epoch.
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
     Store& store, const JobId& id, const records::JobRecord& record,
     std::optional<int> retry_epoch = std::nullopt);
+
+// For a job that the scheduler is about to get. It hears of the predecessors
+// that have ended, and so may have an outcome afterwards.
+absl::Status NoteStoredPredecessors(Store& store, JobInProgress& job);
 
 }  // namespace jobtracker
 

@@ -16,7 +16,8 @@
 namespace jobtracker {
 
 // The version of the tables, the keys and records.proto together. Format 2
-// adds each job's SizeRecord, which the first leader makes for older jobs.
+// adds each job's SizeRecord, which the first leader makes for older jobs; jobs
+// that wait for others; and revisions of a job's files.
 inline constexpr int kStoreFormat = 2;
 
 // Refuses a store that a newer release wrote.

@@ -261,6 +261,7 @@ absl::Status StoreSpace::DeleteIfIdle(std::span<const JobUsage> jobs) {
       if (job_locks.back() != nullptr) locked.push_back(job.id);
     }
     RETURN_IF_ERROR(DeleteJobs(store_, locked));
+    std::ranges::for_each(locked, on_deleted_);
     jobs = jobs.subspan(count);
   }
   return absl::OkStatus();

@@ -32,8 +32,14 @@ class StoreSpace {
   // Whether the scheduler has a job. The ledger can lag behind it.
   using IsActive = std::function<absl::StatusOr<bool>(const JobId&)>;
 
-  StoreSpace(LeaderStore& store, IsActive is_active)
-      : store_(store), is_active_(std::move(is_active)) {}
+  using OnDeleted = std::function<void(const JobId&)>;
+
+  StoreSpace(
+      LeaderStore& store, IsActive is_active,
+      OnDeleted on_deleted = [](const JobId&) {})
+      : store_(store),
+        is_active_(std::move(is_active)),
+        on_deleted_(std::move(on_deleted)) {}
 
   // Sets room aside for a job that the caller has locked. Ended jobs are
   // deleted for it, but only if that makes enough room. Otherwise it is
@@ -73,6 +79,7 @@ class StoreSpace {
 
   LeaderStore& store_;
   const IsActive is_active_;
+  const OnDeleted on_deleted_;
   // Held from choosing jobs until they are deleted, so that two callers do not
   // count on the same ones. A job that fits as things are never takes it.
   Mutex deletion_mutex_;

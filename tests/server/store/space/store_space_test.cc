@@ -40,6 +40,7 @@ class StoreSpaceTest : public ::testing::Test {
   void Put(const Job& job) {
     const JobId id = {1, job.number};
     JobFilesWriter files(*leader, id);
+    files.MarkAsUpload();
     for (const auto& [name, bytes] :
          {std::pair("files/lib", job.file_bytes),
           {"job.splitmetainfo", job.record_bytes}}) {

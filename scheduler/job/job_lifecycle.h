@@ -1,0 +1,56 @@
+#ifndef SCHEDULER_JOB_JOB_LIFECYCLE_H_
+#define SCHEDULER_JOB_JOB_LIFECYCLE_H_
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "absl/container/btree_map.h"
+#include "base/time.h"
+#include "scheduler/costs/learned_costs.h"
+#include "scheduler/job/task_in_progress.h"
+#include "scheduler/types.h"
+#include "splitmeta/ids.h"
+#include "splitmeta/job_files.h"
+
+namespace jobtracker {
+
+// Where a job stands. It is stored, beside its settings, splits and attempts.
+struct JobLifecycle {
+  JobState state = JobState::kPrep;
+  // The final state that the job takes once its commit or abort is done.
+  std::optional<JobState> outcome;
+  std::string failure;
+  // How often `job retry` has started it again.
+  int run = 0;
+  int submit_epoch = 0;
+  int run_epoch = 0;  // The epoch in which this run began.
+  Time submit_time;
+  Time finish_time;
+  Counters counters;  // Summed over succeeded tasks.
+  // What the cost model held about its maps when its outcome was decided.
+  std::optional<LearnedCosts> costs;
+  // The predecessors that are not known to have succeeded.
+  std::set<JobId> waits_for;
+  // These three are as in the API's JobStatus.
+  std::optional<JobId> stopped_by;
+  std::optional<TaskId> failed_task;
+  std::optional<JobId> retried_with;
+  FileRevisions files;
+};
+
+// What has become of a job so far.
+struct JobPast {
+  static JobPast OfNewJob(int epoch, Time now = {}) {
+    return {{.submit_epoch = epoch, .run_epoch = epoch, .submit_time = now}};
+  }
+
+  JobLifecycle lifecycle;
+  absl::btree_map<AttemptId, Attempt> attempts;
+  // Set to start another run of a failed or killed job, in this epoch.
+  std::optional<int> retry_epoch;
+};
+
+}  // namespace jobtracker
+
+#endif  // SCHEDULER_JOB_JOB_LIFECYCLE_H_
