@@ -183,6 +183,15 @@ absl::Status MakeDirectories(const std::string& path, mode_t mode) {
   return absl::ErrnoToStatus(error.value(), path);
 }
 
+absl::StatusOr<std::string> MakeScratchDirectory() {
+  std::error_code error;
+  std::string path =
+      std::filesystem::temp_directory_path(error) / "jobtracker-XXXXXX";
+  RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), "cannot use TMPDIR"));
+  if (mkdtemp(path.data()) == nullptr) return ErrnoError(path);
+  return path;
+}
+
 absl::Status RemoveTree(const std::string& path) {
   return RemoveTreeAt(AT_FDCWD, path);
 }

@@ -48,6 +48,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path,
 // An empty file that is gone once it is closed.
 absl::StatusOr<UniqueFd> MakeUnnamedFile(const std::string& directory);
 
+// A new directory under TMPDIR, which only this user can enter.
+absl::StatusOr<std::string> MakeScratchDirectory();
+
 // Readers see the old content or the new, also after a power cut.
 absl::Status ReplaceFile(const std::string& path, absl::string_view content,
                          mode_t mode = 0666);

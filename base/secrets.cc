@@ -63,6 +63,20 @@ std::string Sha256(absl::string_view bytes) {
   return {digest.begin(), digest.end()};
 }
 
+Sha256Stream::Sha256Stream() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  if (EVP_DigestInit(context_.get(), EVP_sha256()) != 1) std::abort();
+}
+
+void Sha256Stream::Add(absl::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+}
+
+std::string Sha256Stream::Finish() && {
+  std::array<unsigned char, 32> digest;
+  EVP_DigestFinal(context_.get(), digest.data(), nullptr);
+  return {digest.begin(), digest.end()};
+}
+
 bool SecretsAreEqual(absl::string_view a, absl::string_view b) {
   return a.size() == b.size() &&
          CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;

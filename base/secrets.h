@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -21,6 +22,17 @@ std::string RandomUuid();
 
 // Tokens are too random to need a slow or salted hash.
 std::string Sha256(absl::string_view bytes);
+
+// The same, of bytes that come in pieces.
+class Sha256Stream {
+ public:
+  Sha256Stream();
+  void Add(absl::string_view bytes);
+  std::string Finish() &&;
+
+ private:
+  const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_;
+};
 
 // Compares in a time that does not depend on where the two differ.
 bool SecretsAreEqual(absl::string_view a, absl::string_view b);

@@ -10,8 +10,10 @@ namespace jobtracker {
 
 // Where a Hive Metastore is, and how to log in to it.
 struct MetastoreAccess {
-  static MetastoreAccess Of(const v1::TableOutput& output) {
-    return {output.metastore(), output.metastore_principal(), output.user()};
+  // For the API's TableOutput, or its DeferredInput.Table.
+  template <typename Table>
+  static MetastoreAccess Of(const Table& table) {
+    return {table.metastore(), table.metastore_principal(), table.user()};
   }
 
   // thrift://HOST:PORT, or several with commas.

@@ -2,6 +2,7 @@ add_executable(jobtracker
   commands/cluster_commands.cc commands/credential_commands.cc commands/daemon_commands.cc
   commands/explain_command.cc commands/files_commands.cc commands/job_commands.cc
   commands/logs_command.cc commands/partition_commands.cc commands/remote.cc
+  commands/reproduce_command.cc
   commands/sim_command.cc commands/splits_commands.cc commands/submit_commands.cc
   commands/table_commands.cc
   terminal/follow.cc terminal/output.cc terminal/progress.cc

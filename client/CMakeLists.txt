@@ -1,4 +1,3 @@
-# A worker links only these three.
 add_library(client_connection
   connection/access.cc connection/channel.cc connection/connection.cc connection/credentials.cc
   connection/read_store.cc)
@@ -11,7 +10,8 @@ add_library(client_node
 target_link_libraries(client_node PUBLIC client_connection storage PRIVATE proto_grpc)
 
 add_library(client
-  hive_conf.cc job_tokens.cc
+  chain.cc hive_conf.cc job_tokens.cc shipping.cc
+  planning/deferred_input.cc planning/job_key.cc planning/overwrite_guard.cc
   logs.cc planning/columnar_files.cc planning/command_keys.cc planning/format_check.cc planning/input_files.cc
   planning/input_plan.cc planning/items.cc planning/java_job.cc planning/job_request.cc
   planning/job_splits.cc planning/manifest.cc planning/manifest_files.cc planning/node_job.cc

@@ -24,6 +24,8 @@ absl::StatusOr<std::string> GetHiveKey(const JobConf& conf, const char* key,
 }  // namespace
 
 absl::StatusOr<MetastoreAccess> ReadHiveConf(MetastoreAccess given) {
+  // The job's client has read its own, and the worker's must not count.
+  if (given.job_token) return given;
   given.user = HadoopUser();
   if (!given.address.empty() && !given.principal.empty()) return given;
   ASSIGN_OR_RETURN(const JobConf conf,

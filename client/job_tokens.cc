@@ -25,10 +25,11 @@ absl::StatusOr<IssuersByName> IssuersOf(const v1::JobSpec& spec) {
                                      std::string(path.authority())));
     issuers[root] = std::make_unique<NameNodes>(std::move(cluster));
   }
-  if (const v1::TableOutput& table = spec.command().output_table();
-      !table.metastore_principal().empty()) {
-    ASSIGN_OR_RETURN(issuers[table.metastore()],
-                     OpenMetastoreTokens(MetastoreAccess::Of(table)));
+  for (const MetastoreAccess& access :
+       {MetastoreAccess::Of(spec.command().output_table()),
+        MetastoreAccess::Of(spec.deferred_input().table())}) {
+    if (access.principal.empty()) continue;
+    ASSIGN_OR_RETURN(issuers[access.address], OpenMetastoreTokens(access));
   }
   return issuers;
 }

@@ -173,6 +173,8 @@ absl::StatusOr<SampleJob> PrepareSampleJob(const PreparedJob& job) {
   v1::JobSpec& spec = sample.job.spec;
   spec.set_name("sample keys for " + spec.name());
   spec.clear_output();
+  spec.clear_output_mode();
+  spec.clear_key();
   spec.clear_reduce_count();
   spec.mutable_command()->clear_output_table();
   spec.mutable_command()->set_samples_keys(true);

@@ -186,6 +186,13 @@ class FileSystem {
   virtual absl::Status RenameWithoutReplacing(const std::string& from,
                                               const std::string& to) = 0;
 
+  // Swaps two directories atomically. kUnimplemented where that cannot be done,
+  // as on NFS and HDFS.
+  virtual absl::Status Exchange(const std::string& /*one*/,
+                                const std::string& /*other*/) {
+    return absl::UnimplementedError("cannot exchange two directories");
+  }
+
   virtual absl::Status MakeDirectories(const std::string& path) = 0;
   // A missing path is no error.
   virtual absl::Status RemoveTree(const std::string& path) = 0;

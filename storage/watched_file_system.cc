@@ -73,6 +73,11 @@ class WatchedFileSystem final : public FileSystem {
     RETURN_IF_ERROR(watcher_());
     return fs_.RenameWithoutReplacing(from, to);
   }
+  absl::Status Exchange(const std::string& one,
+                        const std::string& other) override {
+    RETURN_IF_ERROR(watcher_());
+    return fs_.Exchange(one, other);
+  }
   absl::Status MakeDirectories(const std::string& path) override {
     RETURN_IF_ERROR(watcher_());
     return fs_.MakeDirectories(path);

@@ -12,12 +12,14 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "absl/strings/strip.h"
+#include "base/clock.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "cli/exit_status.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
+#include "client/chain.h"
 #include "client/planning/job_request.h"
-#include "client/submit.h"
 #include "proto/text/resources.h"
 #include "splitmeta/ids.h"
 
@@ -40,6 +42,13 @@ void PrintStatus(const v1::JobStatus& job) {
   table.AddRow("progress", FormatPercent(job.progress()));
   table.AddRow("queue", job.queue());
   table.AddRow("priority", ShortName(job.priority()));
+  for (const auto& [label, value] :
+       {std::pair("key", job.key()),
+        {"after", absl::StrJoin(job.after(), ", ")},
+        {"waits for", absl::StrJoin(job.waits_for(), ", ")},
+        {"output", job.output()}}) {
+    if (!value.empty()) table.AddRow(label, value);
+  }
   table.AddRow("input", FormatSize(job.input_length()));
   table.AddRow("maps", DescribeCounts(job.maps()));
   if (job.reduces().total() > 0) {
@@ -54,7 +63,10 @@ void PrintStatus(const v1::JobStatus& job) {
   table.AddRow("submitted", FormatTime(job.submit_time_ms()));
   table.AddRow("finished", FormatTime(job.finish_time_ms()));
   table.Print();
-  if (!job.failure().empty()) PrintLine("\n" + job.failure());
+  for (const std::string& warning : job.warnings()) PrintWarning(warning);
+  if (!job.failure().empty()) {
+    PrintLine("\n" + job.failure() + AdviseOnMending(job));
+  }
 
   Table counters;
   const std::string* group = nullptr;
@@ -162,9 +174,17 @@ absl::Status ShowJob(const JobFlags& flags, Connection& tracker) {
 absl::Status WaitForJob(const JobFlags& flags, Connection& tracker) {
   v1::JobStatus job;
   job.set_job_id(ToValidUtf8(flags.job_id));
-  ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
+  ASSIGN_OR_RETURN(
+      job,
+      FollowJob(tracker, job, flags.timeout ? Now() + *flags.timeout : kNever));
+  if (job.state() == v1::JOB_STATE_UNSPECIFIED) {
+    return absl::UnavailableError("the tracker has not answered in that time");
+  }
   if (flags.json) PrintJson(job);
-  return ReportEnd(job);
+  if (HasEnded(job)) return ReportEndAndAdvise(job);
+  return TimedOutError(absl::StrCat(job.job_id(), " is still going after ",
+                                    FormatDuration(*flags.timeout), ": ",
+                                    DescribeTasks(job)));
 }
 
 absl::Status ListTasks(const JobFlags& flags, Connection& tracker) {
@@ -197,12 +217,27 @@ absl::Status KillJob(const JobFlags& flags, Connection& tracker) {
 }
 
 absl::Status RetryJob(const JobFlags& flags, Connection& tracker) {
-  ASSIGN_OR_RETURN(v1::JobStatus job, GetJob(tracker, flags.job_id));
-  ASSIGN_OR_RETURN(job, StartNextRun(tracker, job, PrintWarning));
-  PrintToStderr(
-      "retrying with the splits and files as submitted; if the input or a "
-      "script has changed, submit the job anew instead");
-  return AnnounceJob(tracker, job, {.wait = flags.wait, .json = flags.json});
+  ASSIGN_OR_RETURN(const v1::JobStatus job, GetJob(tracker, flags.job_id));
+  const AnnounceOptions announce = {.wait = flags.wait, .json = flags.json};
+  // So that a script can retry each job of a chain in turn.
+  if (!job.retried_with().empty() && flags.files.empty() &&
+      job.state() <= v1::JOB_STATE_SUCCEEDED) {
+    PrintToStderr(absl::StrCat(job.job_id(), " was retried with ",
+                               job.retried_with(), " already"));
+    return AnnounceJob(tracker, job, announce);
+  }
+  ASSIGN_OR_RETURN(const RetriedChain chain,
+                   RetryChain(tracker, job, flags.files, PrintWarning));
+  if (!chain.others.empty()) {
+    PrintToStderr("also retrying, of its chain: " +
+                  absl::StrJoin(chain.others, ", "));
+  }
+  if (flags.files.empty() && job.maps().total() > 0) {
+    PrintToStderr(
+        "retrying with the splits and files that it had; to replace a script, "
+        "add --file; if the input has changed, submit the job anew instead");
+  }
+  return AnnounceJob(tracker, chain.job, announce);
 }
 
 absl::Status SetPriority(const JobFlags& flags, Connection& tracker) {

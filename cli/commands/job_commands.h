@@ -3,7 +3,9 @@
 #ifndef CLI_COMMANDS_JOB_COMMANDS_H_
 #define CLI_COMMANDS_JOB_COMMANDS_H_
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -13,9 +15,11 @@ namespace jobtracker::cli {
 
 struct JobFlags : RemoteFlags {
   std::string job_id;
-  std::string task;      // For `tasks`, `logs` and `explain`.
+  std::string task;      // For `tasks`, `logs`, `explain` and `reproduce`.
   bool wait = false;     // For `retry`.
   std::string priority;  // For `priority`.
+  std::vector<std::string> files;   // For `retry` and `reproduce`.
+  std::optional<Duration> timeout;  // For `wait`.
 };
 
 struct LogsFlags : JobFlags {
@@ -33,6 +37,9 @@ absl::Status RetryJob(const JobFlags& flags, Connection& tracker);
 absl::Status SetPriority(const JobFlags& flags, Connection& tracker);
 // In explain_command.cc.
 absl::Status ExplainJob(const JobFlags& flags, Connection& tracker);
+// In reproduce_command.cc.
+absl::Status Reproduce(const JobFlags& flags);
+
 // In logs_command.cc.
 absl::Status ShowLogs(const LogsFlags& flags, Connection& tracker);
 

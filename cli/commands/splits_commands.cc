@@ -94,7 +94,7 @@ absl::Status PlanSplitsInto(const PlanSplitsFlags& flags) {
   if (flags.staging_dir.empty()) {
     InputRequest input = flags.input;
     input.warn = PrintWarning;
-    input.combine.rack_of = RacksFrom(tracker);
+    input.combine.rack_of = RacksFrom(std::bind_front(ListRacks, tracker));
     ASSIGN_OR_RETURN(std::vector<PlannedSplit> splits,
                      PlanInput(*file_systems, input, conf));
     DropIdentities(splits);

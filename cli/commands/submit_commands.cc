@@ -22,8 +22,10 @@
 #include "cli/signals.h"
 #include "cli/terminal/follow.h"
 #include "cli/terminal/output.h"
+#include "client/planning/job_key.h"
 #include "client/submit.h"
 #include "client/total_order.h"
+#include "proto/text/message_json.h"
 #include "scheduler/workers/topology.h"
 #include "server/daemon.h"
 #include "storage/disk/stale_lookups.h"
@@ -85,15 +87,6 @@ class PrivateCluster {
   std::vector<std::unique_ptr<WorkerDaemon>> workers_;
   std::vector<std::thread> threads_;
 };
-
-absl::StatusOr<std::string> MakeScratchDirectory() {
-  std::error_code error;
-  std::string path =
-      std::filesystem::temp_directory_path(error) / "jobtracker-XXXXXX";
-  RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), "cannot use TMPDIR"));
-  if (mkdtemp(path.data()) == nullptr) return ErrnoError(path);
-  return path;
-}
 
 // Passes the part files' bytes to `take` in task order, until it returns false.
 absl::Status ReadParts(const std::string& output,
@@ -222,26 +215,35 @@ absl::Status CheckFitsHere(const v1::Requirements& asked, int64_t memory) {
                  FormatSize(memory));
 }
 
-// The tracker of release 0.1 would take the job, and ignore what it asks.
+// Names what the tracker of release 0.1 would take and ignore, if anything.
+std::string WhatNeedsNewTracker(const JobRequest& request,
+                                const v1::JobSpec& spec) {
+  if (spec.max_running_maps() > 0 || spec.max_running_reduces() > 0) {
+    return "mapreduce.job.running.*.limit";
+  }
+  if (spec.pin_maps()) return "--pin";
+  if (spec.has_requirements()) {
+    return "the memory, resources, labels or times that this job asks for";
+  }
+  if (!request.after.empty()) return "--after";
+  if (request.overwrite) return "--overwrite";
+  if (spec.output_mode() != v1::OUTPUT_MODE_NEW) return "an output that exists";
+  if (!request.environment.empty()) return "--env";
+  if (std::ranges::any_of(spec.files(), &v1::ShippedFile::is_directory)) {
+    return "--file with a directory";
+  }
+  return "";
+}
+
 absl::Status CheckTrackerIsNewEnough(Connection& tracker,
-                                     const v1::JobSpec& spec) {
-  const bool is_limited =
-      spec.max_running_maps() > 0 || spec.max_running_reduces() > 0;
-  if (!spec.pin_maps() && !spec.has_requirements() && !is_limited) {
-    return absl::OkStatus();
-  }
-  v1::ListDataHostsRequest request;
-  request.set_page_size(1);
+                                     const std::string& need) {
+  if (need.empty()) return absl::OkStatus();
   const absl::Status status =
-      tracker.Call<v1::ListDataHostsResponse>(request).status();
-  if (!absl::IsUnimplemented(status)) return status;
-  if (is_limited) {
-    return Invalid("the tracker is too old for mapreduce.job.running.*.limit");
+      tracker.Call<v1::JobStatus>(v1::GetJobByKeyRequest()).status();
+  if (absl::IsUnimplemented(status)) {
+    return Invalid("the tracker is too old for ", need);
   }
-  return Invalid("the tracker is too old for ",
-                 spec.pin_maps() ? "--pin"
-                                 : "the memory, resources, labels or times "
-                                   "that this job asks for");
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
 }
 
 absl::StatusOr<v1::JobStatus> SubmitAndFollow(Connection& tracker,
@@ -288,22 +290,65 @@ absl::Status SampleKeysIfNeeded(Connection& tracker, PreparedJob& job,
   return absl::OkStatus();
 }
 
+absl::StatusOr<v1::JobStatus> SubmitAnew(const JobRequest& request,
+                                         const TrackerSource& connect) {
+  // A mistake in the job needs no tracker.
+  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(request, connect));
+  ASSIGN_OR_RETURN(Connection * tracker, connect());
+  RETURN_IF_ERROR(CheckTrackerIsNewEnough(
+      *tracker, WhatNeedsNewTracker(request, job.spec)));
+  RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, SubmitAndFollow));
+  return SubmitJob(*tracker, job, PrintWarning);
+}
+
+absl::StatusOr<v1::JobStatus> SubmitOnce(const JobRequest& request,
+                                         const TrackerSource& connect) {
+  ASSIGN_OR_RETURN(Connection * tracker, connect());
+  absl::StatusOr<v1::JobStatus> earlier =
+      FindEarlierSubmission(*tracker, request);
+  if (absl::IsNotFound(earlier.status())) {
+    absl::StatusOr<v1::JobStatus> accepted = SubmitAnew(request, connect);
+    if (accepted.ok() || IsTransient(accepted.status())) return accepted;
+    // The same command may have made the job meanwhile, and the job its output.
+    earlier = FindEarlierSubmission(*tracker, request);
+    if (absl::IsNotFound(earlier.status())) return accepted;
+  }
+  if (absl::IsUnimplemented(earlier.status())) {
+    return Invalid("the tracker is too old for --key");
+  }
+  if (earlier.ok()) {
+    PrintToStderr(absl::StrCat(earlier->job_id(),
+                               " has this key, so no other job is made; it is ",
+                               ShortName(earlier->state())));
+  }
+  return earlier;
+}
+
 }  // namespace
 
 absl::Status Submit(const SubmitFlags& flags) {
-  // A mistake in the job, or a dry run over local input, needs no tracker.
+  JobRequest request = flags.job;
+  if (!request.after.empty() || !request.key.empty()) {
+    RETURN_IF_ERROR(ReadPipedList(request));
+  }
   const TrackerSource connect = ConnectWhenNeeded(flags.connection);
-  ASSIGN_OR_RETURN(PreparedJob job, PrepareAndWarn(flags.job, connect));
-  if (flags.job.dry_run) return ShowPlan(flags.job, job, flags.json);
+  if (request.dry_run) {
+    ASSIGN_OR_RETURN(const PreparedJob job, PrepareAndWarn(request, connect));
+    if (request.defers_input()) {
+      PrintWarning(
+          "with --after the input is planned later, so it has no "
+          "splits to show yet");
+    }
+    return ShowPlan(request, job, flags.json);
+  }
+  ASSIGN_OR_RETURN(const v1::JobStatus accepted,
+                   request.key.empty() ? SubmitAnew(request, connect)
+                                       : SubmitOnce(request, connect));
   ASSIGN_OR_RETURN(Connection * tracker, connect());
-  RETURN_IF_ERROR(CheckTrackerIsNewEnough(*tracker, job.spec));
-  RETURN_IF_ERROR(SampleKeysIfNeeded(*tracker, job, SubmitAndFollow));
-  ASSIGN_OR_RETURN(v1::JobStatus accepted,
-                   SubmitJob(*tracker, job, PrintWarning));
-  RETURN_IF_ERROR(AnnounceJob(*tracker, std::move(accepted),
+  RETURN_IF_ERROR(AnnounceJob(*tracker, accepted,
                               {.wait = flags.wait, .json = flags.json}));
   // On NFS, this machine may still remember that the output was absent.
-  if (flags.wait) ForgetStaleLookups(job.spec.output());
+  if (flags.wait && !request.output.empty()) ForgetStaleLookups(request.output);
   return absl::OkStatus();
 }
 

@@ -3,14 +3,12 @@
 #include <string>
 #include <vector>
 
+#include "cli/exit_status.h"
 #include "cli/flags/command_line.h"
 #include "cli/terminal/output.h"
 
 namespace jobtracker::cli {
 namespace {
-
-constexpr int kExitFailure = 1;
-constexpr int kExitUsage = 2;
 
 int ExplainUsage(const CLI::App& app, const CLI::ParseError& error) {
   std::string path = "jobtracker";
@@ -61,7 +59,7 @@ int ParseAndRun(int argc, char** argv) {
   status.Update(FlushStdout());
   if (status.ok()) return 0;
   PrintToStderr(absl::StrCat("jobtracker: ", status.message()));
-  return kExitFailure;
+  return ExitStatusOf(status);
 }
 
 }  // namespace jobtracker::cli

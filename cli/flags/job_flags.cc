@@ -1,13 +1,16 @@
 // The commands about jobs and their input.
 
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "cli/commands/files_commands.h"
 #include "cli/commands/job_commands.h"
 #include "cli/commands/splits_commands.h"
@@ -198,6 +201,70 @@ void AddTableFlags(CLI::App& command, CLI::App& input, TableRequest& tables) {
   AddMetastoreFlags(command, tables.metastore);
 }
 
+void AddFileFlag(CLI::App& command, std::vector<std::string>& files,
+                 const std::string& help) {
+  command.add_option("--file", files, help)
+      ->type_name("PATH")
+      ->check(NotEmpty());
+}
+
+absl::StatusOr<std::pair<std::string, std::string>> ParseVariable(
+    absl::string_view text) {
+  if (!absl::StrContains(text, '=')) {
+    return Invalid("'", text, "' is not KEY=VALUE");
+  }
+  const std::pair<std::string, std::string> variable =
+      absl::StrSplit(text, absl::MaxSplits('=', 1));
+  RETURN_IF_ERROR(CheckVariable(variable.first, variable.second));
+  return variable;
+}
+
+void AddEnvironmentFlag(CLI::App& command,
+                        std::map<std::string, std::string>& environment) {
+  const auto set = [&environment](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      auto [name, value] = *ParseVariable(text);
+      environment[name] = std::move(value);
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--env", set, "Set a variable for the job's commands")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->check(Accepting(ParseVariable));
+}
+
+absl::StatusOr<std::string> ParsePredecessor(absl::string_view text) {
+  if (const auto id = ParseJobId(absl::StripAsciiWhitespace(text))) {
+    return ToString(*id);
+  }
+  return Invalid("'", text, "' is not a job's ID, such as ", kExampleJobId);
+}
+
+absl::StatusOr<std::string> ParseKey(absl::string_view text) {
+  if (!text.empty() && ToValidUtf8(text) == text) return std::string(text);
+  return Invalid("it must be UTF-8, and not empty");
+}
+
+// What only `submit` has, since it is about the tracker's other jobs.
+void AddPipelineFlags(CLI::App& submit, JobRequest& job) {
+  const auto set_after = [&job](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      job.after.push_back(*ParsePredecessor(text));
+    }
+  };
+  submit
+      .add_option_function<std::vector<std::string>>(
+          "--after", set_after,
+          "Plan the input and start once this job has succeeded")
+      ->type_name("ID")
+      ->check(Accepting(ParsePredecessor));
+  AddParsed(submit, "--key", ParseKey, job.key,
+            "If you have a job with this key, print its ID and make no other")
+      ->type_name("TEXT");
+}
+
 // The flags that `run` and `submit` share.
 void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   using Command = v1::CommandJob;
@@ -214,7 +281,8 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   AddReduceFlags(command, job);
   AddReadingFlags(command, job.command);
   command
-      .add_option("--output", job.output, "A new directory for the part files")
+      .add_option("--output", job.output,
+                  "A new or empty directory for the part files")
       ->type_name("DIR")
       ->check(NotEmpty());
   AddChoice<Command::Compression>(
@@ -225,8 +293,12 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
       "Compress the part files")
       ->needs("--output");
   command
-      .add_option("--file", job.files, "Put a file in each task's directory")
-      ->type_name("PATH");
+      .add_flag("--overwrite", job.overwrite,
+                "Replace an earlier job's output, once the new one is whole")
+      ->needs("--output");
+  AddFileFlag(command, job.files,
+              "Put a file or a directory in each task's directory");
+  AddEnvironmentFlag(command, job.environment);
   command.add_option("--name", job.name, "The job's name [its command]");
   command.add_option("--queue", job.queue, "The job's queue [default]");
   command
@@ -248,7 +320,7 @@ void AddJobRequestFlags(CLI::App& command, JobRequest& job) {
   for (const char* name :
        {"--input", "--manifest", "--input-table", "--output-table", "--reducer",
         "--stdin", "--header", "--output", "--file", "--range", "--each",
-        "--records", "--columns"}) {
+        "--records", "--columns", "--env"}) {
     command.get_option(name)->needs(mapper);
   }
 }
@@ -278,6 +350,25 @@ void AddLogsCommand(CommandLine& line, CLI::App& job) {
                 "headings")
       ->excludes(logs.add_flag("--stderr", flags.only_stderr,
                                "Only standard error, with no headings"));
+}
+
+void AddReproduceCommand(CommandLine& line, CLI::App& job, JobFlags& flags) {
+  CLI::App& reproduce = line.AddCommand(
+      job, "reproduce",
+      "Run one task here, on the terminal, committing nothing",
+      absl::StrCat("job reproduce ", kExampleJobId, " 7"), [&line, &flags] {
+        flags.connection = line.connection();
+        return Reproduce(flags);
+      });
+  AddJobArgument(reproduce, flags);
+  reproduce
+      .add_option("TASK", flags.task,
+                  "A map's number, a reduce's such as r7, or an ID")
+      ->check(NotEmpty())
+      ->required();
+  AddFileFlag(reproduce, flags.files,
+              "Use this in place of the shipped file of its name");
+  line.AddConnectionFlags(reproduce);
 }
 
 void AddShowSplits(CommandLine& line, CLI::App& splits) {
@@ -339,6 +430,7 @@ void AddSubmit(CommandLine& line) {
         return Submit(flags);
       });
   AddJobRequestFlags(submit, flags.job);
+  AddPipelineFlags(submit, flags.job);
   AddJsonFlag(submit, flags.json);
   submit.add_flag("--wait", flags.wait, "Wait until the job ends");
   line.AddConnectionFlags(submit);
@@ -359,7 +451,10 @@ void AddJobCommands(CommandLine& line) {
     return command;
   };
   add("status", "Show a job's state and counters", ShowJob);
-  add("wait", "Wait until a job ends", WaitForJob);
+  AddParsed(add("wait", "Wait until a job ends", WaitForJob), "--timeout",
+            ParseDuration, flags.timeout,
+            "Exit with status 124 if the job is still going after this long")
+      ->type_name("DURATION");
   AddTaskArgument(add("tasks", "List a job's tasks and attempts", ListTasks),
                   flags);
   AddLogsCommand(line, job);
@@ -368,9 +463,14 @@ void AddJobCommands(CommandLine& line) {
           ExplainJob),
       flags);
   add("kill", "Kill a job", KillJob);
-  add("retry", "Run again what did not succeed in a failed or killed job",
-      RetryJob)
-      .add_flag("--wait", flags.wait, "Wait until the job ends");
+  CLI::App& retry =
+      add("retry",
+          "Run again what did not succeed in a failed or killed job, and in "
+          "its chain",
+          RetryJob);
+  retry.add_flag("--wait", flags.wait, "Wait until the job ends");
+  AddFileFlag(retry, flags.files, "Replace the shipped file of this name");
+  AddReproduceCommand(line, job, flags);
   add("priority", "Change a job's priority", SetPriority, " HIGH")
       .add_option("LEVEL", flags.priority,
                   "VERY_HIGH, HIGH, NORMAL, LOW or VERY_LOW")

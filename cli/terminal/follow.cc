@@ -1,14 +1,20 @@
 #include "cli/terminal/follow.h"
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "cli/terminal/progress.h"
 #include "jobtracker/v1/admin_service.pb.h"
+#include "proto/runners.h"
 #include "proto/text/resources.h"
 
 namespace jobtracker::cli {
@@ -26,10 +32,22 @@ int64_t JobCounter(const v1::JobStatus& job, absl::string_view name) {
   return 0;
 }
 
+// The text as one word of a shell's command.
+std::string ShellWord(const std::string& text) {
+  const auto is_plain = [](char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("._-", c);
+  };
+  if (std::ranges::all_of(text, is_plain)) return text;
+  return "'" + absl::StrReplaceAll(text, {{"'", R"('\'')"}}) + "'";
+}
+
 // Empty while its maps run.
 std::string WhyStalled(Connection& tracker, const v1::JobStatus& job) {
   if (job.maps().running() > 0) return "";
-  const auto explanation = GetExplanation(tracker, job.job_id());
+  v1::ExplainJobRequest request;
+  request.set_job_id(job.job_id());
+  const auto explanation = tracker.Call<v1::JobExplanation>(
+      request, {.retry_timeout = kReportInterval});
   return explanation.ok() ? DescribeWait(*explanation) : "";
 }
 
@@ -61,15 +79,23 @@ absl::StatusOr<v1::JobExplanation> GetExplanation(Connection& tracker,
   return tracker.Call<v1::JobExplanation>(request);
 }
 
-absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
-                                        v1::JobStatus job) {
+absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker, v1::JobStatus job,
+                                        Time deadline) {
   ProgressDisplay display;
   while (!HasEnded(job)) {
-    absl::StatusOr<v1::JobStatus> latest =
-        GetJob(tracker, job.job_id(), kReportInterval);
+    const Duration left = std::max(deadline - Now(), Duration::zero());
+    // Even with no time left, the tracker gets a moment to answer.
+    const Duration patience =
+        std::clamp(left, kReportInterval, CallOptions().retry_timeout);
+    v1::GetJobRequest request;
+    request.set_job_id(job.job_id());
+    request.set_wait_ms(std::min(left, kReportInterval).count());
+    absl::StatusOr<v1::JobStatus> latest = tracker.Call<v1::JobStatus>(
+        request, {patience, Duration(request.wait_ms())});
     if (!latest.ok() && !IsTransient(latest.status())) return latest;
     if (latest.ok() && HasEnded(*latest)) return latest;
     if (latest.ok()) job = *latest;
+    if (Now() >= deadline) break;
     display.Show(job, DescribeTasks(job),
                  latest.ok() ? WhyStalled(tracker, job)
                              : absl::StrCat(latest.status().message(),
@@ -78,7 +104,32 @@ absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker,
   return job;
 }
 
+std::string AdviseOnMending(const v1::JobStatus& job) {
+  if (!job.stopped_by().empty()) {
+    return absl::StrCat(
+        "\nTo see how to mend the chain: jobtracker job status ",
+        job.stopped_by());
+  }
+  if (job.failed_task_id().empty() || job.runner() == kHadoopRunner) return "";
+  std::string advice = absl::StrCat(
+      "\nTo run that task here: jobtracker job reproduce ", job.job_id(), " ",
+      job.failed_task_id(), "\nTo run what did not succeed",
+      job.files().empty() ? "" : ", once the script is mended",
+      ": jobtracker job retry ", job.job_id());
+  for (const std::string& name : job.files()) {
+    absl::StrAppend(&advice, " --file ", ShellWord(name));
+  }
+  return advice;
+}
+
+absl::Status ReportEndAndAdvise(const v1::JobStatus& job) {
+  const absl::Status end = ReportEnd(job);
+  if (end.ok()) return end;
+  return WithMessage(end, absl::StrCat(end.message(), AdviseOnMending(job)));
+}
+
 absl::Status ReportEnd(const v1::JobStatus& job) {
+  for (const std::string& warning : job.warnings()) PrintWarning(warning);
   if (job.state() == v1::JOB_STATE_KILLED) {
     return absl::AbortedError(absl::StrCat(job.job_id(), " was killed"));
   }
@@ -161,7 +212,7 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
     ASSIGN_OR_RETURN(job, FollowJob(tracker, job));
   }
   if (options.json) PrintJson(job);
-  return options.wait ? ReportEnd(job) : absl::OkStatus();
+  return options.wait ? ReportEndAndAdvise(job) : absl::OkStatus();
 }
 
 }  // namespace jobtracker::cli

@@ -22,12 +22,21 @@ inline bool HasEnded(const v1::JobStatus& job) {
 }
 
 // Shows progress on standard error, and returns the final status. If the
-// tracker cannot be reached, it waits with no time limit.
-absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker, v1::JobStatus job);
+// tracker cannot be reached, it goes on waiting. At the deadline it returns the
+// last status that it has got.
+absl::StatusOr<v1::JobStatus> FollowJob(Connection& tracker, v1::JobStatus job,
+                                        Time deadline = kNever);
+
+// For a job that has failed or was killed: the commands that mend it, on lines
+// of their own.
+std::string AdviseOnMending(const v1::JobStatus& job);
 
 // Prints a summary of a job that succeeded to standard error. For one that did
 // not, returns an error.
 absl::Status ReportEnd(const v1::JobStatus& job);
+
+// The same, with the commands by which the user can mend the job.
+absl::Status ReportEndAndAdvise(const v1::JobStatus& job);
 
 struct AnnounceOptions {
   bool wait = false;

@@ -3,6 +3,7 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
+#include <grpcpp/support/sync_stream.h>
 
 #include <algorithm>
 #include <future>
@@ -19,7 +20,6 @@
 #include "base/mutex.h"
 #include "client/connection/access.h"
 #include "client/connection/channel.h"
-#include "jobtracker/v1/job_service.grpc.pb.h"
 #include "jobtracker/v1/leader_service.grpc.pb.h"
 #include "proto/transport/rpc.h"
 
@@ -81,18 +81,25 @@ class GrpcConnection final : public Connection {
     tag->reader->Finish(response, &tag->status, tag);
   }
 
-  absl::StatusOr<v1::JobStatus> Submit(
-      absl::FunctionRef<absl::Status(Send)> produce) override {
-    v1::JobStatus response;
+  absl::Status Stream(const Message& first, Message& response,
+                      absl::FunctionRef<absl::Status(Send)> produce) override {
+    // gRPC has no generic stub for such a call, so this is as in generated
+    // code.
+    using grpc::internal::RpcMethod;
+    const std::string path = MethodFor(first);
+    const RpcMethod method(path.c_str(), RpcMethod::CLIENT_STREAMING);
     // A large job takes as long as it takes, so a try has no deadline.
     const auto try_once = [&](Duration) {
       Try attempt;
-      const auto stream = v1::JobService::NewStub(Begin(attempt, std::nullopt))
-                              ->SubmitJob(&attempt.context, &response);
+      const Channel channel = Begin(attempt, std::nullopt);
+      const std::unique_ptr<grpc::ClientWriter<Message>> stream(
+          grpc::internal::ClientWriterFactory<Message>::Create(
+              channel.get(), method, &attempt.context, &response));
+      const auto send = [&](const Message& part) {
+        return stream->Write(part);
+      };
       const absl::Status produced =
-          produce([&](const v1::SubmitJobRequest& part) {
-            return stream->Write(part);
-          });
+          send(first) ? produce(send) : absl::OkStatus();
       stream->WritesDone();
       const absl::Status status = End(attempt, stream->Finish());
       return produced.ok() ? status : produced;
@@ -102,8 +109,7 @@ class GrpcConnection final : public Connection {
     if (IsTransient(status)) {
       status = Retry(CallOptions().retry_timeout, try_once);
     }
-    RETURN_IF_ERROR(status);
-    return response;
+    return status;
   }
 
  private:

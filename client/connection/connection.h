@@ -39,7 +39,7 @@ class Connection {
  public:
   using Message = google::protobuf::Message;
   // Sends one message. False means that the call is over, and sending can stop.
-  using Send = absl::FunctionRef<bool(const v1::SubmitJobRequest&)>;
+  using Send = absl::FunctionRef<bool(const Message&)>;
 
   // Reads the access file. Does not connect until the first call.
   static absl::StatusOr<std::unique_ptr<Connection>> Open(
@@ -66,8 +66,10 @@ class Connection {
     return response;
   }
 
-  // Calls SubmitJob, with retries. `produce` sends the whole job on each try.
-  virtual absl::StatusOr<v1::JobStatus> Submit(
+  // A call that takes a stream of messages, with retries. On each try, `first`
+  // is sent, and `produce` sends the rest.
+  virtual absl::Status Stream(
+      const Message& first, Message& response,
       absl::FunctionRef<absl::Status(Send)> produce) = 0;
 
   // Hands each page of a list call to `visit`.

@@ -224,20 +224,19 @@ class RemoteNodeFileSystems final : public NodeFileSystems {
 };
 
 absl::StatusOr<std::vector<v1::DataHost>> ListDataHosts(
-    const TrackerSource& source, const std::string& host) {
-  ASSIGN_OR_RETURN(Connection * tracker, source());
+    const DataHostPager& get_page, const std::string& host) {
   v1::ListDataHostsRequest request;
   request.set_host(ToValidUtf8(host));
   std::vector<v1::DataHost> hosts;
-  const absl::Status status = tracker->ForEachPage<v1::ListDataHostsResponse>(
-      request, [&hosts](const v1::ListDataHostsResponse& page) {
-        hosts.insert(hosts.end(), page.hosts().begin(), page.hosts().end());
-        return absl::OkStatus();
-      });
-  if (absl::IsUnimplemented(status)) {
-    return absl::UnimplementedError("the tracker is too old for node://");
-  }
-  RETURN_IF_ERROR(status);
+  do {
+    const absl::StatusOr<v1::ListDataHostsResponse> page = get_page(request);
+    if (absl::IsUnimplemented(page.status())) {
+      return absl::UnimplementedError("the tracker is too old for node://");
+    }
+    RETURN_IF_ERROR(page.status());
+    hosts.insert(hosts.end(), page->hosts().begin(), page->hosts().end());
+    request.set_page_token(page->next_page_token());
+  } while (!request.page_token().empty());
   return hosts;
 }
 
@@ -252,8 +251,18 @@ std::unique_ptr<NodeFileSystems> MakeRemoteNodeFileSystems(
 
 std::unique_ptr<NodeFileSystems> MakeUserNodeFileSystems(
     TrackerSource tracker) {
+  return MakeUserNodeFileSystems(
+      [tracker = std::move(tracker)](const v1::ListDataHostsRequest& request)
+          -> absl::StatusOr<v1::ListDataHostsResponse> {
+        ASSIGN_OR_RETURN(Connection * connection, tracker());
+        return connection->Call<v1::ListDataHostsResponse>(request);
+      });
+}
+
+std::unique_ptr<NodeFileSystems> MakeUserNodeFileSystems(
+    DataHostPager get_page) {
   const DataHostLister list =
-      std::bind_front(ListDataHosts, std::move(tracker));
+      std::bind_front(ListDataHosts, std::move(get_page));
   const auto lookup =
       [list](const std::string& host) -> absl::StatusOr<v1::DataHost> {
     if (host.empty() || IsGlob(host)) {

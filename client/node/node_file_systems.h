@@ -27,6 +27,12 @@ using TrackerSource = std::function<absl::StatusOr<Connection*>()>;
 // For a user, who may read all that is served.
 std::unique_ptr<NodeFileSystems> MakeUserNodeFileSystems(TrackerSource tracker);
 
+// The same, with another way to make the call ListDataHosts.
+using DataHostPager = std::function<absl::StatusOr<v1::ListDataHostsResponse>(
+    const v1::ListDataHostsRequest&)>;
+std::unique_ptr<NodeFileSystems> MakeUserNodeFileSystems(
+    DataHostPager get_page);
+
 }  // namespace jobtracker
 
 #endif  // CLIENT_NODE_NODE_FILE_SYSTEMS_H_

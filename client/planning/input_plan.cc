@@ -71,7 +71,9 @@ absl::StatusOr<std::vector<PlannedSplit>> PlanFiles(FileSystems& file_systems,
 absl::StatusOr<std::vector<PlannedSplit>> PlanManifest(
     FileSystems& file_systems, const InputRequest& input) {
   ASSIGN_OR_RETURN(const std::string text,
-                   ReadFile(input.manifest, kMaxSplitFileBytes));
+                   input.piped_text
+                       ? *input.piped_text
+                       : ReadFile(input.manifest, kMaxSplitFileBytes));
   return ParseManifest(
       file_systems, text, input.manifest,
       {input.will_be_read, input.skip_missing_hosts, input.warn});

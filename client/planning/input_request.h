@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct InputRequest {
   // Either of these two, or neither for a table.
   std::vector<std::string> paths;
   std::string manifest;
+  // The content of the manifest, or of --each, if it was read ahead from a
+  // pipe.
+  std::optional<std::string> piped_text;
 
   bool recursive = false;
   // Whether to go on without the node:// hosts that do not answer.

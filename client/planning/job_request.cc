@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -17,12 +17,16 @@
 #include "catalog/table_format.h"
 #include "client/hadoop_conf.h"
 #include "client/planning/command_keys.h"
+#include "client/planning/deferred_input.h"
 #include "client/planning/java_job.h"
+#include "client/planning/job_key.h"
 #include "client/planning/job_splits.h"
 #include "client/planning/requirements.h"
+#include "client/shipping.h"
 #include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
-#include "splitmeta/job_files.h"
+#include "storage/disk/sequential_file.h"
+#include "storage/existing_output.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
@@ -147,35 +151,53 @@ absl::Status AddProperties(const JobConf& conf, v1::JobSpec& spec) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> CheckOutput(FileSystems& file_systems,
-                                        const std::string& output) {
-  ASSIGN_OR_RETURN(FileSystem * fs, file_systems.For(output));
+absl::Status AddOutput(const JobRequest& request, PreparedJob& job) {
+  const std::string& output = request.output;
+  ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(output));
   RETURN_IF_ERROR(fs->CheckOutputIsAllowed(output));
-  ASSIGN_OR_RETURN(const bool exists, fs->Exists(output));
-  if (!exists) return fs->Qualify(output);
-  return absl::AlreadyExistsError(absl::StrCat(
-      "the output ", output, " already exists; remove it, or choose another"));
-}
-
-absl::Status AddShippedFile(const std::string& path, PreparedJob& job) {
-  if (!Path(path).is_local()) {
-    return Invalid(path, ": --file takes only files of this machine");
+  job.spec.set_output(fs->Qualify(output));
+  ASSIGN_OR_RETURN(const ExistingOutput existing,
+                   FindExistingOutput(*fs, job.spec.output()));
+  if (request.overwrite) {
+    job.spec.set_output_mode(v1::OUTPUT_MODE_OVERWRITE);
+    return CheckMayOverwrite(existing, output);
   }
-  ASSIGN_OR_RETURN(const FileStatus status, LocalFileSystem().Stat(path));
-  if (status.kind != FileStatus::Kind::kFile) {
-    return Invalid(path, " is not a regular file, so it cannot be shipped");
+  if (existing == ExistingOutput::kEmptyDirectory) {
+    job.spec.set_output_mode(v1::OUTPUT_MODE_EMPTY_DIRECTORY);
+  } else if (existing != ExistingOutput::kNothing) {
+    return absl::AlreadyExistsError(absl::StrCat(
+        "the output ", output, " already exists; ",
+        existing == ExistingOutput::kJobsOutput ? "add --overwrite, " : "",
+        "remove it, or choose another"));
   }
-  const std::string name = std::filesystem::path(path).filename();
-  if (ToValidUtf8(name) != name) {
-    return Invalid(path, ": its name is not UTF-8");
-  }
-  RETURN_IF_ERROR(CheckShippedName(name));
-  job.spec.add_files()->set_name(name);
-  job.shipped_paths.push_back(path);
   return absl::OkStatus();
 }
 
+absl::Status AddInput(const JobRequest& request, const JobConf& conf,
+                      const TrackerSource& tracker, PreparedJob& job) {
+  if (!request.after.empty() && job.spec.command().total_order() &&
+      job.spec.reduce_count() > 1) {
+    return Invalid(
+        "--total-order samples the input before the job is submitted, so it "
+        "does not go with --after; `job wait` for the other jobs first, or use "
+        "one reduce");
+  }
+  RETURN_IF_ERROR(CheckInputFlags(request, job));
+  if (request.defers_input()) return DeferInput(request, job);
+  return AddSplits(request, conf,
+                   RacksFrom(std::bind_front(ListRacks, tracker)), job);
+}
+
 }  // namespace
+
+absl::Status ReadPipedList(JobRequest& request) {
+  const std::string& path = request.list_file();
+  if (!IsPipe(path)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const auto pipe, OpenSequentialFile(path));
+  ASSIGN_OR_RETURN(request.input.piped_text,
+                   pipe->ReadRest(kMaxSplitFileBytes));
+  return absl::OkStatus();
+}
 
 absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
                                        const TrackerSource& tracker) {
@@ -189,10 +211,10 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
   RETURN_IF_ERROR(
       AddProperties(request.is_java() ? definitions : conf, job.spec));
   if (request.is_java()) TellJavaItsMemory(request, job.spec);
-  if (!request.output.empty()) {
-    ASSIGN_OR_RETURN(*job.spec.mutable_output(),
-                     CheckOutput(*job.file_systems, request.output));
-  }
+  job.spec.mutable_environment()->insert(request.environment.begin(),
+                                         request.environment.end());
+  job.spec.mutable_after()->Add(request.after.begin(), request.after.end());
+  if (!request.output.empty()) RETURN_IF_ERROR(AddOutput(request, job));
   if (!request.is_java()) {
     *job.spec.mutable_command() = request.command;
     RETURN_IF_ERROR(ReadCommandKeys(conf, job.warning_sink(), job.spec));
@@ -206,9 +228,15 @@ absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
     job.spec.set_runner(kTableRunner);
   }
   for (const std::string& path : request.files) {
-    RETURN_IF_ERROR(AddShippedFile(path, job));
+    ASSIGN_OR_RETURN(*job.spec.add_files(),
+                     DescribeShippedFile(path, !request.key.empty()));
+    job.shipped_paths.push_back(path);
   }
-  RETURN_IF_ERROR(AddSplits(request, conf, tracker, job));
+  if (!request.key.empty()) {
+    job.spec.set_key(request.key);
+    job.spec.set_request_digest(DigestOf(request));
+  }
+  RETURN_IF_ERROR(AddInput(request, conf, tracker, job));
   if (request.is_java()) {
     RETURN_IF_ERROR(AddJavaJob(request.staging_dir, conf, job));
     // Its tasks may need a token for that.

@@ -3,6 +3,7 @@
 #ifndef CLIENT_PLANNING_JOB_REQUEST_H_
 #define CLIENT_PLANNING_JOB_REQUEST_H_
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -48,8 +49,21 @@ struct JobRequest {
   bool dry_run = false;
   std::vector<std::string> files;
   std::vector<std::string> definitions;  // KEY=VALUE
+  std::map<std::string, std::string> environment;
+  bool overwrite = false;
+  // The IDs of its predecessors.
+  std::vector<std::string> after;
+  std::string key;
 
   bool is_java() const { return command.mapper().empty(); }
+  // The file that lists its input, if there is one.
+  const std::string& list_file() const {
+    return each.empty() ? input.manifest : each;
+  }
+  // Whether its input may be a predecessor's output, which a worker must plan.
+  bool defers_input() const {
+    return !after.empty() && staging_dir.empty() && !range && !input.piped_text;
+  }
 };
 
 struct PreparedJob {
@@ -70,10 +84,14 @@ struct PreparedJob {
   std::vector<std::string> warnings;
 };
 
-// Plans or reads the splits, and makes every check that the tracker does not.
-// `tracker` may be null, and is called only for a path in HDFS or on node://,
-// or for the racks of hosts whose files are to be combined. Flags override -D,
-// and -D overrides job.xml.
+// If the request's list of input comes from a pipe, this reads it. Call it
+// first for a job with predecessors or a key.
+absl::Status ReadPipedList(JobRequest& request);
+
+// Plans or reads the splits, unless the request defers its input, and makes
+// every check that the tracker does not. `tracker` may be null, and is called
+// only for a path in HDFS or on node://, or for the racks of hosts whose files
+// are to be combined. Flags override -D, and -D overrides job.xml.
 absl::StatusOr<PreparedJob> PrepareJob(const JobRequest& request,
                                        const TrackerSource& tracker = nullptr);
 

@@ -17,7 +17,7 @@
 #include "client/planning/format_check.h"
 #include "client/planning/input_plan.h"
 #include "client/planning/node_job.h"
-#include "client/planning/racks.h"
+#include "client/planning/overwrite_guard.h"
 #include "proto/runners.h"
 #include "splitmeta/hadoop_keys.h"
 #include "storage/disk/sequential_file.h"
@@ -165,13 +165,17 @@ class SplitAdder {
       job_.splits = PlanNumbers(*request_.range);
       return absl::OkStatus();
     }
-    ASSIGN_OR_RETURN(FileSystem * fs, job_.file_systems->For(request_.each));
-    ASSIGN_OR_RETURN(auto file,
-                     Path(request_.each).is_local()
-                         ? OpenSequentialFile(fs->NativePath(request_.each))
-                         : fs->Open(request_.each, 0));
+    ASSIGN_OR_RETURN(auto file, OpenItems());
     ASSIGN_OR_RETURN(job_.splits, PlanLines(std::move(file), request_.each));
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<InputStream>> OpenItems() {
+    if (input_.piped_text) return OpenBytes(*input_.piped_text);
+    ASSIGN_OR_RETURN(FileSystem * fs, job_.file_systems->For(request_.each));
+    return Path(request_.each).is_local()
+               ? OpenSequentialFile(fs->NativePath(request_.each))
+               : fs->Open(request_.each, 0);
   }
 
   absl::Status AddTableSplits() {
@@ -245,6 +249,7 @@ class SplitAdder {
   // For a file that workers will read, this also makes sure that the job
   // carries the settings for its file system.
   absl::Status NoteInput(const FileRange& range) {
+    RETURN_IF_ERROR(overwrite_guard_.Check(range.path));
     node_job_.AddInput(range.path);
     if (!input_.will_be_read) return absl::OkStatus();
     job_.file_systems->LoadSettingsFor(range.path);
@@ -303,6 +308,7 @@ class SplitAdder {
   PreparedJob& job_;
   FormatCheck formats_;
   NodeJob node_job_;
+  OverwriteGuard overwrite_guard_{job_.spec};
   // Names a split that has no hosts, if there is one.
   std::string without_hosts_;
   bool needs_new_worker_ = false;
@@ -311,8 +317,21 @@ class SplitAdder {
 
 }  // namespace
 
+absl::Status CheckInputFlags(const JobRequest& request, PreparedJob& job) {
+  OverwriteGuard guard(job.spec);
+  for (const std::string& path : request.input.paths) {
+    RETURN_IF_ERROR(guard.Check(path));
+  }
+  if (!request.list_file().empty() && !IsPipe(request.list_file())) {
+    RETURN_IF_ERROR(guard.Check(request.list_file()));
+  }
+  if (request.input.combine.size == 0) return absl::OkStatus();
+  job.spec.mutable_command()->set_combines_files(true);
+  return CheckMapperCanCombine(request, job.warning_sink());
+}
+
 absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
-                       const TrackerSource& tracker, PreparedJob& job) {
+                       RackFinder rack_of, PreparedJob& job) {
   const Command& command = job.spec.command();
   InputRequest input = request.input;
   ASSIGN_OR_RETURN(input.records, RecordFormatOf(command));
@@ -320,12 +339,8 @@ absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
       !request.is_java() && command.stdin_mode() != Command::STDIN_NONE;
   input.whole_files |= command.stdin_mode() == Command::STDIN_RAW;
   input.combine.may_mix_hosts = !request.pin;
-  input.combine.rack_of = RacksFrom(tracker);
+  input.combine.rack_of = std::move(rack_of);
   input.warn = job.warning_sink();
-  if (input.combine.size > 0) {
-    RETURN_IF_ERROR(CheckMapperCanCombine(request, input.warn));
-    job.spec.mutable_command()->set_combines_files(true);
-  }
   return SplitAdder(request, conf, std::move(input), job).Run();
 }
 

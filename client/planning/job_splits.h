@@ -3,14 +3,18 @@
 
 #include "absl/status/status.h"
 #include "client/planning/job_request.h"
-#include "splitmeta/job_conf.h"
+#include "client/planning/racks.h"
 
 namespace jobtracker {
 
+// For both, the job's spec must have its output and its command already.
+
+// The checks that need no look at the input.
+absl::Status CheckInputFlags(const JobRequest& request, PreparedJob& job);
+
 // Gives a job its split files, and all that follows from where its input is.
-// Its spec must have its output and its command already.
 absl::Status AddSplits(const JobRequest& request, const JobConf& conf,
-                       const TrackerSource& tracker, PreparedJob& job);
+                       RackFinder rack_of, PreparedJob& job);
 
 }  // namespace jobtracker
 

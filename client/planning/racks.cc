@@ -11,8 +11,6 @@
 namespace jobtracker {
 namespace {
 
-using RackByHost = std::map<std::string, std::string>;
-
 // Splits and workers may differ in case, and in whether they give the domain.
 std::string HostWithoutDomain(const std::string& host) {
   const bool is_address =
@@ -21,28 +19,34 @@ std::string HostWithoutDomain(const std::string& host) {
       is_address ? host : host.substr(0, host.find_first_of(".:")));
 }
 
-absl::Status ListRacks(const TrackerSource& source, RackByHost& racks) {
-  ASSIGN_OR_RETURN(Connection * tracker, source());
-  return tracker->ForEachPage<v1::ListWorkersResponse>(
-      v1::ListWorkersRequest(), [&racks](const v1::ListWorkersResponse& page) {
-        for (const v1::WorkerStatus& worker : page.workers()) {
-          racks[worker.host()] = worker.rack();
-          racks.emplace(HostWithoutDomain(worker.host()), worker.rack());
-        }
-        return absl::OkStatus();
-      });
-}
-
 }  // namespace
 
-std::function<std::string(const std::string& host)> RacksFrom(
-    TrackerSource tracker) {
-  return [tracker = std::move(tracker),
+RackByHost ListRacks(const TrackerSource& tracker) {
+  RackByHost racks;
+  const absl::StatusOr<Connection*> connection =
+      tracker ? tracker() : absl::NotFoundError("there is no tracker");
+  if (!connection.ok()) return racks;
+  const auto add = [&racks](const v1::ListWorkersResponse& page) {
+    for (const v1::WorkerStatus& worker : page.workers()) {
+      racks[worker.host()] = worker.rack();
+    }
+    return absl::OkStatus();
+  };
+  (*connection)
+      ->ForEachPage<v1::ListWorkersResponse>(v1::ListWorkersRequest(), add)
+      .IgnoreError();
+  return racks;
+}
+
+RackFinder RacksFrom(std::function<RackByHost()> list) {
+  return [list = std::move(list),
           racks = std::make_shared<std::optional<RackByHost>>()](
              const std::string& host) -> std::string {
     if (!*racks) {
-      racks->emplace();
-      if (tracker) ListRacks(tracker, **racks).IgnoreError();
+      *racks = list();
+      for (const auto& [name, rack] : RackByHost(**racks)) {
+        (*racks)->emplace(HostWithoutDomain(name), rack);
+      }
     }
     for (const std::string& name : {host, HostWithoutDomain(host)}) {
       if ((*racks)->contains(name)) return (*racks)->at(name);

@@ -109,8 +109,8 @@ constexpr auto kRefused = std::to_array<RefusedKeys>({
      "_SUCCESS is always written", true},
 
     // What a task has.
-    {"mapred.child.env mapreduce.map.env mapreduce.reduce.env", "",
-     "use -D stream.addenvironment", true},
+    {"mapred.child.env mapreduce.map.env mapreduce.reduce.env", "", "use --env",
+     true},
     {"mapred.cache.archives mapred.cache.files mapreduce.job.cache.archives "
      "mapreduce.job.cache.files tmparchives tmpfiles",
      "", "use --file", true},

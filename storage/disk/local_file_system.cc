@@ -198,6 +198,20 @@ class Local final : public FileSystem {
         error, absl::StrCat("cannot rename ", source, " to ", target));
   }
 
+  absl::Status Exchange(const std::string& one,
+                        const std::string& other) override {
+    const std::string first = NativePath(one);
+    const std::string second = NativePath(other);
+    PrepareRename(first, second);
+    if (renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(),
+                  RENAME_EXCHANGE) == 0) {
+      return absl::OkStatus();
+    }
+    const int error = errno == EINVAL ? ENOSYS : errno;
+    return absl::ErrnoToStatus(
+        error, absl::StrCat("cannot exchange ", first, " and ", second));
+  }
+
   absl::Status MakeDirectories(const std::string& path) override {
     return jobtracker::MakeDirectories(NativePath(path));
   }

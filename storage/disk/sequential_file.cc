@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <utility>
 
 #include "base/files.h"
@@ -28,15 +29,42 @@ class SequentialFile final : public InputStream {
   const std::string name_;
 };
 
+class Bytes final : public InputStream {
+ public:
+  explicit Bytes(absl::string_view bytes) : rest_(bytes) {}
+
+  absl::StatusOr<size_t> Read(char* buffer, size_t size) override {
+    const size_t count = rest_.copy(buffer, size);
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  absl::string_view rest_;
+};
+
+bool IsStandardInput(const std::string& path) {
+  return path == "-" || path == "/dev/stdin";
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<InputStream>> OpenSequentialFile(
     const std::string& path) {
-  if (path == "-" || path == "/dev/stdin") {
+  if (IsStandardInput(path)) {
     return std::make_unique<SequentialFile>(UniqueFd(), "standard input");
   }
   ASSIGN_OR_RETURN(UniqueFd file, OpenFile(path, O_RDONLY));
   return std::make_unique<SequentialFile>(std::move(file), path);
+}
+
+bool IsPipe(const std::string& path) {
+  std::error_code ignored;
+  return IsStandardInput(path) || std::filesystem::is_other(path, ignored);
+}
+
+std::unique_ptr<InputStream> OpenBytes(absl::string_view bytes) {
+  return std::make_unique<Bytes>(bytes);
 }
 
 }  // namespace jobtracker

@@ -14,6 +14,13 @@ namespace jobtracker {
 absl::StatusOr<std::unique_ptr<InputStream>> OpenSequentialFile(
     const std::string& path);
 
+// Whether what OpenSequentialFile reads there can be read only once, as
+// standard input or a pipe.
+bool IsPipe(const std::string& path);
+
+// Reads bytes that are in memory, and must outlive it.
+std::unique_ptr<InputStream> OpenBytes(absl::string_view bytes);
+
 }  // namespace jobtracker
 
 #endif  // STORAGE_DISK_SEQUENTIAL_FILE_H_

@@ -39,6 +39,8 @@ class AttemptChannel : public JobFileSource {
   // `stop` is called, from any thread, when the attempt is told to stop, or at
   // once if it already was. Null unregisters it, and waits if it is running.
   virtual void OnStop(std::function<void()> stop) = 0;
+  // The session that the attempt was given to.
+  virtual uint64_t session() const = 0;
   // The request needs no session.
   virtual absl::StatusOr<v1::ListMapOutputsResponse> ListMapOutputs(
       v1::ListMapOutputsRequest request) = 0;
@@ -48,7 +50,8 @@ class AttemptChannel : public JobFileSource {
 // runner and committer.
 struct AttemptContext {
   bool is_map() const { return id.task.type == TaskType::kMap; }
-  // Whether it is the job's set-up, commit or abort.
+  bool is_plan() const { return id.task.type == TaskType::kJobPlan; }
+  // Whether it is the job's plan, set-up, commit or abort.
   bool is_step() const { return !IsMapOrReduce(id.task.type); }
   // Whether its output goes to the shuffle, and not to the job's output.
   bool feeds_reduces() const { return is_map() && spec.reduce_count() > 0; }

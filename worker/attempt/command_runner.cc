@@ -1,5 +1,6 @@
-// The runner of a command job. An attempt process does a map's or a reduce's
-// work. This hands it what it needs, watches it, and keeps its logs.
+// The runner of a command job. An attempt process does the work of a map, a
+// reduce or a plan. This hands it what it needs, watches it, and keeps its
+// logs.
 
 #include <chrono>
 #include <memory>
@@ -15,6 +16,8 @@
 #include "splitmeta/file_format.h"
 #include "worker/attempt/attempt_process.h"
 #include "worker/attempt/attempt_watch.h"
+#include "worker/attempt/plan_calls.h"
+#include "worker/attempt/process_messages.h"
 #include "worker/attempt/task_runner.h"
 #include "worker/commit/command_committer.h"
 #include "worker/input/range_opener.h"
@@ -33,23 +36,6 @@ constexpr int64_t kLimitOverSortMemory = 4;
 // A process that keeps more than this after its attempt is not used again.
 constexpr int64_t kMostMemoryKept = 16 << 20;
 
-void AddVariables(const Environment& variables,
-                  google::protobuf::RepeatedPtrField<Order::Variable>& out) {
-  for (const auto& [name, value] : variables) {
-    Order::Variable& variable = *out.Add();
-    variable.set_name(name);
-    variable.set_value(value);
-  }
-}
-
-template <typename Response>
-attempt_process::Answer AnswerWith(const absl::StatusOr<Response>& response) {
-  attempt_process::Answer answer;
-  *answer.mutable_status() = ToMessage(response.status());
-  if (response.ok()) answer.set_response(response->SerializeAsString());
-  return answer;
-}
-
 class CommandRunner final : public TaskRunner {
  public:
   // `committer` is null if the attempt does not write the job's output.
@@ -61,7 +47,7 @@ class CommandRunner final : public TaskRunner {
         stdout_log_(attempt.worker.logs(), attempt.id, v1::LOG_STREAM_STDOUT) {}
 
   absl::Status Run(v1::AttemptReport& result) override {
-    if (attempt_.is_step()) {
+    if (attempt_.is_step() && !attempt_.is_plan()) {
       return absl::OkStatus();  // The committer does it all.
     }
     const absl::Status status = RunTask(result);
@@ -88,6 +74,7 @@ class CommandRunner final : public TaskRunner {
     if (!end->is_last()) attempt_.worker.processes().Return(std::move(process));
 
     RETURN_IF_ERROR(FromMessage(end->status()));
+    if (attempt_.is_plan()) return PlanCalls(attempt_).SubmitPlan();
     result.mutable_counters()->Swap(end->mutable_counters());
     if (!attempt_.feeds_reduces()) return stdout_log_.KeepAsOutput();
     return attempt_.worker.map_outputs().Add(
@@ -104,6 +91,7 @@ class CommandRunner final : public TaskRunner {
     order.mutable_launch()->clear_secrets();
     order.set_directory(attempt_.directory());
     order.set_scratch(attempt_.scratch());
+    if (attempt_.is_plan()) return order;
     const int64_t limit = attempt_.launch.resources().memory_bytes();
     order.set_sort_memory(limit > 0 ? limit / kLimitOverSortMemory
                                     : attempt_.worker.sort_memory());
@@ -220,6 +208,11 @@ class CommandRunner final : public TaskRunner {
       case Event::kGetDataHost:
         return process.Send(AnswerWith(attempt_.worker.LookUpDataHost(
             attempt_.id.task.job, event.get_data_host().host())));
+      case Event::kListDataHosts:
+        return process.Send(AnswerWith(
+            PlanCalls(attempt_).ListDataHosts(event.list_data_hosts())));
+      case Event::kListRacks:
+        return process.Send(AnswerWith(PlanCalls(attempt_).ListRacks()));
       default:
         return absl::OkStatus();
     }
@@ -243,7 +236,8 @@ class CommandRunner final : public TaskRunner {
 absl::StatusOr<std::unique_ptr<TaskRunner>> MakeCommandRunner(
     const AttemptContext& attempt) {
   std::unique_ptr<CommandCommitter> committer;
-  if (!attempt.spec.output().empty() && !attempt.feeds_reduces()) {
+  if (!attempt.spec.output().empty() && !attempt.feeds_reduces() &&
+      !attempt.is_plan()) {
     ASSIGN_OR_RETURN(committer, MakeCommandCommitter(attempt));
   }
   return std::make_unique<CommandRunner>(attempt, std::move(committer));

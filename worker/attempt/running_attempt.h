@@ -51,6 +51,7 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
                                                int64_t length) override;
   absl::Status Await(absl::FunctionRef<bool()> is_done) override;
 
+  uint64_t session() const override { return session_; }
   absl::StatusOr<v1::ListMapOutputsResponse> ListMapOutputs(
       v1::ListMapOutputsRequest request) override;
 

@@ -19,6 +19,9 @@ void ActAsOwner(v1::JobSpec& spec) {
   if (spec.command().has_output_table()) {
     spec.mutable_command()->mutable_output_table()->set_user(spec.user());
   }
+  if (spec.deferred_input().has_table()) {
+    spec.mutable_deferred_input()->mutable_table()->set_user(spec.user());
+  }
 }
 
 }  // namespace

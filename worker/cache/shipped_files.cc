@@ -9,6 +9,7 @@
 #include "base/status.h"
 #include "splitmeta/job_files.h"
 #include "storage/file_system.h"
+#include "worker/cache/unpack.h"
 
 namespace jobtracker {
 
@@ -24,7 +25,7 @@ absl::Status ShippedFiles::Download(const v1::JobSpec& spec,
   return download_mutex_.RunLocked(source, [&]() -> absl::Status {
     for (const v1::ShippedFile& file : spec.files()) {
       RETURN_IF_ERROR(CheckShippedName(file.name()));
-      RETURN_IF_ERROR(DownloadIfMissing(file.name(), source));
+      RETURN_IF_ERROR(DownloadIfMissing(file, source));
     }
     return absl::OkStatus();
   });
@@ -46,8 +47,9 @@ std::string ShippedFiles::PathOf(absl::string_view name) const {
   return absl::StrCat(directory_, name);  // The directory ends in a slash.
 }
 
-absl::Status ShippedFiles::DownloadIfMissing(const std::string& name,
+absl::Status ShippedFiles::DownloadIfMissing(const v1::ShippedFile& shipped,
                                              JobFileSource& source) {
+  const std::string& name = shipped.name();
   const std::string path = PathOf(name);
   if (faccessat(AT_FDCWD, path.c_str(), F_OK, AT_EACCESS) == 0) {
     return absl::OkStatus();
@@ -61,7 +63,13 @@ absl::Status ShippedFiles::DownloadIfMissing(const std::string& name,
       source.ReadAll(uri_prefix_ + name, [&](absl::string_view piece) {
         return Annotate(path, WriteAll(file.get(), piece));
       }));
-  return LocalFileSystem().Rename(partial_path_, path);
+  if (!shipped.is_directory()) {
+    return LocalFileSystem().Rename(partial_path_, path);
+  }
+  const std::string unpacked = partial_path_ + ".unpacked";
+  RETURN_IF_ERROR(RemoveTree(unpacked));
+  RETURN_IF_ERROR(Annotate(name, UnpackDirectory(partial_path_, unpacked)));
+  return LocalFileSystem().Rename(unpacked, path);
 }
 
 }  // namespace jobtracker

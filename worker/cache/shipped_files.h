@@ -12,7 +12,8 @@
 namespace jobtracker {
 
 // This worker's copies of the files that were submitted with a job. Its
-// attempts share them, so they are read-only. Thread-safe.
+// attempts share them, so single files are read-only. What is in a directory
+// has the modes that it was shipped with. Thread-safe.
 class ShippedFiles {
  public:
   // `job_file` is Launch.job_file. The copies go under `job_directory`.
@@ -29,7 +30,7 @@ class ShippedFiles {
   std::string PathOf(absl::string_view name) const;
 
  private:
-  absl::Status DownloadIfMissing(const std::string& name,
+  absl::Status DownloadIfMissing(const v1::ShippedFile& shipped,
                                  JobFileSource& source);
 
   const std::string uri_prefix_;

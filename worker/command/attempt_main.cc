@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "worker/command/command_task.h"
+#include "worker/command/plan_task.h"
 #include "worker/command/streaming_command.h"
 #include "worker/command/task_context.h"
 #include "worker/process/status_messages.h"
@@ -27,7 +28,11 @@ using attempt_process::Event;
 absl::Status RunCatching(const TaskContext& task, StreamingCommand& command,
                          Event::Result& result) {
   try {
-    return RunCommandTask(task, command);
+    if (task.id.task.type != TaskType::kJobPlan) {
+      return RunCommandTask(task, command);
+    }
+    result.set_is_last(true);
+    return RunPlanTask(task);
   } catch (const std::exception& error) {
     result.set_is_last(true);
     return absl::ResourceExhaustedError(absl::StrCat(

@@ -57,7 +57,14 @@ class CommandTask {
 
  private:
   const v1::CommandJob& job() const { return task_.spec().command(); }
-  bool feeds_reduces() const { return task_.spec().reduce_count() > 0; }
+  // For `job reproduce`: the last command's output is only to be shown.
+  bool shows_output() const {
+    return !task_.order.side_file_directory().empty();
+  }
+  bool feeds_reduces() const {
+    return task_.spec().reduce_count() > 0 &&
+           !(shows_output() && job().combiner().empty());
+  }
 
   absl::StatusOr<SortSettings> Sorting() const {
     return SortSettings::Of(job(), task_.order.sort_memory());
@@ -195,7 +202,7 @@ class CommandTask {
                            task_.order.scratch(), task_.keep_alive());
     KeptOpen output(sorter);
     options.command = job().combiner();
-    options.output = &output;
+    options.output = shows_output() ? nullptr : &output;
     options.initial_progress = 1;
     int64_t lines_read = 0;
     for (int32_t i = 0; i < std::ssize(uncombined.segments()); ++i) {
@@ -213,7 +220,7 @@ class CommandTask {
     }
     RETURN_IF_ERROR(
         task_.worker.WithoutTimeout([&] { return sorter.Close(); }));
-    if (uncombined.lines() > 0 && sorter.lines() == 0) {
+    if (uncombined.lines() > 0 && sorter.lines() == 0 && !shows_output()) {
       command.Warn("the combiner printed nothing, so the map has no output");
     }
     command.Count("COMBINE_INPUT_RECORDS", lines_read);
@@ -234,6 +241,9 @@ class CommandTask {
   // If the job has no output, the command's standard output goes to its log.
   absl::Status RunIntoOutput(StreamingCommand& command,
                              StreamingCommand::Options options) {
+    if (shows_output() && !task_.spec().output().empty()) {
+      options.output_directory = task_.order.side_file_directory();
+    }
     if (task_.order.task_directory().empty()) return command.Run(options);
     ASSIGN_OR_RETURN(const TaskOutput output, OpenTaskOutput(task_));
     options.output = output.stream.get();

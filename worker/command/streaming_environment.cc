@@ -65,6 +65,7 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
       variables.Assign(assignment);
     }
   }
+  for (const auto& [name, value] : job.environment()) variables[name] = value;
 }
 
 }  // namespace

@@ -23,6 +23,7 @@ class JobContext {
 
   const v1::JobSpec& spec() const { return job_.spec(); }
   const std::string& host() const { return job_.host(); }
+  const v1::JobSecrets& secrets() const { return job_.secrets(); }
   // What commands inherit.
   const Environment& environment() const { return environment_; }
   FileSystems& file_systems() { return file_systems_; }
@@ -39,7 +40,7 @@ class JobContext {
   std::optional<v1::TableInput> table_plan_;
 };
 
-// One attempt of a map or a reduce, as its process sees it.
+// One attempt of a map, a reduce or a plan, as its process sees it.
 struct TaskContext {
   const v1::JobSpec& spec() const { return job.spec(); }
   bool is_map() const { return id.task.type == TaskType::kMap; }

@@ -93,6 +93,19 @@ absl::StatusOr<v1::DataHost> WorkerLink::LookUpDataHost(
   return Ask<v1::DataHost>(std::move(question));
 }
 
+absl::StatusOr<v1::ListDataHostsResponse> WorkerLink::ListDataHosts(
+    const v1::ListDataHostsRequest& request) {
+  Event question;
+  *question.mutable_list_data_hosts() = request;
+  return Ask<v1::ListDataHostsResponse>(std::move(question));
+}
+
+absl::StatusOr<v1::ListRacksResponse> WorkerLink::ListRacks() {
+  Event question;
+  question.mutable_list_racks();
+  return Ask<v1::ListRacksResponse>(std::move(question));
+}
+
 void WorkerLink::Receive(google::protobuf::MessageLite& message) {
   if (!google::protobuf::util::ParseDelimitedFromZeroCopyStream(
           &message, &received_, /*clean_eof=*/nullptr)) {

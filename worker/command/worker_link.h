@@ -39,6 +39,10 @@ class WorkerLink final : public JobFileSource {
                                                int64_t length) override;
   absl::Status Await(absl::FunctionRef<bool()> is_done) override;
   absl::StatusOr<v1::DataHost> LookUpDataHost(const std::string& host);
+  // Only an attempt that plans can make these two calls.
+  absl::StatusOr<v1::ListDataHostsResponse> ListDataHosts(
+      const v1::ListDataHostsRequest& request);
+  absl::StatusOr<v1::ListRacksResponse> ListRacks();
 
  private:
   template <typename Response>

@@ -14,12 +14,12 @@ namespace {
 
 using Owner = OutputDirectory::Owner;
 
-// Names inside a step's fence.
+// A name inside a step's fence.
 constexpr absl::string_view kDraft = "draft";
-constexpr absl::string_view kHeldOutput = "output";
 
-absl::Status OkIfMissing(const absl::Status& status) {
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+absl::Status OutputExistsError(const std::string& path) {
+  return absl::AlreadyExistsError(
+      absl::StrCat("the output ", path, " already exists"));
 }
 
 bool FollowsRestore(const AttemptId& attempt) {
@@ -41,13 +41,20 @@ DirectoryCommitter::DirectoryCommitter(FileSystem& fs,
                                        std::function<absl::Status()> keep_alive,
                                        const v1::JobSpec& spec,
                                        const v1::Launch& launch,
-                                       const AttemptId& attempt)
+                                       const AttemptId& attempt,
+                                       std::optional<Staging> staging)
     : unwatched_fs_(fs),
       fs_(Watch(fs, std::move(keep_alive))),
       spec_(spec),
       launch_(launch),
       attempt_(attempt),
-      output_(*fs_, spec, launch, attempt) {}
+      output_(*fs_, staging ? staging->path : spec.output(), spec, launch,
+              attempt),
+      give_back_(staging ? std::move(staging->give_back)
+                         : [this](const std::string& taken) {
+                             return OkIfMissing(unwatched_fs_.Rename(
+                                 JoinPath(taken, kHeldOutput), output_.path()));
+                           }) {}
 
 // A later step removes whatever cannot be removed here.
 DirectoryCommitter::~DirectoryCommitter() {
@@ -116,37 +123,24 @@ absl::Status DirectoryCommitter::CommitTask() {
   return output_.CommitFiles(side_files_);
 }
 
-// One rename creates the output together with its owner mark. So a second
-// attempt can tell it from a directory that existed before, and if two jobs
-// want the same output, one fails.
 absl::Status DirectoryCommitter::SetUpJob() {
   ASSIGN_OR_RETURN(const Owner owner, output_.FindOwner());
-  const auto move_in = [this](const std::string& path) {
-    return fs_->RenameWithoutReplacing(DraftOf(path), path);
-  };
+  bool has_claimed = false;
   if (owner != Owner::kThisJob) {
-    if (launch_.succeeded_tasks() > 0) {
-      return absl::NotFoundError(
-          absl::StrCat(output_.path(),
-                       " is no longer this job's output; submit the job anew"));
-    }
-    const absl::Status made = move_in(output_.path());
-    if (made.ok()) return fs_->Sync(ParentOf(output_.path()));
-    if (!absl::IsAlreadyExists(made)) return made;
-    // An older worker, which does not fence steps, may have made it for this
-    // job just now.
-    ASSIGN_OR_RETURN(const Owner maker, output_.FindOwner());
-    if (maker != Owner::kThisJob) {
-      return absl::AlreadyExistsError(
-          absl::StrCat("the output ", output_.path(), " already exists"));
-    }
+    ASSIGN_OR_RETURN(has_claimed, ClaimOutput());
   }
+  // In the first run, no task has started yet.
+  if (spec_.output_mode() == v1::OUTPUT_MODE_EMPTY_DIRECTORY &&
+      (has_claimed || (launch_.run() == 0 && !FollowsRestore(attempt_)))) {
+    RETURN_IF_ERROR(CheckWasEmpty());
+  }
+  if (has_claimed) return absl::OkStatus();
 
   // An earlier attempt or run made the output. Add what it lacks.
   for (const std::string& path :
        {ParentOf(output_.job_directory()), output_.job_directory(),
         output_.run_directory()}) {
-    const absl::Status made = move_in(path);
+    const absl::Status made = MoveDraftIn(path);
     if (made.ok()) break;
     if (!absl::IsAlreadyExists(made)) return made;
   }
@@ -198,7 +192,9 @@ absl::Status DirectoryCommitter::AbortJob() {
   // only while this attempt still has its fence.
   if (!fs_->Stat(output_.fence()).ok()) return absl::OkStatus();
   fs_->RemoveIfEmpty(ParentOf(output_.job_directory()));
-  fs_->RemoveIfEmpty(output_.path());
+  if (spec_.output_mode() != v1::OUTPUT_MODE_EMPTY_DIRECTORY) {
+    fs_->RemoveIfEmpty(output_.path());
+  }
   return absl::OkStatus();
 }
 
@@ -244,15 +240,53 @@ absl::Status DirectoryCommitter::PrepareSetUp() {
                    made.message()));
 }
 
-// Any number of attempts may do this at once, since each of the two renames can
-// happen only once.
+absl::Status DirectoryCommitter::MoveDraftIn(const std::string& path) {
+  return fs_->RenameWithoutReplacing(DraftOf(path), path);
+}
+
+// One rename creates the output together with its owner mark. So a second
+// attempt can tell it from a directory that existed before, and if two jobs
+// want the same output, one fails.
+absl::StatusOr<bool> DirectoryCommitter::ClaimOutput() {
+  if (launch_.succeeded_tasks() > 0) {
+    return absl::NotFoundError(
+        absl::StrCat(output_.path(),
+                     " is no longer this job's output; submit the job anew"));
+  }
+  std::string claimed = output_.path();
+  absl::Status made = MoveDraftIn(claimed);
+  if (absl::IsAlreadyExists(made) &&
+      spec_.output_mode() == v1::OUTPUT_MODE_EMPTY_DIRECTORY) {
+    // The directory itself stays, with its owner and its permissions.
+    RETURN_IF_ERROR(CheckWasEmpty());
+    claimed = ParentOf(output_.job_directory());
+    made = MoveDraftIn(claimed);
+  }
+  if (made.ok()) {
+    RETURN_IF_ERROR(fs_->Sync(ParentOf(claimed)));
+    return true;
+  }
+  if (!absl::IsAlreadyExists(made)) return made;
+  // An older worker, which does not fence steps, may have made it for this job.
+  ASSIGN_OR_RETURN(const Owner maker, output_.FindOwner());
+  if (maker == Owner::kThisJob) return false;
+  return OutputExistsError(output_.path());
+}
+
+absl::Status DirectoryCommitter::CheckWasEmpty() {
+  ASSIGN_OR_RETURN(std::vector<std::string> names, fs_->List(output_.path()));
+  std::erase(names, BaseName(ParentOf(output_.job_directory())));
+  return names.empty() ? absl::OkStatus() : OutputExistsError(output_.path());
+}
+
+// Any number of attempts may do this at once, since each rename can happen only
+// once.
 absl::StatusOr<std::string> DirectoryCommitter::TakeAwayFence(
     const AttemptId& step) {
   const std::string fence = output_.FenceOf(step);
   std::string taken = fence + ".old";
   RETURN_IF_ERROR(OkIfMissing(unwatched_fs_.Rename(fence, taken)));
-  RETURN_IF_ERROR(OkIfMissing(
-      unwatched_fs_.Rename(JoinPath(taken, kHeldOutput), output_.path())));
+  RETURN_IF_ERROR(give_back_(taken));
   return taken;
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,26 @@ namespace jobtracker {
 // exists. OutputDirectory explains an attempt's fence.
 class DirectoryCommitter final : public CommandCommitter {
  public:
+  // Puts back what a step was holding in its fence when that was taken away. It
+  // gets the fence's new path, and may run any number of times at once.
+  using GiveBack = std::function<absl::Status(const std::string& taken_fence)>;
+
+  // Where a committer that is built on this one has the tasks commit, beside
+  // the job's output.
+  struct Staging {
+    std::string path;
+    GiveBack give_back;
+  };
+
+  // The name of the directory while a step holds it in its fence.
+  static constexpr absl::string_view kHeldOutput = "output";
+
   // `keep_alive` is called before each operation on `fs`, and can stop the
   // work.
   DirectoryCommitter(FileSystem& fs, std::function<absl::Status()> keep_alive,
                      const v1::JobSpec& spec, const v1::Launch& launch,
-                     const AttemptId& attempt);
+                     const AttemptId& attempt,
+                     std::optional<Staging> staging = std::nullopt);
   ~DirectoryCommitter() override;
 
   const std::string& task_directory() const { return output_.fence(); }
@@ -45,6 +61,8 @@ class DirectoryCommitter final : public CommandCommitter {
   std::string HeldPath() const;
   // Removes the whole directory, held or not.
   absl::Status DropOutput();
+  absl::Status RemoveOwnFence();
+  OutputDirectory& output() { return output_; }
 
   // Each of its operations calls `keep_alive` first.
   FileSystem& fs() { return *fs_; }
@@ -52,10 +70,15 @@ class DirectoryCommitter final : public CommandCommitter {
  private:
   std::string DraftOf(const std::string& path) const;
   absl::Status PrepareSetUp();
+  // Makes the directory this job's, unless something is in the way. False if
+  // another attempt of the job has done so just now.
+  absl::StatusOr<bool> ClaimOutput();
+  // For a directory that was there before the job: whether it has nothing else.
+  absl::Status CheckWasEmpty();
+  absl::Status MoveDraftIn(const std::string& path);
   // Renames a step's fence, and gives back the output if it was held there.
   // Returns the new name.
   absl::StatusOr<std::string> TakeAwayFence(const AttemptId& step);
-  absl::Status RemoveOwnFence();
   // kAlreadyExists means that all are revoked, but a file remains that either
   // of two tasks may have written.
   absl::Status RevokeUnfinishedTasks();
@@ -73,6 +96,7 @@ class DirectoryCommitter final : public CommandCommitter {
   const v1::Launch& launch_;
   const AttemptId attempt_;
   OutputDirectory output_;
+  GiveBack give_back_;
   bool has_fence_ = false;
   // Whether an earlier attempt at the same step may have done part of it.
   bool follows_own_attempt_ = false;

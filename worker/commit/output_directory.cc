@@ -46,11 +46,12 @@ absl::Status NameIsTaken(const std::string& name) {
 
 }  // namespace
 
-OutputDirectory::OutputDirectory(FileSystem& fs, const v1::JobSpec& spec,
+OutputDirectory::OutputDirectory(FileSystem& fs, absl::string_view path,
+                                 const v1::JobSpec& spec,
                                  const v1::Launch& launch,
                                  const AttemptId& attempt)
     : fs_(fs),
-      path_(absl::StripSuffix(spec.output(), "/")),
+      path_(absl::StripSuffix(path, "/")),
       uuid_(spec.uuid()),
       attempt_(attempt),
       parts_(spec.reduce_count() > 0 ? spec.reduce_count() : spec.map_count()),

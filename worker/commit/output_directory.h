@@ -17,6 +17,10 @@ namespace jobtracker {
 
 inline constexpr absl::string_view kSuccessMarker = "_SUCCESS";
 
+inline absl::Status OkIfMissing(const absl::Status& status) {
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+}
+
 // A job's output directory, OUT, as one attempt sees it: its paths, which job
 // owns it, and the renames that change it. docs/protocol.md has the layout.
 //
@@ -27,8 +31,10 @@ class OutputDirectory {
  public:
   enum class Owner : uint8_t { kUnknown, kThisJob, kAnotherJob };
 
-  OutputDirectory(FileSystem& fs, const v1::JobSpec& spec,
-                  const v1::Launch& launch, const AttemptId& attempt);
+  // `path` is OUT. It is `spec.output()`, or lies beside that.
+  OutputDirectory(FileSystem& fs, absl::string_view path,
+                  const v1::JobSpec& spec, const v1::Launch& launch,
+                  const AttemptId& attempt);
 
   const std::string& path() const { return path_; }
   std::string PathOf(absl::string_view name) const;
