@@ -43,7 +43,8 @@ INSTANTIATE_TEST_SUITE_P(
     ::testing::Values(Sabotage::kUnfencedTask, Sabotage::kUnfencedTableCommit,
                       Sabotage::kNoLease, Sabotage::kRepeatedCommit,
                       Sabotage::kReplacingRename, Sabotage::kCleanUpInCommit,
-                      Sabotage::kSwallowedError, Sabotage::kNoOwner));
+                      Sabotage::kSwallowedError, Sabotage::kNoOwner,
+                      Sabotage::kUnfencedOverwrite));
 
 TEST_F(Faults, ACommittedMapWithoutItsOutputIsCaught) {
   EXPECT_THAT(FirstViolation(Sabotage::kCommittedMapOutput),
@@ -53,6 +54,14 @@ TEST_F(Faults, ACommittedMapWithoutItsOutputIsCaught) {
 TEST_F(Faults, ABrokenAcknowledgementRuleIsCaught) {
   EXPECT_THAT(FirstViolation(Sabotage::kAcknowledgement),
               StartsWith("stored first:"));
+}
+
+TEST_F(Faults, AJobThatDoesNotWaitIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kEagerChain), StartsWith("chains:"));
+}
+
+TEST_F(Faults, AForgottenKeyIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kForgottenKeys), StartsWith("keys:"));
 }
 
 TEST_F(Faults, ABrokenEpochRuleIsCaught) {

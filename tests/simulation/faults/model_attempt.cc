@@ -6,6 +6,7 @@
 #include "storage/watched_file_system.h"
 #include "tests/simulation/faults/model_hadoop.h"
 #include "worker/commit/directory_committer.h"
+#include "worker/commit/overwrite_committer.h"
 #include "worker/commit/table_committer.h"
 
 namespace jobtracker::faults {
@@ -67,6 +68,10 @@ void ModelAttempt::Grant(const v1::Commit& grant) {
   }
   if (world_.sabotage == Sabotage::kUnfencedTableCommit && !is_task &&
       job_.output == ModelJob::Output::kTable) {
+    grant_->clear_revoked();
+  }
+  if (world_.sabotage == Sabotage::kUnfencedOverwrite && !is_task &&
+      job_.overwrites()) {
     grant_->clear_revoked();
   }
   last_progress_ = world_.now();
@@ -148,6 +153,7 @@ bool ModelAttempt::MayGiveUp() const {
 absl::Status ModelAttempt::Work(v1::AttemptReport& result) {
   RETURN_IF_ERROR(KeepAlive());
   if (world_.Unlucky(0.07)) return absl::UnknownError("bad luck");
+  if (launch_.kind() == v1::Launch::KIND_JOB_PLAN) return Plan();
   if (job_.output == ModelJob::Output::kNone ||
       (feeds_reduces_ && !job_.maps_commit)) {
     return absl::OkStatus();
@@ -159,6 +165,23 @@ absl::Status ModelAttempt::Work(v1::AttemptReport& result) {
   }
   if (job_.output == ModelJob::Output::kTable) return WorkOnTable(*fs, result);
   return WorkOnDirectory(*fs, result);
+}
+
+absl::Status ModelAttempt::Plan() {
+  const auto answer =
+      std::make_shared<absl::Status>(absl::UnavailableError(""));
+  while (absl::IsUnavailable(*answer)) {
+    RETURN_IF_ERROR(KeepAlive());
+    world_.Send([&tracker = site_.find_tracker(), &job = job_, id = id_,
+                 answer] {
+      tracker.SubmitPlan(id, job, [answer](const absl::StatusOr<Done>& done) {
+        *answer = done.status();
+      });
+    });
+    last_progress_ = world_.now();
+    Sleep(world_.dice.Between(10, 500));
+  }
+  return *answer;
 }
 
 absl::Status ModelAttempt::WorkOnHadoop(FileSystem& fs,
@@ -174,6 +197,12 @@ absl::Status ModelAttempt::WorkOnHadoop(FileSystem& fs,
 
 absl::Status ModelAttempt::WorkOnDirectory(FileSystem& fs,
                                            v1::AttemptReport& result) {
+  if (job_.overwrites()) {
+    OverwriteCommitter overwrite(
+        fs, [this] { return KeepAlive(); }, job_.spec, launch_, id_);
+    RETURN_IF_ERROR(WriteTaskOutput(fs, overwrite.staging()));
+    return Commit(overwrite, result);
+  }
   DirectoryCommitter directory(
       fs, [this] { return KeepAlive(); }, job_.spec, launch_, id_);
   RETURN_IF_ERROR(WriteTaskOutput(fs, directory));

@@ -47,6 +47,7 @@ class ModelAttempt final : private CommitChannel {
   void Run();
   bool MayGiveUp() const;
   absl::Status Work(v1::AttemptReport& result);
+  absl::Status Plan();
   absl::Status WorkOnHadoop(FileSystem& fs, v1::AttemptReport& result);
   absl::Status WorkOnDirectory(FileSystem& fs, v1::AttemptReport& result);
   absl::Status WorkOnTable(FileSystem& fs, v1::AttemptReport& result);

@@ -34,7 +34,13 @@ struct ModelJob {
             {names_collide && index < 2 ? "same" : "sides/" + name, name}};
   }
 
+  bool overwrites() const {
+    return spec.output_mode() == v1::OUTPUT_MODE_OVERWRITE;
+  }
+
   v1::JobSpec spec;
+  // Its job.splitmetainfo, which a worker sends if its input is deferred.
+  std::string meta_info;
   Output output = Output::kNone;
   // What the tasks with odd numbers really need, in bytes.
   int64_t odd_tasks_memory = 0;

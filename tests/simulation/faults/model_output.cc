@@ -35,6 +35,11 @@ class Writer final : public OutputStream {
   const std::shared_ptr<std::string> content_;
 };
 
+absl::Status MayLoseAnswer(World& world) {
+  return world.Unlucky(0.005) ? absl::UnavailableError("the answer is lost")
+                              : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<FileStatus> ModelOutput::Stat(const std::string& path) {
@@ -94,13 +99,27 @@ absl::Status ModelOutput::Rename(const std::string& from,
   if (!PathsUnder(to).empty()) return absl::FailedPreconditionError(to);
   RecordChange(from);
   RecordChange(to);
+  Move(from, to);
+  return MayLoseAnswer(world_);
+}
+
+absl::Status ModelOutput::Exchange(const std::string& one,
+                                   const std::string& other) {
+  if (!can_exchange_) return FileSystem::Exchange(one, other);
+  RETURN_IF_ERROR(Stat(one).status());
+  RETURN_IF_ERROR(Stat(other).status());
+  Move(one, "/aside");
+  Move(other, one);
+  Move("/aside", other);
+  return MayLoseAnswer(world_);
+}
+
+void ModelOutput::Move(const std::string& from, const std::string& to) {
   std::vector<std::string> moved = PathsUnder(from);
   moved.push_back(from);
   for (const std::string& path : moved) {
     entries_[to + path.substr(from.size())] = entries_.extract(path).mapped();
   }
-  return world_.Unlucky(0.005) ? absl::UnavailableError("the answer is lost")
-                               : absl::OkStatus();
 }
 
 absl::Status ModelOutput::RenameWithoutReplacing(const std::string& from,

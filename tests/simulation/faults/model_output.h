@@ -21,6 +21,7 @@ class ModelOutput final : public FileSystem {
   // A file of this name cannot be removed, as one that is open on NFS.
   static constexpr const char* kStuckFile = ".nfs0001";
 
+  bool can_exchange() const { return can_exchange_; }
   std::vector<std::string> PathsUnder(const std::string& directory) const;
   // Their contents, by their paths within `directory`.
   std::map<std::string, std::string> FilesUnder(
@@ -45,6 +46,8 @@ class ModelOutput final : public FileSystem {
   absl::Status Rename(const std::string& from, const std::string& to) override;
   absl::Status RenameWithoutReplacing(const std::string& from,
                                       const std::string& to) override;
+  absl::Status Exchange(const std::string& one,
+                        const std::string& other) override;
   absl::Status MakeDirectories(const std::string& path) override;
   absl::Status RemoveTree(const std::string& path) override;
   void RemoveIfEmpty(const std::string& directory) override;
@@ -59,7 +62,10 @@ class ModelOutput final : public FileSystem {
   void RecordChange(const std::string& path);
   absl::Status CheckParent(const std::string& path) const;
 
+  void Move(const std::string& from, const std::string& to);
+
   World& world_;
+  const bool can_exchange_ = world_.dice.Chance(0.4);
   std::map<std::string, Content> entries_ = {{"/", nullptr}};
 };
 

@@ -1,7 +1,10 @@
 #include "tests/simulation/faults/model_tracker.h"
 
 #include "scheduler/sim/invariants.h"
+#include "server/store/job_files.h"
+#include "server/store/job_spec.h"
 #include "server/store/records.h"
+#include "splitmeta/input_split.h"
 
 namespace jobtracker::faults {
 
@@ -13,6 +16,18 @@ int Disk::BeginTerm() {
 void Disk::Apply(const WriteBatch& batch) {
   loaded_.clear();
   store_->Write(batch).IgnoreError();
+}
+
+void Disk::WriteJobFiles(const JobId& id, const FileRevisions& files,
+                         const v1::JobSpec& spec,
+                         const std::string& meta_info) {
+  JobFilesWriter writer(*store_, id);
+  for (const auto& [name, bytes] : {std::pair(kMetaInfoFileName, meta_info),
+                                    {kJobFileName, spec.SerializeAsString()}}) {
+    writer.Append(files.StoredName(name), bytes).IgnoreError();
+    writer.EndFile(files.StoredName(name));
+  }
+  writer.Flush().IgnoreError();
 }
 
 const JobInProgress* Disk::Job(const JobId& id) {
@@ -32,6 +47,7 @@ void ModelTracker::TakeOver() {
   term_ = disk_.BeginTerm();
   RecoveredState state = Recover(disk_.store(), world_.now()).value();
   if (world_.sabotage == Sabotage::kEpoch) state.epoch = 1;
+  if (world_.sabotage == Sabotage::kForgottenKeys) state.keys = {};
   world_.Trace("a tracker leads in epoch ", state.epoch);
   tracker_ = std::make_unique<Tracker>(config_, std::move(state),
                                        kClusterSecret, world_.now());
@@ -73,11 +89,42 @@ void ModelTracker::Heartbeat(const v1::HeartbeatRequest& request,
             [this, done, session = request.session()](auto response) {
               if (response.ok()) {
                 CheckIsStored(*response);
+                CheckPredecessors(*response);
                 CheckMayReadJobFiles(session, *response);
               }
               world_.Send([=] { done(response); });
             }));
     RecordLateAttempts(request);
+  });
+}
+
+void ModelTracker::SubmitPlan(const AttemptId& attempt, const ModelJob& job,
+                              const Callback<Done>& done) {
+  Deliver([=, this, &job](Tracker& tracker) {
+    const auto& workers = tracker.cluster().workers().all();
+    const auto holder = std::ranges::find_if(workers, [&](const Worker& any) {
+      return any.FindAttempt(attempt) != nullptr;
+    });
+    // The store takes no files from a tracker that has been replaced.
+    if (!leads() || holder == workers.end()) return;
+    const JobId& id = attempt.task.job;
+    Reply<Done> reply([=, this](const absl::StatusOr<Done>& result) {
+      world_.Require(!result.ok() || !disk_.Job(id)->AwaitsPlan(),
+                     "stored first: a plan is taken too soon");
+      world_.Send([=] { done(result); });
+    });
+    const auto planning = tracker.FindPlanningJob(holder->session(), attempt);
+    if (!planning.ok()) {
+      reply.Send(planning.status());
+      return;
+    }
+    const FileRevisions files = {
+        {{std::string(kJobFileName), 1}, {std::string(kMetaInfoFileName), 1}}};
+    disk_.WriteJobFiles(id, files, job.spec, job.meta_info);
+    tracker.TakePlan(
+        holder->session(), attempt,
+        BuildJob(id, job.spec, job.meta_info, {{.files = files}}).value(), {},
+        std::move(reply));
   });
 }
 
@@ -147,6 +194,25 @@ void ModelTracker::RecordLateAttempts(const v1::HeartbeatRequest& request) {
     if (job != nullptr && job->FindAttempt(id) == nullptr &&
         job->FindTask(id.task)->winner() != nullptr)
       late_attempts_.insert(id);
+  }
+}
+
+void ModelTracker::CheckPredecessors(const v1::HeartbeatResponse& response) {
+  for (const v1::Launch& launch : response.launches()) {
+    const JobInProgress* stored =
+        disk_.Job(ParseAttemptId(launch.attempt_id())->task.job);
+    world_.Require(stored != nullptr, "stored first: ", launch.attempt_id(),
+                   " starts, and the store does not have its job");
+    if (stored == nullptr) return;
+    const JobInProgress& job = *stored;
+    for (const JobId& id : job.settings().predecessors) {
+      world_.Require(disk_.Job(id)->lifecycle().state == JobState::kSucceeded,
+                     "chains: ", launch.attempt_id(), " starts before ",
+                     ToString(id), " has succeeded");
+    }
+    world_.Require(
+        launch.kind() == v1::Launch::KIND_JOB_PLAN || !job.AwaitsPlan(),
+        "chains: ", launch.attempt_id(), " starts before its plan is stored");
   }
 }
 

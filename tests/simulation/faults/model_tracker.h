@@ -9,6 +9,7 @@
 #include "server/auth/tickets.h"
 #include "server/core/tracker.h"
 #include "server/store/store.h"
+#include "tests/simulation/faults/model_job.h"
 #include "tests/simulation/faults/world.h"
 
 namespace jobtracker::faults {
@@ -22,6 +23,9 @@ class Disk {
   bool IsLatest(int term) const { return term == term_; }
   void Apply(const WriteBatch& batch);
 
+  // Stores the job file and job.splitmetainfo, as these revisions name them.
+  void WriteJobFiles(const JobId& id, const FileRevisions& files,
+                     const v1::JobSpec& spec, const std::string& meta_info);
   // The job as a new leader would find it, or null.
   const JobInProgress* Job(const JobId& id);
   std::unique_ptr<JobInProgress> Load(
@@ -60,6 +64,8 @@ class ModelTracker : public Node {
   void Heartbeat(const v1::HeartbeatRequest& request,
                  const Callback<v1::HeartbeatResponse>& done);
 
+  void SubmitPlan(const AttemptId& attempt, const ModelJob& job,
+                  const Callback<Done>& done);
   void ListMapOutputs(const v1::ListMapOutputsRequest& request,
                       const Callback<v1::ListMapOutputsResponse>& done);
 
@@ -71,6 +77,7 @@ class ModelTracker : public Node {
   void RecordLateAttempts(const v1::HeartbeatRequest& request);
   void CheckMayReadJobFiles(SessionId session,
                             const v1::HeartbeatResponse& response);
+  void CheckPredecessors(const v1::HeartbeatResponse& response);
   void CheckIsStored(const v1::HeartbeatResponse& response);
   void CheckIsStored(const JobId& id,
                      const v1::ListMapOutputsResponse& response);

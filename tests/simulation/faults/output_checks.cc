@@ -1,5 +1,6 @@
 #include "tests/simulation/faults/output_checks.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -33,6 +34,10 @@ void OutputChecker::Check(const JobInProgress& stored) {
     return;
   }
   const Files found = VisibleFiles();
+  if (job_.overwrites()) {
+    CheckOverwrite(stored, found);
+    return;
+  }
   const bool is_marked =
       found.contains("_SUCCESS") || !job_.table.partitions.empty();
   if (has_succeeded || is_marked) CheckIsWhole(stored, found);
@@ -109,6 +114,31 @@ void OutputChecker::CheckIsWhole(const JobInProgress& stored, Files found) {
   }
   world_.Require(found == expected, "output: ", job_.directory, " has ",
                  Show(found), ", and should have ", Show(expected));
+}
+
+void OutputChecker::CheckOverwrite(const JobInProgress& stored,
+                                   const Files& found) {
+  is_in_doubt_ |=
+      stored.FindStage(StageKind::kAbort)->Count(TaskState::kFailed) > 0;
+  const JobLifecycle& now = stored.lifecycle();
+  if (now.state == JobState::kSucceeded) {
+    CheckIsWhole(stored, found);
+  } else if (stored.ended() && !is_in_doubt_) {
+    world_.Require(found == old_files_, "output: an overwrite has failed, and ",
+                   job_.directory, " has ", Show(found));
+  } else if (found.empty() && !old_files_.empty()) {
+    // Between two renames, the old output is in the commit's fence.
+    const auto is_kept = [](const std::string& path) {
+      return path.ends_with("/replaced/_SUCCESS");
+    };
+    world_.Require(
+        !output_.can_exchange() &&
+            std::ranges::any_of(output_.PathsUnder(ParentOf(job_.directory)),
+                                is_kept),
+        "output: ", job_.directory, " is gone before its successor is there");
+  } else if (found != old_files_) {
+    CheckIsWhole(stored, found);
+  }
 }
 
 // For a job that has been aborted.

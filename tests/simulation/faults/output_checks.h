@@ -19,6 +19,8 @@ class OutputChecker {
 
   // From now on, nothing at all may change in the job's directory.
   void NoteRival() { rivals_files_ = output_.FilesUnder(job_.directory); }
+  // What is in the job's directory now is for the job to overwrite.
+  void NoteOldOutput() { old_files_ = VisibleFiles(); }
   void Check(const JobInProgress& stored);
   // For a job that met no fault.
   void CheckNothingIsLeftOver();
@@ -30,12 +32,14 @@ class OutputChecker {
   Files VisibleFiles();
   Files WinnersFiles(const JobInProgress& stored) const;
   void CheckIsWhole(const JobInProgress& stored, Files found);
+  void CheckOverwrite(const JobInProgress& stored, const Files& found);
   void CheckEnd(const JobInProgress& stored, const Files& found);
 
   World& world_;
   ModelOutput& output_;
   const ModelJob& job_;
   std::optional<Files> rivals_files_;
+  Files old_files_;
   // What there was when this run was first seen to have ended.
   std::map<int, Files> at_end_of_run_;
   // An abort has failed all its attempts, so nothing was fenced or undone.

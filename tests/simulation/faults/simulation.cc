@@ -4,12 +4,11 @@
 #include <deque>
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "catalog/publisher.h"
 #include "catalog/table_format.h"
-#include "server/store/job_files.h"
 #include "server/store/job_spec.h"
 #include "server/store/records.h"
-#include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"
 #include "tests/simulation/faults/model_worker.h"
 #include "tests/simulation/faults/output_checks.h"
@@ -30,9 +29,11 @@ struct UserJob : ModelJob {
   UserJob(World& world, ModelOutput& files) : checker(world, files, *this) {}
 
   OutputChecker checker;
-  std::string meta_info;
+  std::vector<const UserJob*> predecessors;
   std::optional<JobId> id;
   bool accepted = false;
+  // Its user will not retry it again.
+  bool is_over = false;
   int retries_left = 0;
   std::map<int, JobState> end_of_run;
   std::map<AttemptId, AttemptState> end_of_attempt;
@@ -54,6 +55,7 @@ class Simulation {
     for (int i = dice_.Between(1, 3); i > 0; --i) {
       UserJob& job = InventJob();
       InventObstacles(job);
+      InventPipeline(job);
       world_.After(dice_.Below(kFaultyMillis / 2),
                    [this, &job] { Attend(job); });
     }
@@ -78,7 +80,8 @@ class Simulation {
         world_.Step();
     };
     const auto all_ended = [this] {
-      return ended_ == jobs_.size() && Leader().cluster().jobs().empty();
+      return std::ranges::all_of(jobs_, &UserJob::is_over) &&
+             Leader().cluster().jobs().empty();
     };
     run_until(Time() + kTimeToEnd, all_ended);
     world_.Require(all_ended(),
@@ -142,17 +145,46 @@ class Simulation {
     return job;
   }
 
-  void InventOutput(ModelJob& job) {
+  void InventOutput(UserJob& job) {
     using enum ModelJob::Output;
-    job.output = dice_.OneOf(
-        {kNone, kDirectory, kDirectory, kTable, kTable, kHadoop, kHadoop});
+    job.output = dice_.OneOf({kNone, kDirectory, kDirectory, kDirectory,
+                              kDirectory, kTable, kTable, kHadoop, kHadoop});
     job.directory = absl::StrCat("/job", jobs_.size(), "/out");
-    if (job.output == kDirectory) job.spec.set_output(job.directory);
+    if (job.output == kDirectory) InventDirectory(job);
     if (job.output == kTable) InventTable(job);
     if (job.output != kHadoop) return;
     job.spec.set_own_committer(true);
     job.maps_commit = dice_.Chance(0.5);
     job.commit_is_repeatable = dice_.Chance(0.3);
+  }
+
+  void InventDirectory(UserJob& job) {
+    job.spec.set_output(job.directory);
+    job.spec.set_output_mode(
+        dice_.OneOf({v1::OUTPUT_MODE_NEW, v1::OUTPUT_MODE_NEW,
+                     v1::OUTPUT_MODE_EMPTY_DIRECTORY, v1::OUTPUT_MODE_OVERWRITE,
+                     v1::OUTPUT_MODE_OVERWRITE}));
+    if (job.spec.output_mode() == v1::OUTPUT_MODE_NEW || dice_.Chance(0.1)) {
+      return;
+    }
+    output_.MakeDirectories(job.directory).IgnoreError();
+    if (!job.overwrites()) return;
+    for (const char* name : {"part-00000", "part-00009", "_SUCCESS"}) {
+      output_.WriteAll(JoinPath(job.directory, name), "old").IgnoreError();
+    }
+    job.checker.NoteOldOutput();
+  }
+
+  void InventPipeline(UserJob& job) {
+    for (const UserJob& earlier : jobs_) {
+      if (&earlier != &job && dice_.Chance(0.3)) {
+        job.predecessors.push_back(&earlier);
+      }
+    }
+    if (dice_.Chance(job.predecessors.empty() ? 0.1 : 0.8)) {
+      job.spec.mutable_deferred_input();
+    }
+    if (!job.has_rival && dice_.Chance(0.4)) job.spec.set_key(job.spec.uuid());
   }
 
   // It has no partition key, or one that the job fixes, or one that it does
@@ -181,7 +213,7 @@ class Simulation {
     if (job.output != ModelJob::Output::kDirectory) return;
     job.names_collide = dice_.Chance(0.25);
     job.leaves_stuck_file = dice_.Chance(0.15);
-    job.has_rival = dice_.Chance(0.1);
+    job.has_rival = !job.overwrites() && dice_.Chance(0.1);
   }
 
   void StartRival(UserJob& job) {
@@ -253,7 +285,7 @@ class Simulation {
     } else if (stored != nullptr && stored->ended()) {
       if (stored->lifecycle().state == JobState::kSucceeded ||
           job.retries_left == 0) {
-        ++ended_;
+        job.is_over = true;
         return;
       }
       AskLeader([this, &job](Tracker& tracker) { Retry(job, tracker); });
@@ -268,37 +300,57 @@ class Simulation {
     });
   }
 
+  // A user with a key keeps no ID from one try to the next, and so may have
+  // several tries under way.
   void Submit(UserJob& job, Tracker& tracker) {
-    if (!job.id) {
-      job.id = tracker.NewJobId();
-      world_.Require(site_.jobs.emplace(*job.id, &job).second,
-                     "IDs: a job ID comes twice");
-      if (job.has_rival) StartRival(job);
-    }
-    Reply<Done> reply([this, &job](const absl::StatusOr<Done>& done) {
-      if (!done.ok()) return;
+    if (!std::ranges::all_of(job.predecessors, &UserJob::accepted)) return;
+    const std::optional<JobId> of_key = tracker.keys().Find("", job.spec.key());
+    // A try may have looked its key up before another took it.
+    std::optional<JobId> id = of_key && dice_.Chance(0.7) ? of_key : job.id;
+    if (!id) id = IssueId(job, tracker);
+    Reply<Done> reply([this, &job, id](const absl::StatusOr<Done>& done) {
+      if (!done.ok() || world_.Unlucky(job.spec.key().empty() ? 0 : 0.6))
+        return;
+      world_.Require(job.id.value_or(*id) == *id,
+                     "keys: two jobs have one key");
+      job.id = id;
       job.accepted = true;
-      world_.Require(disk_.Job(*job.id) != nullptr,
+      world_.Require(disk_.Job(*id) != nullptr,
                      "stored first: a job is accepted too soon");
     });
-    if (tracker.cluster().FindJob(*job.id) != nullptr ||
-        disk_.Job(*job.id) != nullptr) {
+    if (tracker.cluster().FindJob(*id) != nullptr ||
+        disk_.Job(*id) != nullptr) {
       tracker.AwaitStored(std::move(reply));
-      return;
+    } else {
+      tracker.AddJob(Upload(job, *id, tracker.cluster().epoch()), {},
+                     std::move(reply));
     }
-    JobFilesWriter files(disk_.store(), *job.id);
-    for (const auto& [name, bytes] :
-         {std::pair(kMetaInfoFileName, job.meta_info),
-          {kJobFileName, job.spec.SerializeAsString()}}) {
-      files.Append(name, bytes).IgnoreError();
-      files.EndFile(name);
+  }
+
+  JobId IssueId(UserJob& job, Tracker& tracker) {
+    const JobId id = tracker.NewJobId();
+    world_.Require(site_.jobs.emplace(id, &job).second,
+                   "IDs: a job ID comes twice");
+    if (job.spec.key().empty()) job.id = id;
+    if (job.has_rival) StartRival(job);
+    return id;
+  }
+
+  std::unique_ptr<JobInProgress> Upload(UserJob& job, const JobId& id,
+                                        int epoch) {
+    job.spec.clear_after();
+    for (const UserJob* predecessor : job.predecessors) {
+      job.spec.add_after(ToString(*predecessor->id));
     }
-    files.Flush().IgnoreError();
-    const int epoch = tracker.cluster().epoch();
-    tracker.AddJob(
-        BuildJob(*job.id, job.spec, job.meta_info, JobPast::OfNewJob(epoch))
-            .value(),
-        {}, std::move(reply));
+    const std::string meta_info = job.spec.has_deferred_input()
+                                      ? SplitWriter().Finish().meta_info
+                                      : job.meta_info;
+    disk_.WriteJobFiles(id, {}, job.spec, meta_info);
+    JobPast past = PastOfNewJob(job.spec, epoch, {});
+    if (world_.sabotage == Sabotage::kEagerChain) past.lifecycle.waits_for = {};
+    auto built = BuildJob(id, job.spec, meta_info, std::move(past)).value();
+    NoteStoredPredecessors(disk_.store(), *built).IgnoreError();
+    return built;
   }
 
   void Retry(UserJob& job, Tracker& tracker) {
@@ -308,8 +360,17 @@ class Simulation {
         stored->lifecycle().state == JobState::kSucceeded) {
       return;
     }
+    auto next_run = disk_.Load(*job.id, tracker.cluster().epoch());
+    NoteStoredPredecessors(disk_.store(), *next_run).IgnoreError();
+    if (next_run->lifecycle().outcome) {
+      // A predecessor is still failed, and its own user may yet retry it.
+      if (std::ranges::all_of(job.predecessors, &UserJob::is_over)) {
+        job.retries_left = 0;
+      }
+      return;
+    }
     world_.Trace("retrying ", ToString(*job.id));
-    tracker.AddJob(disk_.Load(*job.id, tracker.cluster().epoch()), {},
+    tracker.AddJob(std::move(next_run), {},
                    Reply<Done>([&job](const absl::StatusOr<Done>& done) {
                      if (done.ok()) --job.retries_left;
                    }));
@@ -353,12 +414,24 @@ class Simulation {
         }
       }
     }
+    world_.Require(
+        stored.AwaitsPlan() || stored.maps().size() == job.spec.map_count(),
+        "chains: a job has other maps than were planned");
+    world_.Require(
+        !progress.stopped_by ||
+            absl::StrContains(progress.failure, ToString(*progress.stopped_by)),
+        "chains: a job does not name what has stopped it");
     job.checker.Check(stored);
   }
 
   void CheckTheEnd() {
     if (!world_.verdict().ok()) return;
     for (UserJob& job : jobs_) CheckFinalStates(job, *disk_.Job(*job.id));
+    for (const auto& [id, job] : site_.jobs) {
+      world_.Require(disk_.Job(id) == nullptr ||
+                         id == static_cast<const UserJob*>(job)->id,
+                     "keys: two jobs have one key");
+    }
     const JobLifecycle& last = disk_.Job(*jobs_.back().id)->lifecycle();
     world_.Require(last.state == JobState::kSucceeded && last.run == 0,
                    "progress: a job fails with no fault");
@@ -380,7 +453,6 @@ class Simulation {
   Site site_{world_, output_,
              [this]() -> ModelTracker& { return FindTracker(); }};
   std::deque<UserJob> jobs_;
-  size_t ended_ = 0;
   std::deque<ModelTracker> trackers_;
   std::deque<ModelWorker> workers_;
 };

@@ -2,6 +2,7 @@
 // and recovery, WorkerSession and committers through a world that loses,
 // repeats, delays and reorders messages, fails writes and drops unsynced ones,
 // and crashes and pauses trackers and workers, also in the middle of a commit.
+// Jobs come in chains, with keys, and overwrite earlier output.
 
 #ifndef TESTS_SIMULATION_FAULTS_SIMULATION_H_
 #define TESTS_SIMULATION_FAULTS_SIMULATION_H_
@@ -37,6 +38,12 @@ enum class Sabotage : uint8_t {
   kAcknowledgement,
   // A restarted tracker keeps its epoch.
   kEpoch,
+  // A restarted tracker forgets which keys are taken.
+  kForgottenKeys,
+  // A job does not wait for its predecessors.
+  kEagerChain,
+  // The commit or abort of an overwrite does not fence the earlier steps.
+  kUnfencedOverwrite,
 };
 
 // An error names the invariant that broke. With `trace`, it prints each step.
