@@ -13,6 +13,7 @@ add_library(client
   chain.cc hive_conf.cc job_tokens.cc shipping.cc
   planning/deferred_input.cc planning/job_key.cc planning/overwrite_guard.cc
   logs.cc planning/columnar_files.cc planning/command_keys.cc planning/format_check.cc planning/input_files.cc
+  planning/input_needs.cc
   planning/input_plan.cc planning/items.cc planning/java_job.cc planning/job_request.cc
   planning/job_splits.cc planning/manifest.cc planning/manifest_files.cc planning/node_job.cc
   planning/racks.cc planning/refused_keys.cc planning/requirements.cc planning/split_alignment.cc

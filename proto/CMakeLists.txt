@@ -1,9 +1,9 @@
 # `proto` holds the messages and `proto_grpc` the services, so that code which
 # needs only messages never sees gRPC's headers.
 set(out ${CMAKE_CURRENT_BINARY_DIR})
-set(names v1/access v1/admin_service v1/data_host v1/data_service v1/job v1/job_service
-          v1/leader_service v1/plan_service v1/secrets v1/shuffle_service v1/table
-          v1/worker_service attempt/attempt columnar/helper columnar/orc jvm/jvm)
+set(names v1/access v1/admin_service v1/capability v1/data_host v1/data_service v1/job
+          v1/job_service v1/leader_service v1/plan_service v1/secrets v1/shuffle_service
+          v1/table v1/worker_service attempt/attempt columnar/helper columnar/orc jvm/jvm)
 foreach(name IN LISTS names)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/jobtracker/${name}.proto)
   list(APPEND messages ${out}/jobtracker/${name}.pb.cc ${out}/jobtracker/${name}.pb.h)

@@ -36,6 +36,7 @@ Prospects ProspectsOf(const Cluster& cluster, const ScheduledStage& stage) {
   for (const Worker* worker : cluster.workers().accepting()) {
     if (!worker->HasRunner(demand.runner)) continue;
     prospects.has_runner = true;
+    if (!worker->capabilities().Includes(demand.capabilities)) continue;
     prospects.has_enforcement |=
         !demand.needs_enforcement ||
         worker->info().enforcement != Enforcement::kNone;
@@ -89,6 +90,24 @@ std::optional<Explanation> FindWorkerOutOfService(const Cluster& cluster,
              stage.kind(), &worker};
   }
   return found;
+}
+
+// Says so if workers that take tasks have the stage's runner, and each of them
+// lacks a capability that it needs.
+std::optional<Explanation> FindMissingCapabilities(
+    const Cluster& cluster, const ScheduledStage& stage) {
+  const Demand& demand = stage.demand();
+  std::optional<Capabilities> fewest;
+  for (const Worker* worker : cluster.workers().accepting()) {
+    if (!worker->HasRunner(demand.runner)) continue;
+    const Capabilities missing =
+        demand.capabilities.Minus(worker->capabilities());
+    if (missing.empty()) return std::nullopt;
+    if (!fewest || missing.size() < fewest->size()) fewest = missing;
+  }
+  if (!fewest) return std::nullopt;
+  return Explanation{.reason = WaitReason::kNoCapabilities,
+                     .missing_capabilities = *fewest};
 }
 
 // For a stage whose tasks some worker could run, and none has room for.
@@ -147,6 +166,7 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
     if (const auto why = FindWorkerOutOfService(cluster, stage)) return *why;
   }
   const ScheduledStage& maps = scheduled.stage(kMap);
+  if (const auto why = FindMissingCapabilities(cluster, maps)) return *why;
   const Prospects prospects = ProspectsOf(cluster, maps);
   if (!prospects.has_runner) return {WaitReason::kNoRunner};
   if (!prospects.has_enforcement) return {WaitReason::kNoEnforcement};

@@ -36,6 +36,7 @@ enum class WaitReason : uint8_t {
   kRunningLimit,
   kPredecessors,
   kPlanning,
+  kNoCapabilities,
 };
 
 // Why a job waits, as values. proto/text/reasons.h puts them into sentences.
@@ -49,6 +50,8 @@ struct Explanation {
   // For kTooFewResources and kWorkerNotAccepting: the worker that comes closest
   // to what they need.
   const Worker* largest_worker = nullptr;
+  // For kNoCapabilities: what the worker that comes closest lacks.
+  Capabilities missing_capabilities;
   std::vector<std::string> avoided_hosts;
   // The hosts that tasks wait for, and how much longer they will.
   std::vector<std::string> missing_hosts;

@@ -25,7 +25,7 @@ Scheduler::Scheduler(SchedulerConfig config, int epoch, Time now)
 }
 
 void Scheduler::RestoreWorker(WorkerInfo info) {
-  cluster_.workers().Add(std::move(info), cluster_.now(), /*is_restored=*/true);
+  cluster_.AddWorker(std::move(info), /*is_restored=*/true);
   ++awaited_workers_;
   recovery_deadline_ = cluster_.now() + cluster_.config().recovery_grace;
 }
@@ -143,8 +143,8 @@ void Scheduler::AddWorker(WorkerInfo info) {
     RemoveWorker(old->session(),
                  "its worker was restarted, or lost its work directory");
   }
-  const Worker& worker = cluster_.workers().Add(std::move(info), cluster_.now(),
-                                                /*is_restored=*/false);
+  const Worker& worker = cluster_.AddWorker(std::move(info),
+                                            /*is_restored=*/false);
   cluster_.changes().SaveWorker(worker.session(), worker.shared_info());
   WorkerRegistry& workers = cluster_.workers();
   const HostId host = worker.host();

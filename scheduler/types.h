@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "base/data_directory.h"
 #include "base/time.h"
 #include "base/units.h"
+#include "scheduler/resources/capabilities.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker {
@@ -172,6 +174,8 @@ struct JobSettings {
   // The most attempts of each kind that are live at once. Zero is no limit.
   int32_t max_running_maps = 0;
   int32_t max_running_reduces = 0;
+  // What a worker must be able to do to get any of its tasks.
+  Capabilities capabilities;
   // The jobs that must succeed before it starts.
   std::vector<JobId> predecessors;
   // Whether a worker plans its splits. Until then it has no maps.
@@ -224,6 +228,8 @@ struct WorkerInfo {
   Enforcement enforcement = Enforcement::kNone;
   Allotment offered;
   Labels labels;
+  // Nothing if it declares none.
+  std::optional<Capabilities> capabilities;
 };
 
 }  // namespace jobtracker

@@ -11,7 +11,8 @@ set_source_files_properties(${out}/server/store/records.pb.cc
 add_library(tracker
   ${out}/server/store/records.pb.cc
   auth/tickets.cc
-  store/job_spec.cc convert/data_hosts.cc convert/views.cc convert/worker_messages.cc
+  store/job_needs.cc store/job_spec.cc
+  convert/data_hosts.cc convert/decoded_split.cc convert/views.cc convert/worker_messages.cc
   core/calls/log_proxy.cc core/calls/parked_heartbeats.cc core/calls/reduce_calls.cc
   core/launch_finisher.cc core/secrets_table.cc core/session_table.cc core/totals.cc
   core/tracker.cc core/user_quotas.cc core/write_batcher.cc

@@ -19,8 +19,8 @@
 #include "base/text.h"
 #include "catalog/columnar/helper.h"
 #include "client/connection/access.h"
-#include "proto/runners.h"
 #include "worker/attempt/running_attempt.h"
+#include "worker/declaration.h"
 #include "worker/resources/host_limits.h"
 #include "worker/session.h"
 #include "worker/worker_context.h"
@@ -261,14 +261,9 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     info.set_rack(ToValidUtf8(options_.rack));
     info.set_map_slots(options_.map_slots);
     info.set_reduce_slots(options_.reduce_slots);
-    info.add_runners(kCommandRunner);
-    info.add_runners(kStreamingRunner);
-    info.add_runners(kTableRunner);
-    info.add_runners(kRecordsRunner);
-    info.add_runners(kNodeRunner);
-    if (CheckHasColumnarHelper().ok()) info.add_runners(kColumnarRunner);
-    if (!options_.hadoop_classpath.empty()) info.add_runners(kHadoopRunner);
-    info.set_fences_steps(true);
+    Declare({.has_columnar_helper = CheckHasColumnarHelper().ok(),
+             .has_hadoop = !options_.hadoop_classpath.empty()},
+            info);
     context_->Describe(info);
     if (!first_register_at_) first_register_at_ = Now();
     request.set_trying_for_ms((Now() - *first_register_at_).count());

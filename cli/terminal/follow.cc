@@ -196,6 +196,7 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
     const E::WaitReason reason = explanation->wait_reason();
     const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
                           reason == E::WAIT_REASON_NO_RUNNER ||
+                          reason == E::WAIT_REASON_NO_CAPABILITIES ||
                           reason == E::WAIT_REASON_MISSING_HOSTS ||
                           reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
                           reason == E::WAIT_REASON_NO_ENFORCEMENT ||

@@ -36,6 +36,7 @@ absl::Status FormatCheck::Add(const FileRange& range) {
                                  ? GuessFormat(range.path)
                                  : FormatForJob(*seen, nul_ends_records_);
   are_all_plain_ &= seen != nullptr && format.is_plain();
+  may_have_orc_ |= seen != nullptr && seen->may_be_orc;
   needs_new_worker_ |= !IsReadByOldWorkers(range.path, format);
   if (const auto columnar = seen == nullptr ? GuessColumnarFormat(range.path)
                                             : ColumnarFormatOf(format)) {

@@ -28,6 +28,8 @@ class FormatCheck {
 
   // Whether every file is known to be plain text.
   bool are_all_plain() const { return are_all_plain_; }
+  // Whether one of those could still be an ORC file, which only its end tells.
+  bool may_have_orc() const { return may_have_orc_; }
   // Whether a worker of release 0.1, which goes by names, would misread a file.
   bool needs_new_worker() const { return needs_new_worker_; }
   // The first range of a Parquet or an ORC file, with its format.
@@ -46,6 +48,7 @@ class FormatCheck {
   FileSystems& file_systems_;
   const bool nul_ends_records_;
   bool are_all_plain_ = true;
+  bool may_have_orc_ = false;
   bool needs_new_worker_ = false;
   std::optional<ColumnarRange> first_columnar_;
   std::string first_with_lines_;

@@ -15,6 +15,7 @@
 #include "client/command_job.h"
 #include "client/planning/columnar_files.h"
 #include "client/planning/format_check.h"
+#include "client/planning/input_needs.h"
 #include "client/planning/input_plan.h"
 #include "client/planning/node_job.h"
 #include "client/planning/overwrite_guard.h"
@@ -80,7 +81,8 @@ class SplitAdder {
         conf_(conf),
         input_(std::move(input)),
         job_(job),
-        formats_(*job.file_systems, input_.records.ends_in_nul()) {}
+        formats_(*job.file_systems, input_.records.ends_in_nul()),
+        needs_(command().stdin_mode()) {}
 
   absl::Status Run() {
     RETURN_IF_ERROR(AddAnySplits());
@@ -102,6 +104,8 @@ class SplitAdder {
       job_.spec.set_runner(kRecordsRunner);
     }
     node_job_.AddTo(job_.spec);
+    needs_.AddTo(job_.spec,
+                 formats_.are_all_plain() && !formats_.may_have_orc());
     if (reads_columnar_ || IsColumnar(table.layout())) {
       job_.spec.set_runner(kColumnarRunner);
     }
@@ -157,6 +161,7 @@ class SplitAdder {
 
   absl::Status AddItems() {
     needs_new_worker_ = true;
+    needs_.AddSplit(SplitKind::kItem);
     if (command().has_records()) {
       return conf_.Reject(keys::kRecordDelimiter,
                           "does not go with --range or --each");
@@ -221,6 +226,7 @@ class SplitAdder {
       if (meta.locations.empty() && meta.input_data_length > 0) {
         without_hosts_ = Describe(split);
       }
+      needs_.AddSplit(split.kind());
       for (const FileRange& range : split.ranges) {
         status.Update(NoteInput(range));
       }
@@ -235,6 +241,8 @@ class SplitAdder {
       if (split.hosts.empty() && split.length() > 0) {
         without_hosts_ = split.range.path;
       }
+      needs_.AddSplit(split.more_ranges.empty() ? SplitKind::kFile
+                                                : SplitKind::kCombineFile);
       RETURN_IF_ERROR(NoteInput(split.range));
       for (const FileRange& range : split.more_ranges) {
         RETURN_IF_ERROR(NoteInput(range));
@@ -251,6 +259,7 @@ class SplitAdder {
   absl::Status NoteInput(const FileRange& range) {
     RETURN_IF_ERROR(overwrite_guard_.Check(range.path));
     node_job_.AddInput(range.path);
+    needs_.AddRange(range);
     if (!input_.will_be_read) return absl::OkStatus();
     job_.file_systems->LoadSettingsFor(range.path);
     return reads_records() ? formats_.Add(range) : CheckIsWholeFile(range);
@@ -307,6 +316,7 @@ class SplitAdder {
   const InputRequest input_;
   PreparedJob& job_;
   FormatCheck formats_;
+  InputNeeds needs_;
   NodeJob node_job_;
   OverwriteGuard overwrite_guard_{job_.spec};
   // Names a split that has no hosts, if there is one.

@@ -27,7 +27,9 @@ Json ConvertValue(const Message& message, const FieldDescriptor* field,
       return list ? r.GetRepeatedString(message, field, index)
                   : r.GetString(message, field);
     case FieldDescriptor::CPPTYPE_ENUM:
-      return ShortName(*field->enum_type(), r.GetEnumValue(message, field));
+      return ShortName(*field->enum_type(),
+                       list ? r.GetRepeatedEnumValue(message, field, index)
+                            : r.GetEnumValue(message, field));
     case FieldDescriptor::CPPTYPE_INT32:
       return r.GetInt32(message, field);
     case FieldDescriptor::CPPTYPE_INT64:

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "proto/runners.h"
 #include "proto/text/costs.h"
+#include "proto/text/message_json.h"
 #include "proto/text/resources.h"
 
 namespace jobtracker {
@@ -16,6 +17,20 @@ std::string ListHostsWithoutWorker(const v1::JobExplanation& explanation) {
   const int more = explanation.hosts_without_worker() - examples.size();
   return absl::StrCat(absl::StrJoin(examples, ", "),
                       more > 0 ? absl::StrCat(" and ", more, " more") : "");
+}
+
+std::string DescribeMissingCapabilities(const v1::JobExplanation& explanation) {
+  std::vector<std::string> names;
+  for (const int capability : explanation.missing_capabilities()) {
+    names.push_back(ShortName(*v1::Capability_descriptor(), capability));
+  }
+  return absl::StrCat(
+      "No worker that takes tasks can do all that this job needs: the closest "
+      "lacks the ",
+      names.size() == 1 ? "capability " : "capabilities ",
+      absl::StrJoin(names, ", "),
+      ". Start a `jobtracker worker` of this release, or see `jobtracker "
+      "cluster workers --json`.");
 }
 
 // Such as "Each map needs 2 slots and 1 gpu".
@@ -122,6 +137,8 @@ std::string DescribeWait(const v1::JobExplanation& explanation) {
       }
       return absl::StrCat("No worker can run jobs of the kind '",
                           explanation.runner(), "'.");
+    case E::WAIT_REASON_NO_CAPABILITIES:
+      return DescribeMissingCapabilities(explanation);
     case E::WAIT_REASON_TOO_FEW_SLOTS:
       return absl::StrCat("Each map needs ",
                           Plural(explanation.slots_per_map(), "slot"),

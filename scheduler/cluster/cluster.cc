@@ -193,13 +193,30 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   }
 }
 
+// The common capabilities only shrink, so this goes through the jobs at most
+// once for each capability.
+const Worker& Cluster::AddWorker(WorkerInfo info, bool is_restored) {
+  const Worker& worker = workers_.Add(std::move(info), now_, is_restored);
+  if (worker.capabilities().Includes(common_capabilities_)) return worker;
+  common_capabilities_ &= worker.capabilities();
+  for (const auto& [id, job] : jobs_) {
+    for (ScheduledStage& stage : job->stages()) {
+      if (!stage.is_choosy()) WatchDemand(stage);
+    }
+  }
+  return worker;
+}
+
 void Cluster::WatchDemand(ScheduledStage& stage) {
   if (stage.stage().has_grown()) {
     grown_stages_.emplace(stage.id(), &stage);
   } else {
     grown_stages_.erase(stage.id());
   }
-  stage.free_workers_ = stage.demand().needs_enforcement
+  stage.is_choosy_ =
+      stage.demand().needs_enforcement ||
+      !common_capabilities_.Includes(stage.demand().capabilities);
+  stage.free_workers_ = stage.is_choosy()
                             ? &workers_.WatchRoomFor(stage.demand())
                             : &workers_.with_free(stage.slot());
 }

@@ -57,6 +57,9 @@ class Cluster {
   Sleepers& sleepers() { return sleepers_; }
   const Sleepers& sleepers() const { return sleepers_; }
 
+  // Use this rather than WorkerRegistry::Add, since stages may become choosy.
+  const Worker& AddWorker(WorkerInfo info, bool is_restored);
+
   // Costs.
 
   const CostModel& costs() const { return costs_; }
@@ -228,6 +231,8 @@ class Cluster {
   int64_t round_ = 0;
 
   WorkerRegistry workers_;
+  // Those that every worker has had, since this was made.
+  Capabilities common_capabilities_ = Capabilities::All();
   Queues queues_{workers_.capacity()};
   ChangeLog changes_;
   Sleepers sleepers_;

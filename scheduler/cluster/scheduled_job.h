@@ -47,8 +47,11 @@ class ScheduledStage {
   Resource slot() const { return stage_.slot(); }
   const Demand& demand() const { return stage_.demand(); }
   const Resources& need() const { return stage_.need(); }
-  // Has each worker with room for one of its tasks. If the job asks only for
-  // slots, it has all that have one free.
+  // Whether it asks for more than slots, or for a capability that not every
+  // worker has had.
+  bool is_choosy() const { return is_choosy_; }
+  // Has each worker with room for one of its tasks. Unless it is choosy, it has
+  // all that have a slot free.
   const WorkerSet& free_workers() const { return *free_workers_; }
   const PendingTasks& pending() const { return stage_.pending(); }
   const TaskInProgress& task(TaskIndex index) const {
@@ -85,6 +88,7 @@ class ScheduledStage {
   const JobInProgress& job_;
   const Stage& stage_;
   FairShare share_;
+  bool is_choosy_ = false;
   const WorkerSet* free_workers_ = nullptr;
   StageTimer sleep_timer_;
   StageTimer speculation_timer_;

@@ -105,7 +105,7 @@ void MakeRoomFor(ScheduledStage& stage, int64_t slots, Cluster& cluster) {
 // hold.
 bool CouldUseRoom(const Cluster& cluster, const ScheduledStage& stage) {
   const auto could_hold_one = [&stage](const Worker* worker) {
-    if (!stage.is_pinned() && !stage.demand().needs_enforcement) {
+    if (!stage.is_pinned() && !stage.is_choosy()) {
       return IsCapable(*worker, stage);
     }
     // If the workers that it needs have nothing to spare, it must not stand in

@@ -13,7 +13,8 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
   const auto add = [&](StageDefinition definition,
                        std::vector<TaskInProgress> tasks) {
     definition.demand = {NeedOf(settings, definition.kind), settings.runner,
-                         settings.labels, settings.needs_enforcement};
+                         settings.labels, settings.needs_enforcement,
+                         settings.capabilities};
     definition.memory = settings.MemoryOf(definition.kind);
     stages.emplace_back(definition, std::move(tasks));
   };

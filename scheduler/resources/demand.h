@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/units.h"
+#include "scheduler/resources/capabilities.h"
 #include "scheduler/resources/resources.h"
 
 namespace jobtracker {
@@ -16,6 +17,7 @@ struct Demand {
   std::string runner;
   Labels labels;
   bool needs_enforcement = false;
+  Capabilities capabilities;
 };
 
 }  // namespace jobtracker

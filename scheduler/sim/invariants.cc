@@ -180,7 +180,7 @@ absl::Status CheckJob(const Cluster& cluster, const ScheduledJob& scheduled) {
                  job.AwaitsInput(stage.stage())),
             name);
     REQUIRE(stage.share().need() == stage.need(), name);
-    if (!stage.demand().needs_enforcement) continue;
+    if (!stage.is_choosy()) continue;
     for (const Worker& worker : cluster.workers().all()) {
       REQUIRE(stage.free_workers().Contains(worker) ==
                   worker.HasRoomFor(stage.demand()),

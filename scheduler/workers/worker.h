@@ -76,12 +76,16 @@ class Worker {
   bool HasRunner(const std::string& runner) const {
     return std::ranges::find(info_->runners, runner) != info_->runners.end();
   }
+  Capabilities capabilities() const {
+    return info_->capabilities.value_or(Capabilities::OfUndeclaredWorker());
+  }
   bool HasLabels(const Labels& labels) const {
     return std::ranges::includes(info_->labels, labels);
   }
   // Whether it is the kind of worker that is asked for, whatever its size.
   bool QualifiesFor(const Demand& demand) const {
-    return HasRunner(demand.runner) &&
+    return capabilities().Includes(demand.capabilities) &&
+           HasRunner(demand.runner) &&
            (!demand.needs_enforcement ||
             (info_->enforcement != Enforcement::kNone &&
              HasLabels(demand.labels)));

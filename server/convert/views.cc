@@ -27,8 +27,14 @@ static_assert(Same(TaskState::kKilled, v1::TaskState_MAX));
 static_assert(Same(AttemptState::kKilled, v1::AttemptState_MAX));
 static_assert(Same(Locality::kOffRack, v1::Locality_MAX));
 static_assert(Same(PlacementReason::kTrial, v1::PlacementReason_MAX));
-static_assert(Same(WaitReason::kPlanning, v1::JobExplanation::WaitReason_MAX));
+static_assert(Same(WaitReason::kNoCapabilities,
+                   v1::JobExplanation::WaitReason_MAX));
 static_assert(Same(Enforcement::kCgroup, v1::Enforcement_MAX));
+
+void Describe(Capabilities capabilities,
+              google::protobuf::RepeatedField<int>& out) {
+  for (const int number : capabilities.numbers()) out.Add(number);
+}
 
 void Describe(const Comparison& comparison, v1::Comparison& out) {
   out.set_wait_ms(comparison.wait.count());
@@ -325,6 +331,8 @@ v1::JobExplanation ExplanationOf(const Cluster& cluster,
     *out.mutable_largest_worker() = ToProto(largest->info().offered);
   }
   out.set_runner(job.settings().runner);
+  Describe(explanation.missing_capabilities,
+           *out.mutable_missing_capabilities());
   for (const std::string& host : explanation.avoided_hosts) {
     out.add_avoided_hosts(host);
   }
@@ -427,6 +435,10 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
                                  worker->info().labels.end());
     out.set_enforcement(
         static_cast<v1::Enforcement>(worker->info().enforcement));
+    out.mutable_runners()->Add(worker->info().runners.begin(),
+                               worker->info().runners.end());
+    Describe(worker->info().capabilities.value_or(Capabilities()),
+             *out.mutable_capabilities());
     out.set_last_heard_time_ms(ToMillis(worker->last_heard()));
   }
   return page;

@@ -190,6 +190,9 @@ absl::StatusOr<WorkerInfo> ParseWorkerInfo(const v1::WorkerInfo& info,
           std::clamp<int>(info.enforcement(), 0, v1::Enforcement_MAX)),
       .offered = AllotmentOf(info.resources()),
       .labels = {info.labels().begin(), info.labels().end()}};
+  if (!info.capabilities().empty()) {
+    parsed.capabilities = Capabilities::Of(info.capabilities());
+  }
   for (const v1::DataDirectory& directory : info.data_directories()) {
     parsed.data_directories.push_back(FromProto(directory));
   }

@@ -9,6 +9,7 @@
 #include "jobtracker/v1/worker_service.grpc.pb.h"
 #include "server/auth/tickets.h"
 #include "server/convert/data_hosts.h"
+#include "server/convert/decoded_split.h"
 #include "server/convert/worker_messages.h"
 #include "server/rpc/services.h"
 #include "server/store/job_files.h"
@@ -46,6 +47,15 @@ class WorkerService final : public WorkerServiceBase {
     return backend_.router.Serve(context, response,
                                  [&](TrackerLoop& loop, const Caller& caller) {
                                    return Read(loop, caller, *request);
+                                 });
+  }
+
+  grpc::Status DecodeSplit(grpc::ServerContext* context,
+                           const v1::DecodeSplitRequest* request,
+                           v1::DecodeSplitResponse* response) override {
+    return backend_.router.Serve(context, response,
+                                 [&](TrackerLoop& loop, const Caller& caller) {
+                                   return Decode(loop, caller, *request);
                                  });
   }
 
@@ -157,6 +167,22 @@ class WorkerService final : public WorkerServiceBase {
     response.set_data(std::move(piece.data));
     response.set_end_of_file(piece.end_of_file);
     return response;
+  }
+
+  absl::StatusOr<v1::DecodeSplitResponse> Decode(
+      TrackerLoop& loop, const Caller& caller,
+      const v1::DecodeSplitRequest& request) const {
+    v1::ReadJobFileRequest read;
+    read.set_session(request.session());
+    read.set_file(request.split_index().split_location());
+    read.set_offset(request.split_index().start_offset());
+    read.set_length(
+        request.split_size() == 0
+            ? kMaxDecodedSplitBytes
+            : std::min(request.split_size(), kMaxDecodedSplitBytes));
+    ASSIGN_OR_RETURN(const v1::ReadJobFileResponse record,
+                     Read(loop, caller, read));
+    return DecodeSplitRecord(record.data());
   }
 
   const Backend backend_;

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/variables.h"
+#include "server/store/job_needs.h"
 #include "splitmeta/input_split.h"
 #include "splitmeta/job_files.h"
 #include "splitmeta/split_writer.h"
@@ -87,6 +88,7 @@ JobSettings SettingsOf(const v1::JobSpec& spec) {
       .program = ProgramOf(spec),
       .max_running_maps = spec.max_running_maps(),
       .max_running_reduces = spec.max_running_reduces(),
+      .capabilities = CapabilitiesNeededBy(spec),
       .has_deferred_input = spec.has_deferred_input(),
       .key = spec.key(),
       .warnings = {spec.warnings().begin(), spec.warnings().end()}};
@@ -193,6 +195,10 @@ absl::Status CheckJobSpec(const v1::JobSpec& spec) {
   }
   for (const auto& [name, value] : spec.environment()) {
     RETURN_IF_ERROR(CheckVariable(name, value));
+  }
+  if (!std::ranges::all_of(spec.input_capabilities(), v1::Capability_IsValid)) {
+    return Invalid(
+        "its input needs a capability that this tracker does not know");
   }
   const JobSettings settings = SettingsOf(spec);
   RETURN_IF_ERROR(CheckUnitCounts(settings.per_map.units));

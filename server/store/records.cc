@@ -83,6 +83,12 @@ WorkerRecord EncodeWorker(const WorkerInfo& worker) {
   info.mutable_units()->insert(worker.offered.units.begin(),
                                worker.offered.units.end());
   info.mutable_labels()->insert(worker.labels.begin(), worker.labels.end());
+  if (worker.capabilities) {
+    info.set_declares_capabilities(true);
+    for (const int number : worker.capabilities->numbers()) {
+      info.add_capabilities(number);
+    }
+  }
   for (const DataDirectory& directory : worker.data_directories) {
     WorkerRecord::DataDirectory& added = *info.add_data_directories();
     added.set_path(directory.path);

@@ -83,6 +83,9 @@ absl::StatusOr<WorkerInfo> DecodeWorker(const Row& row) {
       .offered = {info.memory_bytes(),
                   {info.units().begin(), info.units().end()}},
       .labels = {info.labels().begin(), info.labels().end()}};
+  if (info.declares_capabilities()) {
+    worker.capabilities = Capabilities::Of(info.capabilities());
+  }
   for (const auto& directory : info.data_directories()) {
     worker.data_directories.push_back(
         {directory.path(), directory.writable(), directory.fingerprint()});

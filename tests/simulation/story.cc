@@ -64,6 +64,21 @@ struct Story::Event {
     return options.contains("zone") ? Labels{{"zone", options.at("zone")}}
                                     : Labels();
   }
+  Capabilities capabilities(const std::string& key) const {
+    Capabilities set;
+    for (const std::string& name : List(key)) {
+      v1::Capability capability = {};
+      if (!v1::Capability_Parse("CAPABILITY_" + name, &capability)) {
+        throw std::invalid_argument("no such capability: " + name);
+      }
+      set.Add(capability);
+    }
+    return set;
+  }
+  std::optional<Capabilities> declared_capabilities() const {
+    if (Number("old", 0) != 0) return std::nullopt;
+    return options.contains("can") ? capabilities("can") : Capabilities::All();
+  }
 
   std::string text;
   std::vector<std::string> words;
@@ -185,7 +200,11 @@ void Story::Apply(const Event& event) {
         why.avoided_hosts.empty() ? "" : ", avoiding ",
         absl::StrJoin(why.avoided_hosts, ","),
         why.missing_hosts.empty() ? "" : " ",
-        absl::StrJoin(why.missing_hosts, ","), "\n");
+        absl::StrJoin(why.missing_hosts, ","));
+    for (const int missing : why.missing_capabilities.numbers()) {
+      transcript_ += " " + Word(v1::Capability_Name, missing, "CAPABILITY_");
+    }
+    transcript_ += "\n";
   } else if (verb == "counters") {
     for (const auto& [key, value] :
          AllCounters(*cluster().FindJob(JobNamed(subject)))) {
@@ -219,7 +238,8 @@ void Story::AddWorker(const Event& event) {
                                            ? Enforcement::kNone
                                            : Enforcement::kSampling,
                         .offered = event.allotment(),
-                        .labels = event.labels()});
+                        .labels = event.labels(),
+                        .capabilities = event.declared_capabilities()});
 }
 
 void Story::Submit(const Event& event) {
@@ -250,6 +270,7 @@ void Story::Submit(const Event& event) {
           .output_path = "/data/out",
           .max_running_maps = event.Number("map_limit", 0),
           .max_running_reduces = event.Number("reduce_limit", 0),
+          .capabilities = event.capabilities("needs"),
           .per_map = event.allotment(),
           .reduce_memory = event.Size("reduce_memory"),
           .max_memory = event.Size("max_memory"),

@@ -16,12 +16,12 @@ namespace jobtracker {
 //
 //   config TOML                   Lines are separated by ";".
 //   worker NAME [slots=N] [reduce_slots=N] [rack=R] [host=H] [data=DIR]
-//          [memory=SIZE] [gpu=N] [zone=LABEL] [old=1]
+//          [memory=SIZE] [gpu=N] [zone=LABEL] [old=1] [can=CAPABILITY,...]
 //   submit JOB SPLIT... [priority=1..5] [queue=Q] [slots=N] [attempts=N]
 //          [failures=PERCENT] [timeout=D] [output=1] [reduces=N]
 //          [slow_start=PERCENT] [pin=1] [data=DIR] [output_host=H]
 //          [memory=SIZE] [reduce_memory=SIZE] [max_memory=SIZE] [gpu=N]
-//          [zone=LABEL] [map_limit=N] [reduce_limit=N]
+//          [zone=LABEL] [map_limit=N] [reduce_limit=N] [needs=CAPABILITY,...]
 //                                 A split is its hosts, with commas, or "-".
 //                                 "*N" after that gives it a length.
 //   finish ATTEMPT... | fail ATTEMPT... | forget ATTEMPT | idle ATTEMPT D

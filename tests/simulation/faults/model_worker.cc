@@ -1,7 +1,7 @@
 #include "tests/simulation/faults/model_worker.h"
 
 #include "base/status.h"
-#include "proto/runners.h"
+#include "worker/declaration.h"
 
 namespace jobtracker::faults {
 namespace {
@@ -16,8 +16,7 @@ ModelWorker::ModelWorker(Site& site, const v1::WorkerInfo& given)
   info.set_worker_id(info.host());
   info.mutable_shuffle()->set_address(info.host() + ":1");
   info.set_enforcement(v1::ENFORCEMENT_CGROUP);
-  info.add_runners(kCommandRunner);
-  info.set_fences_steps(true);
+  Declare({}, info);
 }
 
 void ModelWorker::Boot() {
