@@ -166,7 +166,10 @@ Explanation WhyItWaits(const Cluster& cluster, const ScheduledJob& scheduled) {
     if (const auto why = FindWorkerOutOfService(cluster, stage)) return *why;
   }
   const ScheduledStage& maps = scheduled.stage(kMap);
-  if (const auto why = FindMissingCapabilities(cluster, maps)) return *why;
+  if (const auto why = FindMissingCapabilities(
+          cluster, job.AwaitsPlan() ? scheduled.stage(kPlan) : maps)) {
+    return *why;
+  }
   const Prospects prospects = ProspectsOf(cluster, maps);
   if (!prospects.has_runner) return {WaitReason::kNoRunner};
   if (!prospects.has_enforcement) return {WaitReason::kNoEnforcement};

@@ -15,6 +15,9 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
     definition.demand = {NeedOf(settings, definition.kind), settings.runner,
                          settings.labels, settings.needs_enforcement,
                          settings.capabilities};
+    if (definition.kind == StageKind::kPlan) {
+      definition.demand.capabilities.Add(Capabilities::kPlanning);
+    }
     definition.memory = settings.MemoryOf(definition.kind);
     stages.emplace_back(definition, std::move(tasks));
   };

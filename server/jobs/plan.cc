@@ -25,6 +25,7 @@ void TakeWhatFollowsFromInput(const v1::JobSpec& planned, v1::JobSpec& spec) {
   spec.set_runner(planned.runner());
   spec.set_pin_maps(planned.pin_maps());
   *spec.mutable_node_input_directories() = planned.node_input_directories();
+  *spec.mutable_input_capabilities() = planned.input_capabilities();
   spec.mutable_command()->set_splits_are_aligned(
       planned.command().splits_are_aligned());
   for (int i = 0; i < std::min(planned.warnings_size(), kMaxWarnings); ++i) {
