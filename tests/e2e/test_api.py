@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import grpc
 import pytest
@@ -20,12 +21,13 @@ def test_the_example_worker_runs_a_job(api, cluster):
     cluster.wait_for_starts(1)
     cluster.run("job", "kill", stuck)
     job = cluster.run(
-        *("submit", "--staging-dir", DATA / "splits/seed-yellow", "--stdin", "none", "--wait"),
-        *("--mapper", "echo $split_start_offset"),
+        *("submit", "--staging-dir", DATA / "splits/no-locations", "--stdin", "none", "--wait"),
+        *("--mapper", "echo $map_input_start"),
     ).out.strip()
-    assert cluster.run("job", "logs", job, "--stdout").out == "7\n116\n225\n"
-    refused = cluster.run("submit", "--input", __file__, "--mapper", "cat", "--wait", status=1)
-    assert "this worker reads and writes no files" in refused.err
+    assert cluster.run("job", "logs", job, "--stdout").out == "0\n500\n900\n"
+    flags = "--input", __file__, "--split-size", "2k", "--mapper", "cat", "--wait"
+    job = cluster.run("submit", *flags).out.strip()
+    assert cluster.run("job", "logs", job, "--stdout").out == Path(__file__).read_text()
 
 
 def test_health_and_reflection(caller):
