@@ -37,6 +37,7 @@ ALLOWED = {
     "jobtracker.v1.WorkerService/Register": {A, W},
     "jobtracker.v1.WorkerService/Heartbeat": {A, W},
     "jobtracker.v1.WorkerService/ReadJobFile": {A, W},
+    "jobtracker.v1.WorkerService/DecodeSplit": {A, W},
     "jobtracker.v1.WorkerService/ListMapOutputs": {A, W},
     "jobtracker.v1.WorkerService/GetDataHost": {A, W},
     # Workers serve these. See test_reduces.py and test_served_files.py for who may call them there.
