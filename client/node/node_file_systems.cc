@@ -124,6 +124,10 @@ class RemoteFileSystem final : public FileSystem {
                                       const std::string& to) override {
     return Change(Request::CHANGE_RENAME_WITHOUT_REPLACING, from, Clean(to));
   }
+  absl::Status Exchange(const std::string& one,
+                        const std::string& other) override {
+    return Change(Request::CHANGE_EXCHANGE, one, Clean(other));
+  }
   absl::Status MakeDirectories(const std::string& path) override {
     return Change(Request::CHANGE_MAKE_DIRECTORIES, path);
   }

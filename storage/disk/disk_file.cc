@@ -250,4 +250,13 @@ int RenameIfAbsent(int from_directory, const char* from, int to_directory,
   return errno == ENOTEMPTY ? EEXIST : errno;
 }
 
+int ExchangeAt(int one_directory, const char* one, int other_directory,
+               const char* other) {
+  if (renameat2(one_directory, one, other_directory, other, RENAME_EXCHANGE) ==
+      0) {
+    return 0;
+  }
+  return errno == EINVAL ? ENOSYS : errno;
+}
+
 }  // namespace jobtracker

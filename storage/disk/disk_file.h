@@ -45,6 +45,10 @@ absl::Status SyncOpenFile(const UniqueFd& file, const std::string& path);
 int RenameIfAbsent(int from_directory, const char* from, int to_directory,
                    const char* to);
 
+// FileSystem::Exchange, likewise. ENOSYS if the file system cannot do it.
+int ExchangeAt(int one_directory, const char* one, int other_directory,
+               const char* other);
+
 }  // namespace jobtracker
 
 #endif  // STORAGE_DISK_DISK_FILE_H_

@@ -203,11 +203,8 @@ class Local final : public FileSystem {
     const std::string first = NativePath(one);
     const std::string second = NativePath(other);
     PrepareRename(first, second);
-    if (renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(),
-                  RENAME_EXCHANGE) == 0) {
-      return absl::OkStatus();
-    }
-    const int error = errno == EINVAL ? ENOSYS : errno;
+    const int error =
+        ExchangeAt(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str());
     return absl::ErrnoToStatus(
         error, absl::StrCat("cannot exchange ", first, " and ", second));
   }

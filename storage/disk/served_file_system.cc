@@ -173,6 +173,11 @@ class Served : public ServedFileSystem {
     return Move(from, to, RenameIfAbsent);
   }
 
+  absl::Status Exchange(const std::string& one,
+                        const std::string& other) override {
+    return Move(one, other, ExchangeAt);
+  }
+
   absl::Status MakeDirectories(const std::string& path) override {
     absl::Status made = MakeDirectory(path);
     if (absl::IsNotFound(made)) {

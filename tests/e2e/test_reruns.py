@@ -92,12 +92,13 @@ def test_a_failed_or_killed_overwrite_leaves_the_old_output(cluster):
     assert parts(output) == "new\n" * 2
 
 
-@pytest.mark.parametrize("is_on_node, target", [(False, "/output"), (True, "/replaced")])
-def test_an_overwrite_outlasts_a_worker_that_stops_in_its_commit(bare_cluster, is_on_node, target):
-    cluster, output = bare_cluster, bare_cluster.directory / "data/out"
+@pytest.mark.parametrize("is_on_node", [False, True])
+def test_an_overwrite_outlasts_a_worker_that_stops_in_its_commit(bare_cluster, is_on_node):
+    cluster, output = bare_cluster, bare_cluster.directory / "data/nightly"
     cluster.serve("--worker-expiry", "2s")
     old = make_old_output(output)
-    wire = Tripwire(cluster.directory, "stop", "rename", target)
+    # Its first rename to that name is the exchange itself.
+    wire = Tripwire(cluster.directory, "stop", "rename", output.name)
     sleeper = cluster.worker("a", 1, "--data-rw", output.parent, env=wire.environment)
     path = f"node://a{output}" if is_on_node else output
     job = cluster.submit("echo $mapreduce_task_partition", 2, "--output", path, "--overwrite")

@@ -11,6 +11,7 @@ A, U, W = "admin", "user", "worker"
 ALLOWED = {
     "jobtracker.v1.JobService/NewJobId": {A, U},
     "jobtracker.v1.JobService/SubmitJob": {A, U},
+    "jobtracker.v1.JobService/GetJobByKey": {A, U},
     "jobtracker.v1.JobService/GetJob": {A, U},
     "jobtracker.v1.JobService/ListJobs": {A, U},
     "jobtracker.v1.JobService/ListTasks": {A, U},
@@ -18,6 +19,7 @@ ALLOWED = {
     "jobtracker.v1.JobService/ExplainJob": {A, U},
     "jobtracker.v1.JobService/KillJob": {A, U},
     "jobtracker.v1.JobService/RetryJob": {A, U},
+    "jobtracker.v1.JobService/RetryJobWithFiles": {A, U},
     "jobtracker.v1.JobService/SetJobPriority": {A, U},
     "jobtracker.v1.JobService/GetHdfsSettings": {A, U},
     "jobtracker.v1.JobService/GetTokenRenewal": {A, U},
@@ -40,6 +42,9 @@ ALLOWED = {
     "jobtracker.v1.WorkerService/DecodeSplit": {A, W},
     "jobtracker.v1.WorkerService/ListMapOutputs": {A, W},
     "jobtracker.v1.WorkerService/GetDataHost": {A, W},
+    "jobtracker.v1.PlanService/ListHostsForPlan": {A, W},
+    "jobtracker.v1.PlanService/ListRacks": {A, W},
+    "jobtracker.v1.PlanService/SubmitPlan": {A, W},
     # Workers serve these. See test_reduces.py and test_served_files.py for who may call them there.
     "jobtracker.v1.ShuffleService/ReadMapOutput": {A},
     "jobtracker.v1.DataService/FindFiles": {A},

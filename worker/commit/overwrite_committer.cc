@@ -59,8 +59,8 @@ absl::Status OverwriteCommitter::CleanUp() {
   OutputDirectory output(fs, out_, spec_, launch_, attempt_);
   ASSIGN_OR_RETURN(const OutputDirectory::Owner owner, output.FindOwner());
   if (owner == OutputDirectory::Owner::kThisJob) {
-    RETURN_IF_ERROR(output.Discard(output.RetryMark()));
-    RETURN_IF_ERROR(output.Discard(output.job_directory()));
+    RETURN_IF_ERROR(staging_.output().Discard(output.RetryMark()));
+    RETURN_IF_ERROR(staging_.output().Discard(output.job_directory()));
   }
   fs.RemoveIfEmpty(ParentOf(output.job_directory()));
   // They may be another user's, or on node://, where a job reaches only its

@@ -113,6 +113,9 @@ absl::Status MakeChange(FileSystem& fs, const DataAccess& access,
     case Request::CHANGE_RENAME_WITHOUT_REPLACING:
       RETURN_IF_ERROR(access.CheckChange(request.target()));
       return fs.RenameWithoutReplacing(path, request.target());
+    case Request::CHANGE_EXCHANGE:
+      RETURN_IF_ERROR(access.CheckChange(request.target()));
+      return fs.Exchange(path, request.target());
     case Request::CHANGE_REMOVE_TREE:
       return fs.RemoveTree(path);
     case Request::CHANGE_REMOVE_IF_EMPTY:
