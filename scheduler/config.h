@@ -48,6 +48,9 @@ struct SchedulerConfig {
   Duration recovery_grace = std::chrono::seconds(15);
   // How long a job waits for a host that it cannot do without.
   Duration missing_host_timeout = std::chrono::minutes(5);
+  // How long workers keep the maps' output of a job that has failed over a map,
+  // so that a retry need not make it again.
+  Duration keep_map_output = std::chrono::hours(1);
 
   // If empty, any name makes a queue with the default settings.
   std::map<std::string, QueueSettings> queues;

@@ -162,6 +162,8 @@ Reader WholeFile(TrackerConfig& config) {
        Table({
            {"expiry", Parsed(ParseWorkerExpiry, scheduler.worker_expiry)},
            {"recovery_grace", Parsed(ParseDuration, scheduler.recovery_grace)},
+           {"keep_map_output",
+            Parsed(ParseDuration, scheduler.keep_map_output)},
            {"missing_host_timeout",
             Parsed(ParseDuration, scheduler.missing_host_timeout)},
        })},

@@ -1,5 +1,5 @@
-// job.split: what each task reads. Workers look inside it; the tracker does
-// not.
+// job.split: what each task reads. Workers look inside it. The tracker does so
+// only for a worker that asks it to.
 
 #ifndef SPLITMETA_INPUT_SPLIT_H_
 #define SPLITMETA_INPUT_SPLIT_H_

@@ -24,7 +24,7 @@ inline constexpr absl::string_view kShippedFilePrefix = "files/";
 inline constexpr int kMaxShippedEntries = 100'000;
 
 // A job's files never change where they are stored. Planning its input, or a
-// retry with new files, stores some anew: as its next revision, from 1 on.
+// retry with new files, stores some anew: as a revision, with a higher number.
 struct FileRevisions {
   int32_t Of(absl::string_view name) const {
     const auto found = by_name.find(std::string(name));

@@ -116,6 +116,7 @@ std::unique_ptr<JobInProgress> Cluster::Retire(ScheduledJob& job) {
   jobs_with_maps_finished_.erase(retired->id());
   jobs_needing_hosts_.erase(retired->id());
   UnwatchPredecessors(*retired);
+  kept_map_outputs_.NoteEnded(*retired, now_ + config_.keep_map_output);
   jobs_.erase(retired->id());
   queues_.Leave(retired->settings().queue);
   return retired;
@@ -138,6 +139,7 @@ ScheduledJob& Cluster::Admit(std::unique_ptr<JobInProgress> job) {
   for (ScheduledStage& stage : admitted->stages()) WatchDemand(stage);
   OpenCosts(*admitted);
   WatchPredecessors(admitted->job());
+  kept_map_outputs_.Forget(admitted->job().id());
   if (admitted->job().settings().needs_hosts()) FindMissingHosts(*admitted);
   return *admitted;
 }

@@ -12,6 +12,7 @@
 #include "absl/container/btree_set.h"
 #include "base/time.h"
 #include "scheduler/cluster/change_log.h"
+#include "scheduler/cluster/kept_map_outputs.h"
 #include "scheduler/cluster/scheduled_job.h"
 #include "scheduler/cluster/sleepers.h"
 #include "scheduler/cluster/stage_timers.h"
@@ -77,6 +78,10 @@ class Cluster {
   // These return null if the job is not in the scheduler.
   ScheduledJob* FindScheduledJob(const JobId& id);
   const JobInProgress* FindJob(const JobId& id) const;
+  // For a job that has left it. See KeptMapOutputs.
+  bool KeepsMapOutputOf(const JobId& id) const {
+    return kept_map_outputs_.Has(id, now_);
+  }
   // Whether the batch that the job waits for is stored.
   bool IsStored(const ScheduledJob& job) const {
     return changes_.IsStored(job.awaited_batch());
@@ -238,6 +243,7 @@ class Cluster {
   Sleepers sleepers_;
   CostModel costs_;
   Jobs jobs_;
+  KeptMapOutputs kept_map_outputs_;
 
   Stages early_stages_;
   // The sum of the needs with which they began.

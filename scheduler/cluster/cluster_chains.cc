@@ -38,7 +38,7 @@ void Cluster::TakePlan(const Worker& worker, const HeldAttempt& held,
   const bool is_recovering = before.is_recovering_;
   const Batch last_saved_in = before.last_saved_in_;
   std::unique_ptr<JobInProgress> state = Retire(before);
-  state->TakePlan(std::move(planned));
+  state->TakePlan(std::move(planned), epoch_);
 
   ScheduledJob& job = Admit(std::move(state));
   job.is_recovering_ = is_recovering;

@@ -49,7 +49,7 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> JobInProgress::Create(
     }
     job->Restore(std::move(attempt));
   }
-  if (past.retry_epoch) job->BeginNextRun(*past.retry_epoch);
+  if (past.next_run) job->BeginNextRun(*past.next_run);
   if (job->ended()) return job;
   for (Stage& stage : job->stages_) {
     stage.IndexPendingTasks(job->location_names().size());
@@ -85,10 +85,11 @@ void JobInProgress::Restore(Attempt stored) {
   if (!attempt.is_live()) NoteEnd(attempt);
   Stage& stage = StageOf(attempt.id.task);
   if (attempt.run != lifecycle_.run) {
-    if (stage.definition().feeds_shuffle) {
+    const bool counts = Outlasts(stage, attempt.run);
+    if (stage.definition().feeds_shuffle && !counts) {
       attempt.output_lost |= attempt.has_output();
     }
-    if (!OutlastsRun(stage) || !attempt.has_output()) return;
+    if (!counts || !attempt.has_output()) return;
   }
   const TaskIndex task = stage.IndexOf(attempt.id.task);
   if (stage.task(task).state == TaskState::kSucceeded) return;
@@ -96,7 +97,14 @@ void JobInProgress::Restore(Attempt stored) {
                                          : stage.StateAfter(attempt));
 }
 
-void JobInProgress::BeginNextRun(int epoch) {
+bool JobInProgress::Outlasts(const Stage& stage, int run) const {
+  if (stage.definition().feeds_shuffle) {
+    return run >= lifecycle_.run - lifecycle_.runs_of_kept_output;
+  }
+  return &stage == &output_stage() || stage.kind() == StageKind::kPlan;
+}
+
+void JobInProgress::BeginNextRun(const NextRun& next) {
   lifecycle_.state = JobState::kPrep;
   lifecycle_.outcome.reset();
   lifecycle_.failure.clear();
@@ -104,14 +112,16 @@ void JobInProgress::BeginNextRun(int epoch) {
   lifecycle_.failed_task.reset();
   lifecycle_.finish_time = {};
   lifecycle_.costs.reset();
-  lifecycle_.run_epoch = epoch;
+  lifecycle_.run_epoch = next.epoch;
   ++lifecycle_.run;
+  lifecycle_.runs_of_kept_output =
+      next.has_map_output ? lifecycle_.runs_of_kept_output + 1 : 0;
   has_attempt_in_run_ = false;
 
   for (Stage& stage : stages_) {
     for (TaskIndex task = 0; task < stage.size(); ++task) {
       const Attempt* winner = stage.task(task).winner();
-      if (winner != nullptr && OutlastsRun(stage)) continue;
+      if (winner != nullptr && Outlasts(stage, winner->run)) continue;
       // The workers dropped the maps' output when the job ended.
       if (winner != nullptr && stage.definition().feeds_shuffle) {
         attempts_.Edit(*winner).output_lost = true;
@@ -291,7 +301,11 @@ void JobInProgress::NotePredecessorEnd(const JobId& predecessor,
                       DescribeFirstCause(predecessor, end)));
 }
 
-void JobInProgress::TakePlan(std::unique_ptr<JobInProgress> planned) {
+void JobInProgress::TakePlan(std::unique_ptr<JobInProgress> planned,
+                             int epoch) {
+  // After a restore, a worker may have maps of another plan. They must not be
+  // adopted.
+  lifecycle_.run_epoch = epoch;
   planned->settings_.priority = settings_.priority;
   settings_ = std::move(planned->settings_);
   job_file_ = std::move(planned->job_file_);

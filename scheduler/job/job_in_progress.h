@@ -154,7 +154,7 @@ class JobInProgress {
   void NotePredecessorEnd(const JobId& predecessor, const JobLifecycle& end);
   // Takes the settings, files and tasks of `planned`, which is this job built
   // anew with its splits. No attempt may be live.
-  void TakePlan(std::unique_ptr<JobInProgress> planned);
+  void TakePlan(std::unique_ptr<JobInProgress> planned, int epoch);
   void SetPriority(Priority priority);
   void KeepCosts(const LearnedCosts& costs);
   // Has no effect once there is an outcome.
@@ -178,7 +178,7 @@ class JobInProgress {
 
   // Takes back a stored attempt.
   void Restore(Attempt stored);
-  void BeginNextRun(int epoch);
+  void BeginNextRun(const NextRun& next);
 
   Stage& StageOf(const TaskId& id) {
     return *by_kind_[static_cast<size_t>(*StageKindOf(id))];
@@ -194,10 +194,8 @@ class JobInProgress {
     return StateOfStep(step).value_or(TaskState::kSucceeded) ==
            TaskState::kSucceeded;
   }
-  // Whether what the stage's tasks have done still holds in a later run.
-  bool OutlastsRun(const Stage& stage) const {
-    return &stage == &output_stage() || stage.kind() == StageKind::kPlan;
-  }
+  // Whether what the stage's tasks did in that earlier run still counts.
+  bool Outlasts(const Stage& stage, int run) const;
   void IndexStages();
 
   Attempt& Append(Attempt&& attempt);

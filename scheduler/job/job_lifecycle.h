@@ -23,8 +23,10 @@ struct JobLifecycle {
   std::string failure;
   // How often `job retry` has started it again.
   int run = 0;
+  // Of how many runs before this one the maps' output for reduces still counts.
+  int runs_of_kept_output = 0;
   int submit_epoch = 0;
-  int run_epoch = 0;  // The epoch in which this run began.
+  int run_epoch = 0;  // The epoch in which this run began, or was planned.
   Time submit_time;
   Time finish_time;
   Counters counters;  // Summed over succeeded tasks.
@@ -39,6 +41,13 @@ struct JobLifecycle {
   FileRevisions files;
 };
 
+// Another run of a failed or killed job.
+struct NextRun {
+  int epoch = 0;  // In which it begins.
+  // Whether the workers have kept the output of the maps that succeeded.
+  bool has_map_output = false;
+};
+
 // What has become of a job so far.
 struct JobPast {
   static JobPast OfNewJob(int epoch, Time now = {}) {
@@ -47,8 +56,8 @@ struct JobPast {
 
   JobLifecycle lifecycle;
   absl::btree_map<AttemptId, Attempt> attempts;
-  // Set to start another run of a failed or killed job, in this epoch.
-  std::optional<int> retry_epoch;
+  // Set to start that run.
+  std::optional<NextRun> next_run;
 };
 
 }  // namespace jobtracker

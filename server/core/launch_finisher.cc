@@ -4,14 +4,16 @@
 #include <utility>
 
 #include "splitmeta/input_split.h"
+#include "splitmeta/job_files.h"
 
 namespace jobtracker {
 
 void LaunchFinisher::Finish(SessionId session, const JobId& job,
                             v1::Launch& launch) const {
   launch.set_ticket(tickets_.ForAttempt(session, launch.attempt_id()));
-  launch.set_shuffle_key(
-      tickets_.ShuffleKey(launch.job_file(), launch.job_uuid()));
+  // The same in each revision, since map output can outlast a retry.
+  launch.set_shuffle_key(tickets_.ShuffleKey(
+      JobFileUri(job, /*revision=*/0, kJobFileName), launch.job_uuid()));
   if (const v1::JobSecrets* secrets = secrets_.Find(job)) {
     *launch.mutable_secrets() = *secrets;
   }

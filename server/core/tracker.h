@@ -107,6 +107,10 @@ class Tracker {
   // Clients' other calls.
 
   JobId NewJobId() { return {tracker_start_, ++last_job_number_}; }
+  // What a retry of the job would start from.
+  NextRun NextRunOf(const JobId& id) const {
+    return {cluster().epoch(), cluster().KeepsMapOutputOf(id)};
+  }
   // Replies when the job has left the scheduler, or after `wait`.
   void AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply);
   // Asks the worker that ran an attempt for a piece of its log. Replies with

@@ -1,5 +1,6 @@
 #include "server/jobs/file_receiver.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/status.h"
@@ -49,7 +50,9 @@ FileReceiver::FileReceiver(TrackerLoop& loop, const Limits& limits,
       user_(spec.user()),
       other_rows_bytes_(static_cast<int64_t>(spec.ByteSizeLong()) +
                         loop.store().ledger().Find(id).stored()),
-      revision_(files.latest() + 1),
+      // A restored backup does not know which numbers were used after it, and
+      // workers may still keep files under those. Its epoch leaps past them.
+      revision_(std::max(files.latest() + 1, loop.epoch())),
       files_(std::move(files)),
       writer_(loop.store(), id) {
   Revise(kJobFileName);

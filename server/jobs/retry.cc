@@ -137,8 +137,12 @@ absl::Status RetryJob(TrackerLoop& loop, const Limits& limits, const JobId& id,
                                     upload, record));
   }
   record.mutable_summary()->set_retried_with(retry.retried_with());
+  ASSIGN_OR_RETURN(const NextRun next_run,
+                   loop.Ask<NextRun>([&id](const Tracker& tracker) {
+                     return tracker.NextRunOf(id);
+                   }));
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   LoadJob(store, id, record, loop.epoch()));
+                   LoadJob(store, id, record, next_run));
   RETURN_IF_ERROR(CheckPredecessors(store, *job));
   RETURN_IF_ERROR(loop.CheckQuota(spec.user(), job->size(), limits));
   RETURN_IF_ERROR(

@@ -54,6 +54,7 @@ JobRecord EncodeJob(const JobInProgress& job) {
   JobRecord record;
   *record.mutable_summary() = SummaryOf(job);
   if (lifecycle.outcome) record.set_outcome(Number(*lifecycle.outcome));
+  record.set_runs_of_kept_output(lifecycle.runs_of_kept_output);
   record.set_submit_epoch(lifecycle.submit_epoch);
   record.set_run_epoch(lifecycle.run_epoch);
   EncodeCounters(lifecycle.counters, *record.mutable_task_counters());

@@ -41,6 +41,7 @@ absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
       .state = static_cast<JobState>(summary.state()),
       .failure = summary.failure(),
       .run = summary.run(),
+      .runs_of_kept_output = record.runs_of_kept_output(),
       .submit_epoch = record.submit_epoch(),
       .run_epoch = record.run_epoch(),
       .submit_time = FromMillis(summary.submit_time_ms()),
@@ -330,7 +331,7 @@ absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id,
 
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
     Store& store, const JobId& id, const JobRecord& record,
-    std::optional<int> retry_epoch) {
+    std::optional<NextRun> next_run) {
   ASSIGN_OR_RETURN(JobLifecycle lifecycle, DecodeLifecycle(record));
   ASSIGN_OR_RETURN(v1::JobSpec spec, LoadJobSpec(store, id, lifecycle.files));
   spec.set_priority(static_cast<v1::Priority>(record.summary().priority()));
@@ -344,7 +345,7 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
                     [&reader](const Row& row) { return reader.Read(row); }));
   return BuildJob(
       id, spec, meta_info,
-      {std::move(lifecycle), std::move(reader).attempts(), retry_epoch});
+      {std::move(lifecycle), std::move(reader).attempts(), next_run});
 }
 
 absl::Status NoteStoredPredecessors(Store& store, JobInProgress& job) {

@@ -45,11 +45,11 @@ absl::StatusOr<RecoveredState> Recover(Store& store, Time now);
 absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id,
                                         const FileRevisions& files);
 
-// Builds a stored job again, with all of its attempts. With `retry_epoch`, it
-// is ready for another run, which begins in that epoch.
+// Builds a stored job again, with all of its attempts. With `next_run`, it is
+// ready for that run.
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
     Store& store, const JobId& id, const records::JobRecord& record,
-    std::optional<int> retry_epoch = std::nullopt);
+    std::optional<NextRun> next_run = std::nullopt);
 
 // For a job that the scheduler is about to get. It hears of the predecessors
 // that have ended, and so may have an outcome afterwards.

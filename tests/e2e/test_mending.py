@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 from harness import parts, run, wait_for
+from tripwire import everything_in
 
 SCRIPT = """echo $mapreduce_task_partition >> "$STARTS"
 while read -r word; do
@@ -19,25 +20,28 @@ def suggested(error, command):
     return shlex.split(re.search(rf": jobtracker (job {command} .*)", error)[1])
 
 
-def test_a_bad_split_is_mended_with_only_what_the_error_suggests(cluster):
+@pytest.mark.parametrize("reducer", [(), ("--reducer", "cat")], ids=["maps", "reduces"])
+def test_a_bad_split_is_mended_with_only_what_the_error_suggests(cluster, reducer):
     here = cluster.directory
     cluster.worker("a", 4)
     (here / "in").mkdir()
     for name in "a", "b", "bad", "c":
         (here / "in" / name).write_text(f"first\n{name}\n")
     (here / "my map.sh").write_text(SCRIPT.format(refused="bad"))
-    # The bad split fails only once the others have been committed.
-    later = f"until [ $(ls {cluster.output} | grep -c part) = 3 ]; do sleep 0.02; done"
+    # The bad split fails only once the others have succeeded.
+    later = f"until [ -e {here}/gate ]; do sleep 0.02; done"
     variables = "PREFIX=a b=", f"STARTS={here}/started", f"LATER={later}"
-    failed = cluster.run(
+    job = cluster.run(
         *("submit", "--input", "in", "--mapper", "sh 'my map.sh'", "--file", "my map.sh"),
         *(word for variable in variables for word in ("--env", variable)),
-        *("--output", "out", "--wait"),
+        *("--output", "out", *reducer),
         cwd=here,
-        status=1,
-    )
+    ).out.strip()
+    wait_for(lambda: cluster.status(job)["maps"]["succeeded"] == 3)
+    cluster.open_gate()
+    failed = cluster.wait(job, status=1)
     assert "in/bad" in failed.err and "cannot take bad" in failed.err
-    before = sorted(path.name for path in cluster.output.iterdir())
+    before = everything_in(cluster.output)
 
     reproduce = suggested(failed.err, "reproduce")
     again = cluster.run(*reproduce, status=1)
@@ -45,15 +49,36 @@ def test_a_bad_split_is_mended_with_only_what_the_error_suggests(cluster):
     (here / "my map.sh").write_text(SCRIPT.format(refused="nothing"))
     mended = cluster.run(*reproduce, "--file", here / "my map.sh")
     assert mended.out == "a b=first\na b=bad\n"
-    assert sorted(path.name for path in cluster.output.iterdir()) == before
+    assert everything_in(cluster.output) == before
 
     (here / "started").write_text("")
     cluster.run(*suggested(failed.err, "retry"), "--wait", cwd=here)
     assert cluster.started() == [2]
-    assert parts(cluster.output).replace("a b=", "").split()[1::2] == ["a", "b", "bad", "c"]
+    words = ["a", "b", "bad", "c"] + ["first"] * 4
+    assert sorted(parts(cluster.output).splitlines()) == ["a b=" + word for word in words]
 
 
-def test_replaced_files_outlast_a_restart_and_another_retry(cluster):
+@pytest.mark.parametrize("loss", ["worker", "tracker", "reduce"])
+def test_a_retry_makes_map_output_again_that_is_gone_or_may_be_wrong(cluster, loss):
+    worker = cluster.worker("a", 1)
+    script = cluster.directory / "script"
+    bad_task = "r_000000" if loss == "reduce" else "m_000001"
+    script.write_text(f"case $mapreduce_task_id in *{bad_task}) exit 1;; esac; echo old")
+    flags = "--file", script, "--reducer", "sh script >/dev/null && cat", "--output", cluster.output
+    job = cluster.submit("sh script", 2, *flags)
+    cluster.wait(job, status=1)
+    if loss == "worker":
+        worker.terminate()
+        worker.wait()
+        cluster.worker("b")
+    if loss == "tracker":
+        cluster.restart_tracker()
+    script.write_text("echo new")
+    cluster.run("job", "retry", job, "--file", script, "--wait")
+    assert parts(cluster.output) == "new\n" * 2
+
+
+def test_replaced_files_outlast_a_restart(cluster):
     here = cluster.directory
     (here / "lib").mkdir()
     for name in "lib/part", "script", "kept":
@@ -68,7 +93,6 @@ def test_replaced_files_outlast_a_restart_and_another_retry(cluster):
     cluster.run("job", "retry", job, "--file", here / "script")
     cluster.restart_tracker()
     cluster.worker("a")
-    (here / "lib/part").write_text("echo newer")
     cluster.wait(job)
     assert parts(cluster.output).split() == ["new"] + ["old"] * 20_001
     assert "succeeded" in cluster.run("job", "retry", job, "--file", here / "lib", status=1).err

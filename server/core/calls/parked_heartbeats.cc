@@ -60,7 +60,8 @@ Duration ParkedHeartbeats::WaitFor(const Worker& worker) const {
 void ParkedHeartbeats::Answer(SessionId session, const Orders& orders,
                               Call call) {
   const Cluster& cluster = scheduler_.cluster();
-  if (cluster.workers().Find(session) == nullptr) {
+  const Worker* worker = cluster.workers().Find(session);
+  if (worker == nullptr) {
     call.reply.Send(SessionIsOver());
     return;
   }
@@ -70,8 +71,13 @@ void ParkedHeartbeats::Answer(SessionId session, const Orders& orders,
       });
   response.set_epoch(cluster.epoch());
   logs_.AddRequestsTo(session, response);
+  // A worker with a problem may need the room on its disk.
+  const bool may_keep = worker->health().problem.empty();
   for (const JobId& job : call.held_jobs) {
-    if (cluster.FindJob(job) == nullptr) response.add_ended_jobs(ToString(job));
+    if (cluster.FindJob(job) == nullptr &&
+        !(may_keep && cluster.KeepsMapOutputOf(job))) {
+      response.add_ended_jobs(ToString(job));
+    }
   }
   call.reply.Send(std::move(response));
 }

@@ -36,10 +36,10 @@ const JobInProgress* Disk::Job(const JobId& id) {
 }
 
 std::unique_ptr<JobInProgress> Disk::Load(const JobId& id,
-                                          std::optional<int> retry_epoch) {
+                                          std::optional<NextRun> next_run) {
   const auto record =
       records::Get<records::JobRecord>(*store_, records::HeadKey(id)).value();
-  return record ? LoadJob(*store_, id, *record, retry_epoch).value() : nullptr;
+  return record ? LoadJob(*store_, id, *record, next_run).value() : nullptr;
 }
 
 void ModelTracker::TakeOver() {
@@ -191,8 +191,11 @@ void ModelTracker::RecordLateAttempts(const v1::HeartbeatRequest& request) {
   for (const v1::AttemptReport& report : request.attempts()) {
     const AttemptId id = *ParseAttemptId(report.attempt_id());
     const JobInProgress* job = tracker_->cluster().FindJob(id.task.job);
-    if (job != nullptr && job->FindAttempt(id) == nullptr &&
-        job->FindTask(id.task)->winner() != nullptr)
+    // A tracker that has been replaced may not have the job's plan.
+    const TaskInProgress* task =
+        job == nullptr ? nullptr : job->FindTask(id.task);
+    if (task != nullptr && job->FindAttempt(id) == nullptr &&
+        task->winner() != nullptr)
       late_attempts_.insert(id);
   }
 }

@@ -29,7 +29,7 @@ class Disk {
   // The job as a new leader would find it, or null.
   const JobInProgress* Job(const JobId& id);
   std::unique_ptr<JobInProgress> Load(
-      const JobId& id, std::optional<int> retry_epoch = std::nullopt);
+      const JobId& id, std::optional<NextRun> next_run = std::nullopt);
 
   Time full_until;
 

@@ -44,7 +44,8 @@ class Simulation {
   Simulation(uint64_t seed, Sabotage sabotage, bool trace)
       : world_(seed, sabotage, trace) {
     SchedulerConfig config = {.worker_expiry = std::chrono::seconds(3),
-                              .recovery_grace = std::chrono::seconds(2)};
+                              .recovery_grace = std::chrono::seconds(2),
+                              .keep_map_output = std::chrono::seconds(2)};
     config.policy = dice_.OneOf({"planned", "delay", "greedy"});
     config.queues = {
         {"owed", {.min_slots = 2, .preempt_after = std::chrono::seconds(1)}}};
@@ -360,7 +361,7 @@ class Simulation {
         stored->lifecycle().state == JobState::kSucceeded) {
       return;
     }
-    auto next_run = disk_.Load(*job.id, tracker.cluster().epoch());
+    auto next_run = disk_.Load(*job.id, tracker.NextRunOf(*job.id));
     NoteStoredPredecessors(disk_.store(), *next_run).IgnoreError();
     if (next_run->lifecycle().outcome) {
       // A predecessor is still failed, and its own user may yet retry it.
