@@ -2,6 +2,7 @@
 
 import gzip
 import signal
+from pathlib import Path
 
 import pytest
 from caller import Caller
@@ -329,11 +330,37 @@ def test_old_workers_get_only_jobs_that_ask_for_nothing(cluster, programs):
         assert {attempt["host"] for attempt in cluster.attempts(job)} == {"new"}
 
 
-def test_a_job_with_limits_is_not_given_to_a_tracker_that_would_ignore_them(bare_cluster, programs):
+def test_a_job_is_not_given_to_a_tracker_that_would_ignore_its_flags(bare_cluster, programs):
     bare_cluster.serve(program=programs["old"])
-    for limit in ("--memory", "100M"), ("-D", "mapreduce.job.running.map.limit=1"):
-        flags = *bare_cluster.job_flags("true", 1), *limit
+    earlier = bare_cluster.submit("true", 1)
+    for asked in (
+        ("--memory", "100M"),
+        ("-D", "mapreduce.job.running.map.limit=1"),
+        ("--after", earlier),
+        ("--key", "k"),
+        ("--output", bare_cluster.output, "--overwrite"),
+        ("--env", "A=1"),
+        ("--file", Path(__file__).parent),
+    ):
+        flags = *bare_cluster.job_flags("true", 1), *asked
         assert "tracker is too old" in bare_cluster.run("submit", *flags, status=1).err
+
+
+def test_old_workers_run_replaced_files_and_the_maps_of_a_chain(cluster, programs):
+    cluster.worker("old", program=programs["old"])
+    script, first_output = cluster.directory / "script", cluster.directory / "first"
+    script.write_text("exit 1")
+    first = cluster.submit("sh script", 1, "--file", script, "--output", first_output)
+    flags = "--input", first_output, "--mapper", "cat", "--output", cluster.output
+    second = cluster.run("submit", *flags, "--after", first).out.strip()
+    assert first in cluster.run("job", "wait", second, program=programs["old"], status=1).err
+    script.write_text("echo mended")
+    cluster.run("job", "retry", first, "--file", script, "--wait")
+    assert cluster.json("job", "explain", second)["missing_capabilities"] == ["PLANNING"]
+    cluster.worker("planner", 0)
+    cluster.wait(second)
+    assert parts(cluster.output) == "mended\n"
+    assert [attempt["host"] for attempt in cluster.attempts(second)] == ["old"]
 
 
 def test_old_workers_get_no_job_that_they_would_misread(cluster, programs):

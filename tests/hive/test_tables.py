@@ -44,6 +44,18 @@ def test_a_job_reads_one_partition_and_writes_another(metastore, cluster):
     assert "x.snappy is a Parquet file" in jobtracker("table", "read", source, status=1).err
 
 
+def test_a_chained_job_reads_the_partition_that_its_predecessor_adds(cluster):
+    table = create("n:int", "day:int")
+    write(table, [{"n": 1}], "--partition", "day=1")
+    first = cluster.submit("echo '{\"n\": 2}'", 1, "--output-table", table, "--partition", "day=2")
+    flags = "--input-table", table, "--filter", "day>1", "--mapper", "cat", "--after", first
+    second = cluster.run("submit", *flags, "--output", cluster.output).out.strip()
+    cluster.worker("a")
+    cluster.wait(second)
+    assert json.loads((cluster.output / "part-00000").read_text()) == {"n": 2, "day": 2}
+    assert json.loads(cluster.run("job", "reproduce", second, 0).out) == {"n": 2, "day": 2}
+
+
 def test_files_of_any_codec_are_combined_and_sampled_by_partition(metastore, tmp_path):
     name = create("n:int", "day:int", "--property", "skip.header.line.count=1")
     hadoop_lz4 = b"\0\0\0\6\0\0\0\7\x60n\n100\n"

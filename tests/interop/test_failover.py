@@ -69,6 +69,22 @@ def test_a_leader_paused_inside_a_transaction_cannot_keep_the_lease(
     assert len(cluster.json("job", "list")["jobs"]) == 1
 
 
+def test_a_chain_and_its_keys_outlast_a_failover(postgres, bare_cluster, tmp_path):
+    cluster = bare_cluster
+    leader = cluster.serve("--store", postgres.url)
+    cluster.serve("--store", postgres.url, state=tmp_path / "standby")
+    cluster.worker("a")
+    wait_for(lambda: len(trackers_in(cluster.access)) == 2)
+    first = cluster.submit(cluster.gated(), 2, "--output", tmp_path / "first")
+    second = "submit", "--input", tmp_path / "first", "--mapper", "cat", "--after", first
+    second += "--output", cluster.output, "--key", "second"
+    job = cluster.run(*second).out
+    leader.kill()
+    cluster.open_gate()
+    assert cluster.run(*second, "--wait").out == job
+    assert parts(cluster.output) == numbers(2)
+
+
 def test_carries_on_when_postgresql_is_back(postgres, bare_cluster):
     cluster = bare_cluster
     cluster.serve("--store", postgres.url)

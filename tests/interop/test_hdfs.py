@@ -87,6 +87,23 @@ def test_a_job_runs_on_its_blocks_and_writes_its_output_there(hdfs, cluster):
     assert "already exists" in cluster.run("submit", *flags, env=hdfs.environment, status=1).err
 
 
+def test_a_chain_is_planned_by_a_worker_with_its_clients_settings(hdfs, cluster):
+    def submit(source, mapper, output, *more):
+        flags = "--input", f"hdfs://{source}", "--mapper", mapper, "--output", f"hdfs://{output}"
+        return cluster.run("submit", *flags, *more, env=hdfs.environment).out.strip()
+
+    hdfs.client.fs("-mkdir", "-p", "/chain/empty")
+    first = submit("/in/numbers", "cat", "/chain/empty")
+    second = submit("/chain/empty", "cat", "/chain/copy", "--after", first)
+    for host in hdfs.HOSTS:
+        cluster.worker(host)
+    cluster.wait(second)
+    assert all(task["locations"] for task in cluster.tasks(second))
+    hdfs.client.fs("-get", "/chain/copy", cluster.output)
+    assert parts(cluster.output) == numbers(LINES)
+    assert cluster.run("job", "reproduce", second, 0).out.startswith(numbers(1000))
+
+
 def test_pinned_maps_read_the_files_that_were_planned(hdfs, cluster):
     def run(*arguments, **options):
         return cluster.run(*arguments, env=hdfs.environment, **options)
@@ -243,6 +260,39 @@ def test_a_late_attempt_does_not_bring_a_removed_output_back(hdfs, meddler, oper
     flags = "--input", meddler.root + "/in/empty", "--output", f"{meddler.root}/late-{operation}"
     jobtracker("run", *flags, "--mapper", "echo x", status=1)
     assert set(removals) == {200} and ask("GET", "GETFILESTATUS") == 404
+
+
+@pytest.mark.parametrize("dies", [True, False])
+def test_an_overwrite_that_breaks_off_between_its_renames(hdfs, meddler, bare_cluster, dies):
+    cluster, path = bare_cluster, f"/overwrite-{dies}/out"
+    cluster.serve("--worker-expiry", "2s")
+    worker = cluster.worker("a")
+    flags = "--output", meddler.root + path, "--overwrite"
+    meddler.meddle = lambda *_: None
+    cluster.submit("echo old", 2, *flags, "--wait")
+
+    def refuse_the_second_rename(call, operation):
+        if operation != "RENAME" or not call.path.partition("?")[0].endswith("/output"):
+            return None
+        if not urllib.parse.unquote(call.path).partition("destination=")[2].startswith(path):
+            return None
+        if dies and worker.poll() is not None:
+            return None
+        if dies:
+            worker.kill()
+            worker.wait()
+        error = {"exception": "AccessControlException", "message": "refused"}
+        call.body = json.dumps({"RemoteException": error}).encode()
+        return 403
+
+    meddler.meddle = refuse_the_second_rename
+    job = cluster.submit("echo new", 1, *flags)
+    if dies:
+        wait_for(lambda: worker.poll() is not None)
+        cluster.worker("b")
+    cluster.wait(job, status=int(not dies))
+    hdfs.client.fs("-get", path, cluster.output)
+    assert parts(cluster.output) == ("new\n" if dies else "old\nold\n")
 
 
 def test_a_gateway_with_a_login_of_its_own_is_refused(meddler):

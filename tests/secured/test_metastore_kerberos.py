@@ -92,6 +92,19 @@ def test_a_job_reads_and_writes_tables_for_longer_than_its_tokens_last(
     assert "its token" not in cluster.tracker.log.read_text()
 
 
+def test_a_worker_plans_a_chained_job_with_its_tokens(kdc, hdfs, metastore, bare_cluster):
+    cluster = bare_cluster
+    cluster.serve(env=kdc.with_keytab("tracker") | hdfs.variables | metastore.variables)
+    cluster.worker("a", 1, env=kdc.environment)
+    table, record = create(metastore, hdfs), {"n": 1, "day": 2}
+    write = *cluster.job_flags(f"echo '{json.dumps(record)}'", 1), "--output-table", table
+    first = cluster.run("submit", *write, env=metastore.alice).out.strip()
+    flags = "--input-table", table, "--mapper", "cat", "--after", first, "--wait"
+    second = cluster.run("submit", *flags, env=metastore.alice).out.strip()
+    assert json.loads(cluster.run("job", "logs", second, "--stdout").out) == record
+    assert json.loads(cluster.run("job", "reproduce", second, 0, env=metastore.alice).out) == record
+
+
 def test_messages_that_are_larger_than_a_frame(hdfs, metastore):
     properties = {f"p{i}": "x" * 3900 for i in range(100)}
     name = create(metastore, hdfs, *(f"--property={k}={v}" for k, v in properties.items()))
