@@ -1,5 +1,6 @@
 #include "cli/commands/job_commands.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -39,7 +40,10 @@ void PrintStatus(const v1::JobStatus& job) {
   table.AddRow("name", job.name());
   table.AddRow("user", job.user());
   table.AddRow("state", ShortName(job.state()));
-  table.AddRow("progress", FormatPercent(job.progress()));
+  // Rounded up, it would say that the job is done.
+  table.AddRow(
+      "progress",
+      FormatPercent(job.progress() < 1 ? std::min(job.progress(), 0.99) : 1));
   table.AddRow("queue", job.queue());
   table.AddRow("priority", ShortName(job.priority()));
   for (const auto& [label, value] :

@@ -8,6 +8,25 @@
 #include "absl/strings/str_cat.h"
 
 namespace jobtracker {
+namespace {
+
+// An attempt reports the share of its input that it has handed to its command.
+// The last of that may still lie in a pipe, and the command has work left after
+// reading it. So a small split tells nothing, and no attempt counts in full
+// before it has succeeded.
+double ShareDoneBy(const JobInProgress& job, const Attempt& attempt) {
+  constexpr double kBytesOnTheWay = 128 << 10;
+  constexpr double kMostBeforeSuccess = 0.9;
+  double share = attempt.progress;
+  // A Java task says for itself how far it is.
+  if (const double length = job.FindTask(attempt.id.task)->length();
+      length > 0 && !job.settings().own_committer) {
+    share -= kBytesOnTheWay / length;
+  }
+  return std::clamp(share, 0.0, kMostBeforeSuccess);
+}
+
+}  // namespace
 
 TaskState ReportedState(const JobInProgress& job, TaskState state) {
   const std::optional<JobState> outcome = job.lifecycle().outcome;
@@ -37,7 +56,7 @@ double FractionDone(const JobInProgress& job, const Stage& stage) {
   for (const Attempt* attempt : job.attempts().live()) {
     if (StageKindOf(attempt->id.task) == stage.kind() &&
         attempt->reason != PlacementReason::kSpeculation) {
-      done += attempt->progress;
+      done += ShareDoneBy(job, *attempt);
     }
   }
   return std::min(1.0, done / stage.size());
