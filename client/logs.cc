@@ -15,6 +15,7 @@ absl::StatusOr<LogText> ReadLog(Connection& tracker, const v1::Attempt& attempt,
     const v1::LogChunk& chunk = response.chunk();
     log.missing_bytes += chunk.offset() - request.offset();
     log.text += chunk.data();
+    log.problem = response.problem();
     log.end = chunk.offset() + std::ssize(chunk.data());
     // A task that keeps logging never gives an empty chunk, so stop at a short
     // one.

@@ -13,6 +13,7 @@ struct LogText {
   std::string text;
   int64_t missing_bytes = 0;  // Skipped, because they are no longer available.
   int64_t end = 0;            // The offset after the text.
+  std::string problem;        // As in ReadLogResponse.
 };
 
 // One of an attempt's logs, from `offset` to its end so far.

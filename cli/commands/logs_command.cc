@@ -58,6 +58,9 @@ class LogPrinter {
                                   " of ", attempt.attempt_id(),
                                   " are missing: only its worker on ",
                                   attempt.host(), " had them"));
+      } else if (!log.problem.empty()) {
+        entry["problem"] = log.problem;
+        ReportProblem(attempt, log.problem, cursor);
       }
       // A worker of release 0.1 cuts the output here, and still lets the task
       // succeed.
@@ -79,7 +82,7 @@ class LogPrinter {
 
   absl::Status Finish() {
     if (flags_.json) json_.Finish();
-    if (!flags_.json && !printed_) {
+    if (!flags_.json && !printed_ && !had_problem_) {
       PrintToStderr(
           absl::StrCat("nothing has been logged",
                        flags_.only_stdout
@@ -92,6 +95,23 @@ class LogPrinter {
   }
 
  private:
+  struct Cursor {
+    std::array<int64_t, 2> offsets = {};  // By stream.
+    bool has_ended = false;
+    // The last one that was reported.
+    std::string problem;
+  };
+
+  void ReportProblem(const v1::Attempt& attempt, const std::string& problem,
+                     Cursor& cursor) {
+    had_problem_ = true;
+    // While it is followed, a later pass may still get the rest.
+    if (!flags_.follow || attempt.finish_time_ms() > 0) is_whole_ = false;
+    if (std::exchange(cursor.problem, problem) == problem) return;
+    PrintWarning(absl::StrCat("cannot read the logs of ", attempt.attempt_id(),
+                              ": ", problem));
+  }
+
   void PrintText(const v1::Attempt& attempt, const char* name,
                  const std::string& log) {
     printed_ = true;
@@ -108,17 +128,13 @@ class LogPrinter {
     if (!bare && !log.ends_with('\n')) PrintBytes("\n");
   }
 
-  struct Cursor {
-    std::array<int64_t, 2> offsets = {};  // By stream.
-    bool has_ended = false;
-  };
-
   const LogsFlags& flags_;
   Connection& tracker_;
   JsonListPrinter json_{"logs"};
   std::map<std::string, Cursor> cursors_;
   std::string last_source_;
   bool printed_ = false;
+  bool had_problem_ = false;
   bool is_whole_ = true;
 };
 

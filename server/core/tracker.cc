@@ -185,7 +185,7 @@ void Tracker::FetchLog(const WorkerInfo& writer, v1::LogRequest request,
   const Worker* worker = cluster().workers().FindById(writer.worker_id);
   if (worker == nullptr || !worker->reachable() ||
       worker->info().credential != writer.credential) {
-    reply.Send(std::nullopt);
+    reply.Send(absl::NotFoundError("is gone"));
     return;
   }
   const SessionId session = worker->session();

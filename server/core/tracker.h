@@ -113,8 +113,8 @@ class Tracker {
   }
   // Replies when the job has left the scheduler, or after `wait`.
   void AwaitJobEnd(const JobId& id, Duration wait, Reply<Done> reply);
-  // Asks the worker that ran an attempt for a piece of its log. Replies with
-  // nothing if the worker is gone, does not have the log, or does not answer.
+  // Asks the worker that ran an attempt for a piece of its log. See
+  // LogProxy::ChunkReply.
   void FetchLog(const WorkerInfo& writer, v1::LogRequest request,
                 LogProxy::ChunkReply reply);
   void Reconfigure(SchedulerConfig config);

@@ -208,13 +208,18 @@ absl::StatusOr<v1::ReadLogResponse> JobQueries::Log(
     fetch.set_stream(request.stream());
     fetch.set_offset(request.offset());
     using Chunk = std::optional<v1::LogChunk>;
-    ASSIGN_OR_RETURN(Chunk chunk, loop_.Await<Chunk>([&](Tracker& tracker,
-                                                         Reply<Chunk> reply) {
-      tracker.FetchLog(*attempt.worker, fetch, std::move(reply));
-    }));
-    if (chunk && !chunk->data().empty()) {
-      *response.mutable_chunk() = *std::move(chunk);
+    absl::StatusOr<Chunk> chunk =
+        loop_.Await<Chunk>([&](Tracker& tracker, Reply<Chunk> reply) {
+          tracker.FetchLog(*attempt.worker, fetch, std::move(reply));
+        });
+    if (absl::IsUnavailable(chunk.status())) return chunk.status();
+    if (chunk.ok() && *chunk && !(*chunk)->data().empty()) {
+      *response.mutable_chunk() = **std::move(chunk);
       return response;
+    }
+    if (!chunk.ok() && (tails || attempt.state != AttemptState::kSucceeded)) {
+      response.set_problem(absl::StrCat("the worker on ", attempt.worker->host,
+                                        " ", chunk.status().message()));
     }
   }
   *response.mutable_chunk() = From(request.offset(), tail);

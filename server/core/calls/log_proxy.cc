@@ -41,8 +41,9 @@ void LogProxy::OnAnswers(SessionId session,
 }
 
 Time LogProxy::AnswerDue(Time now) {
-  fetches_.Expire(now,
-                  [](int64_t, Fetch fetch) { fetch.reply.Send(std::nullopt); });
+  fetches_.Expire(now, [](int64_t, Fetch fetch) {
+    fetch.reply.Send(absl::DeadlineExceededError("does not answer"));
+  });
   return fetches_.next_deadline();
 }
 

@@ -18,7 +18,8 @@ namespace jobtracker {
 // the log comes back in a later heartbeat.
 class LogProxy {
  public:
-  // Empty if the worker does not have the log, or does not answer in time.
+  // Empty if the worker does not have the log. kNotFound if the worker "is
+  // gone", and kDeadlineExceeded if it "does not answer", with those words.
   using ChunkReply = Reply<std::optional<v1::LogChunk>>;
 
   void Add(SessionId session, v1::LogRequest request, Time now,
