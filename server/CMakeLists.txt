@@ -22,10 +22,12 @@ target_link_libraries(tracker PUBLIC proto scheduler absl::any_invocable PRIVATE
 
 # The page's files, as string literals.
 set(assets "")
-foreach(name elements.js index.html page.js style.css timeline.html timeline.js)
-  file(READ web/assets/${name} content)
+file(GLOB asset_files CONFIGURE_DEPENDS web/assets/*.css web/assets/*.html web/assets/*.js)
+foreach(path IN LISTS asset_files)
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} content)
   string(APPEND assets "{\"${name}\", R\"asset(${content})asset\"},\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS web/assets/${name})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
 endforeach()
 file(CONFIGURE OUTPUT ${out}/server/web/assets.inc CONTENT "@assets@" @ONLY)
 
@@ -33,17 +35,19 @@ add_library(server
   config.cc daemon.cc leadership.cc
   auth/access_file.cc auth/authorizer.cc auth/credentials.cc
   jobs/ended_job_cache.cc jobs/history.cc jobs/job_queries.cc jobs/submission.cc
-  jobs/file_receiver.cc jobs/plan.cc jobs/retry.cc jobs/uploads.cc
+  jobs/file_receiver.cc jobs/job_lists.cc jobs/plan.cc jobs/retry.cc jobs/uploads.cc
   rpc/acceptor.cc rpc/admin_service.cc rpc/call_limiter.cc rpc/job_service.cc
   rpc/leader_service.cc rpc/listener.cc rpc/plan_service.cc rpc/worker_service.cc
   runtime/store_writer.cc runtime/tracker_loop.cc
   store/backends/postgres_store.cc store/backends/sqlite_database.cc
   store/backends/sqlite_store.cc store/backup.cc
   store/space/job_deletion.cc store/space/job_sizes.cc store/space/leader_store.cc
-  store/space/ledger.cc store/space/store_space.cc
+  store/space/job_index.cc store/space/ledger.cc store/space/store_space.cc
   tokens/known_issuers.cc tokens/token_renewer.cc
   web/assets.cc web/http_connection.cc web/http_server.cc
-  web/metrics.cc web/page_data.cc web/web_server.cc)
+  web/job_activity.cc web/job_data.cc web/list_data.cc web/metrics.cc web/web_server.cc)
+# So that a change to the page compiles little.
+set_source_files_properties(web/assets.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(server PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(server
   PUBLIC catalog proto_text storage tracker absl::synchronization prometheus-cpp::core

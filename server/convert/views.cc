@@ -142,6 +142,25 @@ int64_t CountMapsAndReduces(const JobInProgress& job, TaskState state) {
          CountTasks(job, StageKind::kReduce, state);
 }
 
+std::vector<v1::Attempt> LastFailuresOfGivenUpTasks(const JobInProgress& job) {
+  constexpr int64_t kMost = 100;
+  const int64_t wanted =
+      std::min(kMost, CountMapsAndReduces(job, TaskState::kFailed));
+  const std::span<const Attempt* const> failed = job.attempts().failed();
+  absl::flat_hash_set<const TaskInProgress*> seen;
+  std::vector<v1::Attempt> found;
+  for (auto at = failed.rbegin();
+       at != failed.rend() && std::ssize(found) < wanted; ++at) {
+    const TaskId& id = (*at)->id.task;
+    const TaskInProgress* task = job.FindTask(id);
+    if (IsMapOrReduce(id.type) && task->state == TaskState::kFailed &&
+        seen.insert(task).second) {
+      Describe(**at, found.emplace_back());
+    }
+  }
+  return found;
+}
+
 int32_t MapSlots(const Resources& resources) {
   return static_cast<int32_t>(resources[Resource::kMapSlots]);
 }
@@ -287,6 +306,7 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
        job.attempts().failed().last(std::min(recent.failures, kFailed))) {
     Describe(*attempt, recent.failed.emplace_back());
   }
+  recent.given_up = LastFailuresOfGivenUpTasks(job);
   return recent;
 }
 

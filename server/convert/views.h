@@ -55,6 +55,9 @@ struct RecentAttempts {
   // The last few, and how many there were.
   std::vector<v1::Attempt> failed;
   size_t failures = 0;
+  // The last failure of each of the last few maps and reduces that were given
+  // up.
+  std::vector<v1::Attempt> given_up;
 };
 RecentAttempts RecentAttemptsOf(const JobInProgress& job);
 

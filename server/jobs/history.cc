@@ -32,44 +32,6 @@ absl::StatusOr<std::shared_ptr<const JobInProgress>> History::Load(
                     [&] { return Build(id, record); });
 }
 
-absl::StatusOr<v1::ListJobsResponse> History::List(
-    const v1::ListJobsRequest& request) {
-  KeyRange range = KeyRange::Under(records::kHeads);
-  if (!request.page_token().empty()) {
-    const std::optional<JobId> last = ParseJobId(request.page_token());
-    if (!last) return Invalid("bad page token");
-    range = range.After(records::HeadKey(*last));
-  }
-  const int size = PageSize(request.page_size());
-  ASSIGN_OR_RETURN(const std::vector<Row> rows, store_.Scan(range, size + 1));
-  v1::ListJobsResponse page;
-  size_t bytes = 0;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (std::cmp_equal(i, size) || bytes > kPageBytes) {
-      page.set_next_page_token(
-          ToString(records::JobOfKey(rows[i - 1].key).value_or(JobId())));
-      break;
-    }
-    bytes += rows[i].value.size();
-    // One damaged job must not hide the rest.
-    if (auto record = records::Parse<JobRecord>(rows[i]); record.ok()) {
-      *page.add_jobs() = StatusOf(record->summary());
-    }
-  }
-  return page;
-}
-
-absl::Status History::ForEach(
-    absl::FunctionRef<void(const JobId&, const JobRecord&)> visit) {
-  return store_.ForEach(
-      KeyRange::Under(records::kHeads), [visit](const Row& row) {
-        const auto record = records::Parse<JobRecord>(row);
-        const std::optional<JobId> id = records::JobOfKey(row.key);
-        if (id && record.ok()) visit(*id, *record);
-        return absl::OkStatus();
-      });
-}
-
 void History::ForgetIdleJobs() {
   cache_.ForgetUnusedSince(Now() - std::chrono::seconds(10));
 }

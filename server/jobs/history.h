@@ -29,13 +29,6 @@ class History {
   }
   absl::StatusOr<std::shared_ptr<const JobInProgress>> Load(const JobId& id);
 
-  // Every job as it was last stored, including those that have not ended.
-  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
-
-  // The same, oldest first, without the damaged ones.
-  absl::Status ForEach(
-      absl::FunctionRef<void(const JobId&, const records::JobRecord&)> visit);
-
   // Frees the memory of jobs that Load has not been asked for lately.
   void ForgetIdleJobs();
 

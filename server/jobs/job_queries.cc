@@ -1,8 +1,6 @@
 #include "server/jobs/job_queries.h"
 
 #include <algorithm>
-#include <functional>
-#include <map>
 #include <utility>
 
 #include "base/status.h"
@@ -89,52 +87,9 @@ absl::StatusOr<v1::JobStatus> JobQueries::Status(const JobId& id) {
   return StatusOf(record.summary());
 }
 
-absl::StatusOr<v1::ListJobsResponse> JobQueries::List(
-    const v1::ListJobsRequest& request) {
-  ASSIGN_OR_RETURN(v1::ListJobsResponse page, history_.List(request));
-  auto& jobs = *page.mutable_jobs();
-  jobs.erase(std::remove_if(jobs.begin(), jobs.end(),
-                            [this](const v1::JobStatus& job) {
-                              return !MaySeeJobsOf(job.user());
-                            }),
-             jobs.end());
-  return Refresh(std::move(page));
-}
-
-absl::StatusOr<v1::ListJobsResponse> JobQueries::Current(size_t most) {
-  v1::ListJobsResponse found;
-  std::multimap<int64_t, v1::JobStatus, std::greater<>> ended;
-  RETURN_IF_ERROR(
-      history_.ForEach([&](const JobId&, const records::JobRecord& record) {
-        if (!MaySeeJobsOf(record.summary().user())) return;
-        if (records::HasEnded(record)) {
-          ended.emplace(record.summary().finish_time_ms(),
-                        StatusOf(record.summary()));
-          if (ended.size() > most) ended.erase(std::prev(ended.end()));
-        } else if (std::cmp_less(found.jobs_size(), most)) {
-          *found.add_jobs() = StatusOf(record.summary());
-        }
-      }));
-  for (auto& [finish, status] : ended) *found.add_jobs() = std::move(status);
-  return Refresh(std::move(found));
-}
-
 absl::StatusOr<RecentAttempts> JobQueries::Attempts(const JobId& id) {
   return Inspect<RecentAttempts>(
       id, [](const JobInProgress& job, bool) { return RecentAttemptsOf(job); });
-}
-
-absl::StatusOr<v1::ListJobsResponse> JobQueries::Refresh(
-    v1::ListJobsResponse stored) {
-  return loop_.Ask<v1::ListJobsResponse>([&stored](Tracker& tracker) {
-    for (v1::JobStatus& status : *stored.mutable_jobs()) {
-      const JobId id = ParseJobId(status.job_id()).value_or(JobId());
-      if (const JobInProgress* job = tracker.cluster().FindJob(id)) {
-        status = LiveStatusOf(tracker.cluster(), *job);
-      }
-    }
-    return std::move(stored);
-  });
 }
 
 absl::StatusOr<v1::ListTasksResponse> JobQueries::Tasks(

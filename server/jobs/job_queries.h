@@ -27,10 +27,6 @@ class JobQueries {
   absl::StatusOr<JobId> Authorize(const std::string& job_id);
 
   absl::StatusOr<v1::JobStatus> Status(const JobId& id);
-  absl::StatusOr<v1::ListJobsResponse> List(const v1::ListJobsRequest& request);
-  // Up to `most` of the oldest jobs that have not ended, and as many
-  // that ended last.
-  absl::StatusOr<v1::ListJobsResponse> Current(size_t most);
   absl::StatusOr<RecentAttempts> Attempts(const JobId& id);
   absl::StatusOr<v1::ListTasksResponse> Tasks(
       const JobId& id, const v1::ListTasksRequest& request);
@@ -40,8 +36,6 @@ class JobQueries {
  private:
   bool MaySeeJobsOf(const std::string& user) const;
   absl::StatusOr<std::string> OwnerOf(const JobId& id);
-  // Replaces the stored status of each job that is in the scheduler.
-  absl::StatusOr<v1::ListJobsResponse> Refresh(v1::ListJobsResponse stored);
 
   // `view(Cluster, JobInProgress)`, or nothing if the job is not in the
   // scheduler.

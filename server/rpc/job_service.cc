@@ -9,6 +9,7 @@
 #include "server/auth/tickets.h"
 #include "server/convert/data_hosts.h"
 #include "server/convert/views.h"
+#include "server/jobs/job_lists.h"
 #include "server/jobs/job_queries.h"
 #include "server/jobs/retry.h"
 #include "server/jobs/submission.h"
@@ -94,10 +95,10 @@ class JobService final : public v1::JobService::Service {
 
   Status ListJobs(ServerContext* context, const v1::ListJobsRequest* request,
                   v1::ListJobsResponse* response) override {
-    return backend_.router.Serve(context, response,
-                                 [&](TrackerLoop& loop, const Caller& caller) {
-                                   return Queries(loop, caller).List(*request);
-                                 });
+    return backend_.router.Serve(
+        context, response, [&](TrackerLoop& loop, const Caller& caller) {
+          return JobLists(loop, backend_.store, caller).Page(*request);
+        });
   }
 
   Status ListTasks(ServerContext* context, const v1::ListTasksRequest* request,

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/mutex.h"
 #include "base/status.h"
+#include "proto/text/message_json.h"
 #include "server/web/assets.h"
 #include "server/web/http_server.h"
 #include "server/web/metrics.h"
@@ -60,8 +61,7 @@ class TrackerWebServer final : public WebServer {
  private:
   using Request = HttpServer::Request;
   using Response = HttpServer::Response;
-  using DataSource = absl::StatusOr<Json> (*)(TrackerLoop&, JobQueries&,
-                                              const std::string& id);
+  using DataSource = absl::StatusOr<Json> (*)(const PageRequest&);
 
   Response Route(const Request& request) {
     absl::string_view path = request.path;
@@ -71,24 +71,10 @@ class TrackerWebServer final : public WebServer {
     if (!absl::ConsumePrefix(&path, "/page/")) return {404};
     if (absl::EndsWith(path, ".js")) return ServeAsset(path, "text/javascript");
     if (absl::EndsWith(path, ".css")) return ServeAsset(path, "text/css");
-    if (path == "overview") {
-      return ServeData(
-          request, [](TrackerLoop& loop, JobQueries& jobs, const std::string&) {
-            return OverviewData(loop, jobs);
-          });
-    }
-    if (path == "job") {
-      return ServeData(
-          request, [](TrackerLoop&, JobQueries& jobs, const std::string& id) {
-            return JobData(jobs, id);
-          });
-    }
-    if (path == "log") {
-      return ServeData(
-          request, [](TrackerLoop&, JobQueries& jobs, const std::string& id) {
-            return LogData(jobs, id);
-          });
-    }
+    if (path == "overview") return ServeData(request, OverviewData);
+    if (path == "search") return ServeData(request, SearchData);
+    if (path == "job") return ServeData(request, JobData);
+    if (path == "log") return ServeData(request, LogData);
     return {404};
   }
 
@@ -118,8 +104,11 @@ class TrackerWebServer final : public WebServer {
     }
     ASSIGN_OR_RETURN(const auto loop, backend_.leadership.Leader());
     JobQueries jobs(*loop, backend_.store, backend_.history, *caller);
-    const auto id = request.query.find("id");
-    return source(*loop, jobs, id == request.query.end() ? "" : id->second);
+    JobLists lists(*loop, backend_.store, *caller);
+    ASSIGN_OR_RETURN(Json data, source({*loop, jobs, lists, request.query}));
+    data["now"] = ToMillis(Now());
+    data["caller"] = ToJson(*caller);
+    return data;
   }
 
   // Needs no credentials, so it does not say what is wrong.

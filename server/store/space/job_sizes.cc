@@ -22,6 +22,8 @@ void CountHead(const Row& row, JobUsage& job) {
   job.state = ended ? JobUsage::State::kEnded : JobUsage::State::kUnfinished;
   job.succeeded = summary.state() == records::Number(JobState::kSucceeded);
   job.finish_time = FromMillis(summary.finish_time_ms());
+  job.name = summary.name();
+  job.job_state = summary.state();
   job.head_bytes = std::ssize(row.key) + std::ssize(row.value);
   const int64_t unfinished_tasks =
       int64_t{summary.maps().pending()} + summary.maps().running() +

@@ -34,6 +34,19 @@ Ledger::Totals Ledger::Total() const {
   return stored_;
 }
 
+void Ledger::ForEach(const JobRange& range,
+                     absl::FunctionRef<bool(const JobUsage&)> visit) const {
+  const MutexLock lock(mutex_);
+  const std::map<JobId, JobUsage>& jobs = jobs_;
+  index_.ForEach(range, [&](const JobId& id) { return visit(jobs.at(id)); });
+}
+
+std::vector<JobId> Ledger::LastEnded(const std::string& user,
+                                     size_t most) const {
+  const MutexLock lock(mutex_);
+  return index_.LastEnded(user, most);
+}
+
 void Ledger::Update(const JobId& job,
                     absl::FunctionRef<void(JobUsage&)> change) {
   const MutexLock lock(mutex_);
@@ -102,6 +115,12 @@ void Ledger::Count(const JobUsage& job, int sign) {
   int64_t& of_user = taken_by_user_[job.user];
   of_user += sign * job.taken();
   if (of_user == 0) taken_by_user_.erase(job.user);
+
+  if (job.state == JobUsage::State::kNoHead) return;
+  std::optional<Time> finish;
+  if (job.state == JobUsage::State::kEnded) finish = job.finish_time;
+  sign > 0 ? index_.Add(job.id, job.user, finish)
+           : index_.Remove(job.id, job.user, finish);
 }
 
 }  // namespace jobtracker

@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/mutex.h"
 #include "base/time.h"
+#include "server/store/space/job_index.h"
 #include "splitmeta/ids.h"
 
 namespace jobtracker {
@@ -32,6 +33,9 @@ struct JobUsage {
   State state = State::kNoHead;
   bool succeeded = false;
   Time finish_time;
+  // As its head has them, so that a search need not read the store.
+  std::string name;
+  int32_t job_state = 0;
 
   int64_t head_bytes = 0;
   // As in SizeRecord.
@@ -88,6 +92,12 @@ class Ledger {
   std::vector<JobUsage> List(JobUsage::State state) const;
   Totals Total() const;
 
+  // These two are as in JobIndex, and know only the jobs that have a head.
+  // `visit` must not use the ledger.
+  void ForEach(const JobRange& range,
+               absl::FunctionRef<bool(const JobUsage&)> visit) const;
+  std::vector<JobId> LastEnded(const std::string& user, size_t most) const;
+
   void Update(const JobId& job, absl::FunctionRef<void(JobUsage&)> change);
   void Forget(const JobId& job);
 
@@ -108,13 +118,15 @@ class Ledger {
   PerBound OverrunLocked(const std::string& user, int64_t more,
                          const PerBound& room) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // `sign` is 1 to add the job to the sums, and -1 to take it out.
+  // `sign` is 1 to add the job to the sums and the index, and -1 to take it
+  // out.
   void Count(const JobUsage& job, int sign)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   mutable Mutex mutex_;
   CondVar released_;
   std::map<JobId, JobUsage> jobs_ ABSL_GUARDED_BY(mutex_);
+  JobIndex index_ ABSL_GUARDED_BY(mutex_);
   std::set<JobId> locked_ ABSL_GUARDED_BY(mutex_);
   std::map<std::string, int64_t> taken_by_user_ ABSL_GUARDED_BY(mutex_);
   Totals stored_ ABSL_GUARDED_BY(mutex_);

@@ -1,4 +1,4 @@
-/* exported element, formatDuration, formatSize, plainWords */
+/* exported element, formatDate, formatDuration, formatSize, plainWords */
 'use strict';
 
 // The only way that anything gets onto a page. Strings become text, so no name
@@ -11,10 +11,16 @@ function element(tag, attributes, ...children) {
     else
       made.setAttribute(name, value);
   }
-  for (const child of children.flat()) {
+  for (const child of children.flat(Infinity)) {
     if (child !== false) made.append(child);
   }
   return made;
+}
+
+// Such as "2026-01-31 12:00:00", in the reader's time zone.
+function formatDate(ms) {
+  const local = new Date(ms - 60e3 * new Date(ms).getTimezoneOffset());
+  return local.toISOString().slice(0, 19).replace('T', ' ');
 }
 
 function formatDuration(ms) {
