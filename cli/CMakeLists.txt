@@ -4,7 +4,7 @@ add_executable(jobtracker
   commands/logs_command.cc commands/partition_commands.cc commands/remote.cc
   commands/reproduce_command.cc
   commands/sim_command.cc commands/splits_commands.cc commands/submit_commands.cc
-  commands/table_commands.cc
+  commands/list_command.cc commands/table_commands.cc
   terminal/follow.cc terminal/output.cc terminal/progress.cc
   main.cc signals.cc)
 target_link_libraries(jobtracker PRIVATE flags OpenSSL::Crypto PkgConfig::GRPC)

@@ -143,32 +143,6 @@ absl::StatusOr<v1::ListTasksRequest> SelectTasks(const JobFlags& flags) {
   return request;
 }
 
-absl::Status ListJobs(const JobFlags& flags, Connection& tracker) {
-  JsonListPrinter json("jobs");
-  Table table;
-  table.AddRow("JOB", "STATE", "MAPS", "REDUCES", "USER", "QUEUE", "PRIORITY",
-               "SUBMITTED", "NAME");
-  RETURN_IF_ERROR(tracker.ForEachPage<v1::ListJobsResponse>(
-      v1::ListJobsRequest(), [&](const v1::ListJobsResponse& page) {
-        for (const v1::JobStatus& job : page.jobs()) {
-          if (flags.json) {
-            json.Add(ToText(ToJson(job)));
-            continue;
-          }
-          table.AddRow(
-              job.job_id(), ShortName(job.state()),
-              absl::StrCat(job.maps().succeeded(), "/", job.maps().total()),
-              absl::StrCat(job.reduces().succeeded(), "/",
-                           job.reduces().total()),
-              job.user(), job.queue(), ShortName(job.priority()),
-              FormatTime(job.submit_time_ms()), job.name());
-        }
-        return absl::OkStatus();
-      }));
-  flags.json ? json.Finish() : table.Print();
-  return absl::OkStatus();
-}
-
 absl::Status ShowJob(const JobFlags& flags, Connection& tracker) {
   ASSIGN_OR_RETURN(const v1::JobStatus job, GetJob(tracker, flags.job_id));
   flags.json ? PrintJson(job) : PrintStatus(job);

@@ -28,7 +28,6 @@ struct LogsFlags : JobFlags {
   bool follow = false;
 };
 
-absl::Status ListJobs(const JobFlags& flags, Connection& tracker);
 absl::Status ShowJob(const JobFlags& flags, Connection& tracker);
 absl::Status WaitForJob(const JobFlags& flags, Connection& tracker);
 absl::Status ListTasks(const JobFlags& flags, Connection& tracker);

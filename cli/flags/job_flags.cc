@@ -13,9 +13,11 @@
 #include "base/variables.h"
 #include "cli/commands/files_commands.h"
 #include "cli/commands/job_commands.h"
+#include "cli/commands/list_command.h"
 #include "cli/commands/splits_commands.h"
 #include "cli/commands/submit_commands.h"
 #include "cli/flags/command_line.h"
+#include "splitmeta/ids.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -335,6 +337,34 @@ void AddTaskArgument(CLI::App& command, JobFlags& flags) {
       "Only this task: a map's number, a reduce's such as r7, or an ID");
 }
 
+void AddListCommand(CommandLine& line, CLI::App& job) {
+  JobListFlags& flags = line.NewFlags<JobListFlags>();
+  CLI::App& list = line.AddRemoteCommand(
+      job, "list", "List the jobs, oldest first",
+      "job list --state failed --name nightly --limit 20", flags, ListJobs);
+  list.add_option("--state", flags.states,
+                  "Only jobs in this state: PREP, RUNNING, SUCCEEDED, FAILED "
+                  "or KILLED; repeatable")
+      ->type_name("STATE")
+      ->allow_extra_args(false)
+      ->check(Accepting(ParseJobState));
+  list.add_option("--name", flags.name,
+                  "Only jobs with this in their name, in either case")
+      ->check(NotEmpty());
+  list.add_option("--user", flags.user, "Only this user's jobs")
+      ->type_name("NAME")
+      ->check(NotEmpty());
+  list.add_option("--limit", flags.limit, "Only the newest so many that match")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'000'000'000).description(""));
+  list.add_option("--before", flags.before, "Only jobs older than this one")
+      ->type_name("ID")
+      ->check([](const std::string& text) {
+        return ParseJobId(text) ? ""
+                                : absl::StrCat("IDs look like ", kExampleJobId);
+      });
+}
+
 void AddLogsCommand(CommandLine& line, CLI::App& job) {
   LogsFlags& flags = line.NewFlags<LogsFlags>();
   CLI::App& logs = line.AddRemoteCommand(
@@ -439,8 +469,7 @@ void AddSubmit(CommandLine& line) {
 void AddJobCommands(CommandLine& line) {
   JobFlags& flags = line.NewFlags<JobFlags>();
   CLI::App& job = line.AddGroup("job", "Watch and control jobs", "job list");
-  line.AddRemoteCommand(job, "list", "List the jobs", "job list", flags,
-                        ListJobs);
+  AddListCommand(line, job);
   const auto add = [&](const std::string& name, const std::string& help,
                        CommandLine::RemoteAction<JobFlags> action,
                        const std::string& more = "") -> CLI::App& {
