@@ -1,11 +1,8 @@
 #include "server/jobs/history.h"
 
-#include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "base/status.h"
-#include "server/convert/views.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
 

@@ -18,6 +18,7 @@ std::string ActivityOf(const v1::JobExplanation& explanation) {
   switch (explanation.wait_reason()) {
     case E::WAIT_REASON_NO_WORKERS:
     case E::WAIT_REASON_NO_RUNNER:
+    case E::WAIT_REASON_NO_CAPABILITIES:
     case E::WAIT_REASON_TOO_FEW_SLOTS:
     case E::WAIT_REASON_NO_REDUCE_SLOTS:
     case E::WAIT_REASON_MISSING_HOSTS:
