@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gzip
 import itertools
 import re
 import tempfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,6 +19,11 @@ from .task import LINES_WRITTEN, OWN_GROUP, PAIRS_WRITTEN
 
 _PART = re.compile(r"/part-([0-9]{5,})(\.gz|\.zst|\.deflate)?$")
 _PARTS_FOR_EACH_CALL = 200
+_COMPRESSED_EMPTY_LINE = {
+    ".gz": gzip.compress(b"\n"),
+    ".deflate": zlib.compress(b"\n"),
+    ".zst": bytes.fromhex("28b52ffd 2001 090000 0a"),
+}
 
 
 def _escape_glob(path: str) -> str:
@@ -47,8 +54,16 @@ def read_lines(binary: Binary, status: Status) -> Iterator[str]:
 
 
 def _read_logs(binary: Binary, status: Status) -> Iterator[bytes]:
-    with binary.stream("job", "logs", status.id, "--stdout") as stream:
-        yield from stream
+    selections: list[list[str]] = [[]]
+    if OWN_GROUP not in status.counters:
+        # A shell command may leave its last line with no LF, which would run into the next task's.
+        kind = "_r_" if status.json["reduces"]["total"] else "_m_"
+        tasks = binary.json("job", "tasks", status.id)["tasks"]
+        ids = [task["task_id"] for task in tasks if task["state"] == "SUCCEEDED"]
+        selections = [[task] for task in ids if kind in task]
+    for selection in selections:
+        with binary.stream("job", "logs", status.id, *selection, "--stdout") as stream:
+            yield from stream
 
 
 def _read_parts(binary: Binary, status: Status) -> Iterator[bytes]:
@@ -61,7 +76,7 @@ def _read_parts(binary: Binary, status: Status) -> Iterator[bytes]:
     for start in range(0, len(parts), _PARTS_FOR_EACH_CALL):
         some = parts[start : start + _PARTS_FOR_EACH_CALL]
         paths = [_escape_glob(part["path"]) for part in some]
-        if some[0]["path"].endswith((".gz", ".zst", ".deflate")):
+        if some[0]["path"].endswith(tuple(_COMPRESSED_EMPTY_LINE)):
             yield from _decompress(binary, paths, some)
         else:
             yield from (line for _, line in _cat(binary, paths, some))
@@ -90,6 +105,8 @@ def _decompress(binary: Binary, paths: list[str], parts: list[Any]) -> Iterator[
         for path, lines in itertools.groupby(_cat(binary, paths, parts), lambda entry: entry[0]):
             copies.append(Path(scratch, Path(path).name))
             with copies[-1].open("wb") as copy:
+                # A job would interpret what a file starts with, such as a byte order mark.
+                copy.write(_COMPRESSED_EMPTY_LINE[copies[-1].suffix])
                 copy.writelines(line for _, line in lines)
         if not copies:
             return
@@ -99,4 +116,4 @@ def _decompress(binary: Binary, paths: list[str], parts: list[Any]) -> Iterator[
         Binary(binary.path).text("run", *flags, "--input", *(_escape_glob(str(c)) for c in copies))
         for part in sorted(plain.glob("part-*")):
             with part.open("rb") as file:
-                yield from file
+                yield from itertools.islice(file, 1, None)

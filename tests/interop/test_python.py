@@ -197,14 +197,25 @@ def test_functions_and_commands_mix_and_bytes_pass_unchanged(user):
         first = run(same, input="in", output="o[1]*{a,b}")
         print(ascii(list(run("cat", input=first).lines())))
         print(list(run("printf $jobtracker_item", each=["ab", "c"]).lines()))
-        print(list(run("printf 'a\\\\r'", each=[1, 2], compress="gzip").lines()))
-        print(list(run("true", each=[1], compress="gzip").lines()))
     """
     gathered = [("007", ['"x', "2\tb"]), ("\udcff", ["1"])]
     assert user.script(top, main) == [
         *(gathered, gathered, [("7", "7")], ['007\t"x', "\udcff\t1", "007\t2\tb"]),
-        *(["ab", "c"], ["a\r", "a\r"], []),
+        ["ab", "c"],
     ]
+
+
+def test_lines_are_the_same_however_the_output_is_kept(user, workers):
+    (user.directory / "bytes").write_bytes(b"\xef\xbb\xbfa\r\n\0\xff")
+    main = """
+        deflate = {"mapreduce.output.fileoutputformat.compress": True}
+        ways = [{"compress": "gzip"}, {"compress": "zstd"}, {"define": deflate}, {"cluster": True}]
+        for way in ways:
+            mapper = "[ $jobtracker_item = 1 ] || cat bytes"
+            print(ascii(list(run(mapper, each=range(3), files="bytes", **way).lines())))
+        print(list(run("cat", "wc -l", input="poem.txt", cluster=True).lines()))
+    """
+    assert user.script("", main) == [["\ufeffa\r", "\0\udcff"] * 2] * 4 + [["2"]]
 
 
 def test_what_would_give_a_wrong_result_fails_the_task(user):
