@@ -18,7 +18,8 @@ struct RetriedChain {
 
 // Retries a job with these new files, and takes its chain up again: first the
 // predecessors that did not succeed, and afterwards the jobs that never ran
-// because of any of those.
+// because of any of those. Where one of them has shipped the very file that is
+// replaced, it gets the new one too.
 absl::StatusOr<RetriedChain> RetryChain(Connection& tracker,
                                         const v1::JobStatus& job,
                                         const std::vector<std::string>& files,

@@ -127,17 +127,29 @@ absl::StatusOr<v1::JobStatus> StartNextRun(Connection& connection,
   return started;
 }
 
-absl::StatusOr<v1::JobSpec> ReadSubmittedSpec(Connection& connection,
-                                              const std::string& job_id) {
+absl::Status ReadSubmittedFile(Connection& connection,
+                               const std::string& job_id,
+                               const std::string& name, PieceSink take) {
   v1::ReadSubmittedFileRequest request;
   request.set_job_id(job_id);
-  std::string bytes;
+  request.set_file_name(name);
   for (v1::ReadSubmittedFileResponse piece; !piece.end_of_file();) {
-    request.set_offset(std::ssize(bytes));
     ASSIGN_OR_RETURN(piece,
                      connection.Call<v1::ReadSubmittedFileResponse>(request));
-    bytes += piece.data();
+    RETURN_IF_ERROR(take(piece.data()));
+    request.set_offset(request.offset() + std::ssize(piece.data()));
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::JobSpec> ReadSubmittedSpec(Connection& connection,
+                                              const std::string& job_id) {
+  std::string bytes;
+  RETURN_IF_ERROR(ReadSubmittedFile(connection, job_id, "",
+                                    [&bytes](absl::string_view piece) {
+                                      absl::StrAppend(&bytes, piece);
+                                      return absl::OkStatus();
+                                    }));
   v1::JobSpec spec;
   if (spec.ParseFromString(bytes)) return spec;
   return absl::DataLossError("the job's settings are damaged");

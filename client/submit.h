@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "client/connection/connection.h"
 #include "client/planning/job_request.h"
+#include "client/upload.h"
 
 namespace jobtracker {
 
@@ -30,7 +31,10 @@ absl::StatusOr<v1::JobStatus> StartNextRun(Connection& connection,
                                            const RetryOptions& options,
                                            const WarningSink& warn);
 
-// As its last plan or retry has left it.
+// These two give what the job's last plan or retry has left.
+absl::Status ReadSubmittedFile(Connection& connection,
+                               const std::string& job_id,
+                               const std::string& name, PieceSink take);
 absl::StatusOr<v1::JobSpec> ReadSubmittedSpec(Connection& connection,
                                               const std::string& job_id);
 

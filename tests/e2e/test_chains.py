@@ -79,6 +79,22 @@ def test_retrying_the_last_job_of_a_killed_chain_runs_all_of_it(cluster):
     assert parts(cluster.directory / "c") == "x\n"
 
 
+def test_a_mended_script_reaches_the_jobs_of_the_chain_that_had_the_same(cluster):
+    here = cluster.directory
+    (here / "other").mkdir()
+    (here / "script").write_text("exit 1")
+    (here / "other/script").write_text("cat; echo other")
+    first = submit(cluster, __file__, "sh script", "a", "--file", "script")
+    second = submit(cluster, "a", "sh script", "b", "--file", "script", *after(first))
+    third = submit(cluster, "b", "sh script", "c", "--file", "other/script", *after(second))
+    cluster.run("job", "kill", first)
+    (here / "script").write_text("tail -n1 | grep -x mended; echo mended")
+    cluster.run("job", "retry", first, "--file", here / "script")
+    cluster.worker("a")
+    cluster.wait(third)
+    assert parts(here / "c") == "mended\nmended\nother\n"
+
+
 def test_a_worker_plans_as_the_client_would(cluster):
     here = cluster.directory
     cluster.worker("a", 2, "--data-rw", here)
