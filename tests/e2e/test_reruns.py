@@ -104,9 +104,13 @@ def test_an_overwrite_outlasts_a_worker_that_stops_in_its_commit(bare_cluster, i
     job = cluster.submit("echo $mapreduce_task_partition", 2, "--output", path, "--overwrite")
     wire.wait()
     assert everything_in(output) == old
+    # A host's workers rename one at a time, so this one would hold the next up.
+    if is_on_node:
+        sleeper.kill()
     cluster.worker("a" if is_on_node else "b", 1, "--data-rw", output.parent)
     cluster.wait(job)
-    wire.wake(sleeper)
+    if not is_on_node:
+        wire.wake(sleeper)
     assert parts(output) == numbers(2)
     assert list(output.parent.iterdir()) == [output]
 

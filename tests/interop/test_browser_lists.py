@@ -128,3 +128,19 @@ def test_drained_slots_are_not_free(browser, cluster):
     browser.shows("Map slots\n0 in use, 2 free, 3 out of service")
     slots = [(row["State"], row["Map slots"]) for row in browser.rows(section("Workers"))]
     assert slots == [("drained", "0 in use, none free"), ("active", "0 of 2")]
+
+
+def test_a_chain_shows_what_each_job_waits_for(browser, cluster):
+    first = cluster.submit("echo x", 1, "--output", cluster.output)
+    flags = "--input", cluster.output, "--mapper", "cat", "--after", first
+    second = cluster.run("submit", *flags).out.strip()
+    browser.sign_in(cluster, second)
+    browser.shows(f"It waits for {first} to succeed", "main")
+    assert "100%" not in browser.text("main")
+    cluster.run("job", "kill", first)
+    browser.shows(f"{first} was killed", "main")
+    cluster.worker("a")
+    cluster.run("job", "retry", second, "--wait")
+    browser.shows("1 of 1", "main")
+    browser.follow(first)
+    wait_for(lambda: browser.current_url.endswith(first))

@@ -1,3 +1,4 @@
+#include "absl/strings/match.h"
 #include "base/log.h"
 #include "tests/simulation/faults/simulation.h"
 #include "tests/support/testing.h"
@@ -13,10 +14,12 @@ class Faults : public ::testing::Test {
  protected:
   Faults() { SetLogLevel(LogLevel::kNone); }
 
-  static std::string FirstViolation(Sabotage sabotage) {
+  // Only violations that start with `kind` count.
+  static std::string FirstViolation(Sabotage sabotage,
+                                    absl::string_view kind = "") {
     for (uint64_t seed = 0; seed < kSeeds; ++seed) {
       const absl::Status status = RunSeed(seed, sabotage);
-      if (status.ok()) continue;
+      if (status.ok() || !absl::StartsWith(status.message(), kind)) continue;
       EXPECT_EQ(RunSeed(seed, sabotage), status)
           << "a seed must replay its failure";
       return std::string(status.message());
@@ -61,14 +64,14 @@ TEST_F(Faults, AJobThatDoesNotWaitIsCaught) {
 }
 
 TEST_F(Faults, AForgottenKeyIsCaught) {
-  EXPECT_THAT(FirstViolation(Sabotage::kForgottenKeys), StartsWith("keys:"));
+  // The second job may first show as damage to the output of the first.
+  EXPECT_THAT(FirstViolation(Sabotage::kForgottenKeys, "keys:"),
+              StartsWith("keys:"));
 }
 
 TEST_F(Faults, ABrokenEpochRuleIsCaught) {
-  // An ID that comes twice may show first as a result that is not stored.
-  EXPECT_THAT(
-      FirstViolation(Sabotage::kEpoch),
-      ::testing::AnyOf(StartsWith("IDs:"), StartsWith("stored first:")));
+  // An ID that comes twice may first show as a result that changes.
+  EXPECT_THAT(FirstViolation(Sabotage::kEpoch, "IDs:"), StartsWith("IDs:"));
 }
 
 }  // namespace
