@@ -310,10 +310,9 @@ class Simulation {
     std::optional<JobId> id = of_key && dice_.Chance(0.7) ? of_key : job.id;
     if (!id) id = IssueId(job, tracker);
     Reply<Done> reply([this, &job, id](const absl::StatusOr<Done>& done) {
-      if (!done.ok() || world_.Unlucky(job.spec.key().empty() ? 0 : 0.6))
-        return;
-      world_.Require(job.id.value_or(*id) == *id,
-                     "keys: two jobs have one key");
+      if (!done.ok()) return;
+      CheckIsOnlyStoredJob(job, *id);
+      if (world_.Unlucky(job.spec.key().empty() ? 0 : 0.8)) return;
       job.id = id;
       job.accepted = true;
       world_.Require(disk_.Job(*id) != nullptr,
@@ -325,6 +324,14 @@ class Simulation {
     } else {
       tracker.AddJob(Upload(job, *id, tracker.cluster().epoch()), {},
                      std::move(reply));
+    }
+  }
+
+  void CheckIsOnlyStoredJob(const UserJob& job, const JobId& id) {
+    for (const auto& [other_id, other] : site_.jobs) {
+      world_.Require(
+          other != &job || other_id == id || disk_.Job(other_id) == nullptr,
+          "keys: two jobs have one key");
     }
   }
 
@@ -427,11 +434,9 @@ class Simulation {
 
   void CheckTheEnd() {
     if (!world_.verdict().ok()) return;
-    for (UserJob& job : jobs_) CheckFinalStates(job, *disk_.Job(*job.id));
-    for (const auto& [id, job] : site_.jobs) {
-      world_.Require(disk_.Job(id) == nullptr ||
-                         id == static_cast<const UserJob*>(job)->id,
-                     "keys: two jobs have one key");
+    for (UserJob& job : jobs_) {
+      CheckFinalStates(job, *disk_.Job(*job.id));
+      CheckIsOnlyStoredJob(job, *job.id);
     }
     const JobLifecycle& last = disk_.Job(*jobs_.back().id)->lifecycle();
     world_.Require(last.state == JobState::kSucceeded && last.run == 0,
