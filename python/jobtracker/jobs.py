@@ -69,9 +69,14 @@ class Job(Result):
         self._status = Status.from_json(self._binary.json("job", "status", self.id))
         return self._status
 
-    def wait(self, timeout: float | None = None, *, progress: bool = True) -> Job:
-        """Returns the job once it has succeeded. It outlasts Ctrl-C and `timeout` seconds."""
-        flags = [] if timeout is None else ["--timeout", f"{max(timeout, 0):.3f}s"]
+    def wait(self, timeout: float | str | None = None, *, progress: bool = True) -> Job:
+        """Returns the job once it has succeeded. Neither Ctrl-C nor the timeout stops the job.
+
+        `timeout` is in seconds, or a duration such as "2h".
+        """
+        if isinstance(timeout, (int, float)):
+            timeout = f"{max(timeout, 0):.3f}s"
+        flags = [] if timeout is None else ["--timeout", timeout]
         try:
             answer = self._binary.call("job", "wait", self.id, "--json", *flags, progress=progress)
         except KeyboardInterrupt:

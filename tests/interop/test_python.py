@@ -431,7 +431,10 @@ def test_a_job_outlasts_a_timeout_and_has_no_output_once_killed(user, cluster):
         try:
             job.wait(timeout=0.01)
         except WaitTimeout:
-            print(repr(job.status().state))
+            try:
+                job.wait(timeout="10ms")
+            except WaitTimeout:
+                print(repr(job.status().state))
         job.kill()
         try:
             job.lines()
