@@ -15,13 +15,15 @@ namespace jobtracker {
 class KeptMapOutputs {
  public:
   // Only a job that has failed over a map counts. If a reduce has failed, the
-  // mended script may well be the mapper, whose old output must then go.
+  // mended script may well be the mapper, whose old output must then go. If one
+  // has succeeded, a retry with new files starts the whole job over.
   void NoteEnded(const JobInProgress& job, Time until) {
     // A worker names each of them in every heartbeat.
     constexpr size_t kMostJobs = 100;
     const std::optional<TaskId>& failed = job.lifecycle().failed_task;
     if (!failed || failed->type != TaskType::kMap ||
-        job.settings().reduces == 0 || job.settings().own_committer) {
+        job.settings().reduces == 0 || job.settings().own_committer ||
+        job.output_stage().Count(TaskState::kSucceeded) > 0) {
       return;
     }
     kept_until_[job.id()] = until;

@@ -14,6 +14,8 @@ namespace jobtracker {
 class CommitGrants {
  public:
   void NoteEnd(const Attempt& attempt);
+  // For an attempt that succeeded, if what it committed is to be removed.
+  void RevokeCommitted(const Attempt& attempt) { revoked_.push_back(&attempt); }
 
   // Attempts at maps and reduces that had a commit grant and lost it.
   std::span<const Attempt* const> revoked() const { return revoked_; }

@@ -26,8 +26,9 @@ std::string DescribeFailure(const TaskId& id, const TaskInProgress& task) {
                       ", last on ", last.worker->host, ": ", last.message);
 }
 
-// For a job that has not succeeded. One that a predecessor stopped has this
-// from its second line on, so the text does not grow along a chain.
+// Says with which job a chain's failure began, and how. The failure of a job
+// that a predecessor stopped is one line about that predecessor, and then this
+// text. So it is passed on unchanged, and does not grow along the chain.
 std::string DescribeFirstCause(const JobId& id, const JobLifecycle& end) {
   if (end.stopped_by) return end.failure.substr(end.failure.find('\n') + 1);
   return end.state == JobState::kKilled
@@ -86,9 +87,7 @@ void JobInProgress::Restore(Attempt stored) {
   Stage& stage = StageOf(attempt.id.task);
   if (attempt.run != lifecycle_.run) {
     const bool counts = Outlasts(stage, attempt.run);
-    if (stage.definition().feeds_shuffle && !counts) {
-      attempt.output_lost |= attempt.has_output();
-    }
+    if (!counts && attempt.has_output()) DropOutput(stage, attempt);
     if (!counts || !attempt.has_output()) return;
   }
   const TaskIndex task = stage.IndexOf(attempt.id.task);
@@ -101,7 +100,14 @@ bool JobInProgress::Outlasts(const Stage& stage, int run) const {
   if (stage.definition().feeds_shuffle) {
     return run >= lifecycle_.run - lifecycle_.runs_of_kept_output;
   }
-  return &stage == &output_stage() || stage.kind() == StageKind::kPlan;
+  if (&stage == &output_stage()) return !RetriesStartOver();
+  return stage.kind() == StageKind::kPlan;
+}
+
+void JobInProgress::DropOutput(const Stage& stage, Attempt& winner) {
+  if (IsStep(stage.kind())) return;
+  winner.output_lost = true;
+  if (!stage.definition().feeds_shuffle) grants_.RevokeCommitted(winner);
 }
 
 void JobInProgress::BeginNextRun(const NextRun& next) {
@@ -117,14 +123,14 @@ void JobInProgress::BeginNextRun(const NextRun& next) {
   lifecycle_.runs_of_kept_output =
       next.has_map_output ? lifecycle_.runs_of_kept_output + 1 : 0;
   has_attempt_in_run_ = false;
+  if (RetriesStartOver() && !next.has_map_output) lifecycle_.counters.clear();
 
   for (Stage& stage : stages_) {
     for (TaskIndex task = 0; task < stage.size(); ++task) {
       const Attempt* winner = stage.task(task).winner();
       if (winner != nullptr && Outlasts(stage, winner->run)) continue;
-      // The workers dropped the maps' output when the job ended.
-      if (winner != nullptr && stage.definition().feeds_shuffle) {
-        attempts_.Edit(*winner).output_lost = true;
+      if (winner != nullptr) {
+        DropOutput(stage, attempts_.Edit(*winner));
         stage.TakeOutputsOn(winner->worker->session);
       }
       stage.Reset(task);
@@ -248,8 +254,12 @@ void JobInProgress::EndAttempt(const Attempt& attempt, AttemptEnd end,
     lifecycle_.failure.clear();
   }
   // A map that ran again for its lost output is counted once.
-  if (end.counters != nullptr &&
-      task.FindAttempt(&Attempt::output_lost) == nullptr) {
+  const auto was_counted = [&](const Attempt& earlier) {
+    return earlier.output_lost &&
+           (!RetriesStartOver() || earlier.run == lifecycle_.run ||
+            Outlasts(stage, earlier.run));
+  };
+  if (end.counters != nullptr && task.FindAttempt(was_counted) == nullptr) {
     AddCounters(*end.counters);
   }
 
@@ -303,8 +313,8 @@ void JobInProgress::NotePredecessorEnd(const JobId& predecessor,
 
 void JobInProgress::TakePlan(std::unique_ptr<JobInProgress> planned,
                              int epoch) {
-  // After a restore, a worker may have maps of another plan. They must not be
-  // adopted.
+  // If the store was restored from a backup, a worker may still be running the
+  // maps of another plan. Starting the run anew keeps them from being adopted.
   lifecycle_.run_epoch = epoch;
   planned->settings_.priority = settings_.priority;
   settings_ = std::move(planned->settings_);

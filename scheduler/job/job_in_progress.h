@@ -196,6 +196,14 @@ class JobInProgress {
   }
   // Whether what the stage's tasks did in that earlier run still counts.
   bool Outlasts(const Stage& stage, int run) const;
+  // Whether a retry runs the reduces again that have succeeded. A replaced
+  // mapper may send a record to another reduce than the old one did, and the
+  // record would then be in the output twice, or not at all.
+  bool RetriesStartOver() const {
+    return lifecycle_.has_replaced_files && settings_.reduces > 0;
+  }
+  // For an attempt of an earlier run, whose task must run again.
+  void DropOutput(const Stage& stage, Attempt& winner);
   void IndexStages();
 
   Attempt& Append(Attempt&& attempt);

@@ -39,6 +39,8 @@ struct JobLifecycle {
   std::optional<TaskId> failed_task;
   std::optional<JobId> retried_with;
   FileRevisions files;
+  // Whether a retry has replaced any of the files that its user shipped.
+  bool has_replaced_files = false;
 };
 
 // Another run of a failed or killed job.

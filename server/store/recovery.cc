@@ -6,8 +6,10 @@
 
 #include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "base/log.h"
+#include "catalog/table_format.h"
 #include "jobtracker/v1/job.pb.h"
 #include "proto/restore.h"
 #include "scheduler/workers/worker_info.h"
@@ -30,6 +32,15 @@ bool IsBetween(int32_t number, Enum first, Enum last) {
   return number >= Number(first) && number <= Number(last);
 }
 
+// A plan revises files too, but of the shipped ones only the table's.
+bool HasReplacedFiles(const JobRecord& record) {
+  return std::ranges::any_of(record.file_revisions(), [](const auto& revised) {
+    absl::string_view name = revised.first;
+    return absl::ConsumePrefix(&name, kShippedFilePrefix) &&
+           name != kTableInputFile;
+  });
+}
+
 absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
   const records::JobSummary& summary = record.summary();
   if (!IsBetween(summary.state(), JobState::kPrep, JobState::kKilled) ||
@@ -49,7 +60,8 @@ absl::StatusOr<JobLifecycle> DecodeLifecycle(const JobRecord& record) {
       .stopped_by = ParseJobId(summary.stopped_by()),
       .failed_task = ParseTaskId(summary.failed_task_id()),
       .retried_with = ParseJobId(summary.retried_with()),
-      .files = records::FilesOf(record)};
+      .files = records::FilesOf(record),
+      .has_replaced_files = HasReplacedFiles(record)};
   for (const std::string& id : summary.waits_for()) {
     lifecycle.waits_for.insert(ParseJobId(id).value_or(JobId()));
   }

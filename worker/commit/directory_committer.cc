@@ -150,6 +150,10 @@ absl::Status DirectoryCommitter::SetUpJob() {
   for (const std::string& run : runs) {
     if (run != output_.run_directory()) RETURN_IF_ERROR(output_.Discard(run));
   }
+  if (launch_.run() > 0 && launch_.succeeded_tasks() == 0 &&
+      !FollowsRestore(attempt_)) {
+    RETURN_IF_ERROR(DiscardEarlierResults());
+  }
   return CheckParts();
 }
 
@@ -307,6 +311,18 @@ absl::Status DirectoryCommitter::RevokeUnfinishedTasks() {
     }
   }
   return contested;
+}
+
+absl::Status DirectoryCommitter::DiscardEarlierResults() {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                   fs_->List(output_.path()));
+  for (const std::string& name : names) {
+    const std::string path = output_.PathOf(name);
+    if (path != ParentOf(output_.job_directory())) {
+      RETURN_IF_ERROR(output_.Discard(path));
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status DirectoryCommitter::CheckParts() {

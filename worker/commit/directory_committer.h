@@ -82,6 +82,8 @@ class DirectoryCommitter final : public CommandCommitter {
   // kAlreadyExists means that all are revoked, but a file remains that either
   // of two tasks may have written.
   absl::Status RevokeUnfinishedTasks();
+  // For a retry that starts over: the side files of its old tasks must go too.
+  absl::Status DiscardEarlierResults();
   // Checks that the output has a part file for each task that succeeded.
   absl::Status CheckParts();
   // Lists the task's files, and syncs those that the command wrote itself.
