@@ -115,8 +115,8 @@ absl::StatusOr<v1::JobStatus> StartNextRun(Connection& connection,
                      std::bind_front(ReadShippedFile, path)});
   }
   absl::StatusOr<v1::JobStatus> started = SendRetry(connection, request, files);
-  // By that error the tracker also says that the job is the caller's own, so
-  // the services that its settings name are ones that the caller has chosen.
+  // The tracker asks for new tokens with kInvalidArgument. It asks only the
+  // job's owner, so tokens never come from a service that another user chose.
   if (!absl::IsInvalidArgument(started.status())) return started;
   const auto spec = ReadSubmittedSpec(connection, status.job_id());
   if (!spec.ok() || !spec->requirements().has_secrets()) return started;
@@ -125,6 +125,15 @@ absl::StatusOr<v1::JobStatus> StartNextRun(Connection& connection,
   started = SendRetry(connection, request, files);
   if (WasRefused(started.status())) tokens.Cancel();
   return started;
+}
+
+absl::StatusOr<bool> IsCallersJob(Connection& connection,
+                                  const std::string& job_id) {
+  v1::ReadSubmittedFileRequest request;
+  request.set_job_id(job_id);
+  ASSIGN_OR_RETURN(const auto piece,
+                   connection.Call<v1::ReadSubmittedFileResponse>(request));
+  return piece.is_callers_job();
 }
 
 absl::Status ReadSubmittedFile(Connection& connection,

@@ -31,6 +31,11 @@ absl::StatusOr<v1::JobStatus> StartNextRun(Connection& connection,
                                            const RetryOptions& options,
                                            const WarningSink& warn);
 
+// An admin can read any job, but must not run its code, nor ask the services
+// that it names for tokens.
+absl::StatusOr<bool> IsCallersJob(Connection& connection,
+                                  const std::string& job_id);
+
 // These two give what the job's last plan or retry has left.
 absl::Status ReadSubmittedFile(Connection& connection,
                                const std::string& job_id,

@@ -5,9 +5,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
+
+inline constexpr absl::string_view kSuccessMarker = "_SUCCESS";
 
 // What there is where a job is to write.
 enum class ExistingOutput : uint8_t {
@@ -21,9 +24,9 @@ enum class ExistingOutput : uint8_t {
 absl::StatusOr<ExistingOutput> FindExistingOutput(FileSystem& fs,
                                                   const std::string& path);
 
-// Fails with kAlreadyExists for kOther.
-absl::Status CheckMayOverwrite(ExistingOutput existing,
-                               const std::string& path);
+// The same, but fails with kAlreadyExists for what --overwrite must spare.
+absl::StatusOr<ExistingOutput> CheckMayOverwrite(FileSystem& fs,
+                                                 const std::string& path);
 
 }  // namespace jobtracker
 

@@ -137,8 +137,8 @@ absl::Status FileSystem::MakeDirectoriesVia(const std::string& fence,
 }
 
 absl::Status NotAsPlannedError(absl::string_view path, absl::string_view how) {
-  return absl::FailedPreconditionError(absl::StrCat(
-      path, " is not the file that the job was planned with: it ", how));
+  return absl::FailedPreconditionError(
+      absl::StrCat(path, kNotAsPlanned, ": it ", how));
 }
 
 absl::Status HostOutOfReachError(absl::string_view message) {

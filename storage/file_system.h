@@ -212,6 +212,10 @@ class FileSystem {
                                   const std::string& path);
 };
 
+// By these words, a client knows NotAsPlannedError in a job's failure.
+inline constexpr absl::string_view kNotAsPlanned =
+    " is not the file that the job was planned with";
+
 // The error for a file that is not as planned. `how` is such as "is shorter".
 absl::Status NotAsPlannedError(absl::string_view path, absl::string_view how);
 

@@ -13,6 +13,7 @@
 #include "base/status.h"
 #include "splitmeta/ids.h"
 #include "splitmeta/split_planner.h"
+#include "storage/existing_output.h"
 #include "storage/glob.h"
 
 namespace jobtracker {
@@ -232,7 +233,7 @@ bool IsUnfinishedOutput(const std::vector<std::string>& names) {
     return name == "_temporary" ||
            (name.starts_with('.') && ParseJobId(name.substr(1)));
   };
-  return std::ranges::count(names, "_SUCCESS") == 0 &&
+  return std::ranges::count(names, kSuccessMarker) == 0 &&
          std::ranges::any_of(names, marks_unfinished);
 }
 

@@ -251,6 +251,12 @@ absl::Status ReproduceTask(Connection& tracker,
     return Invalid(options.job_id,
                    " is a Java job, and only a command can be reproduced");
   }
+  ASSIGN_OR_RETURN(const bool is_own, IsCallersJob(tracker, options.job_id));
+  if (!is_own) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        "only ", spec.user(), " can reproduce ", options.job_id,
+        ", since that runs the job's code with the caller's rights"));
+  }
   ASSIGN_OR_RETURN(JobTokens tokens,
                    JobTokens::Fetch(tracker, spec, [](const std::string&) {}));
   const absl::Cleanup cancel = [&tokens] { tokens.Cancel(); };

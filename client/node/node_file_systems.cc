@@ -41,7 +41,8 @@ class RemoteFileSystem final : public FileSystem {
     RETURN_IF_ERROR(host_.Call(request.path(), {request, status}));
     return FileStatus{.kind = FromProto(status.kind()),
                       .length = status.length(),
-                      .is_link = status.is_link()};
+                      .is_link = status.is_link(),
+                      .modified_time_ns = status.modified_time_ns()};
   }
 
   absl::StatusOr<std::vector<std::string>> List(

@@ -156,12 +156,12 @@ absl::Status AddOutput(const JobRequest& request, PreparedJob& job) {
   ASSIGN_OR_RETURN(FileSystem * fs, job.file_systems->For(output));
   RETURN_IF_ERROR(fs->CheckOutputIsAllowed(output));
   job.spec.set_output(fs->Qualify(output));
-  ASSIGN_OR_RETURN(const ExistingOutput existing,
-                   FindExistingOutput(*fs, job.spec.output()));
   if (request.overwrite) {
     job.spec.set_output_mode(v1::OUTPUT_MODE_OVERWRITE);
-    return CheckMayOverwrite(existing, output);
+    return CheckMayOverwrite(*fs, job.spec.output()).status();
   }
+  ASSIGN_OR_RETURN(const ExistingOutput existing,
+                   FindExistingOutput(*fs, job.spec.output()));
   if (existing == ExistingOutput::kEmptyDirectory) {
     job.spec.set_output_mode(v1::OUTPUT_MODE_EMPTY_DIRECTORY);
   } else if (existing != ExistingOutput::kNothing) {

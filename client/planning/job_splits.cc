@@ -332,6 +332,9 @@ absl::Status CheckInputFlags(const JobRequest& request, PreparedJob& job) {
   for (const std::string& path : request.input.paths) {
     RETURN_IF_ERROR(guard.Check(path));
   }
+  for (const std::string& path : request.files) {
+    RETURN_IF_ERROR(guard.Check(path));
+  }
   if (!request.list_file().empty() && !IsPipe(request.list_file())) {
     RETURN_IF_ERROR(guard.Check(request.list_file()));
   }

@@ -19,6 +19,14 @@ std::string RealPathOf(const std::string& path) {
       ignored);
 }
 
+// If `input` is itself a link, the link may lie there, or its target.
+bool LiesIn(const std::string& input, const std::string& real_directory) {
+  if (IsWithin(RealPathOf(input), real_directory)) return true;
+  return Path(input).is_local() &&
+         IsWithin(RealPathOf(ParentOf(LocalFileSystem().Qualify(input))),
+                  real_directory);
+}
+
 // A cluster can have several names, and a worker's disk is local to that
 // worker, so this errs on the side of yes.
 bool MayShareDisk(const Path& one, const Path& other) {
@@ -40,7 +48,7 @@ absl::Status OverwriteGuard::Check(const std::string& input) {
   if (output_.empty() || input == last_checked_) return absl::OkStatus();
   last_checked_ = input;
   if (!MayShareDisk(Path(input), Path(output_)) ||
-      !IsWithin(RealPathOf(input), real_output_)) {
+      !LiesIn(input, real_output_)) {
     return absl::OkStatus();
   }
   return Invalid("--overwrite would replace the job's own input, ", input,

@@ -132,6 +132,7 @@ void DescribeStep(const JobInProgress& job, const AttemptId& id,
       out.add_revoked(ToString(revoked->id));
     }
   }
+  out.set_job_submit_time_ms(ToMillis(job.lifecycle().submit_time));
   out.set_job_killed(job.lifecycle().outcome == JobState::kKilled);
 }
 

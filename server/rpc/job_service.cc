@@ -220,7 +220,7 @@ class JobService final : public v1::JobService::Service {
                            v1::ReadSubmittedFileResponse* response) override {
     return ServeJob(
         context, *request, response,
-        [&](TrackerLoop&, const Caller&,
+        [&](TrackerLoop&, const Caller& caller,
             const JobId& id) -> absl::StatusOr<v1::ReadSubmittedFileResponse> {
           const absl::string_view name = request->file_name();
           ASSIGN_OR_RETURN(const auto record, backend_.history.Find(id));
@@ -232,6 +232,7 @@ class JobService final : public v1::JobService::Service {
           v1::ReadSubmittedFileResponse part;
           part.set_data(std::move(piece.data));
           part.set_end_of_file(piece.end_of_file);
+          part.set_is_callers_job(record.summary().user() == caller.name());
           return part;
         });
   }

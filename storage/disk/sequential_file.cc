@@ -60,7 +60,10 @@ absl::StatusOr<std::unique_ptr<InputStream>> OpenSequentialFile(
 
 bool IsPipe(const std::string& path) {
   std::error_code ignored;
-  return IsStandardInput(path) || std::filesystem::is_other(path, ignored);
+  // A descriptor means nothing to another process, whatever it is open on.
+  return IsStandardInput(path) || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/") ||
+         std::filesystem::is_other(path, ignored);
 }
 
 std::unique_ptr<InputStream> OpenBytes(absl::string_view bytes) {

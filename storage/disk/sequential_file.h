@@ -14,8 +14,8 @@ namespace jobtracker {
 absl::StatusOr<std::unique_ptr<InputStream>> OpenSequentialFile(
     const std::string& path);
 
-// Whether what OpenSequentialFile reads there can be read only once, as
-// standard input or a pipe.
+// Whether only this process can read what OpenSequentialFile finds there, as
+// with standard input or a pipe.
 bool IsPipe(const std::string& path);
 
 // Reads bytes that are in memory, and must outlive it.

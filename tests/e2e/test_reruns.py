@@ -47,8 +47,11 @@ def test_a_key_stands_for_one_users_one_job(cluster):
     assert submit(access=cluster.issue("ann", "user")).out != job
 
     (here / "script").write_text("tac")
-    assert "its shipped files differ" in submit(status=1).err
+    error = submit(status=1).err
+    assert "its shipped files differ in 'script'" in error and "job retry" not in error
     cluster.run("job", "kill", job.strip())
+    cluster.wait(job.strip(), status=1)
+    assert "job retry --file" in submit(status=1).err
     cluster.run("job", "retry", job.strip(), "--file", here / "script")
     assert submit().out == job
 
@@ -134,6 +137,58 @@ def test_overwrite_spares_the_input_and_what_is_no_jobs_output(tmp_path):
     assert everything_in(output) == old
 
 
+def test_overwrite_spares_what_else_would_go_with_the_output(tmp_path):
+    output = tmp_path / "out"
+    make_old_output(output)
+    (output / "script").write_text("cat")
+    (output / "link").symlink_to(__file__)
+    make_old_output(tmp_path / "days/monday")
+    (tmp_path / "days/_SUCCESS").touch()
+    (tmp_path / "mine/_temporary/drafts").mkdir(parents=True)
+    before = everything_in(tmp_path)
+
+    def refusal(source, target, *more):
+        return run(source, "cat", "--output", target, "--overwrite", *more, status=1).err
+
+    assert "would replace" in refusal(output / "link", output)
+    assert "would replace" in refusal(__file__, output, "--file", output / "script")
+    assert "another job's output, monday" in refusal(__file__, tmp_path / "days")
+    assert "not a job's output" in refusal(__file__, tmp_path / "mine")
+    assert everything_in(tmp_path) == before
+
+
+@pytest.mark.parametrize("is_on_node", [False, True])
+def test_a_retry_does_not_replace_newer_output(cluster, is_on_node):
+    output = cluster.directory / "data/out"
+    make_old_output(output)
+    flags = 1, "--output", f"node://a{output}" if is_on_node else output, "--overwrite"
+    cluster.worker("a", 2, "--data-rw", output.parent)
+    monday = cluster.submit(cluster.gated("echo monday"), *flags)
+    cluster.run("job", "kill", monday)
+    cluster.wait(monday, status=1)
+    cluster.wait(cluster.submit("echo tuesday", *flags))
+    cluster.open_gate()
+    error = cluster.run("job", "retry", monday, "--wait", status=1).err
+    assert "written after this job was submitted" in error
+    assert parts(output) == "tuesday\n"
+
+
+def test_the_old_output_is_not_taken_for_a_new_one_that_was_removed(bare_cluster):
+    cluster, output = bare_cluster, bare_cluster.directory / "data/nightly"
+    cluster.serve("--worker-expiry", "2s")
+    old = make_old_output(output)
+    wire = Tripwire(cluster.directory, "stop", "rename", "_SUCCESS")
+    doomed = cluster.worker("a", env=wire.environment)
+    job = cluster.submit("echo new", 1, "--output", output, "--overwrite")
+    wire.wait()
+    doomed.kill()
+    (new,) = output.parent.glob(".overwrite-*")
+    shutil.rmtree(new)
+    cluster.worker("b")
+    assert "is missing" in cluster.wait(job, status=1).err
+    assert everything_in(output) == old
+
+
 def test_overwrite_looks_again_before_it_replaces(cluster):
     make_old_output(cluster.output)
     cluster.worker("a")
@@ -143,7 +198,8 @@ def test_overwrite_looks_again_before_it_replaces(cluster):
     cluster.output.mkdir()
     (cluster.output / "thesis").write_text("mine")
     cluster.open_gate()
-    assert "not a job's output" in cluster.wait(job, status=1).err
+    error = cluster.wait(job, status=1).err
+    assert "not a job's output" in error and "the new output is kept in" in error
     assert [path.name for path in cluster.output.iterdir()] == ["thesis"]
 
     (cluster.output / "thesis").unlink()

@@ -51,8 +51,9 @@ class CommandRunner final : public TaskRunner {
       return absl::OkStatus();  // The committer does it all.
     }
     const absl::Status status = RunTask(result);
-    result.set_failure_is_permanent(IsOtherFileOnSplitsHost(status) ||
-                                    IsNotLines(status));
+    result.set_failure_is_permanent(
+        IsOtherFileOnSplitsHost(status) || IsNotLines(status) ||
+        (attempt_.is_plan() && absl::IsInvalidArgument(status)));
     *result.mutable_stderr_tail() = stderr_log_.Close();
     *result.mutable_stdout_tail() = stdout_log_.Close();
     if (status.ok()) return status;

@@ -42,7 +42,8 @@ absl::Status RunPlanTask(const TaskContext& task) {
   const std::string& scratch = task.order.scratch();
   RETURN_IF_ERROR(MakeDirectories(scratch));
   if (chdir(scratch.c_str()) != 0) return ErrnoError(scratch);
-  // Planning reports no progress, and its calls have timeouts of their own.
+  // Planning reports no progress, so the tasks' timeout would cut a long one
+  // short.
   return task.worker.WithoutTimeout([&]() -> absl::Status {
     ASSIGN_OR_RETURN(PreparedJob job, Plan(task));
     for (const std::string& warning : job.warnings) {

@@ -110,10 +110,10 @@ absl::Status RunCommit(const v1::Launch& launch, Committer& committer,
 }
 
 absl::Status OutputMissingError(const std::string& path) {
-  absl::Status status = absl::NotFoundError(
-      absl::StrCat(path,
-                   " is missing; was the output removed, or is it on a "
-                   "disk that this worker does not share?"));
+  absl::Status status = absl::NotFoundError(absl::StrCat(
+      path,
+      " is missing; was the output removed or replaced, or is it on a "
+      "disk that this worker does not share?"));
   status.SetPayload(kOutputMissingPayload, absl::Cord());
   return status;
 }

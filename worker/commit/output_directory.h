@@ -11,11 +11,10 @@
 #include "absl/strings/string_view.h"
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
+#include "storage/existing_output.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
-
-inline constexpr absl::string_view kSuccessMarker = "_SUCCESS";
 
 inline absl::Status OkIfMissing(const absl::Status& status) {
   return absl::IsNotFound(status) ? absl::OkStatus() : status;

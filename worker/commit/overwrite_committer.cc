@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -35,16 +36,27 @@ OverwriteCommitter::OverwriteCommitter(FileSystem& fs,
                    std::bind_front(&OverwriteCommitter::GiveBack, this)}) {}
 
 absl::Status OverwriteCommitter::SetUpJob() {
-  ASSIGN_OR_RETURN(const ExistingOutput existing,
-                   FindExistingOutput(staging_.fs(), out_));
-  RETURN_IF_ERROR(CheckMayOverwrite(existing, out_));
+  RETURN_IF_ERROR(CheckMayOverwrite(staging_.fs(), out_).status());
+  if (launch_.run() > 0) {
+    ASSIGN_OR_RETURN(const std::optional<int64_t> completed, CompletionTime());
+    if (completed > launch_.job_submit_time_ms()) {
+      return absl::AlreadyExistsError(absl::StrCat(
+          out_,
+          " was written after this job was submitted, and a retry would put "
+          "older results in its place; submit the job anew"));
+    }
+  }
   return staging_.SetUpJob();
 }
 
 absl::Status OverwriteCommitter::CommitJob() {
   RETURN_IF_ERROR(staging_.CommitJob());
   RETURN_IF_ERROR(staging_.HoldOutput());
-  RETURN_IF_ERROR(Replace());
+  if (const absl::Status replaced = Replace(); !replaced.ok()) {
+    return WithMessage(replaced,
+                       absl::StrCat(replaced.message(),
+                                    "\nthe new output is kept in ", NewPath()));
+  }
   return staging_.fs().Sync(ParentOf(out_));
 }
 
@@ -57,8 +69,8 @@ absl::Status OverwriteCommitter::AbortJob() {
 absl::Status OverwriteCommitter::CleanUp() {
   FileSystem& fs = staging_.fs();
   OutputDirectory output(fs, out_, spec_, launch_, attempt_);
-  ASSIGN_OR_RETURN(const OutputDirectory::Owner owner, output.FindOwner());
-  if (owner == OutputDirectory::Owner::kThisJob) {
+  ASSIGN_OR_RETURN(const bool has_marks, IsThisJobs(fs, out_));
+  if (has_marks) {
     RETURN_IF_ERROR(staging_.output().Discard(output.RetryMark()));
     RETURN_IF_ERROR(staging_.output().Discard(output.job_directory()));
   }
@@ -73,11 +85,35 @@ absl::StatusOr<bool> OverwriteCommitter::RecoverCommit() {
   commit_was_tried_ = true;
   ASSIGN_OR_RETURN(const bool is_staged, staging_.fs().Exists(NewPath()));
   if (is_staged) return false;
-  ASSIGN_OR_RETURN(const bool is_marked,
-                   staging_.fs().Exists(JoinPath(out_, kSuccessMarker)));
-  // Otherwise a later attempt may be holding NEW.
+  ASSIGN_OR_RETURN(const std::optional<int64_t> completed, CompletionTime());
+  // Someone may have removed NEW by hand, and then OUT is still the old output.
+  bool is_committed = completed >= launch_.job_submit_time_ms();
+  if (completed && !is_committed) {
+    // The file system's clock may be behind the tracker's.
+    ASSIGN_OR_RETURN(is_committed, IsThisJobs(staging_.fs(), out_));
+  }
+  // Without its fence, this attempt cannot tell: a later one may hold NEW.
   RETURN_IF_ERROR(staging_.fs().Stat(staging_.output().fence()).status());
-  return is_marked;
+  return is_committed;
+}
+
+absl::StatusOr<std::optional<int64_t>> OverwriteCommitter::CompletionTime() {
+  const absl::StatusOr<FileStatus> marker =
+      staging_.fs().Stat(JoinPath(out_, kSuccessMarker));
+  if (absl::IsNotFound(marker.status())) return std::nullopt;
+  RETURN_IF_ERROR(marker.status());
+  return marker->modified_time_ns == 0 ? launch_.job_submit_time_ms()
+                                       : marker->modified_time_ns / 1'000'000;
+}
+
+absl::StatusOr<bool> OverwriteCommitter::IsThisJobs(
+    FileSystem& fs, const std::string& directory) const {
+  const absl::StatusOr<OutputDirectory::Owner> owner =
+      OutputDirectory(fs, directory, spec_, launch_, attempt_).FindOwner();
+  // This job can read its own marks.
+  if (absl::IsPermissionDenied(owner.status())) return false;
+  RETURN_IF_ERROR(owner.status());
+  return *owner == OutputDirectory::Owner::kThisJob;
 }
 
 // OUT's own name may be as long as a name can be.
@@ -96,8 +132,7 @@ std::string OverwriteCommitter::NewPath() const {
 absl::Status OverwriteCommitter::Replace() {
   FileSystem& fs = staging_.fs();
   const std::string held = staging_.HeldPath();
-  ASSIGN_OR_RETURN(const ExistingOutput existing, FindExistingOutput(fs, out_));
-  RETURN_IF_ERROR(CheckMayOverwrite(existing, out_));
+  ASSIGN_OR_RETURN(const ExistingOutput existing, CheckMayOverwrite(fs, out_));
   if (existing != ExistingOutput::kNothing) {
     absl::Status exchanged = fs.Exchange(held, out_);
     if (!absl::IsUnimplemented(exchanged)) return exchanged;
@@ -115,11 +150,8 @@ absl::Status OverwriteCommitter::GiveBack(
   const std::string held =
       JoinPath(taken_fence, DirectoryCommitter::kHeldOutput);
   // After an exchange, it is the old output that has this name.
-  ASSIGN_OR_RETURN(
-      const OutputDirectory::Owner owner,
-      OutputDirectory(unwatched_fs_, held, spec_, launch_, attempt_)
-          .FindOwner());
-  if (owner != OutputDirectory::Owner::kThisJob) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const bool is_new, IsThisJobs(unwatched_fs_, held));
+  if (!is_new) return absl::OkStatus();
   // The old output goes back first, since only NEW shows that it must.
   const absl::Status restored = unwatched_fs_.RenameWithoutReplacing(
       JoinPath(taken_fence, kReplaced), out_);
@@ -127,7 +159,7 @@ absl::Status OverwriteCommitter::GiveBack(
   return OkIfMissing(unwatched_fs_.Rename(held, NewPath()));
 }
 
-// A retry of such a job would replace this output with an older one.
+// Such a job can no longer be retried, since its results are older than OUT.
 absl::Status OverwriteCommitter::DiscardFailedOverwrites() {
   FileSystem& fs = staging_.fs();
   ASSIGN_OR_RETURN(const std::vector<std::string> siblings,

@@ -1,7 +1,9 @@
 #ifndef WORKER_COMMIT_OVERWRITE_COMMITTER_H_
 #define WORKER_COMMIT_OVERWRITE_COMMITTER_H_
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "worker/commit/directory_committer.h"
@@ -43,6 +45,12 @@ class OverwriteCommitter final : public CommandCommitter {
   // Of the name of each job's NEW for this OUT.
   std::string NewPrefix() const;
   std::string NewPath() const;
+  // When OUT got its _SUCCESS, if it has one, in milliseconds. Where the file
+  // system does not tell, this gives the time of the job's submission.
+  absl::StatusOr<std::optional<int64_t>> CompletionTime();
+  // Whether the directory has this job's marks.
+  absl::StatusOr<bool> IsThisJobs(FileSystem& fs,
+                                  const std::string& directory) const;
   // Puts NEW, which is held, where OUT is.
   absl::Status Replace();
   absl::Status GiveBack(const std::string& taken_fence) const;

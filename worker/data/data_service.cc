@@ -178,6 +178,7 @@ class DataService final : public v1::DataService::Service {
       response->set_kind(ToProto(status.kind));
       response->set_length(status.length);
       response->set_is_link(status.is_link);
+      response->set_modified_time_ns(status.modified_time_ns);
       return absl::OkStatus();
     });
   }
