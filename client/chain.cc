@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "absl/strings/str_join.h"
 #include "base/secrets.h"
 #include "client/shipping.h"
 #include "client/submit.h"
@@ -75,44 +76,111 @@ absl::StatusOr<std::string> DigestOfShipped(Connection& tracker,
   return std::move(digest).Finish();
 }
 
-// A file that replaces one of the job's.
+// A file that replaces a shipped one.
 struct Replacement {
   std::string path;
   std::string name;
+  // A job that shipped the old one.
+  std::string shipper;
   std::string old_digest;
 };
 
-// This fails for a wrong file before any job of the chain has been retried.
-absl::StatusOr<std::vector<Replacement>> DescribeReplacements(
-    Connection& tracker, const std::string& job_id,
-    const std::vector<std::string>& paths) {
-  std::vector<Replacement> replacements;
-  if (paths.empty()) return replacements;
-  ASSIGN_OR_RETURN(const v1::JobSpec spec, ReadSubmittedSpec(tracker, job_id));
-  for (const std::string& path : paths) {
-    ASSIGN_OR_RETURN(const v1::ShippedFile file,
-                     DescribeShippedFile(path, /*with_digest=*/false));
-    RETURN_IF_ERROR(CheckIsShipped(spec, file.name()));
+// `jobs` are searched in this order for a file of the same name.
+absl::StatusOr<Replacement> DescribeReplacement(
+    Connection& tracker, const std::vector<std::string>& jobs,
+    const std::string& path) {
+  ASSIGN_OR_RETURN(const v1::ShippedFile file,
+                   DescribeShippedFile(path, /*with_digest=*/false));
+  absl::Status first_refusal;
+  for (const std::string& job_id : jobs) {
+    ASSIGN_OR_RETURN(const v1::JobSpec spec,
+                     ReadSubmittedSpec(tracker, job_id));
+    const absl::Status is_shipped = CheckIsShipped(spec, file.name());
+    first_refusal.Update(is_shipped);
+    if (!is_shipped.ok()) continue;
     ASSIGN_OR_RETURN(const std::string digest,
                      DigestOfShipped(tracker, job_id, file.name()));
-    replacements.push_back({path, file.name(), digest});
+    return Replacement{path, file.name(), job_id, digest};
   }
-  return replacements;
+  return first_refusal;
 }
 
-// The paths of those whose old content another job has shipped as well.
-absl::StatusOr<std::vector<std::string>> ThoseSharedBy(
-    Connection& tracker, const std::string& job_id,
-    const std::vector<Replacement>& replacements) {
-  std::vector<std::string> paths;
-  for (const Replacement& file : replacements) {
-    ASSIGN_OR_RETURN(const std::string digest,
-                     DigestOfShipped(tracker, job_id, file.name));
-    if (!digest.empty() && digest == file.old_digest)
-      paths.push_back(file.path);
+// Retries jobs one by one, each with the replacements for what it has shipped.
+class ChainRetry {
+ public:
+  ChainRetry(Connection& tracker, const v1::JobStatus& job,
+             const WarningSink& warn)
+      : tracker_(tracker), job_(job), warn_(warn) {}
+
+  absl::StatusOr<RetriedChain> Run(const std::vector<std::string>& files) && {
+    ASSIGN_OR_RETURN(jobs_, ListUnsuccessful(tracker_));
+    const std::set<JobId> needed = FindNeeded(jobs_, job_);
+    std::vector<std::string> shippers = {job_.job_id()};
+    for (const JobId& id : needed) shippers.push_back(ToString(id));
+    // A wrong file is refused before any job has been retried.
+    for (const std::string& path : files) {
+      ASSIGN_OR_RETURN(replacements_.emplace_back(),
+                       DescribeReplacement(tracker_, shippers, path));
+    }
+    const absl::Status status = RetryAll(needed);
+    if (status.ok()) return std::move(chain_);
+    if (retried_.empty()) return status;
+    return WithMessage(
+        status, absl::StrCat(status.message(), "\nRetried so far: ",
+                             absl::StrJoin(retried_, ", "),
+                             ". For the rest, retry the chain's last job."));
   }
-  return paths;
-}
+
+ private:
+  absl::Status RetryAll(const std::set<JobId>& needed) {
+    for (const JobId& id : needed) RETURN_IF_ERROR(Retry(jobs_.at(id)));
+    RETURN_IF_ERROR(Retry(job_));
+    const auto is_retried = [this](const std::string& id) {
+      return retried_.contains(id);
+    };
+    for (const auto& [id, other] : jobs_) {
+      if (other.stopped_by().empty() || is_retried(other.job_id()) ||
+          std::ranges::none_of(other.after(), is_retried)) {
+        continue;
+      }
+      const absl::Status status = Retry(other);
+      // It may wait for another job too, which has failed as well.
+      if (!absl::IsFailedPrecondition(status)) RETURN_IF_ERROR(status);
+      if (!status.ok()) warn_(std::string(status.message()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Retry(const v1::JobStatus& job) {
+    const bool is_other = job.job_id() != job_.job_id();
+    RetryOptions options = {.retried_with = is_other ? job_.job_id() : ""};
+    for (const Replacement& file : replacements_) {
+      ASSIGN_OR_RETURN(const std::string digest,
+                       DigestOfShipped(tracker_, job.job_id(), file.name));
+      if (job.job_id() == file.shipper ||
+          (!digest.empty() && digest == file.old_digest)) {
+        options.files.push_back(file.path);
+      }
+    }
+    ASSIGN_OR_RETURN(v1::JobStatus started,
+                     StartNextRun(tracker_, job, options, warn_));
+    retried_.insert(job.job_id());
+    if (is_other) {
+      chain_.others.push_back(job.job_id());
+    } else {
+      chain_.job = std::move(started);
+    }
+    return absl::OkStatus();
+  }
+
+  Connection& tracker_;
+  const v1::JobStatus& job_;
+  const WarningSink& warn_;
+  JobsInOrder jobs_;
+  std::vector<Replacement> replacements_;
+  std::set<std::string> retried_;
+  RetriedChain chain_;
+};
 
 }  // namespace
 
@@ -120,39 +188,7 @@ absl::StatusOr<RetriedChain> RetryChain(Connection& tracker,
                                         const v1::JobStatus& job,
                                         const std::vector<std::string>& files,
                                         const WarningSink& warn) {
-  ASSIGN_OR_RETURN(const JobsInOrder jobs, ListUnsuccessful(tracker));
-  ASSIGN_OR_RETURN(const std::vector<Replacement> replacements,
-                   DescribeReplacements(tracker, job.job_id(), files));
-  RetriedChain chain;
-  std::set<std::string> retried = {job.job_id()};
-  const auto retry_too = [&](const v1::JobStatus& other) -> absl::Status {
-    ASSIGN_OR_RETURN(const std::vector<std::string> shared,
-                     ThoseSharedBy(tracker, other.job_id(), replacements));
-    RETURN_IF_ERROR(
-        StartNextRun(tracker, other, {shared, job.job_id()}, warn).status());
-    retried.insert(other.job_id());
-    chain.others.push_back(other.job_id());
-    return absl::OkStatus();
-  };
-  for (const JobId& id : FindNeeded(jobs, job)) {
-    RETURN_IF_ERROR(retry_too(jobs.at(id)));
-  }
-  ASSIGN_OR_RETURN(chain.job, StartNextRun(tracker, job, {files}, warn));
-
-  const auto is_retried = [&retried](const std::string& id) {
-    return retried.contains(id);
-  };
-  for (const auto& [id, other] : jobs) {
-    if (other.stopped_by().empty() || is_retried(other.job_id()) ||
-        std::ranges::none_of(other.after(), is_retried)) {
-      continue;
-    }
-    const absl::Status status = retry_too(other);
-    // It may wait for another job too, which has failed as well.
-    if (!absl::IsFailedPrecondition(status)) RETURN_IF_ERROR(status);
-    if (!status.ok()) warn(std::string(status.message()));
-  }
-  return chain;
+  return ChainRetry(tracker, job, warn).Run(files);
 }
 
 }  // namespace jobtracker

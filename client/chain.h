@@ -18,8 +18,9 @@ struct RetriedChain {
 
 // Retries a job with these new files, and takes its chain up again: first the
 // predecessors that did not succeed, and afterwards the jobs that never ran
-// because of any of those. Where one of them has shipped the very file that is
-// replaced, it gets the new one too.
+// because of any of those. A file replaces the one of its name in the job or,
+// if that has none, in the first such predecessor that has. Any other of these
+// jobs that shipped the same content gets the new file too.
 absl::StatusOr<RetriedChain> RetryChain(Connection& tracker,
                                         const v1::JobStatus& job,
                                         const std::vector<std::string>& files,

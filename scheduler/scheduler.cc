@@ -258,6 +258,8 @@ Changes Scheduler::TakeChanges() {
 }
 
 std::vector<std::unique_ptr<JobInProgress>> Scheduler::OnStored(Batch batch) {
+  // A job that is retired can no longer tell those that wait for it.
+  cluster_.NoteEndedPredecessors();
   std::vector<std::unique_ptr<JobInProgress>> retired;
   for (const JobId& id : cluster_.OnStored(batch)) {
     ScheduledJob& job = *cluster_.FindScheduledJob(id);

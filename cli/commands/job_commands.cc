@@ -215,6 +215,11 @@ absl::Status RetryJob(const JobFlags& flags, Connection& tracker) {
         "retrying with the splits and files that it had; to replace a script, "
         "add --file; if the input has changed, submit the job anew instead");
   }
+  const int64_t kept = chain.job.maps().succeeded();
+  if (!flags.files.empty() && kept > 0) {
+    PrintToStderr(absl::StrCat("keeping what the old files made in ",
+                               Plural(kept, "map"), " that succeeded"));
+  }
   return AnnounceJob(tracker, chain.job, announce);
 }
 

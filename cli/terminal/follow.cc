@@ -16,6 +16,7 @@
 #include "jobtracker/v1/admin_service.pb.h"
 #include "proto/runners.h"
 #include "proto/text/resources.h"
+#include "storage/file_system.h"
 
 namespace jobtracker::cli {
 namespace {
@@ -108,9 +109,13 @@ std::string AdviseOnMending(const v1::JobStatus& job) {
   if (!job.stopped_by().empty()) {
     return absl::StrCat(
         "\nTo see how to mend the chain: jobtracker job status ",
-        job.stopped_by());
+        job.stopped_by(),
+        "\nTo take it up again as it is: jobtracker job retry ", job.job_id());
   }
   if (job.failed_task_id().empty() || job.runner() == kHadoopRunner) return "";
+  if (absl::StrContains(job.failure(), kNotAsPlanned)) {
+    return "\nA retry would keep the old splits, so submit the job anew.";
+  }
   std::string advice = absl::StrCat(
       "\nTo run that task here: jobtracker job reproduce ", job.job_id(), " ",
       job.failed_task_id(), "\nTo run what did not succeed",

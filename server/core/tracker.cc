@@ -293,6 +293,7 @@ void Tracker::TakePlan(SessionId session, const AttemptId& attempt,
         if (status.ok()) {
           status = scheduler_.OnPlanned(session, attempt, std::move(planned));
         }
+        // The plan has gone into this same object.
         OnJobAdded(*job);
         return status;
       },

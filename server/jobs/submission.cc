@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -55,37 +57,50 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
   return job;
 }
 
-bool HaveSameContent(
+// The name of a file that only one of them has, or with other content.
+std::optional<std::string> FindDifferentFile(
     const google::protobuf::RepeatedPtrField<v1::ShippedFile>& one,
     const google::protobuf::RepeatedPtrField<v1::ShippedFile>& other) {
+  using Digests = std::set<std::pair<std::string, std::string>>;
   const auto digests = [](const auto& files) {
-    std::set<std::pair<std::string, std::string>> by_name;
+    Digests by_name;
     for (const v1::ShippedFile& file : files) {
       if (!file.digest().empty()) by_name.emplace(file.name(), file.digest());
     }
     return by_name;
   };
-  return digests(one) == digests(other);
+  Digests different;
+  std::ranges::set_symmetric_difference(
+      digests(one), digests(other), std::inserter(different, different.end()));
+  if (different.empty()) return std::nullopt;
+  return different.begin()->first;
 }
 
 absl::Status CheckIsSameJob(Store& store, const JobId& id,
-                            const FileRevisions& files,
+                            const records::JobRecord& record,
                             const v1::GetJobByKeyRequest& request) {
   const auto refuse = [&](absl::string_view difference) {
     return absl::AlreadyExistsError(
         absl::StrCat("the key '", request.key(), "' is that of ", ToString(id),
                      ", a different job: ", difference));
   };
-  for (const FileRevisions& revisions : {FileRevisions(), files}) {
+  std::optional<std::string> different;
+  for (const FileRevisions& revisions :
+       {FileRevisions(), records::FilesOf(record)}) {
     ASSIGN_OR_RETURN(const v1::JobSpec spec, LoadJobSpec(store, id, revisions));
     if (spec.request_digest() != request.request_digest()) {
       return refuse("it has other flags or paths; choose another key");
     }
-    if (HaveSameContent(spec.files(), request.files())) return absl::OkStatus();
+    different = FindDifferentFile(spec.files(), request.files());
+    if (!different) return absl::OkStatus();
   }
+  const auto state = static_cast<JobState>(record.summary().state());
   return refuse(
-      "its shipped files differ; choose another key or, if that job has "
-      "failed, mend it with `jobtracker job retry --file`");
+      absl::StrCat("its shipped files differ in '", different.value_or(""),
+                   "'; choose another key",
+                   state == JobState::kFailed || state == JobState::kKilled
+                       ? ", or mend that job with `jobtracker job retry --file`"
+                       : ""));
 }
 
 }  // namespace
@@ -158,8 +173,7 @@ absl::StatusOr<JobId> FindJobByKey(TrackerLoop& loop, const std::string& user,
     loop.Post([id](Tracker& tracker) { tracker.keys().Remove(id); });
     return unknown;
   }
-  RETURN_IF_ERROR(
-      CheckIsSameJob(loop.store(), id, records::FilesOf(*record), request));
+  RETURN_IF_ERROR(CheckIsSameJob(loop.store(), id, *record, request));
   return id;
 }
 

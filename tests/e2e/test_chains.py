@@ -95,6 +95,20 @@ def test_a_mended_script_reaches_the_jobs_of_the_chain_that_had_the_same(cluster
     assert parts(here / "c") == "mended\nmended\nother\n"
 
 
+def test_retrying_the_last_job_mends_a_script_that_only_a_predecessor_has(cluster):
+    script = cluster.directory / "script"
+    script.write_text("exit 1")
+    first = submit(cluster, __file__, "sh script", "a", "--file", script)
+    last = submit(cluster, "a", "cat", "b", *after(first))
+    cluster.worker("a")
+    assert f"job retry {last}" in cluster.wait(last, status=1).err
+    assert "nothing named" in cluster.run("job", "retry", last, "--file", __file__, status=1).err
+    assert cluster.status(first)["state"] == "FAILED"
+    script.write_text("echo mended")
+    cluster.run("job", "retry", last, "--file", script, "--wait")
+    assert parts(cluster.directory / "b") == "mended\n"
+
+
 def test_a_worker_plans_as_the_client_would(cluster):
     here = cluster.directory
     cluster.worker("a", 2, "--data-rw", here)
@@ -150,6 +164,17 @@ def test_items_from_a_pipe_are_read_at_once_and_still_wait(cluster):
     assert cluster.attempts(job) == []
     cluster.open_gate()
     cluster.wait(job)
+    assert parts(cluster.output) == "p\nq\n"
+
+
+def test_a_list_that_is_named_by_a_descriptor_is_read_at_once(cluster):
+    cluster.worker("a")
+    (cluster.directory / "items").write_text("p\nq\n")
+    flags = "--mapper", "echo $jobtracker_item", "--output", cluster.output, "--wait"
+    done = cluster.submit("true", 1)
+    with (cluster.directory / "items").open() as items:
+        each = "--each", f"/dev/fd/{items.fileno()}"
+        cluster.run("submit", *each, *flags, *after(done), pass_fds=[items.fileno()])
     assert parts(cluster.output) == "p\nq\n"
 
 

@@ -78,6 +78,52 @@ def test_a_retry_makes_map_output_again_that_is_gone_or_may_be_wrong(cluster, lo
     assert parts(cluster.output) == "new\n" * 2
 
 
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_new_mapper_leaves_nothing_of_the_reduces_that_had_succeeded(cluster, restarts):
+    script = cluster.directory / "script"
+    script.write_text("echo reporter:counter:G,maps,1 >&2; seq 10")
+    reducer = (
+        "echo reporter:counter:G,reduces,1 >&2; "
+        'tee "$mapreduce_task_output_dir/side-$mapreduce_task_attempt_id"; '
+    ) + cluster.gated("true")
+    flags = "--file", script, "--reducer", reducer, "--reducers", 2, "--output", cluster.output
+    cluster.worker("a")
+    cluster.open_gate(0)
+    job = cluster.submit("sh script", 1, *flags)
+    wait_for(lambda: cluster.status(job)["reduces"]["succeeded"] == 1)
+    cluster.run("job", "kill", job)
+    cluster.wait(job, status=1)
+
+    script.write_text("echo reporter:counter:G,maps,1 >&2; seq 10 | sed s/^/x/")
+    cluster.run("job", "retry", job, "--file", script)
+    if restarts:
+        cluster.restart_tracker()
+    cluster.open_gate()
+    cluster.wait(job)
+    for kind in "part-*", "side-*":
+        lines = "".join(path.read_text() for path in cluster.output.glob(kind)).split()
+        assert sorted(lines) == sorted(f"x{i}" for i in range(1, 11))
+    assert cluster.status(job)["counters"]["G"] == {"maps": 1, "reduces": 2}
+
+
+def test_changed_input_is_not_answered_with_a_retry(cluster):
+    source = cluster.directory / "in"
+    source.write_text("1\n2\n")
+    job = cluster.run("submit", "--input", source, "--mapper", "cat").out.strip()
+    source.write_text("1\n")
+    cluster.worker("a")
+    error = cluster.wait(job, status=1).err
+    assert "submit the job anew" in error and "job retry" not in error
+
+
+def test_only_its_owner_reproduces_a_job(cluster):
+    ann = cluster.issue("ann", "user")
+    job = cluster.run("submit", *cluster.job_flags("echo ran", 1), access=ann).out.strip()
+    refused = cluster.run("job", "reproduce", job, 0, status=1)
+    assert "only ann can reproduce" in refused.err and refused.out == ""
+    assert cluster.run("job", "reproduce", job, 0, access=ann).out == "ran\n"
+
+
 def test_replaced_files_outlast_a_restart(cluster):
     here = cluster.directory
     (here / "lib").mkdir()

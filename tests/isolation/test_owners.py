@@ -66,6 +66,19 @@ def test_a_job_reads_runs_and_commits_as_its_owner(cluster):
     assert not (cluster.output / "bobs").exists()
 
 
+def test_an_owner_runs_a_shipped_directory_in_a_chain(cluster):
+    owners_worker(cluster, "a", 1)
+    lib = cluster.directory / "lib"
+    (lib / "private").mkdir(0o700, parents=True)
+    make_file(lib / "private/tool", "#!/bin/sh\ncat; id -u\n", 0, 0, 0o700)
+    first = cluster.directory / "first"
+    flags = *cluster.job_flags("lib/private/tool", 1), "--file", lib, "--output", first
+    job = submit(cluster, "alice", *flags).out.strip()
+    flags = "--input", first, "--mapper", "lib/private/tool", "--file", lib, "--after", job
+    submit(cluster, "alice", *flags, "--output", cluster.output, "--overwrite", "--wait")
+    assert parts(cluster.output) == f"{ALICE}\n" * 2
+
+
 def test_one_users_task_cannot_read_or_signal_anothers(cluster):
     worker = owners_worker(cluster, "a", 3)
     work = cluster.directory / "work"
