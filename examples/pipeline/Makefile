@@ -4,9 +4,9 @@
 #
 # It reads LOGS/DAY, whose lines are "TIME LEVEL SERVICE MESSAGE", and writes under OUT/DAY.
 #
-# Run it again at any time, or twice at once. Each job has a key, so a repeated submit only prints
-# the ID of the job that is there. The tracker is thus the only record of what was done, and an
-# interrupted make leaves nothing that the next one could mistake.
+# It is safe to run again, or twice at once. Each job has a key, so while the tracker has the job in
+# its history, a repeated submit only prints that job's ID. The tracker is thus the only record of
+# what was done, and an interrupted make leaves nothing that the next one could mistake.
 #
 # After a failure, mend the script, run the `job retry` that the error suggests, and run make again.
 # To compute a day anew, as when its logs have changed, give another RUN, such as RUN=2. The old
