@@ -37,8 +37,8 @@ Ledger::Totals Ledger::Total() const {
 void Ledger::ForEach(const JobRange& range,
                      absl::FunctionRef<bool(const JobUsage&)> visit) const {
   const MutexLock lock(mutex_);
-  const std::map<JobId, JobUsage>& jobs = jobs_;
-  index_.ForEach(range, [&](const JobId& id) { return visit(jobs.at(id)); });
+  index_.ForEach(range, [&](const JobId& id) ABSL_EXCLUSIVE_LOCKS_REQUIRED(
+                            mutex_) { return visit(jobs_.at(id)); });
 }
 
 std::vector<JobId> Ledger::LastEnded(const std::string& user,

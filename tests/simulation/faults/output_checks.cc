@@ -120,10 +120,11 @@ void OutputChecker::CheckOverwrite(const JobInProgress& stored,
                                    const Files& found) {
   is_in_doubt_ |=
       stored.FindStage(StageKind::kAbort)->Count(TaskState::kFailed) > 0;
-  const JobLifecycle& now = stored.lifecycle();
-  if (now.state == JobState::kSucceeded) {
+  if (stored.lifecycle().state == JobState::kSucceeded) {
     CheckIsWhole(stored, found);
-  } else if (stored.ended() && !is_in_doubt_) {
+    return;
+  }
+  if (stored.ended() && !is_in_doubt_) {
     world_.Require(found == old_files_, "output: an overwrite has failed, and ",
                    job_.directory, " has ", Show(found));
   } else if (found.empty() && !old_files_.empty()) {
