@@ -197,19 +197,7 @@ absl::Status AnnounceJob(Connection& tracker, v1::JobStatus job,
   RETURN_IF_ERROR(FlushStdout());
   if (const auto explanation = GetExplanation(tracker, job.job_id());
       explanation.ok()) {
-    using E = v1::JobExplanation;
-    const E::WaitReason reason = explanation->wait_reason();
-    const bool is_stuck = reason == E::WAIT_REASON_NO_WORKERS ||
-                          reason == E::WAIT_REASON_NO_RUNNER ||
-                          reason == E::WAIT_REASON_NO_CAPABILITIES ||
-                          reason == E::WAIT_REASON_MISSING_HOSTS ||
-                          reason == E::WAIT_REASON_TOO_FEW_SLOTS ||
-                          reason == E::WAIT_REASON_NO_ENFORCEMENT ||
-                          reason == E::WAIT_REASON_NO_LABELS ||
-                          reason == E::WAIT_REASON_TOO_FEW_RESOURCES ||
-                          reason == E::WAIT_REASON_WORKER_NOT_ACCEPTING ||
-                          reason == E::WAIT_REASON_NO_REDUCE_SLOTS;
-    const std::string warning = is_stuck
+    const std::string warning = IsStuck(*explanation)
                                     ? "warning: " + DescribeWait(*explanation)
                                     : DescribeMissingHosts(*explanation);
     if (!warning.empty()) PrintToStderr(warning);

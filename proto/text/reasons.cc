@@ -107,6 +107,25 @@ std::string DescribePlacementInFull(const v1::Attempt& attempt) {
       ")");
 }
 
+bool IsStuck(const v1::JobExplanation& explanation) {
+  using E = v1::JobExplanation;
+  switch (explanation.wait_reason()) {
+    case E::WAIT_REASON_NO_WORKERS:
+    case E::WAIT_REASON_NO_RUNNER:
+    case E::WAIT_REASON_NO_CAPABILITIES:
+    case E::WAIT_REASON_TOO_FEW_SLOTS:
+    case E::WAIT_REASON_NO_REDUCE_SLOTS:
+    case E::WAIT_REASON_MISSING_HOSTS:
+    case E::WAIT_REASON_NO_ENFORCEMENT:
+    case E::WAIT_REASON_NO_LABELS:
+    case E::WAIT_REASON_TOO_FEW_RESOURCES:
+    case E::WAIT_REASON_WORKER_NOT_ACCEPTING:
+      return true;
+    default:
+      return false;
+  }
+}
+
 std::string DescribeWait(const v1::JobExplanation& explanation) {
   using E = v1::JobExplanation;
   switch (explanation.wait_reason()) {

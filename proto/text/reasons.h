@@ -16,6 +16,8 @@ std::string DescribePlacement(const v1::Attempt& attempt);
 // The same, with the figures that were compared, if any.
 std::string DescribePlacementInFull(const v1::Attempt& attempt);
 
+// Whether the job will wait until someone changes the cluster.
+bool IsStuck(const v1::JobExplanation& explanation);
 // Why the job's tasks wait; empty if they do not.
 std::string DescribeWait(const v1::JobExplanation& explanation);
 // A warning if none of the splits' hosts has a worker; else empty.

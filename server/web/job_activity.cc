@@ -15,26 +15,12 @@ std::string ActivityOf(const v1::JobExplanation& explanation) {
     return ShortName(job.state());
   }
   if (!job.waits_for().empty()) return "WAITING";
-  switch (explanation.wait_reason()) {
-    case E::WAIT_REASON_NO_WORKERS:
-    case E::WAIT_REASON_NO_RUNNER:
-    case E::WAIT_REASON_NO_CAPABILITIES:
-    case E::WAIT_REASON_TOO_FEW_SLOTS:
-    case E::WAIT_REASON_NO_REDUCE_SLOTS:
-    case E::WAIT_REASON_MISSING_HOSTS:
-    case E::WAIT_REASON_NO_ENFORCEMENT:
-    case E::WAIT_REASON_NO_LABELS:
-    case E::WAIT_REASON_TOO_FEW_RESOURCES:
-    case E::WAIT_REASON_WORKER_NOT_ACCEPTING:
-      return "STUCK";
-    case E::WAIT_REASON_OUTPUT:
-    case E::WAIT_REASON_PLANNING:
-      return ShortName(job.state());
-    default:
-      return job.maps().pending() + job.reduces().pending() > 0
-                 ? "WAITING"
-                 : ShortName(job.state());
-  }
+  if (IsStuck(explanation)) return "STUCK";
+  const bool runs_step = explanation.wait_reason() == E::WAIT_REASON_OUTPUT ||
+                         explanation.wait_reason() == E::WAIT_REASON_PLANNING;
+  return !runs_step && job.maps().pending() + job.reduces().pending() > 0
+             ? "WAITING"
+             : ShortName(job.state());
 }
 
 }  // namespace
