@@ -20,10 +20,9 @@ void CountHead(const Row& row, JobUsage& job) {
   const bool ended = records::HasEnded(record);
   job.user = summary.user();
   job.state = ended ? JobUsage::State::kEnded : JobUsage::State::kUnfinished;
-  job.succeeded = summary.state() == records::Number(JobState::kSucceeded);
   job.finish_time = FromMillis(summary.finish_time_ms());
   job.name = summary.name();
-  job.job_state = summary.state();
+  job.job_state = static_cast<JobState>(summary.state());
   job.head_bytes = std::ssize(row.key) + std::ssize(row.value);
   const int64_t unfinished_tasks =
       int64_t{summary.maps().pending()} + summary.maps().running() +

@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/mutex.h"
 #include "base/time.h"
+#include "scheduler/types.h"
 #include "server/store/space/job_index.h"
 #include "splitmeta/ids.h"
 
@@ -27,15 +28,15 @@ struct JobUsage {
 
   int64_t stored() const { return head_bytes + task_file_bytes + record_bytes; }
   int64_t taken() const { return stored() + reserved_bytes; }
+  bool succeeded() const { return job_state == JobState::kSucceeded; }
 
   JobId id;
   std::string user;
   State state = State::kNoHead;
-  bool succeeded = false;
   Time finish_time;
   // As its head has them, so that a search need not read the store.
   std::string name;
-  int32_t job_state = 0;
+  JobState job_state = JobState::kPrep;
 
   int64_t head_bytes = 0;
   // As in SizeRecord.

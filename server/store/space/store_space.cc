@@ -54,7 +54,7 @@ class DeletionPlan {
       for (JobUsage* job : candidates) {
         if (freed_ >= bytes || (!succeeded && left <= floors.retry_files))
           break;
-        if (job->succeeded != succeeded ||
+        if (job->succeeded() != succeeded ||
             job->task_file_bytes < kFilesWorthDeleting)
           continue;
         lose_files_.push_back(*job);
