@@ -68,6 +68,10 @@ inline absl::Status ErrnoError(absl::string_view context) {
   return absl::ErrnoToStatus(errno, context);
 }
 
+inline absl::Status OkIfMissing(const absl::Status& status) {
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+}
+
 }  // namespace jobtracker
 
 #endif  // BASE_STATUS_H_

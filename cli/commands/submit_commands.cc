@@ -243,7 +243,7 @@ absl::Status CheckTrackerIsNewEnough(Connection& tracker,
   if (absl::IsUnimplemented(status)) {
     return Invalid("the tracker is too old for ", need);
   }
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+  return OkIfMissing(status);
 }
 
 absl::StatusOr<v1::JobStatus> SubmitAndFollow(Connection& tracker,

@@ -16,10 +16,6 @@
 
 namespace jobtracker {
 
-inline absl::Status OkIfMissing(const absl::Status& status) {
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
-}
-
 // A job's output directory, OUT, as one attempt sees it: its paths, which job
 // owns it, and the renames that change it. docs/protocol.md has the layout.
 //

@@ -44,8 +44,7 @@ absl::Status WriteSetting(const std::filesystem::path& file,
 // For a file that only some kernels, or some delegations, have.
 absl::Status WriteOptionalSetting(const std::filesystem::path& file,
                                   const absl::AlphaNum& value) {
-  const absl::Status status = WriteSetting(file, value);
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+  return OkIfMissing(WriteSetting(file, value));
 }
 
 std::vector<std::string> WordsIn(const std::filesystem::path& file) {
