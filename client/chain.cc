@@ -155,12 +155,12 @@ class ChainRetry {
     const bool is_other = job.job_id() != job_.job_id();
     RetryOptions options = {.retried_with = is_other ? job_.job_id() : ""};
     for (const Replacement& file : replacements_) {
-      ASSIGN_OR_RETURN(const std::string digest,
-                       DigestOfShipped(tracker_, job.job_id(), file.name));
-      if (job.job_id() == file.shipper ||
-          (!digest.empty() && digest == file.old_digest)) {
-        options.files.push_back(file.path);
+      if (job.job_id() != file.shipper) {
+        ASSIGN_OR_RETURN(const std::string digest,
+                         DigestOfShipped(tracker_, job.job_id(), file.name));
+        if (digest.empty() || digest != file.old_digest) continue;
       }
+      options.files.push_back(file.path);
     }
     ASSIGN_OR_RETURN(v1::JobStatus started,
                      StartNextRun(tracker_, job, options, warn_));
