@@ -66,7 +66,7 @@ class Job(Result):
 
     def status(self) -> Status:
         """Asks the tracker, and does not wait."""
-        self._status = Status.from_json(self._binary.json("job", "status", self.id))
+        self._status = _fetch_status(self._binary, self.id)
         return self._status
 
     def wait(self, timeout: float | str | None = None, *, progress: bool = True) -> Job:
@@ -122,7 +122,7 @@ class Cluster:
 
     def job(self, id: str) -> Job:
         """A job that was submitted earlier."""
-        return Job(self._binary, Status.from_json(self._binary.json("job", "status", id)))
+        return Job(self._binary, _fetch_status(self._binary, id))
 
     def submit(
         self,
@@ -236,6 +236,10 @@ def _path_of(source: Input) -> str:
     return parts_glob(source._status.output)
 
 
+def _fetch_status(binary: Binary, id: str) -> Status:
+    return Status.from_json(binary.json("job", "status", id))
+
+
 def _succeeded(binary: Binary, answer: Answer) -> Status:
     """The status that a command has printed at the job's end, unless that end is an error."""
     if not answer.stdout:
@@ -248,5 +252,5 @@ def _succeeded(binary: Binary, answer: Answer) -> Status:
     if status.json["stopped_by"]:
         # It may have left the history.
         with contextlib.suppress(Error):
-            cause = Status.from_json(binary.json("job", "status", status.json["stopped_by"]))
+            cause = _fetch_status(binary, status.json["stopped_by"])
     raise JobFailed(answer.error, status, cause)
