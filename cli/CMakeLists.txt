@@ -12,8 +12,8 @@ set_target_properties(jobtracker PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 
 # CLI11 is slow to compile, so these share one translation unit.
 add_library(flags
-  flags/cluster_flags.cc flags/command_line.cc flags/dispatch.cc flags/job_flags.cc
-  flags/resource_flags.cc flags/table_flags.cc)
+  flags/cluster_flags.cc flags/command_line.cc flags/dispatch.cc flags/input_flags.cc
+  flags/job_flags.cc flags/resource_flags.cc flags/submit_flags.cc flags/table_flags.cc)
 target_compile_definitions(flags PRIVATE JOBTRACKER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(flags PUBLIC client server sim worker PRIVATE CLI11::CLI11)
 set_target_properties(flags PROPERTIES UNITY_BUILD ON)

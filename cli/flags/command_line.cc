@@ -41,6 +41,13 @@ void AddJsonFlag(CLI::App& command, bool& json) {
   command.add_flag("--json", json, "Print JSON");
 }
 
+void AddFileFlag(CLI::App& command, std::vector<std::string>& files,
+                 const std::string& help) {
+  command.add_option("--file", files, help)
+      ->type_name("PATH")
+      ->check(NotEmpty());
+}
+
 void AddDefinitionFlag(CLI::App& command,
                        std::vector<std::string>& definitions) {
   command

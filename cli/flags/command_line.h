@@ -18,6 +18,8 @@
 
 namespace jobtracker::cli {
 
+inline constexpr const char* kExampleJobId = "job_202601311200_0001";
+
 // Adds an option whose text `parse` turns into `value`. An error from `parse`
 // is a usage error.
 template <typename Parse, typename T>
@@ -57,6 +59,8 @@ void AddJsonFlag(CLI::App& command, bool& json);
 void AddHadoopFlag(CLI::App& command, std::string& classpath);
 void AddDefinitionFlag(CLI::App& command,
                        std::vector<std::string>& definitions);
+void AddFileFlag(CLI::App& command, std::vector<std::string>& files,
+                 const std::string& help);
 void AddMetastoreFlags(CLI::App& command, MetastoreAccess& metastore);
 // Adds a flag whose value is one of a few words.
 template <typename Enum>
@@ -138,10 +142,17 @@ class CommandLine {
   Action chosen_;
 };
 
-// In job_flags.cc.
+// In submit_flags.cc.
 void AddRun(CommandLine& line);
 void AddSubmit(CommandLine& line);
+
+// In job_flags.cc.
 void AddJobCommands(CommandLine& line);
+
+// In input_flags.cc.
+// Returns the group of flags of which exactly one must be given.
+CLI::App& AddInputFlags(CLI::App& command, const std::string& paths_name,
+                        InputRequest& request, std::string& staging_dir);
 void AddSplitsCommands(CommandLine& line);
 void AddFilesCommands(CommandLine& line);
 
