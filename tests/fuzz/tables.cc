@@ -1,8 +1,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "catalog/partitions/partition_filter.h"
 #include "catalog/partitions/partition_name.h"
 #include "catalog/text/row_decoder.h"
@@ -12,10 +14,16 @@
 namespace jobtracker::fuzz {
 namespace {
 
-std::string RecordOf(const TextFormat& format, const std::string& line) {
-  return std::string(RecordStream(format, MembersOf(format.columns))
-                         .Decode(line + "\n")
-                         .value());
+// Returns nothing if the row is refused, which only a wide delimiter may cause.
+std::optional<std::string> RecordOf(const TextFormat& format,
+                                    const std::string& line) {
+  RecordStream stream(format, MembersOf(format.columns));
+  const absl::StatusOr<absl::string_view> record = stream.Decode(line + "\n");
+  if (record.ok()) return std::string(*record);
+  Require(!format.wide_delimiters.empty() &&
+              absl::StrContains(record.status().message(), "not one byte"),
+          record.status().message());
+  return std::nullopt;
 }
 
 // Returns the line, or nothing if the record is refused.
@@ -37,7 +45,8 @@ void FuzzTables(absl::string_view bytes) {
   std::vector<std::string> lines =
       absl::StrSplit(bytes, absl::ByAnyChar("\r\n"));
   lines.resize(6);
-  const absl::StatusOr<Columns> columns = ParseColumns(lines[0]);
+  // As `table create` calls it.
+  const absl::StatusOr<Columns> columns = ParseColumns(ToValidUtf8(lines[0]));
   if (!columns.ok()) return;
   v1::TextLayout layout;
   *layout.mutable_columns() = *columns;
@@ -50,11 +59,15 @@ void FuzzTables(absl::string_view bytes) {
   const absl::StatusOr<TextFormat> format = TextFormat::Parse(layout);
   if (!format.ok()) return;
 
-  const std::string record = RecordOf(*format, lines[2]);
-  Require(ParseJson(record).ok(), "a row does not become JSON");
-  if (const auto line = LineOf(*format, record))
-    Require(RecordOf(*format, *line) == record,
-            "a record changes when it is written and read");
+  if (const std::optional<std::string> record = RecordOf(*format, lines[2])) {
+    Require(ParseJson(*record).ok(), "a row does not become JSON");
+    if (const auto line = LineOf(*format, *record)) {
+      // Hive can read a written row that has a wide delimiter's bytes, but our
+      // reader refuses it like any other that has them.
+      Require(RecordOf(*format, *line).value_or(*record) == *record,
+              "a record changes when it is written and read");
+    }
+  }
   LineOf(*format, lines[3]);
 
   std::vector<Field> keys = format->columns;
