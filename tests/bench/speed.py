@@ -166,28 +166,6 @@ def measure_restart_with_many_jobs(cluster, caller, report):
             grpc.channel_ready_future(caller.channel).result()
 
 
-def measure_short_tasks(cluster, report):
-    tasks = 2000
-    cluster.worker("a", 2)
-    job = "submit", *cluster.job_flags("/bin/true", tasks), "--wait"
-    peer = [ROOT / "build/hyperqueue/bin/python", PEERS / "hyperqueue_peer.py", str(tasks)]
-    rounds = [
-        (
-            seconds_of(cluster.run, *job),
-            shell(f"seq {tasks} | xargs -P2 -n1 sh -c /bin/true"),
-            shell(f"seq {tasks} | xargs -P2 -n1 /bin/true"),
-            float(subprocess.check_output(peer, cwd=cluster.directory).splitlines()[-1]),
-        )
-        for _ in range(3)
-    ]
-    ours, xargs, bare, hyperqueue = (
-        tasks / statistics.median(times) for times in zip(*rounds, strict=True)
-    )
-    report(f"Runs of true: {ours:,.0f}/s; xargs {xargs:,.0f}/s; HyperQueue {hyperqueue:,.0f}/s")
-    report(f"That is {ours / xargs:.2f} of xargs, and {ours / hyperqueue:.2f} of HyperQueue")
-    report(f"xargs with no shell: {bare:,.0f}/s")
-
-
 def measure_feeding(cluster, report):
     path = cluster.directory / "lines"
     block = b"".join(b"%d,the quick brown fox,%d\n" % (n, n**3) for n in range(25_000))
