@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -65,6 +66,22 @@ class SegmentLines {
     return true;
   }
 
+  // Skips the repeats of a whole line that follow it in the buffer, up to about
+  // `most` bytes, and returns their size. The next Advance goes on from there.
+  size_t SkipRepeats(size_t most) {
+    const size_t size = line_.size + 1;
+    const absl::string_view rest =
+        absl::string_view(buffer_).substr(start_, most);
+    size_t taken = 0;
+    while (rest.size() - taken >= size &&
+           std::memcmp(&rest[taken], line_.head.data(), size) == 0) {
+      taken += size;
+    }
+    start_ += taken;
+    line_offset_ += static_cast<int64_t>(taken);
+    return taken;
+  }
+
   const StoredLine& line() const { return line_; }
   // Whether all of the line is in memory, and if so, that line.
   bool is_whole() const { return line_.head.size() == line_.size; }
@@ -106,40 +123,36 @@ class Merger final : public TaskInput {
   absl::Status Add(const Segment& segment) {
     ASSIGN_OR_RETURN(UniqueFd file, OpenFile(segment.path, O_RDONLY));
     total_bytes_ += static_cast<double>(segment.size);
-    heap_.push_back(std::make_unique<SegmentLines>(
+    auto source = std::make_unique<SegmentLines>(
         segment, std::move(file),
         std::clamp(settings_.memory / settings_.merge_factor / 2, kSmallestRead,
-                   kLargestRead)));
-    return AdvanceLast();
+                   kLargestRead));
+    ASSIGN_OR_RETURN(const bool has_line, source->Advance(settings_));
+    if (!has_line) return absl::OkStatus();
+    heap_.push_back(std::move(source));
+    std::ranges::push_heap(heap_, [this](const Source& a, const Source& b) {
+      return IsBefore(*b, *a);
+    });
+    return absl::OkStatus();
   }
 
   absl::StatusOr<absl::string_view> Next() override {
     block_.clear();
     while (!heap_.empty() && block_.size() < kMergedBlockBytes) {
-      if (!is_in_line_) {
-        std::ranges::pop_heap(heap_, ComesLater{settings_, fault_});
-        is_in_line_ = true;
-        is_in_key_ = !new_separator_.empty();
+      SegmentLines& first = *heap_.front();
+      if (first.is_whole() && new_separator_.empty()) {
+        AppendWithRepeats(first);
+      } else {
+        ASSIGN_OR_RETURN(const bool has_ended, AppendPiece(first.line()));
+        if (!has_ended) continue;
       }
-      const StoredLine& line = heap_.back()->line();
-      const size_t end = is_in_key_ ? line.key_size : line.size;
-      absl::string_view piece = line.head.substr(0, end);
-      if (sent_ > 0) {
-        ASSIGN_OR_RETURN(piece, line.Read(sent_, end, piece_buffer_));
-      }
-      block_.append(piece.data(), piece.size());
-      sent_ += piece.size();
-      if (sent_ < end) continue;
-      if (std::exchange(is_in_key_, false)) {
-        block_ += new_separator_;
-        sent_ += settings_.separator.size();
-        continue;
-      }
-      block_.push_back('\n');
-      sent_ = 0;
-      is_in_line_ = false;
       ++lines_;
-      RETURN_IF_ERROR(AdvanceLast());
+      ASSIGN_OR_RETURN(const bool has_line, first.Advance(settings_));
+      if (!has_line) {
+        std::swap(heap_.front(), heap_.back());
+        heap_.pop_back();
+      }
+      SinkFirst();
     }
     RETURN_IF_ERROR(fault_);
     merged_bytes_ += static_cast<double>(block_.size());
@@ -153,45 +166,69 @@ class Merger final : public TaskInput {
 
  private:
   using Source = std::unique_ptr<SegmentLines>;
-  struct ComesLater {
-    bool operator()(const Source& a, const Source& b) const {
-      if (a->is_whole() && b->is_whole()) {
-        return settings.ComesBefore(b->whole(), a->whole());
+
+  void AppendWithRepeats(SegmentLines& source) {
+    const absl::string_view line = source.line().head;
+    const size_t repeats = source.SkipRepeats(kMergedBlockBytes);
+    // In the source's buffer, the line has its newline and the repeats after it.
+    block_.append(line.data(), line.size() + 1 + repeats);
+    if (repeats > 0) lines_ += static_cast<int64_t>(repeats / (line.size() + 1));
+  }
+
+  // For a line that is long, or gets a new separator. Returns whether that was
+  // the last piece.
+  absl::StatusOr<bool> AppendPiece(const StoredLine& line) {
+    const bool is_in_key = !new_separator_.empty() && !is_past_key_;
+    const size_t end = is_in_key ? line.key_size : line.size;
+    ASSIGN_OR_RETURN(const absl::string_view piece,
+                     line.Read(sent_, end, piece_buffer_));
+    block_.append(piece.data(), piece.size());
+    sent_ += piece.size();
+    if (sent_ < end) return false;
+    is_past_key_ = is_in_key;
+    if (is_in_key) {
+      block_ += new_separator_;
+      sent_ += settings_.separator.size();
+      return false;
+    }
+    block_.push_back('\n');
+    sent_ = 0;
+    return true;
+  }
+
+  // Moves the first source down the heap, to where its present line belongs.
+  void SinkFirst() {
+    for (size_t at = 0, child = 1; child < heap_.size();
+         at = std::exchange(child, 2 * child + 1)) {
+      if (child + 1 < heap_.size() &&
+          IsBefore(*heap_[child + 1], *heap_[child])) {
+        ++child;
       }
-      const absl::StatusOr<bool> is_later =
-          ComesBefore(settings, b->line(), a->line());
-      fault.Update(is_later.status());
-      return is_later.value_or(false);
+      if (!IsBefore(*heap_[child], *heap_[at])) return;
+      std::swap(heap_[at], heap_[child]);
     }
+  }
 
-    const SortSettings& settings;
-    absl::Status& fault;
-  };
-
-  // The last source is not in the heap. This moves it to its next line and adds
-  // it, or drops it at its end.
-  absl::Status AdvanceLast() {
-    ASSIGN_OR_RETURN(const bool has_line, heap_.back()->Advance(settings_));
-    if (has_line) {
-      std::ranges::push_heap(heap_, ComesLater{settings_, fault_});
-    } else {
-      heap_.pop_back();
+  bool IsBefore(const SegmentLines& a, const SegmentLines& b) {
+    if (a.is_whole() && b.is_whole()) {
+      return settings_.ComesBefore(a.whole(), b.whole());
     }
-    return absl::OkStatus();
+    const absl::StatusOr<bool> is_before =
+        ComesBefore(settings_, a.line(), b.line());
+    fault_.Update(is_before.status());
+    return is_before.value_or(false);
   }
 
   const SortSettings& settings_;
   const std::string new_separator_;
+  // A binary heap. The source with the next line is the first.
   std::vector<Source> heap_;
-  // A read error from comparing long lines, which the heap's comparator cannot
-  // return.
+  // A read error from comparing long lines.
   absl::Status fault_;
-  // How much of the last source's line has been returned. A long one spans
+  // How much of the first source's line has been returned. A long one spans
   // blocks.
   size_t sent_ = 0;
-  bool is_in_line_ = false;
-  // The new separator is yet to come.
-  bool is_in_key_ = false;
+  bool is_past_key_ = false;
   std::string piece_buffer_;
   std::string block_;
   double total_bytes_ = 0;

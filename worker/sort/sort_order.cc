@@ -1,6 +1,7 @@
 #include "worker/sort/sort_order.h"
 
 #include <algorithm>
+#include <array>
 
 #include "base/limits.h"
 #include "base/status.h"
@@ -48,6 +49,32 @@ int32_t SortSettings::PartitionOf(absl::string_view key,
                        });
   return std::min(static_cast<int32_t>(next - boundary_keys->begin()),
                   partitions - 1);
+}
+
+// Each byte makes it 31 * hash + byte. Taking a block at once gives the same,
+// but no multiplication has to wait for the one before it.
+void KeyHash::Add(absl::string_view piece) {
+  constexpr size_t kBlock = 16;
+  // From 31 to the power of kBlock, down to 1.
+  static constexpr auto kPowers = [] {
+    std::array<uint32_t, kBlock + 1> powers = {};
+    powers.back() = 1;
+    for (size_t i = kBlock; i > 0; --i) powers[i - 1] = 31 * powers[i];
+    return powers;
+  }();
+  const auto signed_value = [](char byte) {
+    return static_cast<uint32_t>(static_cast<int8_t>(byte));
+  };
+  uint32_t hash = hash_;
+  for (; piece.size() >= kBlock; piece.remove_prefix(kBlock)) {
+    uint32_t of_block = 0;
+    for (size_t i = 0; i < kBlock; ++i) {
+      of_block += kPowers[i + 1] * signed_value(piece[i]);
+    }
+    hash = kPowers[0] * hash + of_block;
+  }
+  for (const char byte : piece) hash = 31 * hash + signed_value(byte);
+  hash_ = hash;
 }
 
 }  // namespace jobtracker

@@ -29,7 +29,9 @@ struct SortSettings {
                                          size_t most_memory = SIZE_MAX);
 
   absl::string_view KeyOf(absl::string_view line) const {
-    size_t end = line.find(separator);
+    // Searching for one byte is quicker.
+    size_t end =
+        separator.size() == 1 ? line.find(separator[0]) : line.find(separator);
     for (int field = 1; field < fields && end != absl::string_view::npos;
          ++field) {
       end = line.find(separator, end + separator.size());
@@ -68,11 +70,7 @@ struct SortSettings {
 // Hadoop's HashPartitioner, for a key of the class Text that comes in pieces.
 class KeyHash {
  public:
-  void Add(absl::string_view piece) {
-    for (const char byte : piece) {
-      hash_ = 31 * hash_ + static_cast<uint32_t>(static_cast<int8_t>(byte));
-    }
-  }
+  void Add(absl::string_view piece);
   int32_t Partition(int32_t partitions) const {
     return static_cast<int32_t>(hash_ & INT32_MAX) % partitions;
   }

@@ -1,8 +1,5 @@
 #include "worker/sort/sorter.h"
 
-#include <algorithm>
-#include <new>
-#include <span>
 #include <utility>
 
 #include "absl/strings/strip.h"
@@ -17,14 +14,6 @@ constexpr size_t kLongestLineInMemory = 1 << 20;
 constexpr size_t kMaxSpilledRuns = 4'000'000;
 constexpr const char* kSpillFile = "spills";
 
-uint64_t PrefixOf(absl::string_view key) {
-  uint64_t prefix = 0;
-  for (size_t i = 0; i < sizeof(prefix); ++i) {
-    prefix = prefix << 8 | (i < key.size() ? static_cast<uint8_t>(key[i]) : 0);
-  }
-  return prefix;
-}
-
 }  // namespace
 
 MapOutputSorter::MapOutputSorter(SortSettings settings, int32_t partitions,
@@ -32,14 +21,7 @@ MapOutputSorter::MapOutputSorter(SortSettings settings, int32_t partitions,
     : settings_(std::move(settings)),
       partitions_(partitions),
       scratch_(std::move(scratch)),
-      keep_alive_(std::move(keep_alive)) {
-  // Less memory means only more spills.
-  for (; capacity_ > 0; capacity_ /= 2) {
-    arena_.reset(new (std::nothrow) Entry[capacity_]);
-    if (arena_ != nullptr) break;
-  }
-  text_ = reinterpret_cast<char*>(arena_.get());
-}
+      keep_alive_(std::move(keep_alive)) {}
 
 absl::Status MapOutputSorter::Write(absl::string_view bytes) {
   return cutter_.Add(bytes, [this](absl::string_view part, bool is_last) {
@@ -63,7 +45,7 @@ absl::Status MapOutputSorter::Close() {
   if (spill_file_) {
     RETURN_IF_ERROR(Spill());
     RETURN_IF_ERROR(spill_file_->Flush());
-    arena_.reset();  // The merge needs the memory.
+    buffer_.reset();
     const std::string spills = JoinPath(scratch_, kSpillFile);
     for (int32_t partition = 0; partition < partitions_; ++partition) {
       std::vector<Segment> runs;
@@ -75,8 +57,8 @@ absl::Status MapOutputSorter::Close() {
           MergeInto(out, std::move(runs), settings_, scratch_, keep_alive_));
     }
   } else {
-    ASSIGN_OR_RETURN(segments_, WriteSorted(out));
-    arena_.reset();
+    ASSIGN_OR_RETURN(segments_, buffer_->WriteSorted(partitions_, out));
+    buffer_.reset();
   }
   RETURN_IF_ERROR(out.Flush());
   // Nothing is synced: a worker that restarts has no use for its map output.
@@ -133,36 +115,14 @@ absl::Status MapOutputSorter::AddLongLine() {
 absl::Status MapOutputSorter::Add(const StoredLine& line, int32_t partition) {
   partition = only_partition_.value_or(partition);
   ++lines_;
-  if (!HasRoomFor(line.size)) RETURN_IF_ERROR(Spill());
-  if (!HasRoomFor(line.size)) {
-    // It is a sorted run by itself.
-    RETURN_IF_ERROR(line.ForEachPiece(line.size, [&](absl::string_view piece) {
-      return spill_file_->Append(piece);
-    }));
-    RETURN_IF_ERROR(spill_file_->Append("\n"));
-    return RecordRun(partition, spill_file_->EndSegment());
-  }
-  const size_t start = text_size_;
-  const auto copy = [this](absl::string_view piece) {
-    text_size_ += piece.copy(text_ + text_size_, piece.size());
-    return absl::OkStatus();
-  };
-  RETURN_IF_ERROR(line.head.size() == line.size
-                      ? copy(line.head)
-                      : line.ForEachPiece(line.size, copy));
-  text_[text_size_++] = '\n';
-  const uint64_t prefix = settings_.orders_by_bytes()
-                              ? PrefixOf({text_ + start, line.key_size})
-                              : 0;
-  arena_[capacity_ - ++entries_] = {
-      prefix, partition, static_cast<uint32_t>(start),
-      static_cast<uint32_t>(line.key_size), static_cast<uint32_t>(line.size)};
-  return absl::OkStatus();
-}
-
-bool MapOutputSorter::HasRoomFor(size_t line_size) const {
-  return text_size_ + line_size + 1 + (entries_ + 1) * sizeof(Entry) <=
-         capacity_ * sizeof(Entry);
+  if (!buffer_->HasRoomFor(line.size)) RETURN_IF_ERROR(Spill());
+  if (buffer_->HasRoomFor(line.size)) return buffer_->Add(line, partition);
+  // It is a sorted run by itself.
+  RETURN_IF_ERROR(line.ForEachPiece(line.size, [&](absl::string_view piece) {
+    return spill_file_->Append(piece);
+  }));
+  RETURN_IF_ERROR(spill_file_->Append("\n"));
+  return RecordRun(partition, spill_file_->EndSegment());
 }
 
 absl::Status MapOutputSorter::RecordRun(int32_t partition, const Segment& run) {
@@ -182,37 +142,13 @@ absl::Status MapOutputSorter::Spill() {
   }
 
   ASSIGN_OR_RETURN(const std::vector<Segment> segments,
-                   WriteSorted(*spill_file_));
+                   buffer_->WriteSorted(partitions_, *spill_file_));
   for (int32_t partition = 0; partition < partitions_; ++partition) {
     if (segments[partition].raw_size > 0) {
       RETURN_IF_ERROR(RecordRun(partition, segments[partition]));
     }
   }
   return keep_alive_();
-}
-
-absl::StatusOr<std::vector<Segment>> MapOutputSorter::WriteSorted(
-    SegmentWriter& out) {
-  const std::span<Entry> entries(arena_.get() + capacity_ - entries_, entries_);
-  const auto line_of = [this](const Entry& entry) {
-    return KeyedLine{{text_ + entry.offset, entry.key_size},
-                     {text_ + entry.offset, entry.size}};
-  };
-  std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
-    if (a.partition != b.partition) return a.partition < b.partition;
-    return a.prefix != b.prefix ? a.prefix < b.prefix
-                                : settings_.ComesBefore(line_of(a), line_of(b));
-  });
-  std::vector<Segment> segments;
-  auto next = entries.begin();
-  for (int32_t partition = 0; partition < partitions_; ++partition) {
-    for (; next != entries.end() && next->partition == partition; ++next) {
-      RETURN_IF_ERROR(out.Append({text_ + next->offset, next->size + 1}));
-    }
-    segments.push_back(out.EndSegment());
-  }
-  text_size_ = entries_ = 0;
-  return segments;
 }
 
 }  // namespace jobtracker

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "base/line_joiner.h"
 #include "storage/file_system.h"
 #include "worker/shuffle/segment.h"
+#include "worker/sort/sort_buffer.h"
 #include "worker/sort/sort_order.h"
 #include "worker/sort/stored_line.h"
 
@@ -41,15 +41,6 @@ class MapOutputSorter final : public OutputStream {
   int64_t spilled_lines() const { return lines_ * (spill_file_ ? 2 : 1); }
 
  private:
-  struct Entry {
-    // The key's first bytes, which settle most comparisons by bytes.
-    uint64_t prefix;
-    int32_t partition;
-    uint32_t offset;
-    uint32_t key_size;
-    uint32_t size;
-  };
-
   // A sorted run in the spill file. There can be millions.
   struct Run {
     int64_t offset;
@@ -59,24 +50,16 @@ class MapOutputSorter final : public OutputStream {
   absl::Status AddPart(absl::string_view part, bool is_last);
   absl::Status AddLongLine();
   absl::Status Add(const StoredLine& line, int32_t partition);
-  bool HasRoomFor(size_t line_size) const;
   absl::Status RecordRun(int32_t partition, const Segment& run);
-
   absl::Status Spill();
-  // Empties the arena into `out`, as one segment for each partition.
-  absl::StatusOr<std::vector<Segment>> WriteSorted(SegmentWriter& out);
 
   const SortSettings settings_;
   const int32_t partitions_;
   const std::string scratch_;
   const KeepAlive keep_alive_;
 
-  // Lines fill it from the front, and their entries from the back.
-  size_t capacity_ = settings_.memory / sizeof(Entry);
-  std::unique_ptr<Entry[]> arena_;
-  char* text_ = nullptr;
-  size_t text_size_ = 0;
-  size_t entries_ = 0;
+  // None once the merge needs its memory.
+  std::optional<SortBuffer> buffer_{settings_};
 
   std::optional<int32_t> only_partition_;
   LineCutter cutter_;

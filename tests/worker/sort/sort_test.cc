@@ -105,6 +105,64 @@ TEST_F(SortTest, TheResultDoesNotDependOnTheMemory) {
   }
 }
 
+// Few kinds of byte make long common prefixes, keys that end where others go on
+// with a zero, and repeats.
+TEST_F(SortTest, OrdersAnyLinesAsComparingThemWould) {
+  std::mt19937 random(1);
+  const absl::string_view bytes("\0\0\0a\t\xff", 6);
+  for (const size_t longest : {0, 3, 9, 30, 300}) {
+    for (const size_t memory : {20'000, 300'000, 8 << 20}) {
+      const std::string start(random() % 20, '\0');
+      std::vector<std::string> lines(12'000, start);
+      for (std::string& line : lines) {
+        const size_t size = random() % (longest + 1);
+        line.append(size - std::min<size_t>(size, 12), 'a');
+        while (line.size() < start.size() + size) {
+          line += bytes[random() % bytes.size()];
+        }
+      }
+      const std::string input = absl::StrJoin(lines, "\n") + "\n";
+      std::ranges::sort(lines, [this](const auto& a, const auto& b) {
+        return settings.ComesBefore({settings.KeyOf(a), a},
+                                    {settings.KeyOf(b), b});
+      });
+      std::vector<std::string> expected(3);
+      for (const std::string& line : lines) {
+        expected[settings.PartitionOf(settings.KeyOf(line), 3)] += line + "\n";
+      }
+      settings.memory = memory;
+      EXPECT_TRUE(Sort(input, 3, 4000) == expected) << longest << " " << memory;
+    }
+  }
+}
+
+TEST_F(SortTest, HoldsARepeatedLineOnceForEachPartition) {
+  settings.memory = 1 << 20;
+  MapOutputSorter sorter(settings, 2, scratch.Path("map"), absl::OkStatus);
+  constexpr int kRepeats = 200'000;
+  for (const int partition : {0, 1}) {
+    ASSERT_TRUE(sorter.SendRestTo(partition).ok());
+    for (int i = 0; i < kRepeats; ++i) ASSERT_TRUE(sorter.Write("b\na\n").ok());
+  }
+  ASSERT_TRUE(sorter.Close().ok());
+  EXPECT_EQ(sorter.spilled_lines(), 4 * kRepeats) << "it has spilled";
+  std::string expected;
+  for (const char* line : {"a\n", "b\n"}) {
+    for (int i = 0; i < kRepeats; ++i) expected += line;
+  }
+  EXPECT_TRUE(Must(Read(0)) == expected && Must(Read(1)) == expected);
+}
+
+TEST_F(SortTest, HashesALongKeyAsItDoesByteByByte) {
+  std::mt19937 random(1);
+  std::string key;
+  for (uint32_t hash = 1; key.size() < 100;) {
+    key += static_cast<char>(random());
+    hash = 31 * hash + static_cast<int8_t>(key.back());
+    EXPECT_EQ(settings.PartitionOf(key, 1009), (hash & INT32_MAX) % 1009);
+  }
+}
+
 TEST_F(SortTest, LinesTooLongForMemorySortLikeAnyOthers) {
   settings.separator = "::";
   settings.fields = 2;
