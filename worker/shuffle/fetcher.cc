@@ -154,19 +154,14 @@ class Fetcher {
   }
 
   absl::Status FetchFrom(const Wanted& wanted, size_t thread) {
-    Spool& spool = spools_[thread];
-    if (!spool.file.is_open()) {
-      spool.path =
-          JoinPath(attempt_.scratch(), absl::StrCat("fetched-", thread));
-      ASSIGN_OR_RETURN(spool.file,
-                       OpenFile(spool.path, O_WRONLY | O_CREAT | O_EXCL, 0600));
-    }
     absl::Status fault;
     for (const auto& [map, attempt_id] : wanted.attempts) {
       Segment segment;
-      // Once a worker is out of reach, its other outputs are not tried.
-      if (!IsTransient(fault)) {
-        ASSIGN_OR_RETURN(segment, Copy(wanted, attempt_id, spool, fault));
+      if (IsOwn(wanted.source)) {
+        segment = CheckInPlace(attempt_id, fault);
+      } else if (!IsTransient(fault)) {
+        // Once a worker is out of reach, its other outputs are not tried.
+        ASSIGN_OR_RETURN(segment, Copy(wanted, attempt_id, thread, fault));
       }
       RETURN_IF_ERROR(attempt_.channel.KeepAlive());
       const MutexLock lock(mutex_);
@@ -214,14 +209,35 @@ class Fetcher {
     return absl::OkStatus();
   }
 
-  // Appends one map's segment to `spool`. An error of the map's output or
-  // worker goes into `fault`; only a local one is returned.
-  absl::StatusOr<Segment> Copy(const Wanted& wanted,
-                               const std::string& attempt_id, Spool& spool,
-                               absl::Status& fault) {
+  v1::ReadMapOutputRequest RequestFor(const std::string& attempt_id) const {
     v1::ReadMapOutputRequest request;
     request.set_attempt_id(attempt_id);
     request.set_partition(attempt_.id.task.index);
+    return request;
+  }
+
+  Segment CheckInPlace(const std::string& attempt_id, absl::Status& fault) {
+    absl::StatusOr<Segment> segment =
+        attempt_.worker.map_outputs().CheckInPlace(
+            RequestFor(attempt_id), attempt_.launch.shuffle_key(),
+            attempt_.keep_alive());
+    fault = segment.status();
+    return std::move(segment).value_or(Segment());
+  }
+
+  // Appends one map's segment to the thread's spool. An error of the map's
+  // output or worker goes into `fault`; only a local one is returned.
+  absl::StatusOr<Segment> Copy(const Wanted& wanted,
+                               const std::string& attempt_id, size_t thread,
+                               absl::Status& fault) {
+    Spool& spool = spools_[thread];
+    if (!spool.file.is_open()) {
+      spool.path =
+          JoinPath(attempt_.scratch(), absl::StrCat("fetched-", thread));
+      ASSIGN_OR_RETURN(spool.file,
+                       OpenFile(spool.path, O_WRONLY | O_CREAT | O_EXCL, 0600));
+    }
+    v1::ReadMapOutputRequest request = RequestFor(attempt_id);
     Segment segment = {spool.path, spool.size};
     std::optional<SegmentCheck> check;
     do {
@@ -251,10 +267,6 @@ class Fetcher {
     const Time start = Now();
     for (int tries = 1;; ++tries) {
       RETURN_IF_ERROR(attempt_.channel.KeepAlive());
-      if (IsOwn(source)) {
-        return attempt_.worker.map_outputs().Read(
-            request, attempt_.launch.shuffle_key());
-      }
       absl::StatusOr<v1::ReadMapOutputResponse> piece =
           client_->Read(source, request);
       const bool is_busy = absl::IsResourceExhausted(piece.status());

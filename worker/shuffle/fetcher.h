@@ -16,7 +16,8 @@ struct FetchedOutput {
 };
 
 // Copies a reduce's share of each map's output into its scratch directory, as
-// the maps finish, and checks it. What is damaged or out of reach is reported
+// the maps finish, and checks it. Output on its own worker is only checked, and
+// stays where it is. What is damaged or out of reach is reported
 // to the tracker, which may run its map again. The result is in the maps'
 // order.
 absl::StatusOr<std::vector<FetchedOutput>> FetchMapOutputs(

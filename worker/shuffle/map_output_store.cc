@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -16,12 +17,14 @@
 namespace jobtracker {
 namespace {
 
+constexpr size_t kLargestIndex = 32 << 20;
+// Of the indexes that are kept in memory. Others are read each time.
+constexpr size_t kMostIndexBytes = 32 << 20;
+
 // Follows no link that a task could have made. One into /proc/self/fd would
 // lead to whatever the worker has open for other jobs.
 absl::StatusOr<std::unique_ptr<InputStream>> OpenMapOutput(
-    const std::string& job_directory, const AttemptId& map,
-    absl::string_view name, int64_t offset) {
-  const std::string directory = JoinPath(job_directory, ToString(map));
+    const std::string& directory, absl::string_view name, int64_t offset) {
   const std::string path = JoinPath(directory, name);
   ASSIGN_OR_RETURN(const UniqueFd parent,
                    OpenFile(directory, O_PATH | O_DIRECTORY | O_NOFOLLOW));
@@ -59,7 +62,7 @@ absl::Status MapOutputStore::Add(const AttemptId& map, const std::string& key,
   const MutexLock lock(mutex_);
   Job& job = jobs_[map.task.job];
   if (job.key_digest != digest) {
-    if (!job.directory.empty()) trash_.Push(job);
+    if (!job.directory.empty()) Discard(job);
     job = {digest, JoinPath(directory_, RandomUuid()), owner};
   }
   RETURN_IF_ERROR(owner.MakeDirectory(job.directory));
@@ -70,9 +73,7 @@ absl::Status MapOutputStore::Add(const AttemptId& map, const std::string& key,
 
 void MapOutputStore::Drop(const JobId& job) {
   const MutexLock lock(mutex_);
-  if (auto dropped = jobs_.extract(job)) {
-    trash_.Push(std::move(dropped.mapped()));
-  }
+  if (auto dropped = jobs_.extract(job)) Discard(std::move(dropped.mapped()));
 }
 
 void MapOutputStore::DropAll() {
@@ -105,6 +106,50 @@ bool MapOutputStore::IsKey(absl::string_view key) {
 absl::StatusOr<v1::ReadMapOutputResponse> MapOutputStore::Read(
     const v1::ReadMapOutputRequest& request, absl::string_view key) {
   constexpr int64_t kPieceBytes = 1 << 20;
+  ASSIGN_OR_RETURN(const OpenSegment open, Open(request, key));
+  v1::ReadMapOutputResponse response;
+  response.set_size(open.segment.size);
+  response.set_raw_size(open.segment.raw_size);
+  std::string& data = *response.mutable_data();
+  data.resize(std::min(kPieceBytes, open.segment.size - request.offset()));
+  ASSIGN_OR_RETURN(const size_t count,
+                   open.bytes->Read(data.data(), data.size()));
+  data.resize(count);
+  return response;
+}
+
+absl::StatusOr<Segment> MapOutputStore::CheckInPlace(
+    const v1::ReadMapOutputRequest& request, absl::string_view key,
+    const KeepAlive& keep_alive) {
+  ASSIGN_OR_RETURN(const OpenSegment open, Open(request, key));
+  SegmentCheck check(open.segment.size);
+  std::array<char, 128 << 10> buffer;
+  for (auto left = static_cast<size_t>(open.segment.size); left > 0;) {
+    RETURN_IF_ERROR(keep_alive());
+    ASSIGN_OR_RETURN(
+        const size_t count,
+        open.bytes->Read(buffer.data(), std::min(left, buffer.size())));
+    if (count == 0) break;
+    check.Take({buffer.data(), count});
+    left -= count;
+  }
+  RETURN_IF_ERROR(check.Finish());
+  return open.segment;
+}
+
+void MapOutputStore::Discard(Job job) {
+  absl::erase_if(indexes_, [&](const auto& entry) {
+    return entry.first.starts_with(job.directory);
+  });
+  index_bytes_ = 0;
+  for (const auto& [directory, index] : indexes_) {
+    index_bytes_ += directory.size() + index.size();
+  }
+  trash_.Push(std::move(job));
+}
+
+absl::StatusOr<MapOutputStore::OpenSegment> MapOutputStore::Open(
+    const v1::ReadMapOutputRequest& request, absl::string_view key) {
   const std::optional<AttemptId> map = ParseAttemptId(request.attempt_id());
   Job job;
   if (const MutexLock lock(mutex_); map && jobs_.contains(map->task.job)) {
@@ -116,26 +161,37 @@ absl::StatusOr<v1::ReadMapOutputResponse> MapOutputStore::Read(
   }
 
   const JobOwner::Acting as_owner(job.owner);
-  ASSIGN_OR_RETURN(const auto index_file,
-                   OpenMapOutput(job.directory, *map, kMapOutputIndex, 0));
-  ASSIGN_OR_RETURN(const std::string index, index_file->ReadRest(32 << 20));
-  ASSIGN_OR_RETURN(const Segment segment,
-                   DecodeIndex(index, request.partition()));
-  if (request.offset() < 0 || request.offset() > segment.size) {
+  const std::string directory = JoinPath(job.directory, ToString(*map));
+  OpenSegment open;
+  ASSIGN_OR_RETURN(open.segment, LookUp(directory, request.partition()));
+  if (request.offset() < 0 || request.offset() > open.segment.size) {
     return Invalid("the offset is outside the partition");
   }
-  ASSIGN_OR_RETURN(const auto file,
-                   OpenMapOutput(job.directory, *map, kMapOutputFile,
-                                 segment.offset + request.offset()));
+  open.segment.path = JoinPath(directory, kMapOutputFile);
+  ASSIGN_OR_RETURN(open.bytes,
+                   OpenMapOutput(directory, kMapOutputFile,
+                                 open.segment.offset + request.offset()));
+  return open;
+}
 
-  v1::ReadMapOutputResponse response;
-  response.set_size(segment.size);
-  response.set_raw_size(segment.raw_size);
-  std::string& data = *response.mutable_data();
-  data.resize(std::min(kPieceBytes, segment.size - request.offset()));
-  ASSIGN_OR_RETURN(const size_t count, file->Read(data.data(), data.size()));
-  data.resize(count);
-  return response;
+absl::StatusOr<Segment> MapOutputStore::LookUp(const std::string& directory,
+                                               int32_t partition) {
+  {
+    const MutexLock lock(mutex_);
+    const auto kept = indexes_.find(directory);
+    if (kept != indexes_.end()) return FindInIndex(kept->second, partition);
+  }
+  ASSIGN_OR_RETURN(const auto file,
+                   OpenMapOutput(directory, kMapOutputIndex, 0));
+  ASSIGN_OR_RETURN(const std::string index, file->ReadRest(kLargestIndex));
+  RETURN_IF_ERROR(CheckIndex(index));
+  const size_t bytes = directory.size() + index.size();
+  const MutexLock lock(mutex_);
+  if (index_bytes_ + bytes <= kMostIndexBytes &&
+      indexes_.try_emplace(directory, index).second) {
+    index_bytes_ += bytes;
+  }
+  return FindInIndex(index, partition);
 }
 
 }  // namespace jobtracker

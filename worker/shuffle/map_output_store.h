@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,7 +17,10 @@
 #include "base/mutex.h"
 #include "jobtracker/v1/shuffle_service.pb.h"
 #include "splitmeta/ids.h"
+#include "storage/file_system.h"
 #include "worker/process/job_owner.h"
+#include "worker/shuffle/segment.h"
+#include "worker/sort/sort_order.h"
 
 namespace jobtracker {
 
@@ -41,6 +46,11 @@ class MapOutputStore {
   bool IsKey(absl::string_view key);
   absl::StatusOr<v1::ReadMapOutputResponse> Read(
       const v1::ReadMapOutputRequest& request, absl::string_view key);
+  // For a reduce on this worker, which needs no copy: checks the whole segment,
+  // and says where it lies. It stays there until the job ends.
+  absl::StatusOr<Segment> CheckInPlace(const v1::ReadMapOutputRequest& request,
+                                       absl::string_view key,
+                                       const KeepAlive& keep_alive);
 
  private:
   struct Job {
@@ -51,10 +61,27 @@ class MapOutputStore {
     JobOwner owner;
   };
 
+  struct OpenSegment {
+    Segment segment;
+    // At the offset that was asked for.
+    std::unique_ptr<InputStream> bytes;
+  };
+
+  void Discard(Job job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  absl::StatusOr<OpenSegment> Open(const v1::ReadMapOutputRequest& request,
+                                   absl::string_view key);
+  // `directory` is one map's. The result has no path.
+  absl::StatusOr<Segment> LookUp(const std::string& directory,
+                                 int32_t partition);
+
   const std::string directory_;
   const std::function<absl::Status()> check_room_;
   Mutex mutex_;
   std::map<JobId, Job> jobs_ ABSL_GUARDED_BY(mutex_);
+  // The indexes that have been read and checked, by their maps' directories.
+  absl::flat_hash_map<std::string, std::string> indexes_
+      ABSL_GUARDED_BY(mutex_);
+  size_t index_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   // Directories are removed on a thread of their own, since removing gigabytes
   // would hold up the heartbeats.
   Mailbox<Job> trash_;

@@ -1,7 +1,7 @@
 #include "worker/shuffle/segment.h"
 
 #include <fcntl.h>
-#include <zlib.h>
+#include <isa-l/crc.h>
 
 #include <algorithm>
 
@@ -15,11 +15,10 @@ namespace {
 constexpr size_t kWriteBufferBytes = 256 << 10;
 constexpr size_t kIndexRecordBytes = 24;
 
+// This is zlib's CRC-32, with whichever vector instructions the processor has.
 uint32_t ExtendCrc(uint32_t crc, absl::string_view bytes) {
-  return bytes.empty()
-             ? crc
-             : crc32_z(crc, reinterpret_cast<const Bytef*>(bytes.data()),
-                       bytes.size());
+  return crc32_gzip_refl(crc, reinterpret_cast<const uint8_t*>(bytes.data()),
+                         bytes.size());
 }
 
 }  // namespace
@@ -86,8 +85,7 @@ std::string EncodeIndex(std::span<const Segment> segments) {
   return index;
 }
 
-absl::StatusOr<Segment> DecodeIndex(absl::string_view index,
-                                    int32_t partition) {
+absl::Status CheckIndex(absl::string_view index) {
   const absl::string_view records =
       index.substr(0, index.size() / kIndexRecordBytes * kIndexRecordBytes);
   WritableReader trailer(index.substr(records.size()));
@@ -95,10 +93,15 @@ absl::StatusOr<Segment> DecodeIndex(absl::string_view index,
       !trailer.rest().empty()) {
     return absl::DataLossError("its index is damaged");
   }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Segment> FindInIndex(absl::string_view index,
+                                    int32_t partition) {
   WritableReader record(
       partition < 0
           ? ""
-          : absl::ClippedSubstr(records, partition * kIndexRecordBytes));
+          : absl::ClippedSubstr(index, partition * kIndexRecordBytes));
   Segment segment = {.offset = record.ReadLong()};
   segment.raw_size = record.ReadLong();
   segment.size = record.ReadLong();
@@ -108,6 +111,12 @@ absl::StatusOr<Segment> DecodeIndex(absl::string_view index,
   }
   return absl::DataLossError(
       absl::StrCat("its index has no partition ", partition));
+}
+
+absl::StatusOr<Segment> DecodeIndex(absl::string_view index,
+                                    int32_t partition) {
+  RETURN_IF_ERROR(CheckIndex(index));
+  return FindInIndex(index, partition);
 }
 
 }  // namespace jobtracker

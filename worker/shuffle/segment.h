@@ -71,7 +71,11 @@ class SegmentCheck {
 };
 
 std::string EncodeIndex(std::span<const Segment> segments);
-// The result has no path.
+// kDataLoss unless the index matches its checksum.
+absl::Status CheckIndex(absl::string_view index);
+// For an index that has been checked. The result has no path.
+absl::StatusOr<Segment> FindInIndex(absl::string_view index, int32_t partition);
+// Both of the above.
 absl::StatusOr<Segment> DecodeIndex(absl::string_view index, int32_t partition);
 
 }  // namespace jobtracker
