@@ -140,12 +140,20 @@ class DiskOutput final : public OutputStream {
       : file_(std::move(file)), path_(std::move(path)) {}
 
   absl::Status Write(absl::string_view bytes) override {
-    has_data_ |= !bytes.empty();
-    return Annotate(path_, WriteAll(file_.get(), bytes));
+    constexpr int64_t kWritebackBytes = 2 << 20;
+    RETURN_IF_ERROR(Annotate(path_, WriteAll(file_.get(), bytes)));
+    size_ += std::ssize(bytes);
+    // The disk works while the rest is made, so Close has little to wait for.
+    if (size_ - written_back_ >= kWritebackBytes) {
+      sync_file_range(file_.get(), written_back_, kWritebackBytes,
+                      SYNC_FILE_RANGE_WRITE);
+      written_back_ += kWritebackBytes;
+    }
+    return absl::OkStatus();
   }
 
   absl::Status Close() override {
-    if (has_data_ && fdatasync(file_.get()) != 0) return ErrnoError(path_);
+    if (size_ > 0 && fdatasync(file_.get()) != 0) return ErrnoError(path_);
     file_.Close();
     return absl::OkStatus();
   }
@@ -153,7 +161,8 @@ class DiskOutput final : public OutputStream {
  private:
   UniqueFd file_;
   const std::string path_;
-  bool has_data_ = false;
+  int64_t size_ = 0;
+  int64_t written_back_ = 0;
 };
 
 }  // namespace
