@@ -173,9 +173,15 @@ class FileSystem {
   // Token.issuer of the API. Empty unless it is known to need one.
   virtual std::string TokenIssuerName() { return ""; }
 
-  // These four never make a missing parent. Committing output relies on that.
+  // These five never make a missing parent. Committing output relies on that.
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) = 0;
+  // As Create, for a task's part. If that is small, Close may leave it to
+  // SyncDraft to make it survive a power cut, so that many can share one sync.
+  virtual absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
+      const std::string& path) {
+    return Create(path);
+  }
   // kAlreadyExists if there is anything at `path`.
   virtual absl::Status MakeDirectory(const std::string& path) = 0;
   // Atomic. Replaces a file, or an empty directory, at `to`.
@@ -199,6 +205,10 @@ class FileSystem {
   virtual void RemoveIfEmpty(const std::string& directory) = 0;
   // Makes a file, or the renames into a directory, survive a power cut.
   virtual absl::Status Sync(const std::string& path) = 0;
+  // Another process may have made the draft.
+  virtual absl::Status SyncDraft(const std::string& /*path*/) {
+    return absl::OkStatus();
+  }
 
   absl::StatusOr<bool> Exists(const std::string& path);
   // Fails for anything but a regular file.

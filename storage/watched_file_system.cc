@@ -60,6 +60,11 @@ class WatchedFileSystem final : public FileSystem {
     RETURN_IF_ERROR(watcher_());
     return fs_.Create(path);
   }
+  absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
+      const std::string& path) override {
+    RETURN_IF_ERROR(watcher_());
+    return fs_.CreateDraft(path);
+  }
   absl::Status MakeDirectory(const std::string& path) override {
     RETURN_IF_ERROR(watcher_());
     return fs_.MakeDirectory(path);
@@ -89,6 +94,10 @@ class WatchedFileSystem final : public FileSystem {
   absl::Status Sync(const std::string& path) override {
     RETURN_IF_ERROR(watcher_());
     return fs_.Sync(path);
+  }
+  absl::Status SyncDraft(const std::string& path) override {
+    RETURN_IF_ERROR(watcher_());
+    return fs_.SyncDraft(path);
   }
   void RemoveIfEmpty(const std::string& directory) override {
     if (watcher_().ok()) fs_.RemoveIfEmpty(directory);

@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kResultBytes = 4 << 20;
 constexpr size_t kStatusBytes = 1 << 20;
 
+constexpr Duration kLongestWaitAhead = std::chrono::milliseconds(250);
+
 bool IsFinal(const v1::AttemptReport& report) {
   return report.state() >= v1::ATTEMPT_STATE_SUCCEEDED;
 }
@@ -46,9 +48,10 @@ v1::HeartbeatRequest WorkerSession::NextRequest() {
   request.set_session(id_);
   request.set_sequence(++sequence_);
   request.set_epoch(epoch_);
+  request.set_takes_launches_ahead(true);
   AdmitResults();
   for (auto& [id, report] : attempts_) {
-    if (!HasEnded(report) &&
+    if (!HasEnded(report) && !AwaitsSlot(id) &&
         report.state() != v1::ATTEMPT_STATE_COMMIT_PENDING) {
       executor_.Describe(report);
     }
@@ -87,37 +90,51 @@ void WorkerSession::Obey(const v1::HeartbeatResponse& response) {
     attempt.set_state(v1::ATTEMPT_STATE_RUNNING);
     attempt.set_slots(launch.slots());
     attempt.set_ticket(launch.ticket());
+    attempt.set_is_ahead(launch.is_ahead());
     if (launch.has_resources())
       *attempt.mutable_resources() = launch.resources();
-    executor_.Start(launch);
+    if (launch.is_ahead()) {
+      ahead_.push_back({launch});
+    } else {
+      Start(launch);
+    }
   }
+  StartLaunchesAhead();
 }
 
 void WorkerSession::OnProgress(v1::AttemptReport report) {
   v1::AttemptReport* attempt = Find(report.attempt_id());
   if (attempt == nullptr || HasEnded(*attempt)) return;
-  // It asked to commit just as it was told to stop. Its final state will
-  // follow.
-  if (attempt->state() == v1::ATTEMPT_STATE_STOPPING && !IsFinal(report)) {
-    return;
+  if (auto held = slots_of_map_.extract(report.attempt_id())) {
+    free_map_slots_ += held.mapped();
   }
-  report.set_slots(attempt->slots());
-  report.set_ticket(attempt->ticket());
-  if (!IsFinal(report)) {
+  if (IsFinal(report)) {
+    NoteResult(std::move(report));
+  } else if (attempt->state() != v1::ATTEMPT_STATE_STOPPING) {
+    // Otherwise it asked to commit just as it was told to stop, and its final
+    // state will follow.
+    report.set_slots(attempt->slots());
+    report.set_ticket(attempt->ticket());
+    report.set_is_ahead(attempt->is_ahead());
     *attempt = std::move(report);
-    return;
   }
-  attempt->set_idle_ms(0);
-  if (attempt->has_resources())
-    *report.mutable_resources() = attempt->resources();
-  CutResult(report);
-  waiting_ids_.insert(report.attempt_id());
-  waiting_.push_back(std::move(report));
-  AdmitResults();
+  StartLaunchesAhead();
 }
 
 void WorkerSession::StopAll() {
   for (auto& [id, attempt] : attempts_) Stop(attempt);
+}
+
+Time WorkerSession::GiveBackOverdue(Time now) {
+  for (LaunchAhead& waiting : ahead_) {
+    waiting.due = std::min(waiting.due, now + kLongestWaitAhead);
+  }
+  if (!ahead_.empty() && ahead_.front().due > now) return ahead_.front().due;
+  while (!ahead_.empty()) {
+    GiveBack(ahead_.front().id(),
+             "it was given back before it started, since no slot came free");
+  }
+  return kNever;
 }
 
 std::vector<std::string> WorkerSession::Running() const {
@@ -135,8 +152,53 @@ bool WorkerSession::IsBusy() const {
       attempts_, [this](const auto& entry) { return HasEnded(entry.second); });
 }
 
+void WorkerSession::Start(const v1::Launch& launch) {
+  if (launch.kind() == v1::Launch::KIND_MAP) {
+    slots_of_map_[launch.attempt_id()] = launch.slots();
+    free_map_slots_ -= launch.slots();
+  }
+  executor_.Start(launch);
+}
+
+void WorkerSession::StartLaunchesAhead() {
+  while (!ahead_.empty() && ahead_.front().launch.slots() <= free_map_slots_) {
+    const v1::Launch launch = std::move(ahead_.front().launch);
+    ahead_.pop_front();
+    Start(launch);
+  }
+}
+
+bool WorkerSession::GiveBack(const std::string& attempt_id, const char* why) {
+  const auto found = std::ranges::find(ahead_, attempt_id, &LaunchAhead::id);
+  if (found == ahead_.end()) return false;
+  v1::AttemptReport result;
+  result.set_attempt_id(attempt_id);
+  result.set_state(v1::ATTEMPT_STATE_KILLED);
+  result.set_message(why);
+  ahead_.erase(found);
+  NoteResult(std::move(result));
+  return true;
+}
+
+void WorkerSession::NoteResult(v1::AttemptReport result) {
+  v1::AttemptReport& attempt = *Find(result.attempt_id());
+  attempt.set_idle_ms(0);
+  result.set_slots(attempt.slots());
+  result.set_ticket(attempt.ticket());
+  result.set_is_ahead(attempt.is_ahead());
+  if (attempt.has_resources())
+    *result.mutable_resources() = attempt.resources();
+  CutResult(result);
+  waiting_ids_.insert(result.attempt_id());
+  waiting_.push_back(std::move(result));
+  AdmitResults();
+}
+
 void WorkerSession::Stop(v1::AttemptReport& attempt) {
-  if (IsFinal(attempt) || attempt.state() == v1::ATTEMPT_STATE_STOPPING) return;
+  if (IsFinal(attempt) || attempt.state() == v1::ATTEMPT_STATE_STOPPING ||
+      GiveBack(attempt.attempt_id(), "stopped before it started")) {
+    return;
+  }
   // Only a running attempt still has its slots.
   if (attempt.state() != v1::ATTEMPT_STATE_RUNNING) attempt.set_slots(0);
   attempt.set_state(v1::ATTEMPT_STATE_STOPPING);
@@ -152,6 +214,10 @@ void WorkerSession::AdmitResults() {
     v1::AttemptReport& attempt = *Find(result.attempt_id());
     attempt = std::move(result);
   }
+}
+
+bool WorkerSession::AwaitsSlot(const std::string& attempt_id) const {
+  return std::ranges::count(ahead_, attempt_id, &LaunchAhead::id) > 0;
 }
 
 bool WorkerSession::HasEnded(const v1::AttemptReport& attempt) const {

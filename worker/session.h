@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "jobtracker/v1/worker_service.pb.h"
 
 namespace jobtracker {
@@ -31,8 +32,8 @@ class Executor {
 // worker and the fault simulation run the same code.
 class WorkerSession {
  public:
-  WorkerSession(uint64_t id, Executor& executor)
-      : id_(id), executor_(executor) {}
+  WorkerSession(uint64_t id, int map_slots, Executor& executor)
+      : id_(id), executor_(executor), free_map_slots_(map_slots) {}
 
   // Builds the next heartbeat. Only its answer may be obeyed from now on. It is
   // a few MiB at most: status lines are truncated, and results that do not fit
@@ -47,6 +48,12 @@ class WorkerSession {
 
   void StopAll();
 
+  // Gives back the launches ahead, if one has waited too long for a slot. Call
+  // it before NextRequest. Returns when that will next be so.
+  Time GiveBackOverdue(Time now);
+  // How many launches are waiting for a slot.
+  size_t launches_ahead() const { return ahead_.size(); }
+
   uint64_t id() const { return id_; }
   bool is_empty() const { return attempts_.empty(); }
   // The IDs of the attempts that are RUNNING.
@@ -57,8 +64,22 @@ class WorkerSession {
   bool HasWaitingResults() const { return !waiting_.empty(); }
 
  private:
+  struct LaunchAhead {
+    const std::string& id() const { return launch.attempt_id(); }
+
+    v1::Launch launch;
+    // Set by the first GiveBackOverdue that sees it.
+    Time due = kNever;
+  };
+
+  void Start(const v1::Launch& launch);
+  void StartLaunchesAhead();
+  // Ends the attempt as killed, if it is a launch ahead that is still waiting.
+  bool GiveBack(const std::string& attempt_id, const char* why);
+  void NoteResult(v1::AttemptReport result);
   void Stop(v1::AttemptReport& attempt);
   void AdmitResults();
+  bool AwaitsSlot(const std::string& attempt_id) const;
   bool HasEnded(const v1::AttemptReport& attempt) const;
   v1::AttemptReport* Find(const std::string& attempt_id);
 
@@ -68,6 +89,11 @@ class WorkerSession {
   int epoch_ = 0;
   // Each attempt's entry in the next heartbeat.
   std::map<std::string, v1::AttemptReport> attempts_;
+  // Those of them that wait for a slot, oldest first.
+  std::deque<LaunchAhead> ahead_;
+  // The slots that each running map holds.
+  std::map<std::string, int> slots_of_map_;
+  int free_map_slots_;
   // The total size of the final reports in `attempts_`.
   size_t result_bytes_ = 0;
   // Results for which there is no room yet, oldest first, and their IDs. The

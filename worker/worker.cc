@@ -15,6 +15,7 @@
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/mailbox.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "catalog/columnar/helper.h"
@@ -38,10 +39,14 @@ constexpr int kMaxLogAnswers = 16;
 // After a launch, the next heartbeat waits this long for an attempt to end.
 // Very short tasks then take one heartbeat each, and not two.
 constexpr Duration kShortTaskTime = std::chrono::milliseconds(10);
+// While launches ahead keep the slots busy, results gather for this long, or
+// until only a quarter of those launches is left.
+constexpr Duration kResultsGatherTime = std::chrono::milliseconds(25);
 
 // The worker's event loop: it calls the tracker, and starts and stops attempts
-// as its session says. All of it runs on the thread that calls Run. Other
-// threads post events to it.
+// as its session says. It runs on the thread that calls Run, to which other
+// threads post events. Only an attempt hands its report in by itself, so that
+// the next launch ahead starts without a wait for this thread.
 class HeartbeatLoop final : public WorkerDaemon, private Executor {
  public:
   explicit HeartbeatLoop(WorkerOptions options)
@@ -59,13 +64,8 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
         directory_,
         WorkDirectory::Claim(options_.work_dir, options_.host, task_user_,
                              options_.owners.runs_as_owner));
-    while (!exit_status_) {
-      if (Now() >= next_call_at_) MakeNextCall();
-      if (exit_status_) break;
-      std::optional<std::vector<Event>> events = events_.Take(next_call_at_);
-      for (const Event& event : *events) event();
-    }
-    session_.reset();
+    std::optional<Time> wake_at = Now();
+    while (wake_at) wake_at = RunIteration(*events_.Take(*wake_at));
     // Each takes a while to stop, so all are told before any is waited for.
     for (const auto& [id, attempt] : attempts_) attempt->Stop();
     attempts_.clear();
@@ -111,6 +111,16 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     // until it drains.
     Time give_up_at;
   };
+
+  // Returns when the next is due, or nothing if the worker is to exit.
+  std::optional<Time> RunIteration(const std::vector<Event>& events) {
+    const MutexLock lock(mutex_);
+    for (const Event& event : events) event();
+    if (!exit_status_ && Now() >= next_call_at_) MakeNextCall();
+    if (!exit_status_) return next_call_at_;
+    session_.reset();
+    return std::nullopt;
+  }
 
   void BeginShutdown(Mode mode) {
     mode_ = std::max(mode_, mode);
@@ -192,10 +202,10 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     Offer offer = options_.offer;
     if (offer.memory == 0) offer.memory = DefaultOfferedMemory();
     context_.emplace(
-        WorkerContext::Setup{options_.host,
-                             options_.map_slots + options_.reduce_slots,
-                             std::move(offer), InheritedEnvironment(task_user_),
-                             *std::move(data), ClaimCgroup(), options_.owners},
+        WorkerContext::Setup{options_.host, options_.map_slots,
+                             options_.reduce_slots, std::move(offer),
+                             InheritedEnvironment(task_user_), *std::move(data),
+                             ClaimCgroup(), options_.owners},
         *directory_, *connection_);
     if (!options_.owners.runs_as_owner) context_->processes().StartOne();
     if (!options_.is_private) {
@@ -285,11 +295,14 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       LogWarning("the tracker is too old for --data, so nothing is served");
     }
     context_->BeginSession(response);
-    session_.emplace(response.session(), static_cast<Executor&>(*this));
+    session_.emplace(response.session(), options_.map_slots,
+                     static_cast<Executor&>(*this));
     state_ = State::kInSession;
   }
 
   void SendHeartbeat() {
+    next_call_at_ = session_->GiveBackOverdue(Now());
+    few_launches_ahead_ = 0;
     v1::HeartbeatRequest request = session_->NextRequest();
     const bool is_last = mode_ != Mode::kServing && !session_->IsBusy() &&
                          !session_->HasWaitingResults();
@@ -328,7 +341,11 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       context_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
     }
     session_->Obey(response);
-    if (response.log_requests().empty() && !response.launches().empty()) {
+    few_launches_ahead_ = session_->launches_ahead() / 4;
+    if (response.log_requests().empty() && session_->launches_ahead() > 0) {
+      next_call_at_ = Now() + kResultsGatherTime;
+    } else if (response.log_requests().empty() &&
+               !response.launches().empty()) {
       next_call_at_ = Now() + kShortTaskTime;
     }
     for (const v1::LogRequest& wanted : response.log_requests()) {
@@ -394,12 +411,23 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     return Now() < outage.give_up_at;
   }
 
+  // On the attempt's thread.
+  void HandInReport(const v1::AttemptReport& report) {
+    const MutexLock lock(mutex_);
+    if (!session_) return;  // The worker is exiting.
+    const Time wake_at = next_call_at_;
+    OnAttemptReport(report);
+    if (next_call_at_ < wake_at) events_.Push([] {});
+  }
+
   void OnAttemptReport(const v1::AttemptReport& report) {
     session_->OnProgress(report);
     if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
       attempts_.erase(report.attempt_id());
     }
-    next_call_at_ = Now();
+    next_call_at_ = session_->launches_ahead() > few_launches_ahead_
+                        ? std::min(next_call_at_, Now() + kResultsGatherTime)
+                        : Now();
   }
 
   void OnDiskProblem(const DiskWatch::Problem& problem) {
@@ -424,7 +452,13 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
   // The session carries out its orders through these four.
 
   void Start(const v1::Launch& launch) override {
-    const auto report = Posting(&HeartbeatLoop::OnAttemptReport);
+    const auto post = Posting(&HeartbeatLoop::OnAttemptReport);
+    RunningAttempt::ReportCallback report = post;
+    // A thread that acts as a job's owner must start no other, which would
+    // inherit that.
+    if (!options_.owners.runs_as_owner) {
+      report = std::bind_front(&HeartbeatLoop::HandInReport, this);
+    }
     try {
       attempts_.emplace(launch.attempt_id(),
                         std::make_unique<RunningAttempt>(launch, session_->id(),
@@ -436,7 +470,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       result.set_worker_at_fault(true);
       result.set_message(absl::StrCat(
           "its worker cannot start a thread for it: ", error.what()));
-      report(std::move(result));
+      post(std::move(result));
     }
   }
 
@@ -462,6 +496,8 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
 
   const WorkerOptions options_;
   Mailbox<Event> events_;
+  // Held by RunIteration and HandInReport, for all that follows.
+  Mutex mutex_;
   std::optional<TaskUser> task_user_;
   std::unique_ptr<WorkDirectory> directory_;
   std::unique_ptr<Connection> connection_;
@@ -477,6 +513,9 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
 
   // kNever while it waits for an answer or for an attempt.
   Time next_call_at_ = Now();
+  // A result is sent at once if no more than so many launches are ahead. Zero
+  // during a call, whose answer would be lost if another followed it.
+  size_t few_launches_ahead_ = 0;
   int64_t latest_call_ = 0;
   std::optional<Time> first_register_at_;
   // How long the tracker may hold a heartbeat unanswered.

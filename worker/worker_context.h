@@ -14,6 +14,7 @@
 #include "jobtracker/v1/worker_service.pb.h"
 #include "splitmeta/ids.h"
 #include "worker/attempt/attempt_process.h"
+#include "worker/attempt/home_cpus.h"
 #include "worker/attempt/thread_pool.h"
 #include "worker/cache/job_cache.h"
 #include "worker/commit/lease.h"
@@ -37,8 +38,8 @@ class WorkerContext {
  public:
   struct Setup {
     std::string host;
-    // Of both kinds.
-    int slots = 0;
+    int map_slots = 0;
+    int reduce_slots = 0;
     Offer offer;
     Environment environment;
     std::unique_ptr<ServedData> data;
@@ -83,6 +84,7 @@ class WorkerContext {
   const ServedData& data() const { return *data_; }
   Allocator& allocator() { return allocator_; }
   AttemptProcessPool& processes() { return processes_; }
+  HomeCpus& home_cpus() { return home_cpus_; }
   ThreadPool& threads() { return threads_; }
   TaskLogs& logs() { return logs_; }
   JobCache& jobs() { return jobs_; }
@@ -109,6 +111,7 @@ class WorkerContext {
   const std::unique_ptr<DelegatedCgroup> cgroup_;
   Allocator allocator_;
   AttemptProcessPool processes_;
+  HomeCpus home_cpus_;
   ThreadPool threads_;
   TaskLogs logs_;
   JobCache jobs_;

@@ -130,9 +130,9 @@ class Cluster {
                       HostId host) const;
 
   // Starts an attempt, or fails the job if the task has used up this epoch's
-  // attempt numbers.
+  // attempt numbers. For `is_ahead`, see HeldAttempt.
   void Launch(ScheduledStage& stage, TaskIndex task, const Worker& worker,
-              PlacementReason reason);
+              PlacementReason reason, bool is_ahead = false);
   // Takes over an attempt that an earlier tracker launched, with that many
   // bytes of memory. Zero means as many as its stage's tasks get now.
   const HeldAttempt& Adopt(ScheduledJob& job, const AttemptId& id,
@@ -144,6 +144,9 @@ class Cluster {
   void NoteUsage(const HeldAttempt& held, const Usage& usage) {
     held.stage->owner().job_->NoteUsage(*held.attempt, usage);
   }
+  // For a launch ahead, so that its wait does not count as its time. This one
+  // takes orphans too.
+  void NoteElapsed(const HeldAttempt& held, Duration elapsed);
   // The attempt has only its commit left: frees its slots and all but `kept`,
   // and learns from its duration. This one takes orphans too.
   void FinishWork(Worker& worker, const HeldAttempt& held,
@@ -155,6 +158,12 @@ class Cluster {
   void Preempt(const Attempt& attempt, std::string why);
   // The same, and its stage starts no more tasks until its input is whole.
   void PreemptAndHoldBack(const Attempt& attempt, std::string why);
+
+  // The workers that take launches ahead and have finished a map since the last
+  // call, each with that map's job.
+  absl::btree_set<std::pair<SessionId, JobId>> TakeFinishedMaps() {
+    return std::exchange(finished_maps_, {});
+  }
 
   // The stage's tasks get that many bytes from now on.
   void LowerMemory(ScheduledStage& stage, int64_t bytes);
@@ -252,6 +261,7 @@ class Cluster {
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;
+  absl::btree_set<std::pair<SessionId, JobId>> finished_maps_;
   // Each predecessor, with each job that waits for it.
   absl::btree_set<std::pair<JobId, JobId>> waits_;
   // Those of the predecessors that have ended.

@@ -12,20 +12,23 @@ Locality Cluster::LocalityOf(const ScheduledStage& stage, TaskIndex task,
                              HostId host) const {
   const auto locations = stage.task(task).split.locations;
   if (locations.empty()) return Locality::kNone;
+  const auto holder = [&stage](LocationIndex location) {
+    return stage.pending().At(location).host();
+  };
+  if (std::ranges::count(locations, host, holder) > 0)
+    return Locality::kNodeLocal;
   const RackId rack = topology().rack(host);
-  Locality locality = Locality::kOffRack;
-  for (const LocationIndex location : locations) {
-    const HostId holder = stage.pending().At(location).host();
-    if (holder == host) return Locality::kNodeLocal;
-    if (rack != kNoRack && topology().rack(holder) == rack) {
-      locality = Locality::kRackLocal;
-    }
-  }
-  return locality;
+  const auto is_in_rack = [&](HostId other) {
+    return topology().rack(other) == rack;
+  };
+  return rack != kNoRack && std::ranges::any_of(locations, is_in_rack, holder)
+             ? Locality::kRackLocal
+             : Locality::kOffRack;
 }
 
 void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
-                     const Worker& worker, PlacementReason reason) {
+                     const Worker& worker, PlacementReason reason,
+                     bool is_ahead) {
   JobInProgress& job = *stage.owner().job_;
   const AttemptId id = job.NextAttemptId(stage.stage().IdOf(task), epoch_);
   if (job.EpochOf(id) != epoch_) {
@@ -44,7 +47,10 @@ void Cluster::Launch(ScheduledStage& stage, TaskIndex task,
        .locality = LocalityOf(stage, task, worker.host()),
        .reason = reason});
   if (IsRemote(attempt.locality)) costs_.NoteRemoteLaunch(stage.costs_);
-  Hold(worker, {.stage = &stage, .attempt = &attempt, .round = round_});
+  Hold(worker, {.stage = &stage,
+                .attempt = &attempt,
+                .is_ahead = is_ahead,
+                .round = round_});
   workers_.Notify(worker);
   UpdateIndexes(stage);
 }
@@ -89,6 +95,12 @@ void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
             Observation::Status::kRunning);
 }
 
+void Cluster::NoteElapsed(const HeldAttempt& held, Duration elapsed) {
+  // Without slots, it has finished its work, and its start has been noted.
+  if (held.is_orphan() || held.resources.empty()) return;
+  held.stage->owner().job_->PostponeStart(*held.attempt, now_ - elapsed);
+}
+
 void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
                          const InputRead& read, const Resources& kept) {
   const Resources freed = worker.FinishWork(held, kept);
@@ -98,6 +110,9 @@ void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
     stage.owner().job_->NoteRead(*held.attempt, read);
     LearnFrom(stage, *held.attempt, worker.host(),
               Observation::Status::kFinished);
+    if (worker.health().takes_launches_ahead && stage.stage().reads_splits()) {
+      finished_maps_.emplace(worker.session(), stage.job().id());
+    }
   }
   CountUse(held, freed * -1);
   UpdateIndexes(stage);

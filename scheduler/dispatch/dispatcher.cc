@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "scheduler/cluster/eligibility.h"
+#include "scheduler/dispatch/launch_ahead.h"
 #include "scheduler/dispatch/preemption.h"
 #include "scheduler/dispatch/reservations.h"
 #include "scheduler/dispatch/speculation.h"
@@ -58,6 +59,7 @@ Time Dispatcher::RunRound() {
   is_done &= HandOut(&Dispatcher::NextMapOrReduce, placer);
   if (!is_done) return cluster_.now();
 
+  LaunchAhead(cluster_);
   Speculate(placer);
   const Time next = std::min(next_retry_, PreemptForStarvedQueues(cluster_));
   if (cluster_.workers().with_free(Resource::kMapSlots).empty()) return next;

@@ -30,6 +30,7 @@ struct AttemptReport {
   int64_t memory_limit = 0;  // Those resources' memory, in bytes.
   Usage usage;
   bool out_of_memory = false;
+  bool is_ahead = false;
 };
 
 // Acts on what a worker says of one attempt that the scheduler knows it to

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "scheduler/cluster/prefetch.h"
 #include "scheduler/resources/resource_kind.h"
 
 namespace jobtracker {
@@ -41,6 +42,7 @@ void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
     const HeldAttempt& held =
         cluster.Adopt(*job, report.id, worker, cluster.now() - report.elapsed,
                       report.memory_limit);
+    if (report.is_ahead) worker.NoteAhead(held);
     // If its worker reports late, others may have filled the job's limit.
     if (!IsFinal(report.state) && held.stage->stage().headroom() < 0) {
       cluster.End(worker, held,
@@ -50,7 +52,8 @@ void ApplyUnknown(Cluster& cluster, Worker& worker, AttemptReport& report) {
   } else if (!IsFinal(report.state)) {
     worker.Hold({.id = report.id,
                  .resources = HeldByOrphan(report),
-                 .reported = report.state});
+                 .reported = report.state,
+                 .is_ahead = report.is_ahead});
   }
 }
 
@@ -95,11 +98,15 @@ void ApplyReports(Cluster& cluster, Worker& worker,
     return report == nullptr || IsFinal(report->state);
   };
   worker.DropOrphans(is_gone);
-  if (!worker.is_overcommitted()) return;
-  // The worker has obeyed an earlier leader since it last heard from this one.
-  // The launches that it has not yet heard of are taken back.
+  const Resources excess = worker.excess();
+  if (excess.empty()) return;
+  // The worker may have obeyed an earlier leader since it last heard from this
+  // one. The launches that it has not yet heard of, and would start at once
+  // without having room, are taken back.
   for (const HeldAttempt& held : worker.attempts()) {
-    if (held.is_orphan() || held.reported) continue;
+    if (held.is_orphan() || held.reported || held.is_ahead ||
+        !held.resources.Overlaps(excess))
+      continue;
     cluster.End(worker, held, {AttemptState::kKilled, "its slots were taken"});
   }
   worker.DropOrphans(is_gone);
@@ -108,6 +115,10 @@ void ApplyReports(Cluster& cluster, Worker& worker,
 }  // namespace
 
 void Reconcile(Cluster& cluster, const Worker& worker, Heartbeat heartbeat) {
+  PrefetchAttempts(worker);
+  // For whatever is to take their places.
+  PrefetchWhole(worker.info());
+  __builtin_prefetch(worker.info().runners.data());
   std::vector<AttemptReport>& reports = heartbeat.reports;
   std::ranges::sort(reports, {}, &AttemptReport::id);
   const auto repeats = std::ranges::unique(reports, {}, &AttemptReport::id);

@@ -33,7 +33,7 @@ Orders OrdersFor(const Cluster& cluster, SessionId session) {
         orders.kills.push_back(held.id);
       }
     } else if (!held.reported) {
-      orders.launches.push_back({held.id, &held.stage->job()});
+      orders.launches.push_back({held.id, &held.stage->job(), held.is_ahead});
     } else if (held.reported == AttemptState::kCommitPending &&
                held.attempt->granted && changes.IsStored(held.grant_batch)) {
       orders.commits.push_back(GrantFor(cluster, held));

@@ -16,6 +16,7 @@ struct Orders {
   struct Launch {
     AttemptId id;
     const JobInProgress* job;
+    bool is_ahead = false;
   };
   // The fields mean what those of the API's Commit do.
   struct Commit {

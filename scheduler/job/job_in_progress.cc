@@ -219,6 +219,10 @@ void JobInProgress::NoteProgress(const Attempt& attempt, float progress,
   running.message = std::move(message);
 }
 
+void JobInProgress::PostponeStart(const Attempt& attempt, Time start) {
+  attempts_.Edit(attempt).start = std::max(attempt.start, start);
+}
+
 void JobInProgress::NoteRead(const Attempt& attempt, const InputRead& read) {
   attempts_.Edit(attempt).read = read;
 }

@@ -134,6 +134,7 @@ class JobInProgress {
                    std::shared_ptr<const WorkerInfo> worker, Locality locality);
   void NoteProgress(const Attempt& attempt, float progress,
                     std::string message);
+  void PostponeStart(const Attempt& attempt, Time start);
   void NoteRead(const Attempt& attempt, const InputRead& read);
   void NoteUsage(const Attempt& attempt, const Usage& usage) {
     attempts_.Edit(attempt).usage = usage;

@@ -29,6 +29,7 @@ PendingTasks::PendingTasks(std::span<const TaskInProgress> tasks,
                            std::optional<size_t> locations)
     : tasks_(tasks),
       have_splits_(locations.has_value()),
+      is_findable_(tasks.size()),
       hosts_(locations.value_or(0)) {
   by_location_.reserve(hosts_.size());
   occupied_.Reserve(hosts_.size());
@@ -74,6 +75,7 @@ void PendingTasks::Add(TaskIndex task) {
     return;
   }
   ++version_;
+  is_findable_[task] = true;
   const auto locations = tasks_[task].split.locations;
   if (lengths_differ_) anywhere_.stack_.push_back(task);
   if (locations.empty()) unlocated_.stack_.push_back(task);
@@ -98,6 +100,7 @@ void PendingTasks::Remove(TaskIndex task) {
     runnable_anywhere_.erase(task);
     return;
   }
+  is_findable_[task] = false;
   for (const LocationIndex location : tasks_[task].split.locations) {
     HostTasks& host = *by_location_[location];
     host.length_ -= tasks_[task].length();
@@ -177,7 +180,7 @@ std::span<const HostTasks* const> PendingTasks::HostsIn(
 std::span<const TaskIndex> PendingTasks::Peek(const HostTasks& host,
                                               size_t limit) const {
   return ValidTail(host.stack_, limit, [this](TaskIndex task) {
-    return tasks_[task].is_fresh() && !LacksHosts(task);
+    return static_cast<bool>(is_findable_[task]);
   });
 }
 
@@ -188,7 +191,7 @@ std::optional<TaskIndex> PendingTasks::NextUnlocated() const {
 }
 
 bool PendingTasks::IsListed(TaskIndex task, const HostTasks& host) const {
-  return std::ranges::count(host.stack_, task) > 0;
+  return is_findable_[task] && std::ranges::count(host.stack_, task) > 0;
 }
 
 void PendingTasks::Block(TaskIndex task) {

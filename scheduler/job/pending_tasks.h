@@ -135,6 +135,9 @@ class PendingTasks {
   const std::span<const TaskInProgress> tasks_;
   const bool have_splits_;
   absl::btree_set<TaskIndex> runnable_anywhere_;
+  // Whether each task is fresh and not blocked. Searches pass over many tasks,
+  // and looking at each one itself would be a miss in the processor's cache.
+  std::vector<bool> is_findable_;
   std::vector<HostTasks> hosts_;
   HostTasks unlocated_;
   // All fresh tasks, if `lengths_differ_`.

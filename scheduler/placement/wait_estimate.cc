@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "scheduler/cluster/eligibility.h"
+#include "scheduler/cluster/prefetch.h"
 
 namespace jobtracker {
 namespace {
@@ -33,25 +36,50 @@ size_t WeightOf(const Resources& room, const Worker& worker,
   return std::lround(room.TimesCovering(shared) * per_task * kOutcomes);
 }
 
-// Adds `weight` times from now at which a running map's room may come free.
-// `forecast` is of its stage. Returns how many times as long as expected it has
-// run.
-double AddEndTimes(const HeldAttempt& held, const Forecast& forecast, Time now,
-                   size_t weight, std::vector<Duration>& times) {
-  const Attempt& attempt = *held.attempt;
-  std::array<Duration, kOutcomes> outcomes;
-  const Duration expected = forecast.Expected(
-      held.stage->task(attempt.id.task.index).length(), attempt.locality);
-  const Duration elapsed = now - attempt.start;
-  forecast.FillRemaining(expected, elapsed, outcomes);
-  for (; weight >= kOutcomes; weight -= kOutcomes) {
-    times.insert(times.end(), outcomes.begin(), outcomes.end());
+// When running maps may end. Those of one wave over whole blocks are all alike,
+// so it works that out again only for a map that differs from the last.
+class EndTimes {
+ public:
+  // `forecast` is that of `stage`.
+  EndTimes(const Cluster& cluster, const ScheduledStage& stage,
+           const Forecast& forecast)
+      : cluster_(cluster), stage_(stage), forecast_(forecast) {}
+
+  // Adds `weight` times from now at which the map's room may come free. Returns
+  // how many times as long as expected it has run.
+  double Add(const HeldAttempt& held, size_t weight,
+             std::vector<Duration>& times) {
+    Consider(held);
+    for (; weight >= kOutcomes; weight -= kOutcomes) {
+      times.insert(times.end(), outcomes_.begin(), outcomes_.end());
+    }
+    for (size_t i = 0; i < weight; ++i) {
+      times.push_back(outcomes_[(2 * i + 1) * kOutcomes / (2 * weight)]);
+    }
+    return lateness_;
   }
-  for (size_t i = 0; i < weight; ++i) {
-    times.push_back(outcomes[(2 * i + 1) * kOutcomes / (2 * weight)]);
+
+ private:
+  void Consider(const HeldAttempt& held) {
+    const Attempt& attempt = *held.attempt;
+    const double length = held.stage->task(attempt.id.task.index).length();
+    const std::tuple map(held.stage, length, attempt.locality, attempt.start);
+    if (std::exchange(last_map_, map) == map) return;
+    const Forecast forecast =
+        held.stage == &stage_ ? forecast_ : cluster_.ForecastFor(*held.stage);
+    const Duration expected = forecast.Expected(length, attempt.locality);
+    const Duration elapsed = cluster_.now() - attempt.start;
+    forecast.FillRemaining(expected, elapsed, outcomes_);
+    lateness_ = ToSeconds(elapsed) / ToSeconds(expected);
   }
-  return ToSeconds(elapsed) / ToSeconds(expected);
-}
+
+  const Cluster& cluster_;
+  const ScheduledStage& stage_;
+  const Forecast& forecast_;
+  std::tuple<ScheduledStage*, double, Locality, Time> last_map_;
+  std::array<Duration, kOutcomes> outcomes_;
+  double lateness_ = 0;
+};
 
 }  // namespace
 
@@ -60,6 +88,7 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
                     std::span<const HostTasks* const> hosts, size_t replicas) {
   std::vector<Duration> times;
   times.reserve(hosts.size() * kUsualSlotsPerHost * kOutcomes);
+  EndTimes end_times(cluster, stage, forecast);
   double maps = 0;
   double length = 0;
   int running = 0;
@@ -68,6 +97,7 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
     if (stage.owner().health().Avoids(tasks->host())) continue;
     for (const Worker* worker : cluster.workers().host(tasks->host()).workers) {
       if (!worker->accepting() || !IsCapable(*worker, stage)) continue;
+      PrefetchAttempts(*worker);
       times.insert(times.end(), WeightOf(worker->available(), *worker, stage),
                    Duration::zero());
       for (const HeldAttempt& held : worker->attempts()) {
@@ -77,10 +107,7 @@ Waits ExpectedWaits(const Cluster& cluster, const ScheduledStage& stage,
           times.insert(times.end(), weight, Duration::zero());
           continue;
         }
-        const double lateness = AddEndTimes(
-            held,
-            held.stage == &stage ? forecast : cluster.ForecastFor(*held.stage),
-            cluster.now(), weight, times);
+        const double lateness = end_times.Add(held, weight, times);
         ++running;
         least_lateness = std::min(least_lateness, lateness);
       }

@@ -57,10 +57,12 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
   Resources used;
   // What this tracker has given it, and it has not yet confirmed.
   Resources unconfirmed;
+  Resources ahead;
   for (const HeldAttempt& held : worker.attempts()) {
     used += held.resources;
+    if (held.is_ahead) ahead += held.resources;
     if (held.is_orphan()) continue;
-    if (!held.reported) unconfirmed += held.resources;
+    if (!held.reported && !held.is_ahead) unconfirmed += held.resources;
     const JobInProgress& job = held.stage->job();
     REQUIRE(cluster.FindJob(held.id.task.job) == &job, name);
     REQUIRE(StageKindOf(held.id.task) == held.stage->kind(), name);
@@ -72,7 +74,8 @@ absl::Status CheckWorker(const Cluster& cluster, const Worker& worker,
     REQUIRE(held.attempt->worker->session == worker.session(), name);
   }
   REQUIRE(used == worker.used(), name);
-  Resources excess = used.MinusOrZero(worker.capacity());
+  REQUIRE(may_lie || !ahead.has_shared(), name);
+  Resources excess = (used - ahead).MinusOrZero(worker.capacity());
   // Workers do not count these, so two leaders may each have filled them.
   excess[Resource::kStepSlots] = 0;
   REQUIRE(excess.empty() || (may_lie && !excess.Overlaps(unconfirmed)), name);

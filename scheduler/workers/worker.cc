@@ -21,11 +21,17 @@ bool Worker::is_backlogged() const {
              capacity_[Resource::kReduceSlots];
 }
 
-bool Worker::is_overcommitted() const {
+Resources Worker::excess() const {
   Resources excess = used_.MinusOrZero(capacity_);
   // Step slots only spread steps over the workers. A few too many do no harm.
   excess[Resource::kStepSlots] = 0;
-  return !excess.empty();
+  if (excess.empty()) return excess;
+  for (const HeldAttempt& held : attempts_) {
+    if (held.is_ahead && !held.reported) {
+      excess = excess.MinusOrZero(held.resources);
+    }
+  }
+  return excess;
 }
 
 const HeldAttempt* Worker::FindAttempt(const AttemptId& id) const {

@@ -35,6 +35,9 @@ struct HeldAttempt {
   // What the worker last said of it; nothing until it has the launch.
   std::optional<AttemptState> reported;
   bool timed_out = false;
+  // It was launched beyond the worker's slots, and waits there until one comes
+  // free. Its slots count as used all the while.
+  bool is_ahead = false;
   // The scheduling round that launched it. Until that ends, it can be moved.
   int64_t round = -1;
   // The batch that stores its commit grant.
@@ -57,6 +60,7 @@ struct WorkerHealth {
   std::string problem;
   // In spite of its problem, it can run a job's commit or abort.
   bool can_end_jobs = false;
+  bool takes_launches_ahead = false;
 };
 
 // The scheduler's view of one worker. Only WorkerRegistry::Change gives access
@@ -120,11 +124,17 @@ class Worker {
 
   const Resources& capacity() const { return capacity_; }
   const Resources& used() const { return used_; }
+  // The map slots in `used()` for which attempts are still waiting.
+  int64_t slots_ahead() const {
+    return std::max<int64_t>(
+        used_[Resource::kMapSlots] - capacity_[Resource::kMapSlots], 0);
+  }
   Resources unused() const { return capacity_.MinusOrZero(used_); }
   // The part of `unused()` that a new attempt could have now.
   const Resources& available() const { return available_; }
-  // Whether it holds more than it has, as it may after a change of leader.
-  bool is_overcommitted() const;
+  // What it holds beyond what it has, as it may after a change of leader. That
+  // leaves out the launches ahead that it has yet to confirm.
+  Resources excess() const;
   // The stage for which its resources are kept until a task fits. May be null.
   ScheduledStage* reserved_for() const { return reserved_for_; }
   // What that keeps from other stages.
@@ -155,6 +165,7 @@ class Worker {
   void NoteReported(const HeldAttempt& held, AttemptState state) {
     Edit(held).reported = state;
   }
+  void NoteAhead(const HeldAttempt& held) { Edit(held).is_ahead = true; }
   void NoteTimedOut(const HeldAttempt& held) { Edit(held).timed_out = true; }
   void NoteGranted(const HeldAttempt& held, Batch batch) {
     Edit(held).grant_batch = batch;

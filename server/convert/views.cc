@@ -381,7 +381,8 @@ v1::ClusterStatus StatusOf(const Cluster& cluster) {
     status.set_workers(status.workers() + 1);
     status.set_map_slots(status.map_slots() + worker.info().map_slots);
     status.set_used_map_slots(status.used_map_slots() +
-                              MapSlots(worker.used()));
+                              MapSlots(worker.used()) -
+                              static_cast<int32_t>(worker.slots_ahead()));
     status.set_reduce_slots(status.reduce_slots() + worker.info().reduce_slots);
     status.set_used_reduce_slots(status.used_reduce_slots() +
                                  ReduceSlots(worker.used()));
@@ -444,7 +445,8 @@ v1::ListWorkersResponse WorkersOf(const Cluster& cluster,
     out.set_problem(worker->health().problem);
     out.set_map_slots(worker->info().map_slots);
     out.set_reduce_slots(worker->info().reduce_slots);
-    out.set_used_map_slots(MapSlots(worker->used()));
+    out.set_used_map_slots(MapSlots(worker->used()) -
+                           static_cast<int32_t>(worker->slots_ahead()));
     out.set_used_reduce_slots(ReduceSlots(worker->used()));
     out.set_worker_id(worker->info().worker_id);
     out.set_credential(worker->info().credential);
@@ -470,6 +472,18 @@ v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
     pending[job->job().settings().queue] +=
         CountMapsAndReduces(job->job(), TaskState::kPending);
   }
+  // A worker's launches ahead are nearly always all of one job.
+  std::map<const Queue*, int64_t> slots_ahead;
+  for (const Worker& worker : cluster.workers().all()) {
+    if (worker.slots_ahead() == 0) continue;
+    const auto held =
+        std::ranges::find_if(worker.attempts(), [](const HeldAttempt& any) {
+          return any.is_ahead && !any.is_orphan();
+        });
+    if (held != worker.attempts().end()) {
+      slots_ahead[&held->stage->queue()] += worker.slots_ahead();
+    }
+  }
   v1::ListQueuesResponse response;
   for (const Queue& queue : cluster.queues().all()) {
     v1::QueueStatus& out = *response.add_queues();
@@ -482,7 +496,8 @@ v1::ListQueuesResponse QueuesOf(const Cluster& cluster) {
       out.set_preempt_after_ms(queue.settings().preempt_after->count());
     }
     out.set_jobs(queue.jobs());
-    out.set_used_slots(queue.usage().running[Resource::kMapSlots]);
+    out.set_used_slots(std::max<int64_t>(
+        queue.usage().running[Resource::kMapSlots] - slots_ahead[&queue], 0));
     out.set_pending_tasks(pending[queue.name()]);
     *out.mutable_used_resources() = ToProto(ToAllotment(queue.usage().running));
   }

@@ -63,7 +63,8 @@ absl::StatusOr<AttemptReport> ParseReport(const v1::AttemptReport& report) {
                ToDuration(report.read_wait_ms())},
       .usage = {ToDuration(report.usage().cpu_ms()),
                 ToMemory(report.usage().peak_memory_bytes())},
-      .out_of_memory = report.out_of_memory()};
+      .out_of_memory = report.out_of_memory(),
+      .is_ahead = report.is_ahead()};
   if (report.has_resources()) {
     Allotment held = AllotmentOf(report.resources());
     RETURN_IF_ERROR(CheckUnitCounts(held.units));
@@ -157,6 +158,7 @@ void Describe(const Orders::Launch& launch, v1::Launch& out) {
                           stage.need().units().counts()});
   }
   if (!stage.reads_splits()) return;
+  out.set_is_ahead(launch.is_ahead);
   const TaskSplitIndex& index = stage.task(task).split.split_index;
   out.mutable_split_index()->set_split_location(index.split_location.data(),
                                                 index.split_location.size());
@@ -218,9 +220,9 @@ absl::StatusOr<WorkerCall> ParseHeartbeat(const v1::HeartbeatRequest& request) {
       call.held_jobs.push_back(*job);
     }
   }
-  call.heartbeat.health = {request.draining(),
-                           Shorten(request.problem(), kMaxMessageTextBytes),
-                           request.can_end_jobs()};
+  call.heartbeat.health = {
+      request.draining(), Shorten(request.problem(), kMaxMessageTextBytes),
+      request.can_end_jobs(), request.takes_launches_ahead()};
   call.heartbeat.reports.reserve(request.attempts_size());
   for (const v1::AttemptReport& report : request.attempts()) {
     ASSIGN_OR_RETURN(AttemptReport parsed, ParseReport(report));

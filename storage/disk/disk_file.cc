@@ -136,8 +136,10 @@ class DiskInput final : public InputStream {
 
 class DiskOutput final : public OutputStream {
  public:
-  DiskOutput(UniqueFd file, std::string path)
-      : file_(std::move(file)), path_(std::move(path)) {}
+  DiskOutput(UniqueFd file, std::string path, int64_t most_unsynced)
+      : file_(std::move(file)),
+        path_(std::move(path)),
+        most_unsynced_(most_unsynced) {}
 
   absl::Status Write(absl::string_view bytes) override {
     constexpr int64_t kWritebackBytes = 2 << 20;
@@ -153,7 +155,8 @@ class DiskOutput final : public OutputStream {
   }
 
   absl::Status Close() override {
-    if (size_ > 0 && fdatasync(file_.get()) != 0) return ErrnoError(path_);
+    if (size_ > most_unsynced_ && fdatasync(file_.get()) != 0)
+      return ErrnoError(path_);
     file_.Close();
     return absl::OkStatus();
   }
@@ -161,6 +164,7 @@ class DiskOutput final : public OutputStream {
  private:
   UniqueFd file_;
   const std::string path_;
+  const int64_t most_unsynced_;
   int64_t size_ = 0;
   int64_t written_back_ = 0;
 };
@@ -229,8 +233,10 @@ absl::StatusOr<std::unique_ptr<InputStream>> ReadOpenFile(
   return input;
 }
 
-std::unique_ptr<OutputStream> WriteOpenFile(UniqueFd file, std::string path) {
-  return std::make_unique<DiskOutput>(std::move(file), std::move(path));
+std::unique_ptr<OutputStream> WriteOpenFile(UniqueFd file, std::string path,
+                                            int64_t most_unsynced) {
+  return std::make_unique<DiskOutput>(std::move(file), std::move(path),
+                                      most_unsynced);
 }
 
 absl::Status SyncOpenFile(const UniqueFd& file, const std::string& path) {

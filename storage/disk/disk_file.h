@@ -38,7 +38,9 @@ enum class Copies : uint8_t { kRefused, kAccepted };
 
 absl::StatusOr<std::unique_ptr<InputStream>> ReadOpenFile(
     UniqueFd file, std::string path, const PlannedRead& read, Copies copies);
-std::unique_ptr<OutputStream> WriteOpenFile(UniqueFd file, std::string path);
+// Close syncs the file only if it has more than `most_unsynced` bytes.
+std::unique_ptr<OutputStream> WriteOpenFile(UniqueFd file, std::string path,
+                                            int64_t most_unsynced = 0);
 absl::Status SyncOpenFile(const UniqueFd& file, const std::string& path);
 
 // As renameat, but never replaces anything. Returns 0, or an errno.

@@ -15,6 +15,7 @@
 #include "base/files.h"
 #include "base/status.h"
 #include "storage/disk/disk_file.h"
+#include "storage/disk/shared_sync.h"
 #include "storage/disk/stale_lookups.h"
 #include "storage/file_system.h"
 #include "storage/glob.h"
@@ -27,6 +28,11 @@ namespace fs = std::filesystem;
 // A file up to this size is sampled whole, so that another machine's copy of it
 // can pass for it whenever that was made.
 constexpr int32_t kLargestWholeSample = 64 << 10;
+
+// A draft up to this size shares its sync with others. That is only on a disk
+// of this machine's: a network file system reports a failed write to the
+// writer.
+constexpr int64_t kLargestSharedDraft = 256 << 10;
 
 // For a call that returns a status, or a value or status. That a path is
 // missing counts only if the file server has just said so.
@@ -167,6 +173,15 @@ class Local final : public FileSystem {
     return WriteOpenFile(std::move(fd), std::move(native));
   }
 
+  absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
+      const std::string& path) override {
+    const std::string native = NativePath(path);
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenWithFreshLookups(
+                                      native, O_WRONLY | O_CREAT | O_TRUNC));
+    return WriteOpenFile(std::move(fd), native,
+                         IsOnUnsharedDisk(native) ? kLargestSharedDraft : 0);
+  }
+
   absl::Status MakeDirectory(const std::string& path) override {
     const std::string native = NativePath(path);
     return WithFreshLookups(native, [&] {
@@ -224,7 +239,18 @@ class Local final : public FileSystem {
   absl::Status Sync(const std::string& path) override {
     const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const UniqueFd fd, OpenWithFreshLookups(native, O_RDONLY));
-    return SyncOpenFile(fd, native);
+    return SyncWithOthers(fd, native);
+  }
+
+  absl::Status SyncDraft(const std::string& path) override {
+    const std::string native = NativePath(path);
+    ASSIGN_OR_RETURN(const FileStatus draft, Stat(native));
+    if (draft.length == 0 || draft.length > kLargestSharedDraft ||
+        !IsOnUnsharedDisk(native)) {
+      return absl::OkStatus();
+    }
+    ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, kReadFlags));
+    return SyncSmallFile(fd, native);
   }
 
  private:

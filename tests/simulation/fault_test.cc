@@ -47,10 +47,20 @@ INSTANTIATE_TEST_SUITE_P(
                       Sabotage::kNoLease, Sabotage::kRepeatedCommit,
                       Sabotage::kReplacingRename, Sabotage::kCleanUpInCommit,
                       Sabotage::kSwallowedError, Sabotage::kNoOwner,
-                      Sabotage::kUnfencedOverwrite));
+                      Sabotage::kUnfencedOverwrite, Sabotage::kUnsyncedDraft));
 
 TEST_F(Faults, ACommittedMapWithoutItsOutputIsCaught) {
   EXPECT_THAT(FirstViolation(Sabotage::kCommittedMapOutput),
+              StartsWith("progress:"));
+}
+
+TEST_F(Faults, ALaunchAheadThatDoesNotWaitIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kEagerLaunchAhead),
+              StartsWith("resources:"));
+}
+
+TEST_F(Faults, ASpareFenceThatIsNotMovedIsCaught) {
+  EXPECT_THAT(FirstViolation(Sabotage::kUnmovedSpareFence),
               StartsWith("progress:"));
 }
 

@@ -38,7 +38,7 @@ void LaunchMany(int count, WorkerSession& session) {
 
 TEST(WorkerSession, CutsStatusLinesToFit) {
   TalkativeExecutor executor;
-  WorkerSession session(1, executor);
+  WorkerSession session(1, 2, executor);
   LaunchMany(2 * kMaxSlots, session);
   const v1::HeartbeatRequest request = session.NextRequest();
   EXPECT_EQ(request.attempts_size(), 2 * kMaxSlots);
@@ -48,7 +48,7 @@ TEST(WorkerSession, CutsStatusLinesToFit) {
 TEST(WorkerSession, ResultsWaitTheirTurnAndNoAttemptIsLeftOut) {
   constexpr int kAttempts = 40;
   TalkativeExecutor executor;
-  WorkerSession session(1, executor);
+  WorkerSession session(1, 2, executor);
   LaunchMany(kAttempts, session);
   v1::AttemptReport result;
   result.set_state(v1::ATTEMPT_STATE_SUCCEEDED);

@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/processes.h"
 #include "base/status.h"
+#include "worker/attempt/home_cpus.h"
 #include "worker/command/attempt_main.h"
 #include "worker/process/status_messages.h"
 
@@ -99,6 +100,12 @@ void AttemptProcess::Kill() const {
   kill(process_.pid, SIGKILL);
   // The command may have suspended it.
   if (supervisor_ > 0) kill(supervisor_, SIGCONT);
+}
+
+void AttemptProcess::MoveHome(std::optional<int> cpu) {
+  if (std::exchange(home_cpu_, cpu) == cpu) return;
+  SetHomeCpu(process_.pid, cpu);
+  SetHomeCpu(supervisor_, cpu);
 }
 
 absl::Status AttemptProcess::DescribeEnd() const {

@@ -47,6 +47,10 @@ class AttemptProcess {
   // May be called from any thread.
   void Kill() const;
 
+  // See home_cpus.h. Only after Prepare.
+  std::optional<int> home_cpu() const { return home_cpu_; }
+  void MoveHome(std::optional<int> cpu);
+
   const JobOwner& owner() const { return owner_; }
   // The job that it has been sent, by CachedJob::directory().
   const std::string& job() const { return job_; }
@@ -73,6 +77,7 @@ class AttemptProcess {
   std::optional<Enclosure> enclosure_;
   FrameReader events_;
   Duration total_cpu_{};
+  std::optional<int> home_cpu_;
   std::string job_;
   bool has_had_secrets_ = false;
 };

@@ -76,6 +76,10 @@ class CommandRunner final : public TaskRunner {
 
     RETURN_IF_ERROR(FromMessage(end->status()));
     if (attempt_.is_plan()) return PlanCalls(attempt_).SubmitPlan();
+    // A task that was launched ahead is short, and likely to have a successor.
+    if (attempt_.launch.is_ahead()) {
+      attempt_.job.working_directories().Recycle(attempt_.directory());
+    }
     result.mutable_counters()->Swap(end->mutable_counters());
     if (!attempt_.feeds_reduces()) return stdout_log_.KeepAsOutput();
     return attempt_.worker.map_outputs().Add(
@@ -100,13 +104,14 @@ class CommandRunner final : public TaskRunner {
     if (!attempt_.is_map()) RETURN_IF_ERROR(FetchInto(order));
 
     if (attempt_.job.owner().is_default()) {
-      RETURN_IF_ERROR(LocalFileSystem().MakeDirectory(order.directory()));
+      RETURN_IF_ERROR(
+          attempt_.job.working_directories().Make(order.directory()));
     }
     RETURN_IF_ERROR(attempt_.job.shipped_files().Link(
         attempt_.spec, attempt_.channel, order.directory()));
     if (committer_ == nullptr) return order;
     ASSIGN_OR_RETURN(const TaskDestination destination,
-                     committer_->BeginTask());
+                     committer_->BeginTask(attempt_.job.spare_fences()));
     order.set_task_directory(destination.directory);
     order.set_part_path(destination.part_path);
     return order;
@@ -172,6 +177,14 @@ class CommandRunner final : public TaskRunner {
   absl::StatusOr<Event::Result> Follow(const Order& order,
                                        AttemptProcess& process,
                                        AttemptWatch& watch) {
+    HomeCpus& cpus = attempt_.worker.home_cpus();
+    const std::optional<int> home = attempt_.launch.is_ahead()
+                                        ? cpus.Take(process.home_cpu())
+                                        : std::nullopt;
+    const absl::Cleanup release = [&] {
+      if (home) cpus.Release(*home);
+    };
+    process.MoveHome(home);
     RETURN_IF_ERROR(process.Send(order));
     while (true) {
       ASSIGN_OR_RETURN(std::optional<Event> event,
@@ -179,6 +192,8 @@ class CommandRunner final : public TaskRunner {
       if (event) RETURN_IF_ERROR(Handle(*event, process));
       if (event && event->has_result())
         return std::move(*event->mutable_result());
+      // One that lasts until its first check is not short after all.
+      if (watch.MillisUntilDue() == 0) process.MoveHome(std::nullopt);
       RETURN_IF_ERROR(watch.CheckIfDue());
     }
   }

@@ -25,7 +25,8 @@ RunningAttempt::RunningAttempt(v1::Launch launch, uint64_t session,
       worker_(worker),
       report_(std::move(report)),
       job_(worker.jobs().Get(launch_, Now())),
-      ended_(worker.threads().Run([this] { Run(); })) {}
+      ended_(worker.threads().Run(
+          [this] { return std::bind_front(report_, Run()); })) {}
 
 RunningAttempt::~RunningAttempt() {
   Stop();
@@ -148,7 +149,7 @@ absl::StatusOr<v1::ListMapOutputsResponse> RunningAttempt::ListMapOutputs(
   return AskTracker<v1::ListMapOutputsResponse>(std::move(request));
 }
 
-void RunningAttempt::Run() {
+v1::AttemptReport RunningAttempt::Run() {
   v1::AttemptReport result;
   result.set_attempt_id(launch_.attempt_id());
   const std::optional<AttemptId> id = ParseAttemptId(launch_.attempt_id());
@@ -172,7 +173,7 @@ void RunningAttempt::Run() {
     result.set_message(
         ToValidUtf8(status.message().substr(0, kMaxMessageTextBytes)));
   }
-  report_(std::move(result));
+  return result;
 }
 
 absl::Status RunningAttempt::RunAndCommit(const AttemptId& id,
@@ -223,7 +224,7 @@ absl::StatusOr<v1::Commit> RunningAttempt::AwaitGrant(
   if (holding_ != nullptr && launch_.has_resources()) {
     *pending.mutable_resources() = launch_.resources();
   }
-  report_(std::move(pending));
+  report_(pending);
   const MutexLock lock(mutex_);
   while (!stopped_ && !grant_) granted_or_stopped_.wait(mutex_);
   if (stopped_) return absl::CancelledError("stopped before its commit");

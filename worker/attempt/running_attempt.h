@@ -21,8 +21,9 @@ namespace jobtracker {
 // Thread-safe.
 class RunningAttempt final : private AttemptChannel, private CommitChannel {
  public:
-  // Called on the attempt's thread, with COMMIT_PENDING and the final state.
-  using ReportCallback = std::function<void(v1::AttemptReport)>;
+  // Called on the attempt's thread, with COMMIT_PENDING and the final state. At
+  // the final state it may destroy the attempt.
+  using ReportCallback = std::function<void(const v1::AttemptReport&)>;
 
   // Starts it. Throws if it cannot get a thread.
   RunningAttempt(v1::Launch launch, uint64_t session, WorkerContext& worker,
@@ -61,7 +62,8 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   template <typename Response, typename Request>
   absl::StatusOr<Response> AskTracker(Request request);
   void DescribeMeasures(v1::AttemptReport& report) const;
-  void Run();
+  // Returns its final report.
+  v1::AttemptReport Run();
   absl::Status RunAndCommit(const AttemptId& id, v1::AttemptReport& result);
 
   const v1::Launch launch_;

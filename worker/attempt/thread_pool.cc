@@ -7,41 +7,47 @@ namespace jobtracker {
 ThreadPool::~ThreadPool() {
   const MutexLock lock(mutex_);
   is_ending_ = true;
-  changed_.notify_all();
+  for (Thread& thread : threads_) thread.changed.notify_one();
 }
 
-std::future<void> ThreadPool::Run(std::function<void()> work) {
-  std::future<void> done;
+std::future<void> ThreadPool::Run(std::function<Sequel()> work) {
+  Thread* chosen = nullptr;
+  std::future<void> ended;
   {
     const MutexLock lock(mutex_);
-    if (idle_threads_ == waiting_.size()) {
-      threads_.emplace_back([this] { Serve(); });
-      ++idle_threads_;
+    if (idle_.empty()) {
+      std::list<Thread> added(1);
+      Thread& own = added.front();
+      own.thread = std::jthread([this, &own] { Serve(own); });
+      threads_.splice(threads_.end(), added);
+      idle_.push_back(&own);
     }
-    // An exception ends the program, as it does on any thread. Otherwise it
-    // would lie unseen in the future.
-    done =
-        waiting_.emplace_back([work = std::move(work)]() noexcept { work(); })
-            .get_future();
+    chosen = idle_.back();
+    chosen->ended = {};
+    ended = chosen->ended.get_future();
+    chosen->work = std::move(work);
+    idle_.pop_back();
   }
-  changed_.notify_one();
-  return done;
+  chosen->changed.notify_one();
+  return ended;
 }
 
-void ThreadPool::Serve() {
+void ThreadPool::Serve(Thread& own) {
   while (true) {
-    std::packaged_task<void()> work;
+    std::function<Sequel()> work;
     {
       const MutexLock lock(mutex_);
-      while (waiting_.empty() && !is_ending_) changed_.wait(mutex_);
-      if (waiting_.empty()) return;
-      work = std::move(waiting_.front());
-      waiting_.pop_front();
-      --idle_threads_;
+      while (!own.work && !is_ending_) own.changed.wait(mutex_);
+      if (!own.work) return;
+      work = std::exchange(own.work, nullptr);
     }
-    work();
-    const MutexLock lock(mutex_);
-    ++idle_threads_;
+    const Sequel sequel = work();
+    own.ended.set_value();
+    {
+      const MutexLock lock(mutex_);
+      idle_.push_back(&own);
+    }
+    sequel();
   }
 }
 

@@ -1,10 +1,9 @@
 #ifndef WORKER_ATTEMPT_THREAD_POOL_H_
 #define WORKER_ATTEMPT_THREAD_POOL_H_
 
-#include <cstddef>
-#include <deque>
 #include <functional>
 #include <future>
+#include <list>
 #include <thread>
 #include <vector>
 
@@ -16,22 +15,35 @@ namespace jobtracker {
 // a new one would add several percent to a short task's time. Thread-safe.
 class ThreadPool {
  public:
-  // Waits for all work to end.
+  // Its thread runs this after the work has ended, when it counts as idle. So
+  // work that a sequel starts needs no other thread to be woken. A sequel must
+  // not wait for any work.
+  using Sequel = std::function<void()>;
+
+  // Waits for all work and sequels to end.
   ~ThreadPool();
 
   // Throws if no thread is idle and it cannot start one.
-  std::future<void> Run(std::function<void()> work);
+  std::future<void> Run(std::function<Sequel()> work);
 
  private:
-  void Serve();
+  struct Thread {
+    // Empty while it is idle.
+    std::function<Sequel()> work;
+    std::promise<void> ended;
+    CondVar changed;
+    // Last, so that it is joined while the other members still exist.
+    std::jthread thread;
+  };
+
+  void Serve(Thread& own);
 
   Mutex mutex_;
-  CondVar changed_;
-  std::deque<std::packaged_task<void()>> waiting_ ABSL_GUARDED_BY(mutex_);
-  size_t idle_threads_ ABSL_GUARDED_BY(mutex_) = 0;
+  // The last is used first, since the processor's cache still has its memory.
+  std::vector<Thread*> idle_ ABSL_GUARDED_BY(mutex_);
   bool is_ending_ ABSL_GUARDED_BY(mutex_) = false;
   // Last, so that they are joined while the other members still exist.
-  std::vector<std::jthread> threads_ ABSL_GUARDED_BY(mutex_);
+  std::list<Thread> threads_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace jobtracker

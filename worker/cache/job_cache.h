@@ -17,6 +17,8 @@
 #include "worker/cache/cached_spec.h"
 #include "worker/cache/jvm_localization.h"
 #include "worker/cache/shipped_files.h"
+#include "worker/cache/spare_directories.h"
+#include "worker/cache/working_directories.h"
 #include "worker/process/job_owner.h"
 
 namespace jobtracker {
@@ -46,6 +48,9 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   CachedSpec& spec() { return spec_; }
   ShippedFiles& shipped_files() { return shipped_files_; }
   JvmLocalization& jvm_localization() { return jvm_localization_; }
+  // In the job's output.
+  SpareDirectories& spare_fences() { return spare_fences_; }
+  WorkingDirectories& working_directories() { return working_directories_; }
 
  private:
   const std::string directory_;
@@ -54,6 +59,8 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   CachedSpec spec_;
   ShippedFiles shipped_files_;
   JvmLocalization jvm_localization_;
+  SpareDirectories spare_fences_;
+  WorkingDirectories working_directories_{directory_};
 };
 
 // The jobs that a worker has run lately. Thread-safe.

@@ -52,8 +52,8 @@ absl::Status StreamingCommand::Run(const Options& options) {
 
   Process process(task_.supervisor);
   RETURN_IF_ERROR(process.Start(
-      {task_.order.directory(), options.command,
-       StreamingEnvironment(task_, options.split, options.output_directory),
+      {task_.order.directory(), options.command, task_.job.variables(),
+       TaskVariables(task_, options.split, options.output_directory),
        options.output_directory}));
   const absl::Status pumped = Pump(process, options);
   if (!pumped.ok()) process.Kill();

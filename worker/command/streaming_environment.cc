@@ -14,8 +14,6 @@ namespace {
 
 class Variables {
  public:
-  explicit Variables(Environment values) : values_(std::move(values)) {}
-
   void Assign(absl::string_view assignment) {
     const std::pair<std::string, std::string> parts =
         absl::StrSplit(assignment, absl::MaxSplits('=', 1));
@@ -33,14 +31,7 @@ class Variables {
 
   std::string& operator[](const std::string& name) { return values_[name]; }
 
-  std::vector<std::string> List() const {
-    std::vector<std::string> list;
-    list.reserve(values_.size());
-    for (const auto& [name, value] : values_) {
-      list.push_back(absl::StrCat(name, "=", value));
-    }
-    return list;
-  }
+  Environment Finish() && { return std::move(values_); }
 
  private:
   Environment values_;
@@ -70,12 +61,21 @@ void SetJobKeys(const v1::JobSpec& job, Variables& variables) {
 
 }  // namespace
 
-std::vector<std::string> StreamingEnvironment(
-    const TaskContext& attempt, const InputSplit& split,
-    const std::string& output_directory) {
-  Variables variables(attempt.job.environment());
-  SetJobKeys(attempt.spec(), variables);
+Environment JobVariables(const attempt_process::Order::Job& job) {
+  Variables variables;
+  for (const auto& inherited : job.environment()) {
+    variables[inherited.name()] = inherited.value();
+  }
+  SetJobKeys(job.spec(), variables);
+  variables["jobtracker_host"] = job.host();
+  std::string& path = variables["PATH"];
+  if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
+  return std::move(variables).Finish();
+}
 
+Environment TaskVariables(const TaskContext& attempt, const InputSplit& split,
+                          const std::string& output_directory) {
+  Variables variables;
   const TaskId& task = attempt.id.task;
   variables.SetKey(keys::kJobId, ToString(task.job));
   variables.SetKey(keys::kTaskId, ToString(task));
@@ -99,17 +99,15 @@ std::vector<std::string> StreamingEnvironment(
       variables["jobtracker_input_path"] = std::string(path.path());
     }
   }
-  variables["jobtracker_host"] = attempt.job.host();
   const std::string& directory = attempt.order.directory();
   variables["PWD"] = directory;
   // As in Streaming, a shipped program runs by its bare name.
-  std::string& path = variables["PATH"];
-  if (path.empty()) path = "/usr/local/bin:/usr/bin:/bin";
-  absl::StrAppend(&path, ":", directory);
+  variables["PATH"] =
+      absl::StrCat(attempt.job.variables().at("PATH"), ":", directory);
   for (const auto& variable : attempt.order.unit_variables()) {
     variables[variable.name()] = variable.value();
   }
-  return variables.List();
+  return std::move(variables).Finish();
 }
 
 }  // namespace jobtracker

@@ -8,6 +8,7 @@
 #include "catalog/table_format.h"
 #include "proto/data_directory.h"
 #include "worker/cache/cached_spec.h"
+#include "worker/command/streaming_environment.h"
 
 namespace jobtracker {
 namespace {
@@ -25,6 +26,7 @@ std::vector<ServedFileSystem::Root> RootsOf(
 
 JobContext::JobContext(attempt_process::Order::Job job, WorkerLink& worker)
     : job_(std::move(job)),
+      variables_(JobVariables(job_)),
       data_(RootsOf(job_)),
       node_reach_{job_.host(), data_},
       file_systems_([this] { return LoadHdfsSettings(spec()); },
@@ -32,11 +34,7 @@ JobContext::JobContext(attempt_process::Order::Job job, WorkerLink& worker)
                     MakeJobNodeFileSystems(
                         node_reach_,
                         std::bind_front(&WorkerLink::LookUpDataHost, &worker)),
-                    TokensByIssuer(job_.secrets())) {
-  for (const auto& variable : job_.environment()) {
-    environment_[variable.name()] = variable.value();
-  }
-}
+                    TokensByIssuer(job_.secrets())) {}
 
 absl::StatusOr<const v1::TableInput*> JobContext::TablePlan() {
   if (table_plan_) return &*table_plan_;

@@ -24,8 +24,8 @@ class JobContext {
   const v1::JobSpec& spec() const { return job_.spec(); }
   const std::string& host() const { return job_.host(); }
   const v1::JobSecrets& secrets() const { return job_.secrets(); }
-  // What commands inherit.
-  const Environment& environment() const { return environment_; }
+  // See JobVariables.
+  const Environment& variables() const { return variables_; }
   FileSystems& file_systems() { return file_systems_; }
   // For a job that reads a table: its columns, and the partition and format of
   // each split. The client ships this as a file.
@@ -33,7 +33,7 @@ class JobContext {
 
  private:
   const attempt_process::Order::Job job_;
-  Environment environment_;
+  const Environment variables_;
   const ServedData data_;
   const NodeReach node_reach_;
   FileSystems file_systems_;

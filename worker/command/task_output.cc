@@ -37,7 +37,7 @@ absl::StatusOr<TaskOutput> OpenTaskOutput(const TaskContext& task) {
   const v1::CommandJob& job = task.spec().command();
   ASSIGN_OR_RETURN(FileSystem * fs, task.job.file_systems().For(directory));
   ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> part,
-                   fs->Create(task.order.part_path()));
+                   fs->CreateDraft(task.order.part_path()));
   if (!job.has_output_table()) {
     return TaskOutput{PartCompression::Of(job).wrap(std::move(part)),
                       fs->NativePath(directory)};

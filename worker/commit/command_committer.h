@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "storage/file_system.h"
 #include "worker/attempt/attempt_context.h"
+#include "worker/cache/spare_directories.h"
 #include "worker/commit/committer.h"
 
 namespace jobtracker {
@@ -15,7 +16,7 @@ namespace jobtracker {
 struct TaskDestination {
   // The attempt's own. All that is in it is committed.
   std::string directory;
-  // In there. It does not exist yet, and must when the task commits.
+  // In there. The task makes it, with FileSystem::CreateDraft.
   std::string part_path;
 };
 
@@ -24,7 +25,9 @@ class CommandCommitter : public Committer {
  public:
   // Called once for a map or reduce that writes the job's output, before its
   // command starts. No reader may see what is written until CommitTask.
-  virtual absl::StatusOr<TaskDestination> BeginTask() = 0;
+  // The attempts of one run of the job on this worker share `spare_fences`.
+  virtual absl::StatusOr<TaskDestination> BeginTask(
+      SpareDirectories& spare_fences) = 0;
 };
 
 // Makes a committer for one attempt, without changing the output. Returns null

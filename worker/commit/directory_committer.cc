@@ -58,7 +58,7 @@ DirectoryCommitter::DirectoryCommitter(FileSystem& fs,
 
 // A later step removes whatever cannot be removed here.
 DirectoryCommitter::~DirectoryCommitter() {
-  if (!has_fence_) return;
+  if (!has_fence_ || LeaveSpareFence()) return;
   if (IsMapOrReduce(attempt_.task.type)) {
     unwatched_fs_.RemoveTree(output_.fence()).IgnoreError();
     unwatched_fs_.RemoveIfEmpty(ParentOf(output_.fence()));
@@ -67,7 +67,11 @@ DirectoryCommitter::~DirectoryCommitter() {
   }
 }
 
-absl::StatusOr<TaskDestination> DirectoryCommitter::BeginTask() {
+absl::StatusOr<TaskDestination> DirectoryCommitter::BeginTask(
+    SpareDirectories& spare_fences) {
+  spare_fences_ = &spare_fences;
+  const TaskDestination destination = {task_directory(), output_.PartDraft()};
+  if (TakeSpareFence()) return destination;
   const absl::Status made = fs_->MakeDirectory(ParentOf(output_.fence()));
   if (absl::IsNotFound(made)) {
     return OutputMissingError(output_.run_directory());
@@ -81,7 +85,7 @@ absl::StatusOr<TaskDestination> DirectoryCommitter::BeginTask() {
   ASSIGN_OR_RETURN(const bool is_anothers,
                    output_.IsAnotherJobs(output_.run_directory()));
   if (is_anothers) return OutputMissingError(output_.OwnerMark());
-  return TaskDestination{task_directory(), output_.PartDraft()};
+  return destination;
 }
 
 absl::Status DirectoryCommitter::PrepareStep() {
@@ -117,10 +121,13 @@ absl::Status DirectoryCommitter::CommitTask() {
   if (std::erase(side_files_, output_.PartName(attempt_)) > 0) {
     RETURN_IF_ERROR(output_.AdoptPart());
   }
+  RETURN_IF_ERROR(fs_->SyncDraft(output_.PartDraft()));
   if (FollowsRestore(attempt_)) {
     RETURN_IF_ERROR(output_.RevokeUnknownAttempts());
   }
-  return output_.CommitFiles(side_files_);
+  RETURN_IF_ERROR(output_.CommitFiles(side_files_));
+  has_committed_task_ = true;
+  return absl::OkStatus();
 }
 
 absl::Status DirectoryCommitter::SetUpJob() {
@@ -232,6 +239,27 @@ absl::Status DirectoryCommitter::DropOutput() {
 // Where `path`, which is OUT or lies in it, is in a set-up's draft of OUT.
 std::string DirectoryCommitter::DraftOf(const std::string& path) const {
   return JoinPath(output_.fence(), kDraft) + path.substr(output_.path().size());
+}
+
+// A fence is named after the job's UUID, and is made only in that job's output.
+// So finding the spare one still there shows whose output this is.
+bool DirectoryCommitter::TakeSpareFence() {
+  const std::optional<std::string> spare = spare_fences_->Take();
+  has_fence_ =
+      spare && fs_->Stat(*spare).ok() &&
+      fs_->RenameWithoutReplacing(ParentOf(*spare), ParentOf(output_.fence()))
+          .ok();
+  return has_fence_;
+}
+
+// Only a task that was launched ahead is likely to have another after it. Spare
+// fences that nobody takes hold up the job's clean-up, which removes them.
+bool DirectoryCommitter::LeaveSpareFence() {
+  if (!has_committed_task_ || !launch_.is_ahead()) return false;
+  const auto left = unwatched_fs_.List(output_.fence());
+  if (!left.ok() || !left->empty()) return false;
+  spare_fences_->Add(output_.fence());
+  return true;
 }
 
 absl::Status DirectoryCommitter::PrepareSetUp() {

@@ -43,7 +43,8 @@ class DirectoryCommitter final : public CommandCommitter {
 
   const std::string& task_directory() const { return output_.fence(); }
 
-  absl::StatusOr<TaskDestination> BeginTask() override;
+  absl::StatusOr<TaskDestination> BeginTask(
+      SpareDirectories& spare_fences) override;
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override;
   absl::Status CommitTask() override;
@@ -69,6 +70,10 @@ class DirectoryCommitter final : public CommandCommitter {
 
  private:
   std::string DraftOf(const std::string& path) const;
+  // Whether the task has got its fence from an earlier one.
+  bool TakeSpareFence();
+  // Whether it has left its fence for a later task.
+  bool LeaveSpareFence();
   absl::Status PrepareSetUp();
   // Makes the directory this job's, unless something is in the way. False if
   // another attempt of the job has done so just now.
@@ -100,6 +105,9 @@ class DirectoryCommitter final : public CommandCommitter {
   OutputDirectory output_;
   GiveBack give_back_;
   bool has_fence_ = false;
+  // Set by BeginTask.
+  SpareDirectories* spare_fences_ = nullptr;
+  bool has_committed_task_ = false;
   // Whether an earlier attempt at the same step may have done part of it.
   bool follows_own_attempt_ = false;
   std::vector<std::string> side_files_;

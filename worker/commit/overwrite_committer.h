@@ -26,8 +26,9 @@ class OverwriteCommitter final : public CommandCommitter {
 
   DirectoryCommitter& staging() { return staging_; }
 
-  absl::StatusOr<TaskDestination> BeginTask() override {
-    return staging_.BeginTask();
+  absl::StatusOr<TaskDestination> BeginTask(
+      SpareDirectories& spare_fences) override {
+    return staging_.BeginTask(spare_fences);
   }
   absl::Status PrepareStep() override { return staging_.PrepareStep(); }
   absl::Status Fence(const v1::Commit& grant) override {

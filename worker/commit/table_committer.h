@@ -36,8 +36,9 @@ class TableCommitter final : public CommandCommitter {
 
   DirectoryCommitter& scratch() { return scratch_; }
 
-  absl::StatusOr<TaskDestination> BeginTask() override {
-    return scratch_.BeginTask();
+  absl::StatusOr<TaskDestination> BeginTask(
+      SpareDirectories& spare_fences) override {
+    return scratch_.BeginTask(spare_fences);
   }
   absl::Status PrepareStep() override;
   absl::Status Fence(const v1::Commit& grant) override {

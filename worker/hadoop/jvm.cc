@@ -25,15 +25,13 @@ absl::StatusOr<std::unique_ptr<Jvm>> Jvm::Start(const Settings& settings,
   RETURN_IF_ERROR(jvm->enclosure_.Limit(launch));
   // A job's code is free to use the standard streams, so orders and events use
   // descriptors 3 and 4. The JVM finds its CPU and memory counters by JVM_PID.
-  ShellCommand command = {
+  const ShellCommand command = {
       settings.directory,
       absl::StrCat(
           R"(exec 3<&0 4>&1 </dev/null >&2; JVM_PID=$$ exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" )",
           absl::StrReplaceAll(settings.options, {{"\n", " "}, {"\r", " "}}),
-          " jobtracker.hadoop.TaskMain")};
-  for (const auto& [name, value] : settings.environment) {
-    command.environment.push_back(absl::StrCat(name, "=", value));
-  }
+          " jobtracker.hadoop.TaskMain"),
+      settings.environment};
   RETURN_IF_ERROR(jvm->process_.Start(command));
   return jvm;
 }

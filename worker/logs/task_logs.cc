@@ -43,6 +43,7 @@ TaskLogs::TaskLogs(std::string directory, Bounds bounds)
     std::string path = JoinPath(directory_, name);
     struct stat info = {};
     if (stat(path.c_str(), &info) != 0) continue;
+    has_logs_without_uuid_ |= std::ranges::count(name, '.') == 1;
     entries_.push_back(
         {FromMillis(info.st_mtime * 1000), std::move(path), info.st_size});
     bytes_ += info.st_size;
@@ -52,13 +53,15 @@ TaskLogs::TaskLogs(std::string directory, Bounds bounds)
 }
 
 void TaskLogs::Begin(const AttemptId& attempt, const std::string& job_uuid) {
-  // Read falls back on logs with no UUID, which may be of another tracker's job
-  // with the same ID.
+  const MutexLock lock(mutex_);
+  job_uuids_[attempt] = job_uuid;
+  has_logs_without_uuid_ |= job_uuid.empty();
+  if (!has_logs_without_uuid_) return;
+  // Read falls back on those, which may be of another tracker's job with the
+  // same ID.
   for (const auto stream : {v1::LOG_STREAM_STDOUT, v1::LOG_STREAM_STDERR}) {
     unlink(PathOf(attempt, "", stream).c_str());
   }
-  const MutexLock lock(mutex_);
-  job_uuids_[attempt] = job_uuid;
 }
 
 void TaskLogs::End(const AttemptId& attempt) {

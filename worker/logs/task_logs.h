@@ -78,6 +78,7 @@ class TaskLogs {
   const Bounds bounds_;
   Mutex mutex_;
   std::map<AttemptId, std::string> job_uuids_ ABSL_GUARDED_BY(mutex_);
+  bool has_logs_without_uuid_ ABSL_GUARDED_BY(mutex_) = false;
   std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);  // Oldest first.
   int64_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<JobKey, DiskSpace> output_of_job_ ABSL_GUARDED_BY(mutex_);

@@ -12,7 +12,6 @@
 #include <cstring>
 #include <utility>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/processes.h"
 #include "base/status.h"
@@ -35,16 +34,20 @@ absl::StatusOr<UniqueFd> MakePipe(UniqueFd& ours, bool we_write) {
 absl::Status Send(int socket, const ShellCommand& command,
                   const SupervisorHeader::Streams& streams) {
   std::string text;
-  bool has_nul = false;
-  const auto add = [&](const std::string& field) {
-    has_nul |= absl::StrContains(field, '\0');
-    text.append(field).push_back('\0');
+  int64_t fields = 0;
+  const auto add = [&](const auto&... parts) {
+    (text.append(parts), ...).push_back('\0');
+    ++fields;
   };
   add(command.output_directory);
   add(command.directory);
   add(command.command);
-  for (const std::string& variable : command.environment) add(variable);
-  if (has_nul) {
+  for (const auto& [name, value] : command.common_variables) {
+    if (!command.own_variables.contains(name)) add(name, "=", value);
+  }
+  for (const auto& [name, value] : command.own_variables) add(name, "=", value);
+  for (size_t at = 0; at < text.size(); at = text.find('\0', at) + 1) --fields;
+  if (fields != 0) {
     return Invalid("the command or its environment holds a NUL byte");
   }
 
@@ -55,10 +58,14 @@ absl::Status Send(int socket, const ShellCommand& command,
   attached->cmsg_type = SCM_RIGHTS;
   attached->cmsg_len = CMSG_LEN(sizeof(streams));
   std::memcpy(CMSG_DATA(attached), streams.data(), sizeof(streams));
-  if (sendmsg(socket, &header.message, MSG_NOSIGNAL) < 0) {
-    return ErrnoError("cannot reach the task supervisor");
-  }
-  return WriteAll(socket, text);
+  // In one message, so that the supervisor need not wake up twice.
+  std::array<iovec, 2> parts = {header.part, {text.data(), text.size()}};
+  header.message.msg_iov = parts.data();
+  header.message.msg_iovlen = parts.size();
+  const ssize_t sent = sendmsg(socket, &header.message, MSG_NOSIGNAL);
+  if (sent < 0) return ErrnoError("cannot reach the task supervisor");
+  return WriteAll(socket,
+                  absl::string_view(text).substr(sent - sizeof(header.size)));
 }
 
 }  // namespace

@@ -8,12 +8,12 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "base/files.h"
+#include "worker/process/environment.h"
 #include "worker/process/job_owner.h"
 #include "worker/process/supervisor.h"
 
@@ -55,7 +55,9 @@ class Supervisor {
 struct ShellCommand {
   std::string directory;
   std::string command;
-  std::vector<std::string> environment;  // NAME=VALUE
+  // It gets the variables of both. The second overrides the first.
+  const Environment& common_variables;
+  Environment own_variables;
   // Files here are output too. May be empty.
   std::string output_directory;
 };

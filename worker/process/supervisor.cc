@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -98,6 +98,34 @@ std::vector<std::string> PlainWords(absl::string_view command) {
   return words;
 }
 
+// The CPUs that the supervisor could use at its start. Its worker may keep it
+// to one of them later.
+cpu_set_t first_cpus;
+
+// Returns only if it fails. The command gets a group of its own, and neither
+// our signal settings nor our home CPU.
+void BecomeCommand(const Request& request, char* const* fields,
+                   char* const* plain_words) {
+  if (cpu_set_t cpus;
+      sched_getaffinity(0, sizeof(cpus), &cpus) == 0 && CPU_COUNT(&cpus) == 1) {
+    sched_setaffinity(0, sizeof(first_cpus), &first_cpus);
+  }
+  for (int i = 0; i < 3; ++i) {
+    if (dup2(request.streams[i].get(), i) < 0) return;
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  if (chdir(fields[0]) != 0 || setpgid(0, 0) != 0 ||
+      sigprocmask(SIG_SETMASK, &none, nullptr) != 0) {
+    return;
+  }
+  // If starting it directly fails, the shell tries, and reports any error in
+  // its usual way.
+  if (plain_words[0] != nullptr)
+    execve(plain_words[0], plain_words, &fields[2]);
+  execle("/bin/sh", "sh", "-c", fields[1], nullptr, &fields[2]);
+}
+
 // Returns the process ID, or a negative errno.
 pid_t Spawn(Request& request) {
   std::vector<char*> fields;
@@ -106,35 +134,26 @@ pid_t Spawn(Request& request) {
     fields.push_back(&request.text[at]);
   }
   fields.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int i = 0; i < 3; ++i) {
-    posix_spawn_file_actions_adddup2(&actions, request.streams[i].get(), i);
-  }
-  posix_spawn_file_actions_addchdir_np(&actions, fields[0]);
-  // The command gets a group of its own, and none of our signal settings.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  std::vector<std::string> words = PlainWords(fields[1]);
+  std::vector<char*> arguments(words.size() + 1);
+  std::ranges::transform(words, arguments.begin(),
+                         [](std::string& word) { return word.data(); });
 
-  pid_t pid = 0;
-  const auto spawn = [&](const char* program, std::vector<std::string> words) {
-    std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(),
-                           [](std::string& word) { return word.data(); });
-    return posix_spawn(&pid, program, &actions, &attributes, arguments.data(),
-                       &fields[2]);
-  };
-  // If starting it directly fails, the shell tries, and reports any error in
-  // its usual way.
-  const std::vector<std::string> words = PlainWords(fields[1]);
-  const int error = !words.empty() && spawn(words[0].c_str(), words) == 0
-                        ? 0
-                        : spawn("/bin/sh", {"sh", "-c", fields[1]});
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error == 0 ? pid : -error;
+  // posix_spawn does the same, but makes over a hundred more system calls to
+  // guard against threads and signal handlers. A supervisor has neither.
+  volatile int error = 0;
+  // NOLINTBEGIN(*vfork,*Vfork)
+  const pid_t pid = vfork();
+  if (pid == 0) {
+    BecomeCommand(request, fields.data(), arguments.data());
+    error = errno;
+    _exit(1);
+  }
+  // NOLINTEND(*vfork,*Vfork)
+  if (pid < 0) return -errno;
+  if (error == 0) return pid;
+  waitpid(pid, nullptr, 0);
+  return -error;
 }
 
 // Each thread lists its own. A search of /proc could miss those that hidepid
@@ -241,6 +260,11 @@ bool BecomeHelperProcess(const char* name, std::span<char* const> owner) {
   ComeFirstForOomKiller();
   if (!BecomeOwner(owner) || !GiveUpRoot()) return false;
   prctl(PR_SET_NAME, name);
+  // A supervisor that is forked has them from its parent. Its worker may have
+  // given it a home by the time that it gets here.
+  if (CPU_COUNT(&first_cpus) == 0) {
+    sched_getaffinity(0, sizeof(first_cpus), &first_cpus);
+  }
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Its parent alone decides when it ends. Signals are blocked instead of
   // ignored, because commands would inherit that.

@@ -170,9 +170,11 @@ class Merger final : public TaskInput {
   void AppendWithRepeats(SegmentLines& source) {
     const absl::string_view line = source.line().head;
     const size_t repeats = source.SkipRepeats(kMergedBlockBytes);
-    // In the source's buffer, the line has its newline and the repeats after it.
+    // In the source's buffer, the line has its newline and the repeats after
+    // it.
     block_.append(line.data(), line.size() + 1 + repeats);
-    if (repeats > 0) lines_ += static_cast<int64_t>(repeats / (line.size() + 1));
+    if (repeats > 0)
+      lines_ += static_cast<int64_t>(repeats / (line.size() + 1));
   }
 
   // For a line that is long, or gets a new separator. Returns whether that was

@@ -55,25 +55,26 @@ SortBuffer::SortBuffer(const SortSettings& settings)
       table_size_(std::bit_floor(
           std::min(settings.memory / kMemoryOverTable, kLargestTableBytes) /
           sizeof(Seen))),
-      batches_until_trial_(table_size_ > 0 ? kBatchesBeforeFirstTrial : SIZE_MAX) {
+      batches_until_trial_(table_size_ > 0 ? kBatchesBeforeFirstTrial
+                                           : SIZE_MAX) {
   arena_ = MapArena(settings.memory - table_size_ * sizeof(Seen));
 }
 
 SortBuffer::~SortBuffer() { munmap(arena_.data(), arena_.size_bytes()); }
 
 absl::Status SortBuffer::Add(const StoredLine& line, int32_t partition) {
-  Entry(++entry_count_) = {
-      .rank = static_cast<uint64_t>(partition),
-      .offset = static_cast<uint32_t>(text_size_),
-      .key_size = static_cast<uint32_t>(line.key_size),
-      .size = static_cast<uint32_t>(line.size),
-      .count = 1};
+  Entry(++entry_count_) = {.rank = static_cast<uint64_t>(partition),
+                           .offset = static_cast<uint32_t>(text_size_),
+                           .key_size = static_cast<uint32_t>(line.key_size),
+                           .size = static_cast<uint32_t>(line.size),
+                           .count = 1};
   const auto copy = [this](absl::string_view piece) {
     text_size_ += piece.copy(text() + text_size_, piece.size());
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(line.head.size() == line.size ? copy(line.head)
-                           : line.ForEachPiece(line.size, copy));
+  RETURN_IF_ERROR(line.head.size() == line.size
+                      ? copy(line.head)
+                      : line.ForEachPiece(line.size, copy));
   text()[text_size_++] = '\n';
   if (++lines_in_batch_ < kBatchLines) return absl::OkStatus();
 
@@ -97,8 +98,8 @@ absl::StatusOr<std::vector<Segment>> SortBuffer::WriteSorted(
   std::vector<Segment> segments;
   size_t next = 0;
   for (int32_t partition = 0; partition < partitions; ++partition) {
-    for (; next < entries.size() &&
-           std::cmp_equal(entries[next].rank, partition);
+    for (;
+         next < entries.size() && std::cmp_equal(entries[next].rank, partition);
          ++next) {
       if (next + kLinesPrefetched < entries.size()) {
         const SortEntry& later = entries[next + kLinesPrefetched];

@@ -17,6 +17,7 @@
 #include <ranges>
 #include <span>
 
+#include "scheduler/cluster/prefetch.h"
 #include "scheduler/placement/placement_policy.h"
 #include "scheduler/placement/placer.h"
 #include "scheduler/placement/rematch.h"
@@ -27,6 +28,7 @@ namespace jobtracker {
 namespace {
 
 constexpr size_t kMapsCompared = 32;
+constexpr size_t kEarlyMapsCompared = 8;
 constexpr size_t kShortMapsCompared = 4;
 // A map may go before a longer one only if it takes this share of its time.
 constexpr double kNearlyAsLong = 0.85;
@@ -35,6 +37,8 @@ constexpr double kFarShorter = 0.5;
 // A host's backlog is its pending maps divided by its slots. With a backlog
 // above this, the host will be busy for so long that any choice of map will do.
 constexpr double kDeepBacklog = 32;
+// With one above this, later choices can make up for a fair one.
+constexpr double kMiddlingBacklog = 5;
 // With one below this, the job is near its end. Then it matters when each slot
 // comes free, and not only how many maps wait.
 constexpr double kShallowBacklog = 2;
@@ -47,6 +51,8 @@ constexpr double kDecisiveOverMean = 1.25;
 // and this share of the time that the whole cluster would need for them all.
 constexpr double kDecisiveShareOfRest = 0.5;
 constexpr size_t kDecisiveMapsTried = 4;
+
+constexpr double kNoTurn = std::numeric_limits<double>::infinity();
 
 // One decision for one stage. Each Launch function starts at most one map, and
 // returns whether it did.
@@ -86,6 +92,8 @@ class Planner {
     std::optional<Match> match = placer_.NodeLocalMatch(stage_);
     if (!match) match = MakeRoomOnData(stage_, placer_);
     if (!match) return false;
+    if (match->worker->launch_round() != cluster_.round())
+      PrefetchMapsFor(*match);
     placer_.Launch(stage_, HardestToPlace(*match->source), *match->worker,
                    PlacementReason::kDataHere);
     return true;
@@ -98,6 +106,36 @@ class Planner {
   }
 
  private:
+  bool knows_pace() const { return stage_.costs().own().attempts > 0; }
+  bool are_short() const { return knows_pace() && mean_time_ < kShortMap; }
+
+  size_t MapsToCompare(double backlog) const {
+    if (backlog > kDeepBacklog) return 0;
+    if (are_short()) return kShortMapsCompared;
+    return backlog > kMiddlingBacklog ? kEarlyMapsCompared : kMapsCompared;
+  }
+
+  // For all of the worker's free slots at once, and in three passes: a map
+  // leads to its locations, and those to their hosts.
+  void PrefetchMapsFor(const Match& match) const {
+    const auto slots = std::min<size_t>(
+        match.worker->available()[Resource::kMapSlots], kMapsCompared);
+    const std::span<const TaskIndex> maps = pending_.Peek(
+        *match.source,
+        slots + MapsToCompare(placer_.Backlog(stage_, *match.source)));
+    for (const TaskIndex map : maps) PrefetchWhole(stage_.task(map));
+    for (const TaskIndex map : maps) {
+      __builtin_prefetch(stage_.task(map).split.locations.data());
+    }
+    for (const TaskIndex map : maps) {
+      for (const LocationIndex location :
+           stage_.task(map).split.locations |
+               std::views::take(kHostsConsidered)) {
+        __builtin_prefetch(&pending_.At(location));
+      }
+    }
+  }
+
   double SecondsOf(TaskIndex map) const {
     return forecast_.Seconds(stage_.task(map).length());
   }
@@ -145,45 +183,49 @@ class Planner {
     const double backlog = placer_.Backlog(stage_, source);
     TaskIndex hardest = pending_.Next(source);
     if (backlog > kDeepBacklog || source.count() == 1) return hardest;
-    const bool knows_pace = stage_.costs().own().attempts > 0;
-    const bool are_short = knows_pace && mean_time_ < kShortMap;
-    const bool by_time = backlog <= kShallowBacklog && knows_pace &&
-                         !are_short &&
+    const bool by_time = backlog <= kShallowBacklog && knows_pace() &&
+                         !are_short() &&
                          placer_.SpendSearchSteps(source.count() * 8);
 
     const double long_enough = SecondsOf(hardest) * kNearlyAsLong;
     double latest = -1;
     for (const TaskIndex map :
-         pending_.Peek(source, are_short ? kShortMapsCompared : kMapsCompared) |
-             std::views::reverse) {
+         pending_.Peek(source, MapsToCompare(backlog)) | std::views::reverse) {
       if (SecondsOf(map) < long_enough) break;
-      const double soonest = SoonestTurnElsewhere(map, source, by_time);
-      if (soonest > latest) {
-        hardest = map;
-        latest = soonest;
-      }
+      const double soonest = by_time ? SoonestTurnElsewhere(map, source)
+                                     : ShortestBacklogElsewhere(map, source);
+      hardest = soonest > latest ? map : hardest;
+      latest = std::max(latest, soonest);
     }
     return hardest;
   }
 
-  // When the first of the map's other hosts would reach it: in seconds if
-  // `by_time`, and else as that host's backlog.
-  double SoonestTurnElsewhere(TaskIndex map, const HostTasks& source,
-                              bool by_time) const {
+  // In how many seconds the first of the map's other hosts would reach it.
+  double SoonestTurnElsewhere(TaskIndex map, const HostTasks& source) const {
     const auto locations = stage_.task(map).split.locations;
-    double soonest = std::numeric_limits<double>::infinity();
+    double soonest = kNoTurn;
     for (const LocationIndex location :
          locations | std::views::take(kHostsConsidered)) {
       const HostTasks* other = &pending_.At(location);
       if (other == &source) continue;
-      soonest = std::min(
-          soonest, by_time
-                       ? ToSeconds(ExpectedWaits(cluster_, stage_, forecast_,
-                                                 {&other, 1}, locations.size())
-                                       .last)
-                       : placer_.Backlog(stage_, *other));
+      const Waits waits = ExpectedWaits(cluster_, stage_, forecast_,
+                                        {&other, 1}, locations.size());
+      soonest = std::min(soonest, ToSeconds(waits.last));
     }
     return soonest;
+  }
+
+  double ShortestBacklogElsewhere(TaskIndex map,
+                                  const HostTasks& source) const {
+    double shortest = kNoTurn;
+    for (const LocationIndex location :
+         stage_.task(map).split.locations |
+             std::views::take(kHostsConsidered)) {
+      const HostTasks& other = pending_.At(location);
+      if (&other == &source) continue;
+      shortest = std::min(shortest, placer_.Backlog(stage_, other));
+    }
+    return shortest;
   }
 
   ScheduledStage& stage_;

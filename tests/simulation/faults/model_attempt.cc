@@ -87,6 +87,7 @@ void ModelAttempt::Stop() {
 
 void ModelAttempt::Describe(v1::AttemptReport& report) const {
   report.set_job_committed(job_committed_);
+  report.set_elapsed_ms((world_.now() - start_).count());
   report.set_idle_ms(
       thread_ ? std::max(world_.now() - last_progress_, Duration()).count()
               : 0);
@@ -95,6 +96,7 @@ void ModelAttempt::Describe(v1::AttemptReport& report) const {
 absl::StatusOr<v1::Commit> ModelAttempt::AwaitGrant(v1::AttemptReport pending) {
   pending.set_attempt_id(launch_.attempt_id());
   pending.set_state(v1::ATTEMPT_STATE_COMMIT_PENDING);
+  pending.set_elapsed_ms((world_.now() - start_).count());
   // A JVM lives on, to commit.
   if (job_.spec.own_committer() && launch_.has_resources()) {
     *pending.mutable_resources() = launch_.resources();
@@ -110,13 +112,17 @@ absl::StatusOr<v1::Commit> ModelAttempt::AwaitGrant(v1::AttemptReport pending) {
 
 void ModelAttempt::Run() {
   // A command reports progress all the while that it works.
-  const int work = world_.dice.Below(world_.dice.OneOf({20, 500, 2000, 9000}));
+  const int work =
+      world_.dice.Below(job_.is_short && !world_.dice.Chance(0.01)
+                            ? 8
+                            : world_.dice.OneOf({20, 500, 2000, 9000}));
   const int millis = is_stopped_ || !IsMapOrReduce(id_.task.type) ? 10 : work;
   last_progress_ = world_.now() + Duration(millis);
   Sleep(millis);
 
   v1::AttemptReport result;
   result.set_attempt_id(launch_.attempt_id());
+  result.set_elapsed_ms(millis);
   const int64_t limit = launch_.resources().memory_bytes();
   result.set_out_of_memory(limit > 0 && id_.task.index % 2 == 1 &&
                            limit < job_.odd_tasks_memory);
@@ -152,7 +158,8 @@ bool ModelAttempt::MayGiveUp() const {
 
 absl::Status ModelAttempt::Work(v1::AttemptReport& result) {
   RETURN_IF_ERROR(KeepAlive());
-  if (world_.Unlucky(0.07)) return absl::UnknownError("bad luck");
+  if (world_.Unlucky(job_.is_short ? 0.01 : 0.07))
+    return absl::UnknownError("bad luck");
   if (launch_.kind() == v1::Launch::KIND_JOB_PLAN) return Plan();
   if (job_.output == ModelJob::Output::kNone ||
       (feeds_reduces_ && !job_.maps_commit)) {
@@ -228,8 +235,14 @@ absl::Status ModelAttempt::WorkOnTable(FileSystem& fs,
 absl::Status ModelAttempt::WriteTaskOutput(FileSystem& fs,
                                            DirectoryCommitter& directory) {
   if (!IsMapOrReduce(id_.task.type)) return absl::OkStatus();
-  ASSIGN_OR_RETURN(const TaskDestination destination, directory.BeginTask());
-  RETURN_IF_ERROR(fs.Create(destination.part_path).status());
+  ASSIGN_OR_RETURN(const TaskDestination destination,
+                   directory.BeginTask(hooks_.spare_fences));
+  ASSIGN_OR_RETURN(const auto part, fs.CreateDraft(destination.part_path));
+  // Only the part, which is then its standard output.
+  if (const auto files = job_.FilesOf(id_);
+      job_.output == ModelJob::Output::kDirectory && files.size() == 1) {
+    return part->Write(files.begin()->second);
+  }
   return WriteFiles(fs, directory.task_directory());
 }
 

@@ -24,6 +24,7 @@ class ModelAttempt final : private CommitChannel {
     // When the worker sent the last heartbeat that was answered.
     const Time& lease_renewed;
     std::set<std::string>& map_outputs;
+    SpareDirectories& spare_fences;
     std::function<void(const v1::AttemptReport&)> report;
     Action crash;
   };
@@ -72,6 +73,7 @@ class ModelAttempt final : private CommitChannel {
   const bool feeds_reduces_;
   const std::shared_ptr<bool> is_alive_ = std::make_shared<bool>(true);
   std::optional<Coroutine> thread_;
+  const Time start_ = world_.now();
   Time last_progress_;
   std::optional<v1::Commit> grant_;
   bool awaits_grant_ = false;

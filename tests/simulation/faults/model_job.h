@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "absl/strings/str_format.h"
 #include "catalog/table_writer.h"
 #include "jobtracker/v1/job.pb.h"
 #include "splitmeta/ids.h"
@@ -30,7 +31,9 @@ struct ModelJob {
     }
     if (output == Output::kHadoop)
       return {{"part-" + ToString(id.task), name}, {"side-" + name, name}};
-    return {{absl::StrCat("part-0000", index), name},
+    const std::string part = absl::StrFormat("part-%05d", index);
+    if (is_short && index % 8 != 0) return {{part, name}};
+    return {{part, name},
             {names_collide && index < 2 ? "same" : "sides/" + name, name}};
   }
 
@@ -42,6 +45,9 @@ struct ModelJob {
   // Its job.splitmetainfo, which a worker sends if its input is deferred.
   std::string meta_info;
   Output output = Output::kNone;
+  // It has many maps, of which most take a few milliseconds and have no side
+  // files.
+  bool is_short = false;
   // What the tasks with odd numbers really need, in bytes.
   int64_t odd_tasks_memory = 0;
   // Where readers look.

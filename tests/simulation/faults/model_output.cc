@@ -84,6 +84,21 @@ absl::StatusOr<std::unique_ptr<OutputStream>> ModelOutput::Create(
                                       std::make_shared<std::string>());
 }
 
+absl::StatusOr<std::unique_ptr<OutputStream>> ModelOutput::CreateDraft(
+    const std::string& path) {
+  ASSIGN_OR_RETURN(std::unique_ptr<OutputStream> draft, Create(path));
+  unsynced_.insert(entries_[path]);
+  return draft;
+}
+
+absl::Status ModelOutput::SyncDraft(const std::string& path) {
+  RETURN_IF_ERROR(Stat(path).status());
+  if (world_.sabotage != Sabotage::kUnsyncedDraft) {
+    unsynced_.erase(entries_[path]);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ModelOutput::MakeDirectory(const std::string& path) {
   RETURN_IF_ERROR(CheckParent(path));
   if (entries_.contains(path)) return absl::AlreadyExistsError(path);
@@ -99,6 +114,8 @@ absl::Status ModelOutput::Rename(const std::string& from,
   if (!PathsUnder(to).empty()) return absl::FailedPreconditionError(to);
   RecordChange(from);
   RecordChange(to);
+  world_.Require(!unsynced_.contains(entries_[from]), "output: ", to,
+                 " appears before it is synced");
   Move(from, to);
   return MayLoseAnswer(world_);
 }
@@ -125,6 +142,10 @@ void ModelOutput::Move(const std::string& from, const std::string& to) {
 absl::Status ModelOutput::RenameWithoutReplacing(const std::string& from,
                                                  const std::string& to) {
   RETURN_IF_ERROR(Stat(from).status());
+  if (world_.sabotage == Sabotage::kUnmovedSpareFence &&
+      BaseName(to).starts_with("attempt_")) {
+    return absl::OkStatus();
+  }
   const bool replaces = world_.sabotage == Sabotage::kReplacingRename &&
                         entries_.at(from) != nullptr;
   if (entries_.contains(to) && !replaces) return absl::AlreadyExistsError(to);

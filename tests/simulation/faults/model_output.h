@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,8 @@
 namespace jobtracker::faults {
 
 // The file system that the workers share, in memory. It notices when an output
-// changes after its _SUCCESS. A rename can fail and yet have happened.
+// changes after its _SUCCESS, or gets a part that is not synced. A rename can
+// fail and yet have happened.
 class ModelOutput final : public FileSystem {
  public:
   explicit ModelOutput(World& world) : world_(world) {}
@@ -42,6 +44,9 @@ class ModelOutput final : public FileSystem {
                                                     int64_t offset) override;
   absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) override;
+  absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
+      const std::string& path) override;
+  absl::Status SyncDraft(const std::string& path) override;
   absl::Status MakeDirectory(const std::string& path) override;
   absl::Status Rename(const std::string& from, const std::string& to) override;
   absl::Status RenameWithoutReplacing(const std::string& from,
@@ -67,6 +72,7 @@ class ModelOutput final : public FileSystem {
   World& world_;
   const bool can_exchange_ = world_.dice.Chance(0.4);
   std::map<std::string, Content> entries_ = {{"/", nullptr}};
+  std::set<Content> unsynced_;
 };
 
 }  // namespace jobtracker::faults

@@ -30,6 +30,7 @@ void ModelWorker::Boot() {
 void ModelWorker::Crash() {
   world_.Trace(registration_.worker().host(), " crashes");
   running_.clear();
+  spare_fences_.clear();
   map_outputs().clear();
   EndLife();
   world_.After(world_.dice.Below(5000), InThisLife([this] { Boot(); }));
@@ -49,7 +50,11 @@ void ModelWorker::Call() {
   if (!session_) {
     const auto done =
         IfLatest<v1::RegisterResponse>([this](const auto& response) {
-          session_.emplace(response.session(), static_cast<Executor&>(*this));
+          const int slots = world_.sabotage == Sabotage::kEagerLaunchAhead
+                                ? 1000
+                                : registration_.worker().map_slots();
+          session_.emplace(response.session(), slots,
+                           static_cast<Executor&>(*this));
         });
     world_.Send(
         [this, &tracker, done] { tracker.Register(registration_, done); });
@@ -64,6 +69,11 @@ void ModelWorker::Call() {
         }
         session_->Obey(response);
       });
+  if (const Time due = session_->GiveBackOverdue(world_.now()); due != kNever) {
+    world_.At(due, InThisLife([this, call] {
+                if (call == calls_) Call();
+              }));
+  }
   v1::HeartbeatRequest request = session_->NextRequest();
   for (const std::string& map : map_outputs())
     request.add_held_jobs(ToString(ParseAttemptId(map)->task.job));
@@ -127,9 +137,10 @@ void ModelWorker::Start(const v1::Launch& launch) {
                  " is started twice");
   running_[name].attempt = std::make_unique<ModelAttempt>(
       site_,
-      ModelAttempt::WorkerHooks{*this, lease_renewed_, map_outputs(),
-                                [this](const auto& report) { Report(report); },
-                                [this] { Crash(); }},
+      ModelAttempt::WorkerHooks{
+          *this, lease_renewed_, map_outputs(),
+          spare_fences_[{launch.job_uuid(), launch.run()}],
+          [this](const auto& report) { Report(report); }, [this] { Crash(); }},
       launch);
   CheckRoomFor(launch);
   launch.kind() == v1::Launch::KIND_REDUCE ? AskForOutputs(running_.at(name))

@@ -61,6 +61,8 @@ class ModelWorker final : public Node, private Executor {
   bool session_is_over_ = false;
   int64_t calls_ = 0;
   Time lease_renewed_;
+  // By the job's UUID and run.
+  std::map<std::pair<std::string, int>, SpareDirectories> spare_fences_;
   std::map<std::string, Running> running_;
 };
 

@@ -134,13 +134,15 @@ class Simulation {
     job.spec.set_max_running_maps(running_limit);
     job.spec.set_max_running_reduces(running_limit);
     job.spec.set_queue(dice_.OneOf({"default", "owed"}));
-    if (dice_.Chance(0.5)) InventRequirements(job);
+    job.is_short = running_limit == 0 && dice_.Chance(0.15);
+    if (job.is_short) job.spec.set_map_count(dice_.Between(40, 70));
+    if (!job.is_short && dice_.Chance(0.5)) InventRequirements(job);
     InventOutput(job);
     job.retries_left = job.spec.own_committer() ? 0 : dice_.Below(3);
     SplitWriter writer;
     for (int i = 0; i < job.spec.map_count(); ++i) {
-      writer.Add({.ranges = {{}}}, 1,
-                 std::vector{absl::StrCat("h", dice_.Between(1, 4))});
+      const int host = dice_.Between(1, job.is_short ? 2 : 4);
+      writer.Add({.ranges = {{}}}, 1, std::vector{absl::StrCat("h", host)});
     }
     job.meta_info = std::move(writer).Finish().meta_info;
     return job;

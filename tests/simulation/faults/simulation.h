@@ -2,7 +2,8 @@
 // and recovery, WorkerSession and committers through a world that loses,
 // repeats, delays and reorders messages, fails writes and drops unsynced ones,
 // and crashes and pauses trackers and workers, also in the middle of a commit.
-// Jobs come in chains, with keys, and overwrite earlier output.
+// Jobs come in chains, with keys, and overwrite earlier output. Some have maps
+// so short that they are launched ahead.
 
 #ifndef TESTS_SIMULATION_FAULTS_SIMULATION_H_
 #define TESTS_SIMULATION_FAULTS_SIMULATION_H_
@@ -44,6 +45,12 @@ enum class Sabotage : uint8_t {
   kEagerChain,
   // The commit or abort of an overwrite does not fence the earlier steps.
   kUnfencedOverwrite,
+  // A worker starts a launch ahead without waiting for a slot.
+  kEagerLaunchAhead,
+  // A part is committed before it is synced.
+  kUnsyncedDraft,
+  // A task that takes a spare fence leaves it where it is.
+  kUnmovedSpareFence,
 };
 
 // An error names the invariant that broke. With `trace`, it prints each step.

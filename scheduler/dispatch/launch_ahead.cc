@@ -1,0 +1,113 @@
+#include "scheduler/dispatch/launch_ahead.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "scheduler/cluster/eligibility.h"
+
+namespace jobtracker {
+namespace {
+
+// What may wait for each slot. This is how long another job may have to wait
+// for a slot that would otherwise have come free.
+constexpr Duration kMostWorkAhead = std::chrono::milliseconds(40);
+constexpr double kMostMapsAhead = 16;
+// And this share of the pending maps for each slot, so that the job's last maps
+// go to whichever slots are free.
+constexpr double kMostShareOfBacklog = 0.25;
+// Fewer finished maps do not show that the rest are short.
+constexpr int64_t kFinishedMapsNeeded = 16;
+
+// A slot for which maps wait never comes free. So nothing else may want one: no
+// other stage, and no retry.
+bool IsAloneInLine(const Cluster& cluster, const ScheduledStage& stage) {
+  return stage.share().pending_tasks() > 0 &&
+         stage.pending().runnable_anywhere().empty() &&
+         stage.share().pending()[Resource::kMapSlots] ==
+             cluster.queues().Total(&QueueUsage::pending)[Resource::kMapSlots];
+}
+
+// Of the longest pending map.
+Duration ExpectedTime(const Cluster& cluster, const ScheduledStage& stage) {
+  const std::span<const TaskIndex> longest = stage.pending().Longest(1);
+  return cluster.ForecastFor(stage).Expected(
+      stage.task(longest.empty() ? 0 : longest.front()).length());
+}
+
+// The worker's map slots, without those that long attempts hold.
+int64_t QuickSlots(const Worker& worker, Time now) {
+  int64_t slots = worker.capacity()[Resource::kMapSlots];
+  for (const HeldAttempt& held : worker.attempts()) {
+    if (held.is_orphan() || now - held.attempt->start > kMostWorkAhead) {
+      slots -= held.resources[Resource::kMapSlots];
+    }
+  }
+  return slots;
+}
+
+struct Candidate {
+  TaskIndex map;
+  // How many such maps are pending for each slot that could run them.
+  double backlog;
+};
+
+// Only a map that loses no locality on the worker.
+std::optional<Candidate> NextFor(const Worker& worker,
+                                 const ScheduledStage& stage,
+                                 const WorkerRegistry& workers) {
+  if (const HostTasks* local = stage.pending().On(worker.host())) {
+    return Candidate{stage.pending().Next(*local),
+                     1.0 * local->count() / workers.MapSlotsOn(worker.host())};
+  }
+  const std::optional<TaskIndex> map = stage.pending().NextUnlocated();
+  if (!map || !stage.pending().hosts().empty()) return std::nullopt;
+  return Candidate{
+      *map, stage.stage().Count(TaskState::kPending) /
+                static_cast<double>(workers.capacity()[Resource::kMapSlots])};
+}
+
+void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
+                   Cluster& cluster) {
+  // Memory and units are handed out only when they are free.
+  if (stage.need().has_shared() ||
+      stage.costs().own().attempts < kFinishedMapsNeeded ||
+      !IsEligible(worker, stage) || worker.reserved_for() != nullptr ||
+      Fits(worker, stage) || !IsAloneInLine(cluster, stage)) {
+    return;
+  }
+  const double most_for_slot = std::min<double>(
+      kMostMapsAhead,
+      static_cast<double>(kMostWorkAhead / ExpectedTime(cluster, stage)));
+  const auto slots = static_cast<double>(QuickSlots(worker, cluster.now()));
+  while (stage.share().pending_tasks() > 0 &&
+         stage.queue().HasRoomFor(stage.need()) && !worker.is_backlogged()) {
+    const std::optional<Candidate> next =
+        NextFor(worker, stage, cluster.workers());
+    if (!next) return;
+    const Resources waiting =
+        (worker.used() + stage.need()).MinusOrZero(worker.capacity());
+    if (static_cast<double>(waiting[Resource::kMapSlots]) >
+        slots * std::min(most_for_slot, next->backlog * kMostShareOfBacklog)) {
+      return;
+    }
+    cluster.Launch(stage, next->map, worker,
+                   stage.task(next->map).split.locations.empty()
+                       ? PlacementReason::kNoLocations
+                       : PlacementReason::kDataHere,
+                   /*is_ahead=*/true);
+  }
+}
+
+}  // namespace
+
+void LaunchAhead(Cluster& cluster) {
+  for (const auto& [session, id] : cluster.TakeFinishedMaps()) {
+    const Worker* worker = cluster.workers().Find(session);
+    ScheduledJob* job = cluster.FindScheduledJob(id);
+    if (worker != nullptr && job != nullptr) {
+      LaunchAheadOn(*worker, job->stage(StageKind::kMap), cluster);
+    }
+  }
+}
+
+}  // namespace jobtracker
