@@ -12,7 +12,8 @@ namespace jobtracker {
 
 std::shared_ptr<grpc::Channel> Dial(const std::string& address,
                                     const std::string& authority,
-                                    const std::string& server_name) {
+                                    const std::string& server_name,
+                                    Traffic traffic) {
   // gRPC 1.51 takes a mutex between connect() and reading errno. A process's
   // first wait for a mutex looks up the processor's frequency, which overwrites
   // errno, and a good connection then fails. Looking it up now prevents that.
@@ -27,6 +28,9 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address,
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  // The pings that measure the bandwidth would be much of a large tracker's
+  // work.
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, traffic == Traffic::kBulk ? 1 : 0);
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetSslTargetNameOverride(server_name);
   return grpc::CreateCustomChannel(
@@ -43,7 +47,8 @@ std::shared_ptr<grpc::Channel> WorkerChannels::To(
     channels_.erase(channels_.begin());
   }
   std::shared_ptr<grpc::Channel>& channel = channels_[authority];
-  if (channel == nullptr) channel = Dial(address, authority, server_name);
+  if (channel == nullptr)
+    channel = Dial(address, authority, server_name, Traffic::kBulk);
   return channel;
 }
 

@@ -4,6 +4,7 @@
 #include <google/protobuf/message.h>
 #include <grpcpp/channel.h>
 
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
@@ -13,11 +14,15 @@
 
 namespace jobtracker {
 
+// Whether a channel mostly carries small messages, or large amounts of data.
+enum class Traffic : uint8_t { kLight, kBulk };
+
 // A TLS channel to HOST:PORT that accepts only a certificate for `server_name`
 // from `authority`. It connects at the first call.
 std::shared_ptr<grpc::Channel> Dial(const std::string& address,
                                     const std::string& authority,
-                                    const std::string& server_name);
+                                    const std::string& server_name,
+                                    Traffic traffic = Traffic::kLight);
 
 // Channels to the workers that were called lately. There may be thousands of
 // workers, and a process has only so many descriptors. Thread-safe.

@@ -22,7 +22,7 @@ absl::Status ReadStore(
   const v1::Access access = tracker.access();
   const auto stub = v1::AdminService::NewStub(
       Dial(address.empty() ? access.address() : address, access.authority(),
-           access.server_name()));
+           access.server_name(), Traffic::kBulk));
   grpc::ClientContext context;
   context.AddMetadata(kAuthorizationMetadata, kBearerPrefix + access.token());
   const auto stream = stub->ReadStore(&context, v1::ReadStoreRequest());

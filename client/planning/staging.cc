@@ -25,7 +25,9 @@ absl::StatusOr<std::string> Read(FileSystems& file_systems,
     return Invalid(path, ": larger than the limit of ",
                    FormatSize(static_cast<int64_t>(max_size)));
   }
-  return fs->ReadAll(path, max_size);
+  // Into a buffer of the right size, since growing one copies all that it has.
+  ASSIGN_OR_RETURN(const auto file, fs->Open(path, 0));
+  return file->ReadUpTo(status.length);
 }
 
 // Split files that are over these limits could not be read back.

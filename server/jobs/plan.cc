@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "catalog/table_format.h"
 #include "server/jobs/file_receiver.h"
+#include "server/store/in_background.h"
 #include "server/store/job_spec.h"
 #include "server/store/recovery.h"
 #include "splitmeta/input_split.h"
@@ -66,9 +67,11 @@ absl::Status AcceptPlan(TrackerLoop& loop, const Limits& limits,
   FileReceiver files(loop, limits, id, spec, std::move(revisions));
   ASSIGN_OR_RETURN(const std::string meta_info,
                    files.Receive(upload, std::move(names)));
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<JobInProgress> job,
-      BuildJob(id, spec, meta_info, {.lifecycle = {.files = files.files()}}));
+  ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
+                   InBackground(meta_info.size(), [&] {
+                     return BuildJob(id, spec, meta_info,
+                                     {.lifecycle = {.files = files.files()}});
+                   }));
   spec.set_map_count(job->maps().size());
   RETURN_IF_ERROR(files.Finish(spec, job->size()));
   const auto taken = loop.Await<Done>([&](Tracker& tracker, Reply<Done> reply) {

@@ -12,6 +12,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "server/jobs/file_receiver.h"
+#include "server/store/in_background.h"
 #include "server/store/job_spec.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
@@ -44,9 +45,11 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
                   /*is_whole_size=*/first.split_metainfo_size() > 0));
   ASSIGN_OR_RETURN(const std::string meta_info,
                    files.Receive(upload, std::move(names)));
-  ASSIGN_OR_RETURN(
-      std::unique_ptr<JobInProgress> job,
-      BuildJob(id, spec, meta_info, PastOfNewJob(spec, loop.epoch(), Now())));
+  ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
+                   InBackground(meta_info.size(), [&] {
+                     return BuildJob(id, spec, meta_info,
+                                     PastOfNewJob(spec, loop.epoch(), Now()));
+                   }));
   if (spec.has_deferred_input() && job->maps().size() > 0) {
     return Invalid("a job with deferred input cannot come with splits");
   }

@@ -63,6 +63,12 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
   std::unique_ptr<Listener> listener(new Listener);
   listener->acceptor_ = *std::move(acceptor);
   ConfigureConnections(builder);
+  // Debian's gRPC searches a list whenever it sets a timer, and the list grows
+  // with the number of timers. A call needs none here for its deadline, since
+  // its caller cancels it then.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 0);
+  // Nor need each worker's connection be pinged to measure its bandwidth.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   const std::shared_ptr<GrpcAcceptor> to_grpc =
       builder.experimental().AddExternalConnectionAcceptor(
           grpc::ServerBuilder::experimental_type::ExternalConnectionType::

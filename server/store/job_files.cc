@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
+#include "server/store/in_background.h"
 #include "server/store/records.h"
 
 namespace jobtracker {
@@ -42,8 +43,10 @@ void JobFilesWriter::EndFile(absl::string_view name) {
 
 absl::Status JobFilesWriter::Flush() {
   batch_.can_wait = true;
+  const WriteBatch batch = std::exchange(batch_, {});
   return Annotate("cannot store the job",
-                  store_.Write(std::exchange(batch_, {})));
+                  InBackground(batch.puts.size() * kFileChunkBytes,
+                               [&] { return store_.Write(batch); }));
 }
 
 absl::StatusOr<FileChunk> ReadJobFileChunk(Store& store, const JobId& job,

@@ -98,9 +98,17 @@ def measure_submit(cluster, splits, report):
 
 
 def measure_assigning_in_process(splits, hadoop, report):
-    ours = in_process("AssignAll/100000$")[0]["items_per_second"]
-    theirs = 100_000 / hadoop("direct", *[splits(100_000)] * 2)["assign_seconds"]
-    report(f"In process: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s; {ours / theirs:.0f} times")
+    rounds = [
+        (
+            in_process("AssignAll/100000$")[0]["items_per_second"],
+            100_000 / hadoop("direct", *[splits(100_000)] * 2)["assign_seconds"],
+        )
+        for _ in range(5)
+    ]
+    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    ratios = sorted(a / b for a, b in rounds)
+    report(f"In process: {ours:,.0f}/s; JobTracker {theirs:,.0f}/s")
+    report(f"That is {ratios[2]:.0f} times ({ratios[0]:.0f} to {ratios[-1]:.0f})")
 
 
 def measure_assigning_over_rpc(cluster, splits, hadoop, report):
@@ -127,10 +135,11 @@ def measure_heartbeats(report):
 
 @pytest.mark.parametrize("workers", [WORKERS, 10_000])
 def measure_refills(cluster, splits, report, workers):
-    def tell(title, periods):
-        times = [time for period in periods for time in period["refill_ms"]]
-        cuts = statistics.quantiles(times, n=100)
-        report(f"{title}: median {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms, max {max(times):.0f} ms")
+    def times_of(periods):
+        return [time for period in periods for time in period["refill_ms"]]
+
+    def p99(times):
+        return statistics.quantiles(times, n=100)[98]
 
     directory = splits(MILLION, workers)
     load = start_load(cluster, workers, workers, 60_000, 2 * MILLION)
@@ -138,14 +147,24 @@ def measure_refills(cluster, splits, report, workers):
     # The first seconds fill all slots at once.
     for _ in range(25):
         next(load)
-    tell(f"{workers:,} workers", [next(load) for _ in range(30)])
     flags = "--staging-dir", directory, "--mapper", "true", "--stdin", "none"
-    client = cluster.spawn("submit", "submit", "--access", cluster.access, *flags)
-    periods = []
-    while client.poll() is None:
-        periods.append(next(load))
-    assert client.returncode == 0
-    tell("While a million splits are submitted", periods)
+    quiet, busy = [], []
+    # In turns, since the machine's speed drifts.
+    for _ in range(5):
+        quiet.append(times_of(next(load) for _ in range(10)))
+        client = cluster.spawn("submit", "submit", "--access", cluster.access, *flags)
+        busy.append([])
+        while client.poll() is None:
+            busy[-1] += times_of([next(load)])
+        assert client.returncode == 0
+    for title, rounds in ("quiet", quiet), ("while a million splits are submitted", busy):
+        report(
+            f"{workers:,} workers, {title}:"
+            f" median {statistics.median(map(statistics.median, rounds)):.1f} ms,"
+            f" p99 {statistics.median(map(p99, rounds)):.1f} ms"
+        )
+    ratios = sorted(p99(a) / p99(b) for a, b in zip(busy, quiet, strict=True))
+    report(f"That is {ratios[2]:.1f} times ({ratios[0]:.1f} to {ratios[-1]:.1f})")
     report(f"The tracker then holds {memory_of(cluster.tracker, 'VmRSS') >> 20} MiB")
 
 

@@ -2,6 +2,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/limits.h"
@@ -9,6 +10,9 @@
 
 namespace jobtracker {
 namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
 
 // Its attempts do nothing but have a long status line.
 class TalkativeExecutor final : public Executor {
@@ -34,6 +38,72 @@ void LaunchMany(int count, WorkerSession& session) {
     orders.add_launches()->set_attempt_id(absl::StrCat(i));
   }
   session.Obey(orders);
+}
+
+// Two slots, which "a" and "b" hold. "c" and "d" are launched ahead.
+class LaunchesAhead : public ::testing::Test {
+ protected:
+  LaunchesAhead() {
+    v1::HeartbeatResponse orders;
+    for (const std::string id : {"a", "b", "c", "d"}) {
+      v1::Launch& launch = *orders.add_launches();
+      launch.set_attempt_id(id);
+      launch.set_kind(v1::Launch::KIND_MAP);
+      launch.set_slots(1);
+      launch.set_is_ahead(id >= "c");
+    }
+    session.Obey(orders);
+  }
+
+  void Report(const std::string& id, v1::AttemptState state) {
+    v1::AttemptReport report;
+    report.set_attempt_id(id);
+    report.set_state(state);
+    session.OnProgress(report);
+  }
+
+  std::vector<v1::AttemptState> States() {
+    std::vector<v1::AttemptState> states;
+    const v1::HeartbeatRequest request = session.NextRequest();
+    for (const auto& report : request.attempts())
+      states.push_back(report.state());
+    return states;
+  }
+
+  TalkativeExecutor executor;
+  WorkerSession session{1, 2, executor};
+};
+
+TEST_F(LaunchesAhead, StartInOrderAsSlotsComeFree) {
+  EXPECT_THAT(executor.running, ElementsAre("a", "b"));
+  EXPECT_THAT(States(), Each(v1::ATTEMPT_STATE_RUNNING));
+  Report("a", v1::ATTEMPT_STATE_COMMIT_PENDING);
+  Report("a", v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_THAT(executor.running, ElementsAre("a", "b", "c"));
+  Report("b", v1::ATTEMPT_STATE_FAILED);
+  EXPECT_THAT(executor.running, ElementsAre("a", "b", "c", "d"));
+}
+
+TEST_F(LaunchesAhead, ThatAreStoppedNeverStart) {
+  session.StopAll();
+  EXPECT_THAT(
+      States(),
+      ElementsAre(v1::ATTEMPT_STATE_STOPPING, v1::ATTEMPT_STATE_STOPPING,
+                  v1::ATTEMPT_STATE_KILLED, v1::ATTEMPT_STATE_KILLED));
+  Report("a", v1::ATTEMPT_STATE_KILLED);
+  EXPECT_THAT(executor.running, ElementsAre("a", "b"));
+}
+
+TEST_F(LaunchesAhead, AreGivenBackOnceTheyHaveWaitedLong) {
+  const Time due = session.GiveBackOverdue(FromMillis(1000));
+  EXPECT_EQ(due, FromMillis(1250));
+  Report("a", v1::ATTEMPT_STATE_SUCCEEDED);
+  EXPECT_EQ(session.GiveBackOverdue(due - Duration(1)), due);
+  EXPECT_EQ(session.GiveBackOverdue(due), kNever);
+  EXPECT_THAT(
+      States(),
+      ElementsAre(v1::ATTEMPT_STATE_SUCCEEDED, v1::ATTEMPT_STATE_RUNNING,
+                  v1::ATTEMPT_STATE_RUNNING, v1::ATTEMPT_STATE_KILLED));
 }
 
 TEST(WorkerSession, CutsStatusLinesToFit) {

@@ -86,14 +86,15 @@ class DirectoryCommitterTest : public ::testing::Test {
   Committing& Task(const AttemptId& id) {
     v1::Launch launch;
     launch.set_kind(v1::Launch::KIND_MAP);
+    launch.set_is_ahead(are_ahead);
     launch.set_run(run);
     return tasks.emplace_back(spec, launch, id);
   }
   // An attempt that has done its work and not yet committed.
   Committing& Worked(const AttemptId& id, const std::string& content = "") {
     Committing& task = Task(id);
-    const auto part = Must(
-        LocalFileSystem().Create(Must(task.committer.BeginTask()).part_path));
+    const auto part = Must(LocalFileSystem().Create(
+        Must(task.committer.BeginTask(spares)).part_path));
     EXPECT_OK(part->Write(content));
     EXPECT_OK(part->Close());
     return task;
@@ -107,8 +108,47 @@ class DirectoryCommitterTest : public ::testing::Test {
   v1::JobSpec spec;
   int run = 0;
   int steps = 0;
+  bool are_ahead = false;
+  SpareDirectories spares;
   std::deque<Committing> tasks;
 };
+
+TEST_F(DirectoryCommitterTest, ATaskInASpareFenceIsFencedLikeAnyOther) {
+  are_ahead = true;
+  ASSERT_OK(SetUpJob());
+  Committing& first = Worked(Map(0, 0), "first");
+  const uint64_t fence = Must(fs.Stat(first.committer.task_directory())).inode;
+  ASSERT_OK(first.Commit());
+  tasks.clear();
+
+  Committing& sleeper = Worked(Map(1, 0), "old");
+  EXPECT_EQ(Must(fs.Stat(sleeper.committer.task_directory())).inode, fence);
+  ASSERT_OK(Worked(Map(1, 1), "new").Commit({Map(1, 0)}));
+  EXPECT_FALSE(sleeper.Commit().ok());
+  tasks.clear();
+  EXPECT_EQ(spares.Take(), std::nullopt) << "a fence with files in it is kept";
+  ASSERT_OK(CommitJob(2));
+  EXPECT_THAT(Listing(), ElementsAre("_SUCCESS", "part-00000", "part-00001"));
+  EXPECT_EQ(Must(ReadFile(output + "/part-00001")), "new");
+}
+
+TEST_F(DirectoryCommitterTest, ASpareFenceDoesNotOutliveItsOutput) {
+  are_ahead = true;
+  ASSERT_OK(SetUpJob());
+  ASSERT_OK(Worked(Map(0, 0)).Commit());
+  tasks.clear();
+  ASSERT_OK(fs.RemoveTree(output));
+  spec.set_uuid("theirs");
+  ASSERT_OK(SetUpJob());
+  SpareDirectories their_spares;
+  const TaskDestination theirs =
+      Must(Task(Map(0, 0)).committer.BeginTask(their_spares));
+
+  spec.set_uuid("ours");
+  EXPECT_TRUE(
+      IsOutputMissing(Task(Map(1, 0)).committer.BeginTask(spares).status()));
+  EXPECT_OK(fs.Stat(theirs.directory).status());
+}
 
 TEST_F(DirectoryCommitterTest, ALateWakerFindsNothingToRename) {
   ASSERT_OK(SetUpJob());
@@ -117,7 +157,8 @@ TEST_F(DirectoryCommitterTest, ALateWakerFindsNothingToRename) {
   EXPECT_FALSE(sleeper.Commit().ok());
   ASSERT_OK(CommitJob(1));
 
-  EXPECT_TRUE(IsOutputMissing(Task(Map(1, 0)).committer.BeginTask().status()));
+  EXPECT_TRUE(
+      IsOutputMissing(Task(Map(1, 0)).committer.BeginTask(spares).status()));
   EXPECT_FALSE(SetUpJob().ok());
   EXPECT_THAT(Listing(), ElementsAre("_SUCCESS", "part-00000"));
   EXPECT_EQ(Must(ReadFile(output + "/part-00000")), "new");
@@ -167,7 +208,8 @@ TEST_F(DirectoryCommitterTest, LeavesAJobWithTheSameIdAlone) {
   Committing& ours = Worked(Map(0, 0), "ours");
   spec.set_uuid("theirs");
   EXPECT_THAT(ErrorOf(SetUpJob()), HasSubstr("already exists"));
-  EXPECT_TRUE(IsOutputMissing(Task(Map(0, 0)).committer.BeginTask().status()));
+  EXPECT_TRUE(
+      IsOutputMissing(Task(Map(0, 0)).committer.BeginTask(spares).status()));
   EXPECT_TRUE(IsOutputMissing(CommitJob(0)));
   ASSERT_OK(AbortJob(0));
   ASSERT_OK(ours.Commit());
