@@ -20,7 +20,8 @@ TASK_COUNTERS = "org.apache.hadoop.mapreduce.TaskCounter"
 def text(tmp_path):
     """Over ten times a sort memory of 1 MiB. Returns the file and its word counts."""
     dice = random.Random(1)
-    vocabulary = [f"{'é' * (i % 2)}word-{i}-{'x' * (i % 150)}" for i in range(3000)]
+    # So many that a map spills, though it holds each of its words only once.
+    vocabulary = [f"{'é' * (i % 2)}word-{i}-{'x' * (i % 150)}" for i in range(30_000)]
     words = dice.choices(vocabulary, k=140_000)
     path = tmp_path / "text"
     path.write_text("".join(" ".join(words[i : i + 7]) + "\n" for i in range(0, len(words), 7)))

@@ -16,6 +16,8 @@ namespace {
 
 constexpr size_t kHugePageBytes = 2 << 20;
 constexpr size_t kLinesPrefetched = 16;
+// The rank of an entry whose partition is yet to be found.
+constexpr uint64_t kNoPartition = UINT64_MAX;
 
 constexpr size_t kLongestRepeatedLine = 256;
 // The hash table takes at most this part of the sort memory.
@@ -50,8 +52,9 @@ std::span<SortEntry> MapArena(size_t bytes) {
 
 }  // namespace
 
-SortBuffer::SortBuffer(const SortSettings& settings)
+SortBuffer::SortBuffer(const SortSettings& settings, int32_t partitions)
     : settings_(settings),
+      partitions_(partitions),
       table_size_(std::bit_floor(
           std::min(settings.memory / kMemoryOverTable, kLargestTableBytes) /
           sizeof(Seen))),
@@ -62,12 +65,13 @@ SortBuffer::SortBuffer(const SortSettings& settings)
 
 SortBuffer::~SortBuffer() { munmap(arena_.data(), arena_.size_bytes()); }
 
-absl::Status SortBuffer::Add(const StoredLine& line, int32_t partition) {
-  Entry(++entry_count_) = {.rank = static_cast<uint64_t>(partition),
-                           .offset = static_cast<uint32_t>(text_size_),
-                           .key_size = static_cast<uint32_t>(line.key_size),
-                           .size = static_cast<uint32_t>(line.size),
-                           .count = 1};
+absl::Status SortBuffer::Add(const StoredLine& line,
+                             std::optional<int32_t> partition) {
+  Entry(++entry_count_) = {
+      .rank = partition ? static_cast<uint64_t>(*partition) : kNoPartition,
+      .offset = static_cast<uint32_t>(text_size_),
+      .size = static_cast<uint32_t>(line.size),
+      .count = 1};
   const auto copy = [this](absl::string_view piece) {
     text_size_ += piece.copy(text() + text_size_, piece.size());
     return absl::OkStatus();
@@ -76,28 +80,22 @@ absl::Status SortBuffer::Add(const StoredLine& line, int32_t partition) {
                       ? copy(line.head)
                       : line.ForEachPiece(line.size, copy));
   text()[text_size_++] = '\n';
-  if (++lines_in_batch_ < kBatchLines) return absl::OkStatus();
-
-  lines_in_batch_ = 0;
-  if (batches_until_trial_ > 0) {
-    --batches_until_trial_;
-    return absl::OkStatus();
-  }
-  FoldRepeats();
-  if (++batches_in_trial_ % kTrialBatches == 0 &&
-      std::exchange(repeats_in_trial_, 0) < kLeastRepeatsInTrial) {
-    batches_until_trial_ = kBatchesBetweenTrials;
+  bytes_added_ += line.size + 1;
+  if (entry_count_ + 1 - batch_start_ == kBatchLines) {
+    if (LooksForRepeats()) FoldRepeats();
+    EndBatch();
   }
   return absl::OkStatus();
 }
 
 absl::StatusOr<std::vector<Segment>> SortBuffer::WriteSorted(
-    int32_t partitions, SegmentWriter& out) {
+    SegmentWriter& out) {
+  EndBatch();
   const std::span<SortEntry> entries = arena_.last(entry_count_);
   SortEntries(entries, text(), settings_);
   std::vector<Segment> segments;
   size_t next = 0;
-  for (int32_t partition = 0; partition < partitions; ++partition) {
+  for (int32_t partition = 0; partition < partitions_; ++partition) {
     for (;
          next < entries.size() && std::cmp_equal(entries[next].rank, partition);
          ++next) {
@@ -114,14 +112,38 @@ absl::StatusOr<std::vector<Segment>> SortBuffer::WriteSorted(
     }
     segments.push_back(out.EndSegment());
   }
-  text_size_ = entry_count_ = lines_in_batch_ = 0;
+  text_size_ = entry_count_ = bytes_added_ = 0;
+  batch_start_ = 1;
   table_.clear();
   return segments;
 }
 
+void SortBuffer::EndBatch() {
+  for (; batch_start_ <= entry_count_; ++batch_start_) {
+    SortEntry& entry = Entry(batch_start_);
+    const absl::string_view key = settings_.KeyOf(entry.In(text()).line);
+    entry.key_size = static_cast<uint32_t>(key.size());
+    if (entry.rank == kNoPartition) {
+      entry.rank = settings_.PartitionOf(key, partitions_);
+    }
+  }
+}
+
+bool SortBuffer::LooksForRepeats() {
+  if (batches_until_trial_ > 0) {
+    --batches_until_trial_;
+    return false;
+  }
+  if (++batches_in_trial_ % kTrialBatches == 0 &&
+      std::exchange(repeats_in_trial_, 0) < kLeastRepeatsInTrial) {
+    batches_until_trial_ = kBatchesBetweenTrials;
+  }
+  return true;
+}
+
 void SortBuffer::FoldRepeats() {
   if (table_.empty()) table_.resize(table_size_);
-  const size_t first = entry_count_ - kBatchLines + 1;
+  const size_t first = batch_start_;
   std::array<uint32_t, kBatchLines> hashes;
   for (size_t i = 0; i < kBatchLines; ++i) {
     const absl::string_view line = Entry(first + i).In(text()).line;
@@ -165,7 +187,8 @@ bool SortBuffer::CountRepeat(const SortEntry& added, uint32_t hash) {
     if (seen->hash != hash) continue;
     SortEntry& held = Entry(seen->entry);
     if (held.In(text()).line != added.In(text()).line ||
-        held.rank != added.rank || held.count == UINT32_MAX) {
+        (added.rank != kNoPartition && added.rank != held.rank) ||
+        held.count == UINT32_MAX) {
       break;
     }
     ++held.count;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,23 +22,28 @@ class SortBuffer {
  public:
   // `settings` must outlive this. If that much memory cannot be had, it takes
   // less.
-  explicit SortBuffer(const SortSettings& settings);
+  SortBuffer(const SortSettings& settings, int32_t partitions);
   SortBuffer(const SortBuffer&) = delete;
   ~SortBuffer();
 
   bool HasRoomFor(size_t line_size) const {
     return text_size_ + line_size + kSortOverread +
-               (entry_count_ + 1) * sizeof(SortEntry) <=
-           arena_.size_bytes();
+                   (entry_count_ + 1) * sizeof(SortEntry) <=
+               arena_.size_bytes() &&
+           bytes_added_ / kMostFolding <= arena_.size_bytes();
   }
-  // It must have room for the line.
-  absl::Status Add(const StoredLine& line, int32_t partition);
+  // It must have room for the line. Without `partition`, it finds that by the
+  // line's key. No such line may follow one whose partition is not its key's.
+  absl::Status Add(const StoredLine& line, std::optional<int32_t> partition);
 
   // Empties it into `out`, as one segment for each partition.
-  absl::StatusOr<std::vector<Segment>> WriteSorted(int32_t partitions,
-                                                   SegmentWriter& out);
+  absl::StatusOr<std::vector<Segment>> WriteSorted(SegmentWriter& out);
 
  private:
+  // Repeats take no memory, so without this bound a mapper that prints one line
+  // for ever would never fill the disk, and never be stopped.
+  static constexpr size_t kMostFolding = 16;
+
   // A place in the hash table of lines.
   struct Seen {
     uint32_t hash = 0;
@@ -45,7 +51,10 @@ class SortBuffer {
     uint32_t entry = 0;
   };
 
-  // Takes out those of the newest lines that are held already, and counts them.
+  // Lines are worked on a batch at a time, and a repeat needs no work at all.
+  void EndBatch();
+  bool LooksForRepeats();
+  // Takes out the lines of the batch that are held already, and counts them.
   void FoldRepeats();
   // Counts the line once more, if an older entry has it. Otherwise the table
   // notes that its entry is to be the next one.
@@ -56,10 +65,15 @@ class SortBuffer {
   char* text() const { return reinterpret_cast<char*>(arena_.data()); }
 
   const SortSettings& settings_;
+  const int32_t partitions_;
   // Lines fill it from the front, and their entries from the back.
   std::span<SortEntry> arena_;
   size_t text_size_ = 0;
   size_t entry_count_ = 0;
+  // With all repeats.
+  size_t bytes_added_ = 0;
+  // The number of its first entry.
+  size_t batch_start_ = 1;
 
   const size_t table_size_;
   std::vector<Seen> table_;
@@ -68,7 +82,6 @@ class SortBuffer {
   size_t batches_until_trial_;
   size_t batches_in_trial_ = 0;
   size_t repeats_in_trial_ = 0;
-  size_t lines_in_batch_ = 0;
 };
 
 }  // namespace jobtracker

@@ -57,7 +57,7 @@ absl::Status MapOutputSorter::Close() {
           MergeInto(out, std::move(runs), settings_, scratch_, keep_alive_));
     }
   } else {
-    ASSIGN_OR_RETURN(segments_, buffer_->WriteSorted(partitions_, out));
+    ASSIGN_OR_RETURN(segments_, buffer_->WriteSorted(out));
     buffer_.reset();
   }
   RETURN_IF_ERROR(out.Flush());
@@ -88,9 +88,7 @@ absl::Status MapOutputSorter::AddPart(absl::string_view part, bool is_last) {
     line = unfinished_.append(part.data(), part.size());
   }
   if (!is_last) return absl::OkStatus();
-  const absl::string_view key = settings_.KeyOf(line);
-  absl::Status status = Add({line, line.size(), key.size()},
-                            settings_.PartitionOf(key, partitions_));
+  absl::Status status = Add({line, line.size()}, std::nullopt);
   unfinished_.clear();
   return status;
 }
@@ -112,17 +110,21 @@ absl::Status MapOutputSorter::AddLongLine() {
   return Add(line, hash.Partition(partitions_));
 }
 
-absl::Status MapOutputSorter::Add(const StoredLine& line, int32_t partition) {
-  partition = only_partition_.value_or(partition);
+absl::Status MapOutputSorter::Add(const StoredLine& line,
+                                  std::optional<int32_t> partition) {
+  if (only_partition_) partition = only_partition_;
   ++lines_;
   if (!buffer_->HasRoomFor(line.size)) RETURN_IF_ERROR(Spill());
   if (buffer_->HasRoomFor(line.size)) return buffer_->Add(line, partition);
   // It is a sorted run by itself.
+  if (!partition) {
+    partition = settings_.PartitionOf(settings_.KeyOf(line.head), partitions_);
+  }
   RETURN_IF_ERROR(line.ForEachPiece(line.size, [&](absl::string_view piece) {
     return spill_file_->Append(piece);
   }));
   RETURN_IF_ERROR(spill_file_->Append("\n"));
-  return RecordRun(partition, spill_file_->EndSegment());
+  return RecordRun(*partition, spill_file_->EndSegment());
 }
 
 absl::Status MapOutputSorter::RecordRun(int32_t partition, const Segment& run) {
@@ -142,7 +144,7 @@ absl::Status MapOutputSorter::Spill() {
   }
 
   ASSIGN_OR_RETURN(const std::vector<Segment> segments,
-                   buffer_->WriteSorted(partitions_, *spill_file_));
+                   buffer_->WriteSorted(*spill_file_));
   for (int32_t partition = 0; partition < partitions_; ++partition) {
     if (segments[partition].raw_size > 0) {
       RETURN_IF_ERROR(RecordRun(partition, segments[partition]));

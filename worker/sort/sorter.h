@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -49,7 +50,8 @@ class MapOutputSorter final : public OutputStream {
 
   absl::Status AddPart(absl::string_view part, bool is_last);
   absl::Status AddLongLine();
-  absl::Status Add(const StoredLine& line, int32_t partition);
+  // Without `partition`, the line must be in memory, and goes by its key.
+  absl::Status Add(const StoredLine& line, std::optional<int32_t> partition);
   absl::Status RecordRun(int32_t partition, const Segment& run);
   absl::Status Spill();
 
@@ -59,7 +61,7 @@ class MapOutputSorter final : public OutputStream {
   const KeepAlive keep_alive_;
 
   // None once the merge needs its memory.
-  std::optional<SortBuffer> buffer_{settings_};
+  std::optional<SortBuffer> buffer_{std::in_place, settings_, partitions_};
 
   std::optional<int32_t> only_partition_;
   LineCutter cutter_;

@@ -153,6 +153,15 @@ TEST_F(SortTest, HoldsARepeatedLineOnceForEachPartition) {
   EXPECT_TRUE(Must(Read(0)) == expected && Must(Read(1)) == expected);
 }
 
+TEST_F(SortTest, EndlessRepeatsStillReachTheDisk) {
+  settings.memory = 200'000;
+  ASSERT_OK(MakeDirectories(scratch.Path("map")));
+  MapOutputSorter sorter(settings, 1, scratch.Path("map"), absl::OkStatus);
+  const std::string line = std::string(31, 'y') + "\n";
+  for (int i = 0; i < 1'000'000; ++i) ASSERT_TRUE(sorter.Write(line).ok());
+  EXPECT_GT(MeasureTree(scratch.Path("map")).bytes, 25'000'000);
+}
+
 TEST_F(SortTest, HashesALongKeyAsItDoesByteByByte) {
   std::mt19937 random(1);
   std::string key;
