@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -118,6 +119,9 @@ struct PlannedRead {
   bool stops_at_expected_end = false;
 };
 
+// Makes a draft survive a power cut. See FileSystem::CreateDraft.
+using DraftSync = absl::AnyInvocable<absl::Status()>;
+
 // Thread-safe.
 class FileSystem {
  public:
@@ -177,7 +181,8 @@ class FileSystem {
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) = 0;
   // As Create, for a task's part. If that is small, Close may leave it to
-  // SyncDraft to make it survive a power cut, so that many can share one sync.
+  // PrepareDraftSync to make it survive a power cut, so that many can share one
+  // sync.
   virtual absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
       const std::string& path) {
     return Create(path);
@@ -205,9 +210,12 @@ class FileSystem {
   virtual void RemoveIfEmpty(const std::string& directory) = 0;
   // Makes a file, or the renames into a directory, survive a power cut.
   virtual absl::Status Sync(const std::string& path) = 0;
-  // Another process may have made the draft.
-  virtual absl::Status SyncDraft(const std::string& /*path*/) {
-    return absl::OkStatus();
+  // For a draft that has just been closed, perhaps by another process. The
+  // result keeps it open until it is called, since the kernel may forget that
+  // writing a file has failed while nobody has that open.
+  virtual absl::StatusOr<DraftSync> PrepareDraftSync(
+      const std::string& /*path*/) {
+    return DraftSync(absl::OkStatus);
   }
 
   absl::StatusOr<bool> Exists(const std::string& path);

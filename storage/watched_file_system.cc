@@ -95,9 +95,9 @@ class WatchedFileSystem final : public FileSystem {
     RETURN_IF_ERROR(watcher_());
     return fs_.Sync(path);
   }
-  absl::Status SyncDraft(const std::string& path) override {
+  absl::StatusOr<DraftSync> PrepareDraftSync(const std::string& path) override {
     RETURN_IF_ERROR(watcher_());
-    return fs_.SyncDraft(path);
+    return fs_.PrepareDraftSync(path);
   }
   void RemoveIfEmpty(const std::string& directory) override {
     if (watcher_().ok()) fs_.RemoveIfEmpty(directory);

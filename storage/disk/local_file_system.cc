@@ -242,15 +242,16 @@ class Local final : public FileSystem {
     return SyncWithOthers(fd, native);
   }
 
-  absl::Status SyncDraft(const std::string& path) override {
+  absl::StatusOr<DraftSync> PrepareDraftSync(const std::string& path) override {
     const std::string native = NativePath(path);
     ASSIGN_OR_RETURN(const FileStatus draft, Stat(native));
     if (draft.length == 0 || draft.length > kLargestSharedDraft ||
         !IsOnUnsharedDisk(native)) {
-      return absl::OkStatus();
+      return DraftSync(absl::OkStatus);
     }
-    ASSIGN_OR_RETURN(const UniqueFd fd, OpenFile(native, kReadFlags));
-    return SyncSmallFile(fd, native);
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(native, kReadFlags));
+    return DraftSync(
+        [fd = std::move(fd), native] { return SyncSmallFile(fd, native); });
   }
 
  private:

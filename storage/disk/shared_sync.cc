@@ -1,7 +1,9 @@
 #include "storage/disk/shared_sync.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cstdint>
@@ -11,6 +13,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
 #include "base/mutex.h"
 #include "base/status.h"
@@ -20,50 +23,56 @@ namespace jobtracker {
 namespace {
 
 // Syncing a whole disk also writes out what other programs have left unsynced.
-// So it pays only for several files, and if there is little of that.
-constexpr int kFewestFilesForDiskSync = 3;
-constexpr int64_t kMostDirtyBytesForEachFile = 2 << 20;
+// So it pays only if there is little of that.
+constexpr int64_t kMostUnwrittenBytesForEachFile = 2 << 20;
 
 class SyncGroups {
  public:
   // A disk, and a file's inode there or zero.
   using Key = std::pair<dev_t, ino_t>;
+  // Nothing means that no sync was made for the group.
+  using Result = std::optional<absl::Status>;
 
   // Waits for the key's running sync to end. Then the first thread of the group
   // that has gathered calls `sync` with the group's size. All get its result.
-  absl::Status Join(Key key, absl::FunctionRef<absl::Status(int)> sync) {
-    mutex_.lock();
-    std::shared_ptr<Group>& latest = latest_[key];
-    std::shared_ptr<Group> earlier;
-    if (latest == nullptr || latest->has_begun) {
-      earlier = std::exchange(latest, std::make_shared<Group>());
-    }
-    const std::shared_ptr<Group> group = latest;
-    if (++group->size == 1) {
-      while (earlier && !earlier->has_ended) earlier->ended.wait(mutex_);
+  Result Join(Key key, absl::FunctionRef<Result(int)> sync) {
+    std::shared_ptr<Group> group;
+    {
+      const MutexLock lock(mutex_);
+      std::shared_ptr<Group>& latest = latest_[key];
+      if (latest != nullptr && !latest->has_begun) {
+        group = latest;
+        ++group->size;
+        AwaitEnd(*group);
+        return group->result;
+      }
+      group = std::make_shared<Group>();
+      if (const auto earlier = std::exchange(latest, group)) AwaitEnd(*earlier);
       group->has_begun = true;
-      mutex_.unlock();
-      absl::Status result = sync(group->size);
-      mutex_.lock();
-      group->result = std::move(result);
-      group->has_ended = true;
-      if (latest == group) latest_.erase(key);
-      group->ended.notify_all();
     }
-    while (!group->has_ended) group->ended.wait(mutex_);
-    mutex_.unlock();
+    const absl::Cleanup end = [&] {
+      const MutexLock lock(mutex_);
+      group->has_ended = true;
+      if (latest_.at(key) == group) latest_.erase(key);
+      group->ended.notify_all();
+    };
+    group->result = sync(group->size);
     return group->result;
   }
 
  private:
   struct Group {
-    int size = 0;
+    int size = 1;
     // No thread joins from then on: the sync might miss what it has written.
     bool has_begun = false;
     bool has_ended = false;
-    absl::Status result;
+    Result result;
     CondVar ended;
   };
+
+  void AwaitEnd(Group& group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    while (!group.has_ended) group.ended.wait(mutex_);
+  }
 
   Mutex mutex_;
   std::map<Key, std::shared_ptr<Group>> latest_ ABSL_GUARDED_BY(mutex_);
@@ -74,12 +83,25 @@ SyncGroups& Groups() {
   return groups;
 }
 
-// What the whole machine has yet to write to its disks.
-int64_t DirtyBytes() {
+// What the whole machine has yet to write to its disks, or is writing.
+int64_t UnwrittenBytes() {
   const std::string memory = ReadFile("/proc/meminfo").value_or("");
-  const size_t line = memory.find("\nDirty:");
-  if (line == std::string::npos) return INT64_MAX;
-  return std::strtoll(&memory[line + sizeof("Dirty:")], nullptr, 10) << 10;
+  int64_t kibibytes = 0;
+  for (const std::string name : {"\nDirty:", "\nWriteback:"}) {
+    const size_t line = memory.find(name);
+    if (line == std::string::npos) return INT64_MAX;
+    kibibytes += std::strtoll(&memory[line + name.size()], nullptr, 10);
+  }
+  return kibibytes << 10;
+}
+
+// Whether the file can tell, after its disk's sync, if writing it has failed.
+// On overlayfs and ZFS it cannot.
+bool KeepsOwnErrors(const UniqueFd& file) {
+  struct statfs disk = {};
+  return fstatfs(file.get(), &disk) == 0 &&
+         (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC ||
+          disk.f_type == BTRFS_SUPER_MAGIC);
 }
 
 }  // namespace
@@ -87,32 +109,34 @@ int64_t DirtyBytes() {
 absl::Status SyncWithOthers(const UniqueFd& file, const std::string& path) {
   struct stat info = {};
   if (fstat(file.get(), &info) != 0) return ErrnoError(path);
-  return Groups().Join({info.st_dev, info.st_ino},
-                       [&](int) { return SyncOpenFile(file, path); });
+  const auto sync = [&] { return SyncOpenFile(file, path); };
+  const SyncGroups::Result shared =
+      Groups().Join({info.st_dev, info.st_ino}, [&](int) { return sync(); });
+  return shared ? *shared : sync();
 }
 
 absl::Status SyncSmallFile(const UniqueFd& file, const std::string& path) {
-  struct stat info = {};
-  if (fstat(file.get(), &info) != 0) return ErrnoError(path);
-  const auto sync_alone = [&] {
-    return fdatasync(file.get()) == 0 ? absl::OkStatus() : ErrnoError(path);
+  const auto check = [&path](int result) {
+    return result == 0 ? absl::OkStatus() : ErrnoError(path);
   };
-  std::optional<absl::Status> own;
-  const absl::Status of_disk = Groups().Join({info.st_dev, 0}, [&](int files) {
-    if (files >= kFewestFilesForDiskSync &&
-        DirtyBytes() <= files * kMostDirtyBytesForEachFile) {
-      return syncfs(file.get()) == 0 ? absl::OkStatus() : ErrnoError(path);
-    }
-    own = sync_alone();
-    return absl::CancelledError("each file is to be synced alone");
-  });
-  // The disk's sync may also have failed over a file that is none of ours.
-  if (!of_disk.ok()) return own ? *own : sync_alone();
-  // This has nothing left to wait for, but tells if writing the file has
-  // failed.
-  return sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE) == 0
-             ? absl::OkStatus()
-             : ErrnoError(path);
+  if (!KeepsOwnErrors(file)) return check(fdatasync(file.get()));
+  struct stat info = {};
+  RETURN_IF_ERROR(check(fstat(file.get(), &info)));
+  bool is_alone = false;
+  const SyncGroups::Result shared =
+      Groups().Join({info.st_dev, 0}, [&](int files) -> SyncGroups::Result {
+        is_alone = files == 1;
+        if (is_alone) return check(fdatasync(file.get()));
+        if (UnwrittenBytes() > files * kMostUnwrittenBytesForEachFile) {
+          return std::nullopt;
+        }
+        return check(syncfs(file.get()));
+      });
+  if (shared && is_alone) return *shared;
+  // The disk's sync may have failed over a file that is none of ours.
+  if (!shared || !shared->ok()) return check(fdatasync(file.get()));
+  // This has nothing left to wait for, but reports the file's own errors.
+  return check(sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE));
 }
 
 }  // namespace jobtracker

@@ -16,8 +16,8 @@ namespace jobtracker {
 // Shares with the threads that sync the same file or directory.
 absl::Status SyncWithOthers(const UniqueFd& file, const std::string& path);
 
-// Shares with the threads that sync any small file on the same disk, which must
-// be an unshared one.
+// Shares with the threads that sync any small file on the same disk, if that
+// has ext4, XFS or Btrfs.
 absl::Status SyncSmallFile(const UniqueFd& file, const std::string& path);
 
 }  // namespace jobtracker

@@ -367,7 +367,7 @@ void Story::Obey(const std::string& name, Actor& actor) {
     tell("commit", commit.id, more);
     attempts[commit.id].state = AttemptState::kSucceeded;
   }
-  for (const auto& [id, job] : orders.launches) {
+  for (const auto& [id, job, is_ahead] : orders.launches) {
     const Attempt& attempt = *job->FindAttempt(id);
     std::string more;
     if (id.task.type == TaskType::kMap) {

@@ -49,6 +49,14 @@ bool Trip(const char* call, const char* path) {
   return Trip(call, path, std::strlen(path));
 }
 
+bool TripOnFile(const char* call, int file) {
+  char link[32];
+  char path[4096];
+  std::snprintf(link, sizeof(link), "/proc/self/fd/%d", file);
+  const ssize_t size = readlink(link, path, sizeof(path));
+  return size > 0 && Trip(call, path, size);
+}
+
 template <typename... Arguments>
 long CallReal(const char* name, Arguments... arguments) {
   return reinterpret_cast<long (*)(Arguments...)>(dlsym(RTLD_NEXT, name))(
@@ -81,6 +89,14 @@ int remove(const char* path) noexcept {
 
 int lstat(const char* path, void* status) noexcept {
   return Trip("stat", path) ? -1 : CallReal("lstat", path, status);
+}
+
+int fdatasync(int file) {
+  return TripOnFile("sync", file) ? -1 : CallReal("fdatasync", file);
+}
+
+int syncfs(int file) noexcept {
+  return TripOnFile("sync", file) ? -1 : CallReal("syncfs", file);
 }
 
 ssize_t send(int socket, const void* data, size_t size, int flags) {

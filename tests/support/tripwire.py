@@ -18,8 +18,8 @@ def everything_in(directory):
 class Tripwire:
     """Trips at the first `call` whose path, or data, has `text` in it.
 
-    `call` is rename (by its target), unlink, stat or send. `action` is to stop the process, to hold
-    the thread, to "fail once", or to fail every such call.
+    `call` is rename (by its target), unlink, stat, sync or send. `action` is to stop the process,
+    to hold the thread, to "fail once", or to fail every such call.
     """
 
     def __init__(self, directory, action, call, text):

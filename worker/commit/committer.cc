@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kOutputMissingPayload = "jobtracker/output-missing";
 
 absl::Status CommitWhenGranted(Committer& committer, CommitChannel& channel) {
+  RETURN_IF_ERROR(committer.PrepareTask());
   ASSIGN_OR_RETURN(const v1::Commit grant, channel.AwaitGrant({}));
   RETURN_IF_ERROR(committer.Fence(grant));
   return committer.CommitTask();

@@ -30,6 +30,8 @@ class Committer {
 
   // Called before a step asks for its grant, and must not change the output.
   virtual absl::Status PrepareStep() = 0;
+  // The same for a task that has done its work.
+  virtual absl::Status PrepareTask() { return absl::OkStatus(); }
 
   // The first call after the grant. Afterwards the attempts that `grant`
   // revokes can change nothing, even if they are alive.

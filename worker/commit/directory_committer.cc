@@ -99,6 +99,11 @@ absl::Status DirectoryCommitter::PrepareStep() {
   return OutputMissingError(output_.run_directory());
 }
 
+absl::Status DirectoryCommitter::PrepareTask() {
+  ASSIGN_OR_RETURN(sync_part_, fs_->PrepareDraftSync(output_.PartDraft()));
+  return absl::OkStatus();
+}
+
 absl::Status DirectoryCommitter::Fence(const v1::Commit& grant) {
   // Revoking moves other attempts' files into the task's directory, where they
   // would be taken for its side files. So those are listed first.
@@ -121,7 +126,7 @@ absl::Status DirectoryCommitter::CommitTask() {
   if (std::erase(side_files_, output_.PartName(attempt_)) > 0) {
     RETURN_IF_ERROR(output_.AdoptPart());
   }
-  RETURN_IF_ERROR(fs_->SyncDraft(output_.PartDraft()));
+  RETURN_IF_ERROR(sync_part_());
   if (FollowsRestore(attempt_)) {
     RETURN_IF_ERROR(output_.RevokeUnknownAttempts());
   }

@@ -46,6 +46,7 @@ class DirectoryCommitter final : public CommandCommitter {
   absl::StatusOr<TaskDestination> BeginTask(
       SpareDirectories& spare_fences) override;
   absl::Status PrepareStep() override;
+  absl::Status PrepareTask() override;
   absl::Status Fence(const v1::Commit& grant) override;
   absl::Status CommitTask() override;
   absl::Status SetUpJob() override;
@@ -107,6 +108,8 @@ class DirectoryCommitter final : public CommandCommitter {
   bool has_fence_ = false;
   // Set by BeginTask.
   SpareDirectories* spare_fences_ = nullptr;
+  // Set by PrepareTask.
+  DraftSync sync_part_;
   bool has_committed_task_ = false;
   // Whether an earlier attempt at the same step may have done part of it.
   bool follows_own_attempt_ = false;

@@ -34,6 +34,7 @@ class OverwriteCommitter final : public CommandCommitter {
   absl::Status Fence(const v1::Commit& grant) override {
     return staging_.Fence(grant);
   }
+  absl::Status PrepareTask() override { return staging_.PrepareTask(); }
   absl::Status CommitTask() override { return staging_.CommitTask(); }
   absl::Status SetUpJob() override;
   absl::Status CommitJob() override;

@@ -44,6 +44,7 @@ class TableCommitter final : public CommandCommitter {
   absl::Status Fence(const v1::Commit& grant) override {
     return scratch_.Fence(grant);
   }
+  absl::Status PrepareTask() override { return scratch_.PrepareTask(); }
   absl::Status CommitTask() override { return scratch_.CommitTask(); }
   absl::Status SetUpJob() override;
   absl::Status CommitJob() override;

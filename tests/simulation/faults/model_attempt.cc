@@ -18,6 +18,7 @@ class CleanUpInCommit final : public Committer {
   explicit CleanUpInCommit(Committer& real) : real_(real) {}
 
   absl::Status PrepareStep() override { return real_.PrepareStep(); }
+  absl::Status PrepareTask() override { return real_.PrepareTask(); }
   absl::Status Fence(const v1::Commit& grant) override {
     return real_.Fence(grant);
   }

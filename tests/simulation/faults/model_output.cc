@@ -91,12 +91,14 @@ absl::StatusOr<std::unique_ptr<OutputStream>> ModelOutput::CreateDraft(
   return draft;
 }
 
-absl::Status ModelOutput::SyncDraft(const std::string& path) {
+absl::StatusOr<DraftSync> ModelOutput::PrepareDraftSync(
+    const std::string& path) {
   RETURN_IF_ERROR(Stat(path).status());
-  if (world_.sabotage != Sabotage::kUnsyncedDraft) {
-    unsynced_.erase(entries_[path]);
-  }
-  return absl::OkStatus();
+  return DraftSync([this, draft = entries_[path]] {
+    if (world_.Unlucky(0.003)) return absl::UnavailableError("a sync fails");
+    if (world_.sabotage != Sabotage::kUnsyncedDraft) unsynced_.erase(draft);
+    return absl::OkStatus();
+  });
 }
 
 absl::Status ModelOutput::MakeDirectory(const std::string& path) {
@@ -143,7 +145,7 @@ absl::Status ModelOutput::RenameWithoutReplacing(const std::string& from,
                                                  const std::string& to) {
   RETURN_IF_ERROR(Stat(from).status());
   if (world_.sabotage == Sabotage::kUnmovedSpareFence &&
-      BaseName(to).starts_with("attempt_")) {
+      entries_.at(from) == nullptr && BaseName(to).starts_with("attempt_")) {
     return absl::OkStatus();
   }
   const bool replaces = world_.sabotage == Sabotage::kReplacingRename &&

@@ -46,7 +46,7 @@ class ModelOutput final : public FileSystem {
       const std::string& path) override;
   absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
       const std::string& path) override;
-  absl::Status SyncDraft(const std::string& path) override;
+  absl::StatusOr<DraftSync> PrepareDraftSync(const std::string& path) override;
   absl::Status MakeDirectory(const std::string& path) override;
   absl::Status Rename(const std::string& from, const std::string& to) override;
   absl::Status RenameWithoutReplacing(const std::string& from,
