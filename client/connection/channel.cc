@@ -28,9 +28,10 @@ std::shared_ptr<grpc::Channel> Dial(const std::string& address,
   arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMillis);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  // The pings that measure the bandwidth would be much of a large tracker's
-  // work.
-  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, traffic == Traffic::kBulk ? 1 : 0);
+  if (traffic == Traffic::kLight) {
+    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kFixedWindowBytes);
+  }
   arguments.SetMaxReceiveMessageSize(kMaxMessageBytes);
   arguments.SetSslTargetNameOverride(server_name);
   return grpc::CreateCustomChannel(

@@ -27,7 +27,9 @@ absl::StatusOr<std::string> Read(FileSystems& file_systems,
   }
   // Into a buffer of the right size, since growing one copies all that it has.
   ASSIGN_OR_RETURN(const auto file, fs->Open(path, 0));
-  return file->ReadUpTo(status.length);
+  ASSIGN_OR_RETURN(std::string bytes, file->ReadUpTo(status.length + 1));
+  if (std::ssize(bytes) == status.length) return bytes;
+  return Invalid(path, " changed while it was being read");
 }
 
 // Split files that are over these limits could not be read back.

@@ -22,6 +22,9 @@ inline constexpr int kMaxMessageBytes = 32 << 20;
 
 // Each end pings a silent connection this often, and allows the other to.
 inline constexpr int kKeepaliveMillis = 20'000;
+// How much of a call may be on its way, on a connection to the tracker. gRPC
+// would find that out by pings, which would be much of a large tracker's work.
+inline constexpr int kFixedWindowBytes = 4 << 20;
 
 // Empty if there is no such key.
 inline absl::string_view FindMetadata(

@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "catalog/table_format.h"
 #include "server/jobs/file_receiver.h"
-#include "server/store/in_background.h"
 #include "server/store/job_spec.h"
+#include "server/store/low_priority.h"
 #include "server/store/recovery.h"
 #include "splitmeta/input_split.h"
 
@@ -68,7 +68,7 @@ absl::Status AcceptPlan(TrackerLoop& loop, const Limits& limits,
   ASSIGN_OR_RETURN(const std::string meta_info,
                    files.Receive(upload, std::move(names)));
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   InBackground(meta_info.size(), [&] {
+                   AtLowPriority(meta_info.size(), [&] {
                      return BuildJob(id, spec, meta_info,
                                      {.lifecycle = {.files = files.files()}});
                    }));

@@ -12,8 +12,8 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "server/jobs/file_receiver.h"
-#include "server/store/in_background.h"
 #include "server/store/job_spec.h"
+#include "server/store/low_priority.h"
 #include "server/store/records.h"
 #include "server/store/recovery.h"
 #include "splitmeta/input_split.h"
@@ -46,7 +46,7 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> ReceiveJob(
   ASSIGN_OR_RETURN(const std::string meta_info,
                    files.Receive(upload, std::move(names)));
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   InBackground(meta_info.size(), [&] {
+                   AtLowPriority(meta_info.size(), [&] {
                      return BuildJob(id, spec, meta_info,
                                      PastOfNewJob(spec, loop.epoch(), Now()));
                    }));

@@ -67,8 +67,9 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Start(
   // with the number of timers. A call needs none here for its deadline, since
   // its caller cancels it then.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 0);
-  // Nor need each worker's connection be pinged to measure its bandwidth.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES,
+                             kFixedWindowBytes);
   const std::shared_ptr<GrpcAcceptor> to_grpc =
       builder.experimental().AddExternalConnectionAcceptor(
           grpc::ServerBuilder::experimental_type::ExternalConnectionType::

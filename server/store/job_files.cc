@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "server/store/in_background.h"
+#include "server/store/low_priority.h"
 #include "server/store/records.h"
 
 namespace jobtracker {
@@ -45,8 +45,8 @@ absl::Status JobFilesWriter::Flush() {
   batch_.can_wait = true;
   const WriteBatch batch = std::exchange(batch_, {});
   return Annotate("cannot store the job",
-                  InBackground(batch.puts.size() * kFileChunkBytes,
-                               [&] { return store_.Write(batch); }));
+                  AtLowPriority(batch.puts.size() * kFileChunkBytes,
+                                [&] { return store_.Write(batch); }));
 }
 
 absl::StatusOr<FileChunk> ReadJobFileChunk(Store& store, const JobId& job,

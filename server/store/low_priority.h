@@ -1,5 +1,5 @@
-#ifndef SERVER_STORE_IN_BACKGROUND_H_
-#define SERVER_STORE_IN_BACKGROUND_H_
+#ifndef SERVER_STORE_LOW_PRIORITY_H_
+#define SERVER_STORE_LOW_PRIORITY_H_
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ namespace jobtracker {
 // at a lower priority, so that heartbeats get the CPU first. That takes a
 // thread of its own, since no thread may raise its priority again.
 template <typename Work>
-auto InBackground(size_t bytes, Work work) {
+auto AtLowPriority(size_t bytes, Work work) {
   constexpr size_t kFewestBytes = 1 << 20;
   // A tenth of another thread's share. With less, a busy machine could stall
   // the work while it holds a lock.
@@ -25,14 +25,15 @@ auto InBackground(size_t bytes, Work work) {
                 getpriority(PRIO_PROCESS, 0) + kAddedNiceness);
     return work();
   };
-  // If no thread can be had, it runs on this one.
+  std::future<decltype(work())> result;
   try {
-    return std::async(std::launch::async, run).get();
+    result = std::async(std::launch::async, run);
   } catch (const std::system_error&) {
-    return work();
+    return work();  // No thread can be had.
   }
+  return result.get();
 }
 
 }  // namespace jobtracker
 
-#endif  // SERVER_STORE_IN_BACKGROUND_H_
+#endif  // SERVER_STORE_LOW_PRIORITY_H_
