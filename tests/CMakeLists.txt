@@ -8,7 +8,7 @@ add_executable(unit_tests
   client/connection/channel_test.cc client/planning/input_test.cc
   splitmeta/round_trip_test.cc
   scheduler/costs/cost_model_test.cc
-  scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
+  scheduler/dispatch/launch_ahead_test.cc scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
   scheduler/resources/resources_test.cc scheduler/workers/topology_test.cc
   server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
   server/store/backup_test.cc server/store/job_file_cache_test.cc
@@ -20,7 +20,7 @@ add_executable(unit_tests
   splitmeta/split_combiner_test.cc splitmeta/split_files_test.cc
   storage/records/record_reader_test.cc
   storage/glob_test.cc storage/hdfs/hdfs_settings_test.cc storage/path_test.cc
-  worker/cache/job_cache_test.cc worker/data/served_data_test.cc
+  worker/cache/job_cache_test.cc worker/cache/working_directories_test.cc worker/data/served_data_test.cc
   worker/session_test.cc worker/input/split_input_test.cc worker/input/split_record_test.cc
   worker/commit/directory_committer_test.cc worker/commit/lease_test.cc
   worker/command/stderr_parser_test.cc worker/sort/sort_test.cc

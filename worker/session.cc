@@ -126,7 +126,7 @@ void WorkerSession::StopAll() {
 }
 
 Time WorkerSession::GiveBackOverdue(Time now) {
-  for (LaunchAhead& waiting : ahead_) {
+  for (WaitingLaunch& waiting : ahead_) {
     waiting.due = std::min(waiting.due, now + kLongestWaitAhead);
   }
   if (!ahead_.empty() && ahead_.front().due > now) return ahead_.front().due;
@@ -169,7 +169,7 @@ void WorkerSession::StartLaunchesAhead() {
 }
 
 bool WorkerSession::GiveBack(const std::string& attempt_id, const char* why) {
-  const auto found = std::ranges::find(ahead_, attempt_id, &LaunchAhead::id);
+  const auto found = std::ranges::find(ahead_, attempt_id, &WaitingLaunch::id);
   if (found == ahead_.end()) return false;
   v1::AttemptReport result;
   result.set_attempt_id(attempt_id);
@@ -217,7 +217,7 @@ void WorkerSession::AdmitResults() {
 }
 
 bool WorkerSession::AwaitsSlot(const std::string& attempt_id) const {
-  return std::ranges::count(ahead_, attempt_id, &LaunchAhead::id) > 0;
+  return std::ranges::count(ahead_, attempt_id, &WaitingLaunch::id) > 0;
 }
 
 bool WorkerSession::HasEnded(const v1::AttemptReport& attempt) const {

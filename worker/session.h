@@ -64,7 +64,7 @@ class WorkerSession {
   bool HasWaitingResults() const { return !waiting_.empty(); }
 
  private:
-  struct LaunchAhead {
+  struct WaitingLaunch {
     const std::string& id() const { return launch.attempt_id(); }
 
     v1::Launch launch;
@@ -90,7 +90,7 @@ class WorkerSession {
   // Each attempt's entry in the next heartbeat.
   std::map<std::string, v1::AttemptReport> attempts_;
   // Those of them that wait for a slot, oldest first.
-  std::deque<LaunchAhead> ahead_;
+  std::deque<WaitingLaunch> ahead_;
   // The slots that each running map holds.
   std::map<std::string, int> slots_of_map_;
   int free_map_slots_;

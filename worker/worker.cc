@@ -302,7 +302,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
 
   void SendHeartbeat() {
     next_call_at_ = session_->GiveBackOverdue(Now());
-    few_launches_ahead_ = 0;
+    refill_threshold_ = 0;
     v1::HeartbeatRequest request = session_->NextRequest();
     const bool is_last = mode_ != Mode::kServing && !session_->IsBusy() &&
                          !session_->HasWaitingResults();
@@ -341,7 +341,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       context_->map_outputs().Drop(ParseJobId(ended).value_or(JobId()));
     }
     session_->Obey(response);
-    few_launches_ahead_ = session_->launches_ahead() / 4;
+    refill_threshold_ = session_->launches_ahead() / 4;
     if (response.log_requests().empty() && session_->launches_ahead() > 0) {
       next_call_at_ = Now() + kResultsGatherTime;
     } else if (response.log_requests().empty() &&
@@ -425,7 +425,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
       attempts_.erase(report.attempt_id());
     }
-    next_call_at_ = session_->launches_ahead() > few_launches_ahead_
+    next_call_at_ = session_->launches_ahead() > refill_threshold_
                         ? std::min(next_call_at_, Now() + kResultsGatherTime)
                         : Now();
   }
@@ -460,10 +460,13 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       report = std::bind_front(&HeartbeatLoop::HandInReport, this);
     }
     try {
-      attempts_.emplace(launch.attempt_id(),
-                        std::make_unique<RunningAttempt>(launch, session_->id(),
-                                                         *context_, report));
+      // The entry first: an attempt must not be destroyed here, since it may be
+      // waiting for this thread.
+      std::unique_ptr<RunningAttempt>& attempt = attempts_[launch.attempt_id()];
+      attempt = std::make_unique<RunningAttempt>(launch, session_->id(),
+                                                 *context_, report);
     } catch (const std::exception& error) {
+      attempts_.erase(launch.attempt_id());
       v1::AttemptReport result;
       result.set_attempt_id(launch.attempt_id());
       result.set_state(v1::ATTEMPT_STATE_FAILED);
@@ -515,7 +518,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
   Time next_call_at_ = Now();
   // A result is sent at once if no more than so many launches are ahead. Zero
   // during a call, whose answer would be lost if another followed it.
-  size_t few_launches_ahead_ = 0;
+  size_t refill_threshold_ = 0;
   int64_t latest_call_ = 0;
   std::optional<Time> first_register_at_;
   // How long the tracker may hold a heartbeat unanswered.

@@ -146,7 +146,7 @@ class Cluster {
   }
   // For a launch ahead, so that its wait does not count as its time. This one
   // takes orphans too.
-  void NoteElapsed(const HeldAttempt& held, Duration elapsed);
+  void CorrectStart(const HeldAttempt& held, Duration elapsed);
   // The attempt has only its commit left: frees its slots and all but `kept`,
   // and learns from its duration. This one takes orphans too.
   void FinishWork(Worker& worker, const HeldAttempt& held,
@@ -161,8 +161,8 @@ class Cluster {
 
   // The workers that take launches ahead and have finished a map since the last
   // call, each with that map's job.
-  absl::btree_set<std::pair<SessionId, JobId>> TakeFinishedMaps() {
-    return std::exchange(finished_maps_, {});
+  absl::btree_set<std::pair<SessionId, JobId>> TakeWorkersThatFinishedMaps() {
+    return std::exchange(workers_that_finished_maps_, {});
   }
 
   // The stage's tasks get that many bytes from now on.
@@ -261,7 +261,7 @@ class Cluster {
   StageTimers speculation_timers_;
   Resources speculative_;
   absl::btree_set<JobId> jobs_with_maps_finished_;
-  absl::btree_set<std::pair<SessionId, JobId>> finished_maps_;
+  absl::btree_set<std::pair<SessionId, JobId>> workers_that_finished_maps_;
   // Each predecessor, with each job that waits for it.
   absl::btree_set<std::pair<JobId, JobId>> waits_;
   // Those of the predecessors that have ended.

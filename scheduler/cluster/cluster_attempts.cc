@@ -95,7 +95,7 @@ void Cluster::NoteProgress(const Worker& worker, const HeldAttempt& held,
             Observation::Status::kRunning);
 }
 
-void Cluster::NoteElapsed(const HeldAttempt& held, Duration elapsed) {
+void Cluster::CorrectStart(const HeldAttempt& held, Duration elapsed) {
   // Without slots, it has finished its work, and its start has been noted.
   if (held.is_orphan() || held.resources.empty()) return;
   held.stage->owner().job_->PostponeStart(*held.attempt, now_ - elapsed);
@@ -111,7 +111,7 @@ void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
     LearnFrom(stage, *held.attempt, worker.host(),
               Observation::Status::kFinished);
     if (worker.health().takes_launches_ahead && stage.stage().reads_splits()) {
-      finished_maps_.emplace(worker.session(), stage.job().id());
+      workers_that_finished_maps_.emplace(worker.session(), stage.job().id());
     }
   }
   CountUse(held, freed * -1);

@@ -8,12 +8,13 @@
 namespace jobtracker {
 namespace {
 
-// What may wait for each slot. This is how long another job may have to wait
-// for a slot that would otherwise have come free.
-constexpr Duration kMostWorkAhead = std::chrono::milliseconds(40);
+// A map that takes longer than this is not short.
+constexpr Duration kShortTime = std::chrono::milliseconds(40);
+// For each slot, maps may wait that take that long together, and at most so
+// many.
 constexpr double kMostMapsAhead = 16;
-// And this share of the pending maps for each slot, so that the job's last maps
-// go to whichever slots are free.
+// Nor more than this share of the pending maps for each slot, so that the job's
+// last maps go to whichever slots are free.
 constexpr double kMostShareOfBacklog = 0.25;
 // Fewer finished maps do not show that the rest are short.
 constexpr int64_t kFinishedMapsNeeded = 16;
@@ -27,6 +28,14 @@ bool IsAloneInLine(const Cluster& cluster, const ScheduledStage& stage) {
              cluster.queues().Total(&QueueUsage::pending)[Resource::kMapSlots];
 }
 
+// Maps that wait count as running, which could hide that their queue is below
+// its minimum share, and should take slots from others.
+bool MayNeedToPreempt(const Cluster& cluster, const Queue& queue) {
+  return queue.settings().preempt_after &&
+         queue.usage().running[Resource::kMapSlots] <
+             cluster.queues().Total(&QueueUsage::running)[Resource::kMapSlots];
+}
+
 // Of the longest pending map.
 Duration ExpectedTime(const Cluster& cluster, const ScheduledStage& stage) {
   const std::span<const TaskIndex> longest = stage.pending().Longest(1);
@@ -38,7 +47,7 @@ Duration ExpectedTime(const Cluster& cluster, const ScheduledStage& stage) {
 int64_t QuickSlots(const Worker& worker, Time now) {
   int64_t slots = worker.capacity()[Resource::kMapSlots];
   for (const HeldAttempt& held : worker.attempts()) {
-    if (held.is_orphan() || now - held.attempt->start > kMostWorkAhead) {
+    if (held.is_orphan() || now - held.attempt->start > kShortTime) {
       slots -= held.resources[Resource::kMapSlots];
     }
   }
@@ -72,12 +81,14 @@ void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
   if (stage.need().has_shared() ||
       stage.costs().own().attempts < kFinishedMapsNeeded ||
       !IsEligible(worker, stage) || worker.reserved_for() != nullptr ||
-      Fits(worker, stage) || !IsAloneInLine(cluster, stage)) {
+      Fits(worker, stage) || !IsAloneInLine(cluster, stage) ||
+      MayNeedToPreempt(cluster, stage.queue())) {
     return;
   }
-  const double most_for_slot = std::min<double>(
-      kMostMapsAhead,
-      static_cast<double>(kMostWorkAhead / ExpectedTime(cluster, stage)));
+  const Duration expected = ExpectedTime(cluster, stage);
+  if (expected > kShortTime) return;
+  const double most_for_slot =
+      std::min(kMostMapsAhead, ToSeconds(kShortTime) / ToSeconds(expected));
   const auto slots = static_cast<double>(QuickSlots(worker, cluster.now()));
   while (stage.share().pending_tasks() > 0 &&
          stage.queue().HasRoomFor(stage.need()) && !worker.is_backlogged()) {
@@ -101,7 +112,7 @@ void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
 }  // namespace
 
 void LaunchAhead(Cluster& cluster) {
-  for (const auto& [session, id] : cluster.TakeFinishedMaps()) {
+  for (const auto& [session, id] : cluster.TakeWorkersThatFinishedMaps()) {
     const Worker* worker = cluster.workers().Find(session);
     ScheduledJob* job = cluster.FindScheduledJob(id);
     if (worker != nullptr && job != nullptr) {

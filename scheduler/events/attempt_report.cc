@@ -155,7 +155,7 @@ void ApplyFailure(Cluster& cluster, const Worker& worker,
 void ApplyReport(Cluster& cluster, Worker& worker, const HeldAttempt& held,
                  AttemptReport& report) {
   worker.NoteReported(held, report.state);
-  if (held.is_ahead) cluster.NoteElapsed(held, report.elapsed);
+  if (held.is_ahead) cluster.CorrectStart(held, report.elapsed);
   // The worker has freed its slots, and an earlier leader may have filled them.
   if (report.state == AttemptState::kCommitPending ||
       report.state == AttemptState::kCommitting ||

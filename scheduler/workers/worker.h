@@ -35,8 +35,8 @@ struct HeldAttempt {
   // What the worker last said of it; nothing until it has the launch.
   std::optional<AttemptState> reported;
   bool timed_out = false;
-  // It was launched beyond the worker's slots, and waits there until one comes
-  // free. Its slots count as used all the while.
+  // It was launched when the worker had no free slot, to start once it has. Its
+  // slots count as used from the launch on.
   bool is_ahead = false;
   // The scheduling round that launched it. Until that ends, it can be moved.
   int64_t round = -1;

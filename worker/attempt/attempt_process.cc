@@ -104,8 +104,12 @@ void AttemptProcess::Kill() const {
 
 void AttemptProcess::MoveHome(std::optional<int> cpu) {
   if (std::exchange(home_cpu_, cpu) == cpu) return;
-  SetHomeCpu(process_.pid, cpu);
-  SetHomeCpu(supervisor_, cpu);
+  if (!cpu) {
+    ReleaseFromCpu(process_.pid);  // The supervisor is its child.
+    return;
+  }
+  KeepToCpu(process_.pid, *cpu);
+  KeepToCpu(supervisor_, *cpu);
 }
 
 absl::Status AttemptProcess::DescribeEnd() const {

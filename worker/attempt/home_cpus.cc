@@ -3,13 +3,29 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/files.h"
 #include "storage/file_system.h"
 
 namespace jobtracker {
+namespace {
+
+void ReleaseThreads(pid_t process) {
+  cpu_set_t cpus;
+  sched_getaffinity(0, sizeof(cpus), &cpus);
+  for (const std::string& thread :
+       LocalFileSystem()
+           .List(absl::StrCat("/proc/", process, "/task"))
+           .value_or(std::vector{absl::StrCat(process)})) {
+    sched_setaffinity(std::stoi(thread), sizeof(cpus), &cpus);
+  }
+}
+
+}  // namespace
 
 HomeCpus::HomeCpus(int map_slots) {
   cpu_set_t allowed;
@@ -38,22 +54,19 @@ void HomeCpus::Release(int cpu) {
   --attempts_on_cpu_[cpu];
 }
 
-void SetHomeCpu(pid_t process, std::optional<int> cpu) {
+void KeepToCpu(pid_t process, int cpu) {
   cpu_set_t cpus;
   CPU_ZERO(&cpus);
-  if (cpu) {
-    CPU_SET(*cpu, &cpus);
-    sched_setaffinity(process, sizeof(cpus), &cpus);
-    return;
-  }
-  // Threads that it has started meanwhile have inherited its home.
-  sched_getaffinity(0, sizeof(cpus), &cpus);
-  for (const std::string& thread :
-       LocalFileSystem()
-           .List(absl::StrCat("/proc/", process, "/task"))
-           .value_or(std::vector{absl::StrCat(process)})) {
-    sched_setaffinity(std::stoi(thread), sizeof(cpus), &cpus);
-  }
+  CPU_SET(cpu, &cpus);
+  sched_setaffinity(process, sizeof(cpus), &cpus);
+}
+
+void ReleaseFromCpu(pid_t process) {
+  ReleaseThreads(process);
+  std::istringstream children(
+      ReadFile(absl::StrCat("/proc/", process, "/task/", process, "/children"))
+          .value_or(""));
+  for (pid_t child = 0; children >> child;) ReleaseThreads(child);
 }
 
 }  // namespace jobtracker

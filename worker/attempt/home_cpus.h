@@ -31,9 +31,11 @@ class HomeCpus {
   std::map<int, int> attempts_on_cpu_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Keeps the process's main thread to that CPU. Nothing lets all of its threads
-// run where the caller may. A failure costs only speed, and is ignored.
-void SetHomeCpu(pid_t process, std::optional<int> cpu);
+// A failure of these two costs only speed, and is ignored.
+void KeepToCpu(pid_t process, int cpu);
+// Lets the process run wherever the caller may. So may its threads and its
+// children, which may have inherited its home.
+void ReleaseFromCpu(pid_t process);
 
 }  // namespace jobtracker
 

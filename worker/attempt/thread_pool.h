@@ -17,7 +17,7 @@ class ThreadPool {
  public:
   // Its thread runs this after the work has ended, when it counts as idle. So
   // work that a sequel starts needs no other thread to be woken. A sequel must
-  // not wait for any work.
+  // not wait for work that has yet to end.
   using Sequel = std::function<void()>;
 
   // Waits for all work and sequels to end.

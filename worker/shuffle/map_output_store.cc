@@ -64,6 +64,7 @@ absl::Status MapOutputStore::Add(const AttemptId& map, const std::string& key,
   if (job.key_digest != digest) {
     if (!job.directory.empty()) Discard(job);
     job = {digest, JoinPath(directory_, RandomUuid()), owner};
+    indexes_.try_emplace(job.directory);
   }
   RETURN_IF_ERROR(owner.MakeDirectory(job.directory));
   RETURN_IF_ERROR(MakeDirectories(job.directory));
@@ -138,13 +139,7 @@ absl::StatusOr<Segment> MapOutputStore::CheckInPlace(
 }
 
 void MapOutputStore::Discard(Job job) {
-  absl::erase_if(indexes_, [&](const auto& entry) {
-    return entry.first.starts_with(job.directory);
-  });
-  index_bytes_ = 0;
-  for (const auto& [directory, index] : indexes_) {
-    index_bytes_ += directory.size() + index.size();
-  }
+  index_bytes_ -= indexes_.extract(job.directory).mapped().bytes;
   trash_.Push(std::move(job));
 }
 
@@ -163,7 +158,7 @@ absl::StatusOr<MapOutputStore::OpenSegment> MapOutputStore::Open(
   const JobOwner::Acting as_owner(job.owner);
   const std::string directory = JoinPath(job.directory, ToString(*map));
   OpenSegment open;
-  ASSIGN_OR_RETURN(open.segment, LookUp(directory, request.partition()));
+  ASSIGN_OR_RETURN(open.segment, LookUp(job, *map, request.partition()));
   if (request.offset() < 0 || request.offset() > open.segment.size) {
     return Invalid("the offset is outside the partition");
   }
@@ -174,21 +169,28 @@ absl::StatusOr<MapOutputStore::OpenSegment> MapOutputStore::Open(
   return open;
 }
 
-absl::StatusOr<Segment> MapOutputStore::LookUp(const std::string& directory,
+absl::StatusOr<Segment> MapOutputStore::LookUp(const Job& job,
+                                               const AttemptId& map,
                                                int32_t partition) {
-  {
-    const MutexLock lock(mutex_);
-    const auto kept = indexes_.find(directory);
-    if (kept != indexes_.end()) return FindInIndex(kept->second, partition);
+  constexpr size_t kBytesOfEntry = 100;
+  if (const MutexLock lock(mutex_); indexes_.contains(job.directory)) {
+    const auto& kept = indexes_[job.directory].of_map;
+    if (const auto found = kept.find(map); found != kept.end()) {
+      return FindInIndex(found->second, partition);
+    }
   }
   ASSIGN_OR_RETURN(const auto file,
-                   OpenMapOutput(directory, kMapOutputIndex, 0));
+                   OpenMapOutput(JoinPath(job.directory, ToString(map)),
+                                 kMapOutputIndex, 0));
   ASSIGN_OR_RETURN(const std::string index, file->ReadRest(kLargestIndex));
   RETURN_IF_ERROR(CheckIndex(index));
-  const size_t bytes = directory.size() + index.size();
+  const size_t bytes = index.size() + kBytesOfEntry;
   const MutexLock lock(mutex_);
-  if (index_bytes_ + bytes <= kMostIndexBytes &&
-      indexes_.try_emplace(directory, index).second) {
+  // The job may have been dropped meanwhile.
+  if (const auto kept = indexes_.find(job.directory);
+      kept != indexes_.end() && index_bytes_ + bytes <= kMostIndexBytes &&
+      kept->second.of_map.try_emplace(map, index).second) {
+    kept->second.bytes += bytes;
     index_bytes_ += bytes;
   }
   return FindInIndex(index, partition);

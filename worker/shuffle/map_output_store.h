@@ -9,7 +9,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -61,6 +60,12 @@ class MapOutputStore {
     JobOwner owner;
   };
 
+  // Those of one job that have been read and checked.
+  struct Indexes {
+    std::map<AttemptId, std::string> of_map;
+    size_t bytes = 0;
+  };
+
   struct OpenSegment {
     Segment segment;
     // At the offset that was asked for.
@@ -70,17 +75,16 @@ class MapOutputStore {
   void Discard(Job job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::StatusOr<OpenSegment> Open(const v1::ReadMapOutputRequest& request,
                                    absl::string_view key);
-  // `directory` is one map's. The result has no path.
-  absl::StatusOr<Segment> LookUp(const std::string& directory,
+  // The result has no path.
+  absl::StatusOr<Segment> LookUp(const Job& job, const AttemptId& map,
                                  int32_t partition);
 
   const std::string directory_;
   const std::function<absl::Status()> check_room_;
   Mutex mutex_;
   std::map<JobId, Job> jobs_ ABSL_GUARDED_BY(mutex_);
-  // The indexes that have been read and checked, by their maps' directories.
-  absl::flat_hash_map<std::string, std::string> indexes_
-      ABSL_GUARDED_BY(mutex_);
+  // By the jobs' directories.
+  std::map<std::string, Indexes> indexes_ ABSL_GUARDED_BY(mutex_);
   size_t index_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   // Directories are removed on a thread of their own, since removing gigabytes
   // would hold up the heartbeats.
