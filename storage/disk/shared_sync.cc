@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <map>
@@ -15,6 +16,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/functional/function_ref.h"
+#include "base/clock.h"
 #include "base/mutex.h"
 #include "base/status.h"
 #include "storage/disk/disk_file.h"
@@ -25,6 +27,11 @@ namespace {
 // Syncing a whole disk also writes out what other programs have left unsynced.
 // So it pays only if there is little of that.
 constexpr int64_t kMostUnwrittenBytesForEachFile = 2 << 20;
+
+// If threads have shared a sync this lately, more are likely to come. The next
+// sync then waits a little for them.
+constexpr Duration kLongestGap = std::chrono::milliseconds(100);
+constexpr Duration kGatherTime = std::chrono::milliseconds(5);
 
 class SyncGroups {
  public:
@@ -48,6 +55,15 @@ class SyncGroups {
       }
       group = std::make_shared<Group>();
       if (const auto earlier = std::exchange(latest, group)) AwaitEnd(*earlier);
+      if (key == last_shared_ && Now() - last_shared_at_ < kLongestGap) {
+        const Time gathered = Now() + kGatherTime;
+        while (WaitUntil(group->ended, mutex_, gathered)) {
+        }
+      }
+      if (group->size > 1) {
+        last_shared_ = key;
+        last_shared_at_ = Now();
+      }
       group->has_begun = true;
     }
     const absl::Cleanup end = [&] {
@@ -76,12 +92,9 @@ class SyncGroups {
 
   Mutex mutex_;
   std::map<Key, std::shared_ptr<Group>> latest_ ABSL_GUARDED_BY(mutex_);
+  Key last_shared_ ABSL_GUARDED_BY(mutex_);
+  Time last_shared_at_ ABSL_GUARDED_BY(mutex_);
 };
-
-SyncGroups& Groups() {
-  static auto& groups = *new SyncGroups;
-  return groups;
-}
 
 // What the whole machine has yet to write to its disks, or is writing.
 int64_t UnwrittenBytes() {
@@ -107,15 +120,17 @@ bool KeepsOwnErrors(const UniqueFd& file) {
 }  // namespace
 
 absl::Status SyncWithOthers(const UniqueFd& file, const std::string& path) {
+  static auto& groups = *new SyncGroups;
   struct stat info = {};
   if (fstat(file.get(), &info) != 0) return ErrnoError(path);
   const auto sync = [&] { return SyncOpenFile(file, path); };
   const SyncGroups::Result shared =
-      Groups().Join({info.st_dev, info.st_ino}, [&](int) { return sync(); });
+      groups.Join({info.st_dev, info.st_ino}, [&](int) { return sync(); });
   return shared ? *shared : sync();
 }
 
 absl::Status SyncSmallFile(const UniqueFd& file, const std::string& path) {
+  static auto& groups = *new SyncGroups;
   const auto check = [&path](int result) {
     return result == 0 ? absl::OkStatus() : ErrnoError(path);
   };
@@ -124,7 +139,7 @@ absl::Status SyncSmallFile(const UniqueFd& file, const std::string& path) {
   RETURN_IF_ERROR(check(fstat(file.get(), &info)));
   bool is_alone = false;
   const SyncGroups::Result shared =
-      Groups().Join({info.st_dev, 0}, [&](int files) -> SyncGroups::Result {
+      groups.Join({info.st_dev, 0}, [&](int files) -> SyncGroups::Result {
         is_alone = files == 1;
         if (is_alone) return check(fdatasync(file.get()));
         if (UnwrittenBytes() > files * kMostUnwrittenBytesForEachFile) {

@@ -64,7 +64,7 @@ def test_each_runs_once_in_a_slot_and_a_directory_of_its_own(cluster):
 
     until_launched_ahead(cluster, try_job)
     assert len(set((cluster.directory / "cpus").read_text().split())) == 1
-    assert not list(cluster.directory.glob("work/*/attempts/*"))
+    wait_for(lambda: not list(cluster.directory.glob("work/*/attempts/*")))
 
 
 def test_none_waits_behind_a_long_one_while_another_worker_is_free(cluster):

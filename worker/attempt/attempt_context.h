@@ -56,6 +56,10 @@ struct AttemptContext {
   // Whether its output goes to the shuffle, and not to the job's output.
   bool feeds_reduces() const { return is_map() && spec.reduce_count() > 0; }
 
+  // Whether the tracker expects it to take milliseconds, and others like it to
+  // follow.
+  bool is_likely_short() const { return launch.is_ahead(); }
+
   // The runner makes these if it needs them. They are removed when it ends.
   std::string directory() const { return worker.DirectoryOf(id); }
   std::string scratch() const { return worker.ScratchOf(id); }

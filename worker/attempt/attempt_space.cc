@@ -45,6 +45,7 @@ absl::Status AttemptSpace::Run(const AttemptId& id, const std::string& job_uuid,
   if (disk != nullptr) verdict_ = disk->End(id, !status.ok());
   logs.End(id);
   for (const std::string& path : {directory, scratch}) {
+    if (is_recycled_ && path == directory) continue;
     CatchExceptions([&] { return job_.RemoveDirectory(path); }).IgnoreError();
   }
 

@@ -18,7 +18,7 @@ namespace jobtracker {
 // was.
 class AttemptSpace {
  public:
-  AttemptSpace(WorkerContext& worker, const CachedJob& job)
+  AttemptSpace(WorkerContext& worker, CachedJob& job)
       : worker_(worker), job_(job) {}
 
   // Calls `work`, which is the whole attempt, and then removes the attempt's
@@ -26,6 +26,12 @@ class AttemptSpace {
   absl::Status Run(const AttemptId& id, const std::string& job_uuid,
                    absl::FunctionRef<absl::Status()> work,
                    std::function<void()> stop);
+
+  // For a short attempt whose processes are gone: leaves its working directory
+  // to the job's next attempt, if it can.
+  void RecycleDirectory(const AttemptId& id) {
+    is_recycled_ = job_.working_directories().Recycle(worker_.DirectoryOf(id));
+  }
 
   // These explain a Run that has failed.
   bool is_workers_fault() const {
@@ -37,8 +43,9 @@ class AttemptSpace {
 
  private:
   WorkerContext& worker_;
-  const CachedJob& job_;
+  CachedJob& job_;
   DiskWatch::Verdict verdict_;
+  bool is_recycled_ = false;
 };
 
 }  // namespace jobtracker

@@ -76,10 +76,6 @@ class CommandRunner final : public TaskRunner {
 
     RETURN_IF_ERROR(FromMessage(end->status()));
     if (attempt_.is_plan()) return PlanCalls(attempt_).SubmitPlan();
-    // A task that was launched ahead is short, and likely to have a successor.
-    if (attempt_.launch.is_ahead()) {
-      attempt_.job.working_directories().Recycle(attempt_.directory());
-    }
     result.mutable_counters()->Swap(end->mutable_counters());
     if (!attempt_.feeds_reduces()) return stdout_log_.KeepAsOutput();
     return attempt_.worker.map_outputs().Add(
@@ -178,7 +174,7 @@ class CommandRunner final : public TaskRunner {
                                        AttemptProcess& process,
                                        AttemptWatch& watch) {
     HomeCpus& cpus = attempt_.worker.home_cpus();
-    const std::optional<int> home = attempt_.launch.is_ahead()
+    const std::optional<int> home = attempt_.is_likely_short()
                                         ? cpus.Take(process.home_cpu())
                                         : std::nullopt;
     const absl::Cleanup release = [&] {

@@ -12,7 +12,6 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "proto/runners.h"
-#include "worker/attempt/attempt_space.h"
 #include "worker/attempt/attempt_watch.h"
 #include "worker/attempt/task_runner.h"
 
@@ -157,7 +156,8 @@ v1::AttemptReport RunningAttempt::Run() {
   const absl::Status status =
       id ? space.Run(
                *id, launch_.job_uuid(),
-               [&] { return RunAndCommit(*id, result); }, [this] { Stop(); })
+               [&] { return RunAndCommit(*id, space, result); },
+               [this] { Stop(); })
          : Invalid("this worker is too old for this kind of task");
   holding_.reset();
   DescribeMeasures(result);
@@ -177,6 +177,7 @@ v1::AttemptReport RunningAttempt::Run() {
 }
 
 absl::Status RunningAttempt::RunAndCommit(const AttemptId& id,
+                                          AttemptSpace& space,
                                           v1::AttemptReport& result) {
   ASSIGN_OR_RETURN(const v1::JobSpec* spec, job_->spec().Get(*this));
   const absl::Status has_owner = job_->FindOwner(*this);
@@ -204,6 +205,11 @@ absl::Status RunningAttempt::RunAndCommit(const AttemptId& id,
   if (status.ok() && !attempt.is_step() && disk != nullptr &&
       disk->HasLostFiles(id)) {
     status = absl::DataLossError("its directory was removed while it ran");
+  }
+  if (status.ok() && !is_java && attempt.is_likely_short()) {
+    space.RecycleDirectory(id);
+  } else {
+    job_->working_directories().RemoveSpares();
   }
   if (Committer* committer = status.ok() ? runner->committer() : nullptr) {
     status = RunCommit(launch_, *committer, *this, result);

@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/mutex.h"
 #include "worker/attempt/attempt_context.h"
+#include "worker/attempt/attempt_space.h"
 #include "worker/commit/committer.h"
 
 namespace jobtracker {
@@ -64,7 +65,8 @@ class RunningAttempt final : private AttemptChannel, private CommitChannel {
   void DescribeMeasures(v1::AttemptReport& report) const;
   // Returns its final report.
   v1::AttemptReport Run();
-  absl::Status RunAndCommit(const AttemptId& id, v1::AttemptReport& result);
+  absl::Status RunAndCommit(const AttemptId& id, AttemptSpace& space,
+                            v1::AttemptReport& result);
 
   const v1::Launch launch_;
   const uint64_t session_;

@@ -79,6 +79,8 @@ void JobCache::Trim(Time now) {
     } else if (!entry->key || ++idle > kMaxIdleJobs ||
                now - entry->last_used > kMaxIdleTime) {
       dropped.splice(dropped.end(), entries_, entry);
+    } else {
+      entry->job->working_directories().RemoveSpares();
     }
   }
 }

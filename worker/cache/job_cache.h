@@ -60,7 +60,7 @@ class CachedJob : public std::enable_shared_from_this<CachedJob> {
   ShippedFiles shipped_files_;
   JvmLocalization jvm_localization_;
   SpareDirectories spare_fences_;
-  WorkingDirectories working_directories_{directory_};
+  WorkingDirectories working_directories_;
 };
 
 // The jobs that a worker has run lately. Thread-safe.

@@ -29,21 +29,22 @@ absl::Status WorkingDirectories::Make(const std::string& path) {
   return absl::OkStatus();
 }
 
-void WorkingDirectories::Recycle(const std::string& path) {
+bool WorkingDirectories::Recycle(const std::string& path) {
   // A directory that has held many names stays large.
   constexpr size_t kMostNames = 32;
-  if (ModeOf(path) != mode_) return;
+  if (ModeOf(path) != mode_) return false;
   const auto names = LocalFileSystem().List(path);
-  if (!names.ok() || names->size() > kMostNames) return;
+  if (!names.ok() || names->size() > kMostNames) return false;
   for (const std::string& name : *names) {
-    if (!RemoveTree(JoinPath(path, name)).ok()) return;
+    if (!RemoveTree(JoinPath(path, name)).ok()) return false;
   }
-  const std::string spare = JoinPath(job_directory_, BaseName(path));
-  const auto move = [&] {
-    return std::rename(path.c_str(), spare.c_str()) == 0;
-  };
-  if (move() || (MakeDirectories(job_directory_).ok() && move())) {
-    spares_.Add(spare);
+  spares_.Add(path);
+  return true;
+}
+
+void WorkingDirectories::RemoveSpares() {
+  while (const std::optional<std::string> spare = spares_.Take()) {
+    RemoveTree(*spare).IgnoreError();
   }
 }
 

@@ -5,7 +5,6 @@
 
 #include <atomic>
 #include <string>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "worker/cache/spare_directories.h"
@@ -16,18 +15,16 @@ namespace jobtracker {
 // worker's own user. Thread-safe.
 class WorkingDirectories {
  public:
-  // Spare ones are kept in `job_directory`, and go with it.
-  explicit WorkingDirectories(std::string job_directory)
-      : job_directory_(std::move(job_directory)) {}
+  ~WorkingDirectories() { RemoveSpares(); }
 
   // The directory is empty, and like a new one.
   absl::Status Make(const std::string& path);
-  // Empties a directory that Make has made, and keeps it for a later call.
-  // Leaves any other, and one that a task has changed much.
-  void Recycle(const std::string& path);
+  // Empties a directory that Make has made, and leaves it for a later call to
+  // rename. Returns false for any other, and if a task has changed it much.
+  bool Recycle(const std::string& path);
+  void RemoveSpares();
 
  private:
-  const std::string job_directory_;
   SpareDirectories spares_;
   // Of a new directory.
   std::atomic<mode_t> mode_ = 0;
