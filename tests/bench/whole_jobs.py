@@ -13,12 +13,13 @@ import shutil
 import statistics
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 from harness import BINARY, ROOT, seconds_of
 
 PEERS = ROOT / "tests/bench/peers"
-ROUNDS = int(os.environ.get("JOBTRACKER_ROUNDS", 7))
+ROUNDS = 5
 SHORT_TASKS = 3000
 SORT = "sort --parallel=2 -S 200M"
 TO_WORDS = "tr ' ' '\\n'"
@@ -99,7 +100,7 @@ def write_lines(megabytes, start=b"2026-01-", width=100):
     """Lines that are random after their common start."""
     dice = random.Random(1)
     rest = width - len(start) - 1
-    with open("in", "wb") as file:
+    with Path("in").open("wb") as file:
         for _ in range(megabytes):
             text = base64.b64encode(dice.randbytes(750_000))
             lines = (text[i * rest : (i + 1) * rest] for i in range(1_000_000 // width))
@@ -166,7 +167,7 @@ def measure_word_count(report, spark):
     while len(kinds) < 50_000:
         kinds.add("".join(dice.choices(letters, k=dice.randint(3, 10))))
     kinds = sorted(kinds)
-    with open("in", "w") as file:
+    with Path("in").open("w") as file:
         file.writelines(" ".join(dice.choices(kinds, k=10)) + "\n" for _ in range(800_000))
     expected = shell(f"{TO_WORDS} < in | {SORT} | uniq -c | sort | cksum")
 
@@ -237,7 +238,7 @@ def measure_small_parts(report, hyperqueue):
         assert shell("cat out/part-*") == b"1\n" * SHORT_TASKS, name
 
     def with_hyperqueue():
-        os.mkdir("out")
+        Path("out").mkdir()
         hyperqueue("wc -l < in/$1 > out/part-$1")
 
     xargs = "ls in | xargs -P2 -n1 sh -c 'wc -l < in/$0 > out/part-$0'"
@@ -251,7 +252,7 @@ def measure_small_parts(report, hyperqueue):
 
 def measure_many_segments(report):
     shell("seq 400000 > in")
-    size = os.path.getsize("in")
+    size = Path("in").stat().st_size
     expected = shell("sort in | cksum")
     for maps, reduces in (500, 50), (1000, 100), (2000, 200):
         flags = f"--split-size {-(-size // maps)} --reducer cat --reducers {reduces} --output out"

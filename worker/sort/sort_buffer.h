@@ -32,8 +32,9 @@ class SortBuffer {
                arena_.size_bytes() &&
            bytes_added_ / kMostFolding <= arena_.size_bytes();
   }
-  // It must have room for the line. Without `partition`, it finds that by the
-  // line's key. No such line may follow one whose partition is not its key's.
+  // It must have room for the line. Without `partition`, the line goes by its
+  // key. Once a line has been given another partition than its key's, all later
+  // ones must be given theirs.
   absl::Status Add(const StoredLine& line, std::optional<int32_t> partition);
 
   // Empties it into `out`, as one segment for each partition.
@@ -51,7 +52,8 @@ class SortBuffer {
     uint32_t entry = 0;
   };
 
-  // Lines are worked on a batch at a time, and a repeat needs no work at all.
+  // Finds the keys and partitions of the newest lines, the batch. That waits
+  // until their repeats have been taken out.
   void EndBatch();
   bool LooksForRepeats();
   // Takes out the lines of the batch that are held already, and counts them.
@@ -72,7 +74,7 @@ class SortBuffer {
   size_t entry_count_ = 0;
   // With all repeats.
   size_t bytes_added_ = 0;
-  // The number of its first entry.
+  // The number of the batch's first entry.
   size_t batch_start_ = 1;
 
   const size_t table_size_;

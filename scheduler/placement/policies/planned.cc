@@ -37,7 +37,8 @@ constexpr double kFarShorter = 0.5;
 // A host's backlog is its pending maps divided by its slots. With a backlog
 // above this, the host will be busy for so long that any choice of map will do.
 constexpr double kDeepBacklog = 32;
-// With one above this, later choices can make up for a fair one.
+// With one above this, it compares fewer maps, since there is time for later
+// choices to make up for a poor one.
 constexpr double kMiddlingBacklog = 5;
 // With one below this, the job is near its end. Then it matters when each slot
 // comes free, and not only how many maps wait.
