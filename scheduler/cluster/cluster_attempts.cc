@@ -107,6 +107,7 @@ void Cluster::FinishWork(Worker& worker, const HeldAttempt& held,
   if (held.is_orphan() || freed.empty()) return;
   ScheduledStage& stage = *held.stage;
   if (freed[stage.slot()] > 0) {
+    stage.owner().job_->NoteWorkDone(*held.attempt, now_);
     stage.owner().job_->NoteRead(*held.attempt, read);
     LearnFrom(stage, *held.attempt, worker.host(),
               Observation::Status::kFinished);

@@ -223,6 +223,10 @@ void JobInProgress::PostponeStart(const Attempt& attempt, Time start) {
   attempts_.Edit(attempt).start = std::max(attempt.start, start);
 }
 
+void JobInProgress::NoteWorkDone(const Attempt& attempt, Time now) {
+  attempts_.Edit(attempt).time_in_slots = now - attempt.start;
+}
+
 void JobInProgress::NoteRead(const Attempt& attempt, const InputRead& read) {
   attempts_.Edit(attempt).read = read;
 }

@@ -135,6 +135,7 @@ class JobInProgress {
   void NoteProgress(const Attempt& attempt, float progress,
                     std::string message);
   void PostponeStart(const Attempt& attempt, Time start);
+  void NoteWorkDone(const Attempt& attempt, Time now);
   void NoteRead(const Attempt& attempt, const InputRead& read);
   void NoteUsage(const Attempt& attempt, const Usage& usage) {
     attempts_.Edit(attempt).usage = usage;

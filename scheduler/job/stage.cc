@@ -82,7 +82,9 @@ void Stage::NoteEnd(const Attempt& attempt, bool is_of_this_run) {
     if (is_of_this_run) ++task.failures;
   }
   if (attempt.state == AttemptState::kKilled) ++statistics_.killed_attempts;
-  statistics_.slot_time += (attempt.finish - attempt.start) * slots_per_task();
+  statistics_.slot_time +=
+      attempt.time_in_slots.value_or(attempt.finish - attempt.start) *
+      slots_per_task();
   statistics_.cpu_time = Duration(
       SaturatingAdd(statistics_.cpu_time.count(), attempt.usage.cpu.count()));
   Usage& largest = statistics_.largest;

@@ -23,6 +23,8 @@ struct Attempt {
   std::shared_ptr<const WorkerInfo> worker;
   Time start;
   Time finish;
+  // Set once it has done its work. Its commit holds no slot.
+  std::optional<Duration> time_in_slots;
   std::string message;
   InputRead read;
   Usage usage;

@@ -134,6 +134,9 @@ AttemptsRecord EncodeAttempts(const std::vector<const Attempt*>& attempts) {
     added.set_output_lost(attempt->output_lost);
     added.set_start_time_ms(ToMillis(attempt->start));
     added.set_finish_time_ms(ToMillis(attempt->finish));
+    if (attempt->time_in_slots) {
+      added.set_time_in_slots_ms(attempt->time_in_slots->count());
+    }
     added.set_message(attempt->message);
     added.set_bytes_read(attempt->read.bytes);
     added.set_read_wait_ms(attempt->read.wait.count());

@@ -143,6 +143,9 @@ class AttemptReader {
           .granted = stored.granted(),
           .output_lost = stored.output_lost(),
           .out_of_memory = stored.out_of_memory()};
+      if (stored.has_time_in_slots_ms()) {
+        attempt.time_in_slots = Duration(stored.time_in_slots_ms());
+      }
       if (stored.has_comparison()) {
         attempt.comparison = {Duration(stored.comparison().wait_ms()),
                               Duration(stored.comparison().cost_ms())};

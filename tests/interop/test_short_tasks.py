@@ -56,6 +56,12 @@ def test_each_runs_once_in_a_slot_and_a_directory_of_its_own(cluster):
         cluster.wait(job)
         assert parts(cluster.output) == numbers(TASKS)
         assert "FAILED" not in {attempt["state"] for attempt in cluster.attempts(job)}
+        status = cluster.status(job)
+        slot_time = status["counters"]["org.apache.hadoop.mapreduce.JobCounter"][
+            "SLOTS_MILLIS_MAPS"
+        ]
+        whole_time = sum(a["finish_time_ms"] - a["start_time_ms"] for a in cluster.attempts(job))
+        assert slot_time < whole_time, "commits hold no slot"
         running = 0
         for event in log.read_text().split():
             running += 1 if event == "start" else -1
