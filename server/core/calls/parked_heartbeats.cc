@@ -15,9 +15,11 @@ void ParkedHeartbeats::Park(const Worker& worker, Call call) {
 }
 
 void ParkedHeartbeats::AnswerIfUrgent(SessionId session) {
-  if (parked_.Find(session) == nullptr) return;
+  const Call* call = parked_.Find(session);
+  if (call == nullptr) return;
   const Orders orders = OrdersFor(scheduler_.cluster(), session);
-  if (orders.urgent || logs_.HasNewRequestFor(session)) {
+  if (orders.urgent || logs_.HasNewRequestFor(session) ||
+      MustFreeDisk(session, *call)) {
     Answer(session, orders, *parked_.Take(session));
   }
 }
@@ -41,6 +43,16 @@ bool ParkedHeartbeats::Cancel(SessionId session, int64_t sequence) {
   if (call == nullptr || call->sequence != sequence) return false;
   parked_.Take(session);
   return true;
+}
+
+// Its problem may come and go, and be gone each time that its call is due.
+bool ParkedHeartbeats::MustFreeDisk(SessionId session, const Call& call) const {
+  const Cluster& cluster = scheduler_.cluster();
+  const Worker* worker = cluster.workers().Find(session);
+  return worker != nullptr && !worker->health().problem.empty() &&
+         std::ranges::any_of(call.held_jobs, [&cluster](const JobId& job) {
+           return cluster.KeepsMapOutputOf(job);
+         });
 }
 
 // A worker reports its progress each time its call returns, so a busy worker's

@@ -36,7 +36,7 @@ class ParkedHeartbeats {
   void Park(const Worker& worker, Call call);
 
   // Answers the session's call, if it has one, and if the worker has urgent
-  // orders or a new request for a log.
+  // orders, a new request for a log, or map output to drop from a full disk.
   void AnswerIfUrgent(SessionId session);
   // Answers the calls whose time is up by `time`. Returns the next deadline.
   Time AnswerDue(Time time);
@@ -48,6 +48,8 @@ class ParkedHeartbeats {
   void DropCalls() { parked_ = {}; }
 
  private:
+  // Whether the worker has a problem, and keeps map output only for a retry.
+  bool MustFreeDisk(SessionId session, const Call& call) const;
   Duration WaitFor(const Worker& worker) const;
   void Answer(SessionId session, const Orders& orders, Call call);
 
