@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+#include <sstream>
 
 #include "base/status.h"
 
@@ -38,6 +39,31 @@ std::string DescribeExit(int wait_status) {
   const char* name = sigdescr_np(WTERMSIG(wait_status));
   return absl::StrCat("was killed by signal ", WTERMSIG(wait_status), " (",
                       name == nullptr ? "unnamed" : name, ")");
+}
+
+std::vector<pid_t> ThreadsOf(pid_t process) {
+  std::vector<pid_t> threads;
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator
+           thread(absl::StrCat("/proc/", process, "/task"), ignored),
+       end;
+       thread != end; thread.increment(ignored)) {
+    threads.push_back(std::stoi(thread->path().filename()));
+  }
+  return threads;
+}
+
+// Each thread lists its own. A search of /proc could miss those that hidepid
+// hides.
+std::vector<pid_t> ChildrenOf(pid_t process) {
+  std::vector<pid_t> children;
+  for (const pid_t thread : ThreadsOf(process)) {
+    std::istringstream listed(
+        ReadFile(absl::StrCat("/proc/", process, "/task/", thread, "/children"))
+            .value_or(""));
+    for (pid_t child = 0; listed >> child;) children.push_back(child);
+  }
+  return children;
 }
 
 }  // namespace jobtracker

@@ -1,9 +1,12 @@
-// For starting other processes.
+// For starting other processes, and finding them.
 
 #ifndef BASE_PROCESSES_H_
 #define BASE_PROCESSES_H_
 
+#include <sys/types.h>
+
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/files.h"
@@ -19,6 +22,10 @@ absl::StatusOr<UniqueFd> MakeSocketPair(UniqueFd& ours);
 
 // Such as "ended with exit status 3".
 std::string DescribeExit(int wait_status);
+
+// Both are empty if the process is gone.
+std::vector<pid_t> ThreadsOf(pid_t process);
+std::vector<pid_t> ChildrenOf(pid_t process);
 
 }  // namespace jobtracker
 

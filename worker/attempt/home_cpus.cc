@@ -3,13 +3,9 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <sstream>
-#include <string>
-#include <vector>
+#include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "base/files.h"
-#include "storage/file_system.h"
+#include "base/processes.h"
 
 namespace jobtracker {
 namespace {
@@ -17,11 +13,8 @@ namespace {
 void ReleaseThreads(pid_t process) {
   cpu_set_t cpus;
   sched_getaffinity(0, sizeof(cpus), &cpus);
-  for (const std::string& thread :
-       LocalFileSystem()
-           .List(absl::StrCat("/proc/", process, "/task"))
-           .value_or(std::vector{absl::StrCat(process)})) {
-    sched_setaffinity(std::stoi(thread), sizeof(cpus), &cpus);
+  for (const pid_t thread : ThreadsOf(process)) {
+    sched_setaffinity(thread, sizeof(cpus), &cpus);
   }
 }
 
@@ -63,10 +56,7 @@ void KeepToCpu(pid_t process, int cpu) {
 
 void ReleaseFromCpu(pid_t process) {
   ReleaseThreads(process);
-  std::istringstream children(
-      ReadFile(absl::StrCat("/proc/", process, "/task/", process, "/children"))
-          .value_or(""));
-  for (pid_t child = 0; children >> child;) ReleaseThreads(child);
+  for (const pid_t child : ChildrenOf(process)) ReleaseThreads(child);
 }
 
 }  // namespace jobtracker

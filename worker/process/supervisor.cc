@@ -14,7 +14,6 @@
 #include <cstring>
 #include <filesystem>
 #include <optional>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,6 +25,7 @@
 #include "absl/time/time.h"
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/processes.h"
 #include "worker/process/job_owner.h"
 #include "worker/process/task_user.h"
 
@@ -156,17 +156,8 @@ pid_t Spawn(Request& request) {
   return -error;
 }
 
-// Each thread lists its own. A search of /proc could miss those that hidepid
-// hides.
 void KillChildren() {
-  std::error_code ignored;
-  for (std::filesystem::directory_iterator thread("/proc/self/task", ignored),
-       end;
-       thread != end; thread.increment(ignored)) {
-    std::istringstream children(
-        ReadFile(thread->path() / "children").value_or(""));
-    for (pid_t child = 0; children >> child;) kill(child, SIGKILL);
-  }
+  for (const pid_t child : ChildrenOf(getpid())) kill(child, SIGKILL);
 }
 
 // Waits until a child may have exited. False means that the time is up or that

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
+#include <iterator>
 #include <numeric>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -14,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "base/files.h"
+#include "base/processes.h"
 #include "worker/process/task_user.h"
 
 namespace jobtracker {
@@ -50,22 +50,6 @@ int64_t CpuTicksOf(pid_t pid) {
     if (int64_t ticks = 0; absl::SimpleAtoi(fields[i], &ticks)) sum += ticks;
   }
   return sum;
-}
-
-// Each thread has a list of its own. Returns the last thread.
-pid_t AddChildrenOf(pid_t pid, std::vector<pid_t>& pids) {
-  pid_t last_thread = pid;
-  std::error_code ignored;
-  for (std::filesystem::directory_iterator
-           thread(absl::StrCat("/proc/", pid, "/task"), ignored),
-       end;
-       thread != end; thread.increment(ignored)) {
-    std::istringstream(thread->path().filename()) >> last_thread;
-    std::istringstream children(
-        ReadFile(thread->path() / "children").value_or(""));
-    for (pid_t child = 0; children >> child;) pids.push_back(child);
-  }
-  return last_thread;
 }
 
 // Each page is divided among the processes that share it.
@@ -107,12 +91,15 @@ TreeSample ProcessTree::Sample(int64_t exact_above) const {
   for (size_t i = 0; i < pids.size(); ++i) {
     const pid_t pid = pids[i];
     ticks += CpuTicksOf(pid);
-    const pid_t last_thread = AddChildrenOf(pid, pids);
+    std::ranges::copy(ChildrenOf(pid), std::back_inserter(pids));
     if (pid == supervisor_) continue;
     std::string status = ReadProcFile(measured.emplace_back(pid), "status");
     // A main thread that has exited shows no memory, though others may run on.
-    if (last_thread != pid && SizeIn(status, "RssAnon") == 0) {
-      status = ReadProcFile(measured.back() = last_thread, "status");
+    if (SizeIn(status, "RssAnon") == 0) {
+      const std::vector<pid_t> threads = ThreadsOf(pid);
+      if (threads.size() > 1) {
+        status = ReadProcFile(measured.back() = threads.back(), "status");
+      }
     }
     const int64_t memory =
         SizeIn(status, "RssAnon") + SizeIn(status, "RssShmem");
