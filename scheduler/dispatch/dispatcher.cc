@@ -59,7 +59,7 @@ Time Dispatcher::RunRound() {
   is_done &= HandOut(&Dispatcher::NextMapOrReduce, placer);
   if (!is_done) return cluster_.now();
 
-  LaunchAhead(cluster_);
+  LaunchAhead(placer);
   Speculate(placer);
   const Time next = std::min(next_retry_, PreemptForStarvedQueues(cluster_));
   if (cluster_.workers().with_free(Resource::kMapSlots).empty()) return next;

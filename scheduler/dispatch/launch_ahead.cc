@@ -56,6 +56,7 @@ int64_t QuickSlots(const Worker& worker, Time now) {
 
 struct Candidate {
   TaskIndex map;
+  PlacementReason reason;
   // How many such maps are pending for each slot that could run them.
   double backlog;
 };
@@ -63,20 +64,23 @@ struct Candidate {
 // Only a map that loses no locality on the worker.
 std::optional<Candidate> NextFor(const Worker& worker,
                                  const ScheduledStage& stage,
-                                 const WorkerRegistry& workers) {
+                                 const Placer& placer) {
   if (const HostTasks* local = stage.pending().On(worker.host())) {
-    return Candidate{stage.pending().Next(*local),
-                     1.0 * local->count() / workers.MapSlotsOn(worker.host())};
+    return Candidate{stage.pending().Next(*local), PlacementReason::kDataHere,
+                     placer.Backlog(stage, *local)};
   }
   const std::optional<TaskIndex> map = stage.pending().NextUnlocated();
   if (!map || !stage.pending().hosts().empty()) return std::nullopt;
+  const int64_t slots =
+      placer.cluster().workers().capacity()[Resource::kMapSlots];
   return Candidate{
-      *map, stage.stage().Count(TaskState::kPending) /
-                static_cast<double>(workers.capacity()[Resource::kMapSlots])};
+      *map, PlacementReason::kNoLocations,
+      stage.stage().Count(TaskState::kPending) / static_cast<double>(slots)};
 }
 
 void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
-                   Cluster& cluster) {
+                   Placer& placer) {
+  Cluster& cluster = placer.cluster();
   // Memory and units are handed out only when they are free.
   if (stage.need().has_shared() ||
       stage.costs().own().attempts < kFinishedMapsNeeded ||
@@ -92,8 +96,7 @@ void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
   const auto slots = static_cast<double>(QuickSlots(worker, cluster.now()));
   while (stage.share().pending_tasks() > 0 &&
          stage.queue().HasRoomFor(stage.need()) && !worker.is_backlogged()) {
-    const std::optional<Candidate> next =
-        NextFor(worker, stage, cluster.workers());
+    const std::optional<Candidate> next = NextFor(worker, stage, placer);
     if (!next) return;
     const Resources waiting =
         (worker.used() + stage.need()).MinusOrZero(worker.capacity());
@@ -101,22 +104,19 @@ void LaunchAheadOn(const Worker& worker, ScheduledStage& stage,
         slots * std::min(most_for_slot, next->backlog * kMostShareOfBacklog)) {
       return;
     }
-    cluster.Launch(stage, next->map, worker,
-                   stage.task(next->map).split.locations.empty()
-                       ? PlacementReason::kNoLocations
-                       : PlacementReason::kDataHere,
-                   /*is_ahead=*/true);
+    cluster.Launch(stage, next->map, worker, next->reason, /*is_ahead=*/true);
   }
 }
 
 }  // namespace
 
-void LaunchAhead(Cluster& cluster) {
+void LaunchAhead(Placer& placer) {
+  Cluster& cluster = placer.cluster();
   for (const auto& [session, id] : cluster.TakeWorkersThatFinishedMaps()) {
     const Worker* worker = cluster.workers().Find(session);
     ScheduledJob* job = cluster.FindScheduledJob(id);
     if (worker != nullptr && job != nullptr) {
-      LaunchAheadOn(*worker, job->stage(StageKind::kMap), cluster);
+      LaunchAheadOn(*worker, job->stage(StageKind::kMap), placer);
     }
   }
 }

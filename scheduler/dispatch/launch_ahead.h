@@ -1,7 +1,7 @@
 #ifndef SCHEDULER_DISPATCH_LAUNCH_AHEAD_H_
 #define SCHEDULER_DISPATCH_LAUNCH_AHEAD_H_
 
-#include "scheduler/cluster/cluster.h"
+#include "scheduler/placement/placer.h"
 
 namespace jobtracker {
 
@@ -9,7 +9,7 @@ namespace jobtracker {
 // to each full worker that has just finished one. It starts those as its slots
 // come free, or gives them back if that takes long. Call it once all free slots
 // have been offered.
-void LaunchAhead(Cluster& cluster);
+void LaunchAhead(Placer& placer);
 
 }  // namespace jobtracker
 

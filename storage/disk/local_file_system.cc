@@ -55,6 +55,10 @@ absl::StatusOr<UniqueFd> OpenWithFreshLookups(const std::string& native,
   return WithFreshLookups(native, [&] { return OpenFile(native, flags); });
 }
 
+absl::StatusOr<UniqueFd> OpenEmptied(const std::string& native) {
+  return OpenWithFreshLookups(native, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
 absl::StatusOr<FileStatus> StatNative(const std::string& native) {
   struct stat info = {};
   if (lstat(native.c_str(), &info) != 0) return ErrnoError(native);
@@ -168,16 +172,14 @@ class Local final : public FileSystem {
   absl::StatusOr<std::unique_ptr<OutputStream>> Create(
       const std::string& path) override {
     std::string native = NativePath(path);
-    ASSIGN_OR_RETURN(UniqueFd fd, OpenWithFreshLookups(
-                                      native, O_WRONLY | O_CREAT | O_TRUNC));
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenEmptied(native));
     return WriteOpenFile(std::move(fd), std::move(native));
   }
 
   absl::StatusOr<std::unique_ptr<OutputStream>> CreateDraft(
       const std::string& path) override {
     const std::string native = NativePath(path);
-    ASSIGN_OR_RETURN(UniqueFd fd, OpenWithFreshLookups(
-                                      native, O_WRONLY | O_CREAT | O_TRUNC));
+    ASSIGN_OR_RETURN(UniqueFd fd, OpenEmptied(native));
     return WriteOpenFile(std::move(fd), native,
                          IsOnUnsharedDisk(native) ? kLargestSharedDraft : 0);
   }
