@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <vector>
 
 #include "base/files.h"
 #include "base/secrets.h"
@@ -68,21 +69,24 @@ void JobCache::Invalidate() {
 }
 
 void JobCache::Trim(Time now) {
-  // Declared before the lock, so that files are removed after its release.
+  // Files are removed only after the lock's release.
   std::list<Entry> dropped;
-  const MutexLock lock(mutex_);
-  size_t idle = 0;
-  for (auto next = entries_.begin(); next != entries_.end();) {
-    const auto entry = next++;
-    if (entry->job.use_count() > 1) {
-      entry->last_used = now;
-    } else if (!entry->key || ++idle > kMaxIdleJobs ||
-               now - entry->last_used > kMaxIdleTime) {
-      dropped.splice(dropped.end(), entries_, entry);
-    } else {
-      entry->job->working_directories().RemoveSpares();
+  std::vector<std::shared_ptr<CachedJob>> idle;
+  {
+    const MutexLock lock(mutex_);
+    for (auto next = entries_.begin(); next != entries_.end();) {
+      const auto entry = next++;
+      if (entry->job.use_count() > 1) {
+        entry->last_used = now;
+      } else if (!entry->key || idle.size() == kMaxIdleJobs ||
+                 now - entry->last_used > kMaxIdleTime) {
+        dropped.splice(dropped.end(), entries_, entry);
+      } else {
+        idle.push_back(entry->job);
+      }
     }
   }
+  for (const auto& job : idle) job->working_directories().RemoveSpares();
 }
 
 }  // namespace jobtracker
