@@ -12,7 +12,8 @@ add_library(tracker
   ${out}/server/store/records.pb.cc
   auth/tickets.cc
   store/job_needs.cc store/job_spec.cc
-  convert/data_hosts.cc convert/decoded_split.cc convert/views.cc convert/worker_messages.cc
+  convert/cluster_views.cc convert/data_hosts.cc convert/decoded_split.cc convert/job_views.cc
+  convert/views.cc convert/worker_messages.cc
   core/calls/log_proxy.cc core/calls/parked_heartbeats.cc core/calls/reduce_calls.cc
   core/launch_finisher.cc core/secrets_table.cc core/session_table.cc core/totals.cc
   core/tracker.cc core/user_quotas.cc core/write_batcher.cc

@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "proto/data_grant.h"
+#include "server/convert/cluster_views.h"
 #include "server/convert/views.h"
 
 namespace jobtracker {

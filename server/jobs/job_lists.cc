@@ -7,6 +7,7 @@
 
 #include "base/status.h"
 #include "proto/job_filter.h"
+#include "server/convert/job_views.h"
 #include "server/convert/views.h"
 #include "server/store/records.h"
 

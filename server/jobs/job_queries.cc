@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/status.h"
-#include "server/convert/views.h"
+#include "server/convert/job_views.h"
 #include "server/store/records.h"
 
 namespace jobtracker {

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "jobtracker/v1/job_service.pb.h"
-#include "server/convert/views.h"
+#include "server/convert/job_views.h"
 #include "server/jobs/history.h"
 #include "server/runtime/tracker_loop.h"
 #include "server/store/store.h"

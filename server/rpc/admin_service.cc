@@ -2,7 +2,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "jobtracker/v1/admin_service.grpc.pb.h"
-#include "server/convert/views.h"
+#include "server/convert/cluster_views.h"
 #include "server/rpc/services.h"
 #include "server/store/backup.h"
 

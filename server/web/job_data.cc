@@ -12,7 +12,7 @@
 #include "proto/text/message_json.h"
 #include "proto/text/reasons.h"
 #include "proto/text/resources.h"
-#include "server/convert/views.h"
+#include "server/convert/job_views.h"
 #include "server/web/job_activity.h"
 #include "server/web/page_data.h"
 

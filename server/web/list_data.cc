@@ -8,7 +8,8 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "proto/text/message_json.h"
-#include "server/convert/views.h"
+#include "server/convert/cluster_views.h"
+#include "server/convert/job_views.h"
 #include "server/web/job_activity.h"
 #include "server/web/page_data.h"
 

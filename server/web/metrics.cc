@@ -10,6 +10,7 @@
 #include "prometheus/metric_family.h"
 #include "prometheus/text_serializer.h"
 #include "proto/text/message_json.h"
+#include "server/convert/cluster_views.h"
 #include "server/convert/views.h"
 
 namespace jobtracker {
