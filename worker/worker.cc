@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
-#include <exception>
 #include <functional>
-#include <map>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -20,7 +18,7 @@
 #include "base/text.h"
 #include "catalog/columnar/helper.h"
 #include "client/connection/access.h"
-#include "worker/attempt/running_attempt.h"
+#include "worker/attempt/running_attempts.h"
 #include "worker/declaration.h"
 #include "worker/resources/host_limits.h"
 #include "worker/session.h"
@@ -47,7 +45,7 @@ constexpr Duration kResultsGatherTime = std::chrono::milliseconds(25);
 // as its session says. It runs on the thread that calls Run, to which other
 // threads post events. Only an attempt hands its report in by itself, so that
 // the next launch ahead starts without a wait for this thread.
-class HeartbeatLoop final : public WorkerDaemon, private Executor {
+class HeartbeatLoop final : public WorkerDaemon {
  public:
   explicit HeartbeatLoop(WorkerOptions options)
       : options_(std::move(options)) {}
@@ -66,9 +64,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
                              options_.owners.runs_as_owner));
     std::optional<Time> wake_at = Now();
     while (wake_at) wake_at = RunIteration(*events_.Take(*wake_at));
-    // Each takes a while to stop, so all are told before any is waited for.
-    for (const auto& [id, attempt] : attempts_) attempt->Stop();
-    attempts_.clear();
+    attempts_.reset();
     context_.reset();
     connection_.reset();
     return *exit_status_;
@@ -295,8 +291,8 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
       LogWarning("the tracker is too old for --data, so nothing is served");
     }
     context_->BeginSession(response);
-    session_.emplace(response.session(), options_.map_slots,
-                     static_cast<Executor&>(*this));
+    attempts_.emplace(response.session(), *context_, ReportCallbacks());
+    session_.emplace(response.session(), options_.map_slots, *attempts_);
     state_ = State::kInSession;
   }
 
@@ -400,15 +396,24 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     }
     // An attempt that waits for the tracker, as a reduce does to hear of its
     // maps, does not count: it would keep the worker here for ever.
-    const bool is_working =
-        std::ranges::any_of(session_->Running(), [this](const std::string& id) {
-          const RunningAttempt* attempt = FindAttempt(id);
-          return attempt != nullptr && !attempt->is_waiting();
-        });
+    const bool is_working = std::ranges::any_of(
+        session_->Running(),
+        [this](const std::string& id) { return attempts_->IsWorking(id); });
     if (is_working || outage.give_up_at == kNever) {
       outage.give_up_at = Now() + kTrackerRecoveryTime;
     }
     return Now() < outage.give_up_at;
+  }
+
+  RunningAttempts::Callbacks ReportCallbacks() {
+    const auto post = Posting(&HeartbeatLoop::OnAttemptReport);
+    // A thread that acts as a job's owner must start no other, which would
+    // inherit that.
+    if (options_.owners.runs_as_owner) {
+      return {.report = post, .start_failed = post};
+    }
+    return {.report = std::bind_front(&HeartbeatLoop::HandInReport, this),
+            .start_failed = post};
   }
 
   // On the attempt's thread.
@@ -423,7 +428,7 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
   void OnAttemptReport(const v1::AttemptReport& report) {
     session_->OnProgress(report);
     if (report.state() >= v1::ATTEMPT_STATE_SUCCEEDED) {
-      attempts_.erase(report.attempt_id());
+      attempts_->Forget(report.attempt_id());
     }
     next_call_at_ = session_->launches_ahead() > refill_threshold_
                         ? std::min(next_call_at_, Now() + kResultsGatherTime)
@@ -449,54 +454,6 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
     }
   }
 
-  // The session carries out its orders through these four.
-
-  void Start(const v1::Launch& launch) override {
-    const auto post = Posting(&HeartbeatLoop::OnAttemptReport);
-    RunningAttempt::ReportCallback report = post;
-    // A thread that acts as a job's owner must start no other, which would
-    // inherit that.
-    if (!options_.owners.runs_as_owner) {
-      report = std::bind_front(&HeartbeatLoop::HandInReport, this);
-    }
-    try {
-      // The entry first: an attempt must not be destroyed here, since it may be
-      // waiting for this thread.
-      std::unique_ptr<RunningAttempt>& attempt = attempts_[launch.attempt_id()];
-      attempt = std::make_unique<RunningAttempt>(launch, session_->id(),
-                                                 *context_, report);
-    } catch (const std::exception& error) {
-      attempts_.erase(launch.attempt_id());
-      v1::AttemptReport result;
-      result.set_attempt_id(launch.attempt_id());
-      result.set_state(v1::ATTEMPT_STATE_FAILED);
-      result.set_worker_at_fault(true);
-      result.set_message(absl::StrCat(
-          "its worker cannot start a thread for it: ", error.what()));
-      post(std::move(result));
-    }
-  }
-
-  void Commit(const v1::Commit& grant) override {
-    attempts_.at(grant.attempt_id())->Commit(grant);
-  }
-
-  void Stop(const std::string& attempt_id) override {
-    if (RunningAttempt* attempt = FindAttempt(attempt_id)) attempt->Stop();
-  }
-
-  void Describe(v1::AttemptReport& report) override {
-    if (RunningAttempt* attempt = FindAttempt(report.attempt_id())) {
-      attempt->Describe(report);
-    }
-  }
-
-  // Null for one whose thread could not be started.
-  RunningAttempt* FindAttempt(const std::string& attempt_id) const {
-    const auto found = attempts_.find(attempt_id);
-    return found == attempts_.end() ? nullptr : found->second.get();
-  }
-
   const WorkerOptions options_;
   Mailbox<Event> events_;
   // Held by RunIteration and HandInReport, for all that follows.
@@ -505,8 +462,8 @@ class HeartbeatLoop final : public WorkerDaemon, private Executor {
   std::unique_ptr<WorkDirectory> directory_;
   std::unique_ptr<Connection> connection_;
   std::optional<WorkerContext> context_;
-  std::map<std::string, std::unique_ptr<RunningAttempt>> attempts_;
-  std::optional<WorkerSession> session_;  // None while registering.
+  std::optional<RunningAttempts> attempts_;  // Those of the latest session.
+  std::optional<WorkerSession> session_;     // None while registering.
 
   State state_ = State::kRegistering;
   Mode mode_ = Mode::kServing;
