@@ -35,7 +35,8 @@ void History::ForgetIdleJobs() {
 
 absl::StatusOr<EndedJobCache::Job> History::Build(const JobId& id,
                                                   const JobRecord& record) {
-  absl::StatusOr<EndedJobCache::Job> job = LoadJob(store_, id, record);
+  absl::StatusOr<EndedJobCache::Job> job =
+      LoadJobAtLowPriority(store_, id, record);
   // If the job was deleted meanwhile, some of its attempts may be missing.
   RETURN_IF_ERROR(Find(id).status());
   return job;

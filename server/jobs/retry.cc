@@ -142,7 +142,7 @@ absl::Status RetryJob(TrackerLoop& loop, const Limits& limits, const JobId& id,
                      return tracker.NextRunOf(id);
                    }));
   ASSIGN_OR_RETURN(std::unique_ptr<JobInProgress> job,
-                   LoadJob(store, id, record, next_run));
+                   LoadJobAtLowPriority(store, id, record, next_run));
   RETURN_IF_ERROR(CheckPredecessors(store, *job));
   RETURN_IF_ERROR(loop.CheckQuota(spec.user(), job->size(), limits));
   RETURN_IF_ERROR(

@@ -16,6 +16,7 @@
 #include "server/store/cost_records.h"
 #include "server/store/job_files.h"
 #include "server/store/job_spec.h"
+#include "server/store/low_priority.h"
 #include "server/store/records.h"
 #include "splitmeta/job_files.h"
 
@@ -361,6 +362,14 @@ absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
   return BuildJob(
       id, spec, meta_info,
       {std::move(lifecycle), std::move(reader).attempts(), next_run});
+}
+
+absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJobAtLowPriority(
+    Store& store, const JobId& id, const JobRecord& record,
+    std::optional<NextRun> next_run) {
+  constexpr size_t kUsualBytesOfMap = 50;
+  return AtLowPriority(record.summary().maps().total() * kUsualBytesOfMap,
+                       [&] { return LoadJob(store, id, record, next_run); });
 }
 
 absl::Status NoteStoredPredecessors(Store& store, JobInProgress& job) {

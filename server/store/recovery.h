@@ -50,6 +50,10 @@ absl::StatusOr<v1::JobSpec> LoadJobSpec(Store& store, const JobId& id,
 absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJob(
     Store& store, const JobId& id, const records::JobRecord& record,
     std::optional<NextRun> next_run = std::nullopt);
+// The same, for a tracker that has heartbeats to answer meanwhile.
+absl::StatusOr<std::unique_ptr<JobInProgress>> LoadJobAtLowPriority(
+    Store& store, const JobId& id, const records::JobRecord& record,
+    std::optional<NextRun> next_run = std::nullopt);
 
 // For a job that the scheduler is about to get. It hears of the predecessors
 // that have ended, and so may have an outcome afterwards.
