@@ -195,12 +195,10 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   }
 }
 
-// The common capabilities only shrink, so this goes through the jobs at most
-// once for each capability.
+// The common traits only shrink, so this goes through the jobs at most once for each.
 const Worker& Cluster::AddWorker(WorkerInfo info, bool is_restored) {
   const Worker& worker = workers_.Add(std::move(info), now_, is_restored);
-  if (worker.capabilities().Includes(common_capabilities_)) return worker;
-  common_capabilities_ &= worker.capabilities();
+  if (!common_traits_.NarrowTo(worker)) return worker;
   for (const auto& [id, job] : jobs_) {
     for (ScheduledStage& stage : job->stages()) {
       if (!stage.is_choosy()) WatchDemand(stage);
@@ -215,9 +213,7 @@ void Cluster::WatchDemand(ScheduledStage& stage) {
   } else {
     grown_stages_.erase(stage.id());
   }
-  stage.is_choosy_ =
-      stage.demand().needs_enforcement ||
-      !common_capabilities_.Includes(stage.demand().capabilities);
+  stage.is_choosy_ = !common_traits_.Meet(stage.demand());
   stage.free_workers_ = stage.is_choosy()
                             ? &workers_.WatchRoomFor(stage.demand())
                             : &workers_.with_free(stage.slot());

@@ -20,6 +20,7 @@
 #include "scheduler/costs/cost_model.h"
 #include "scheduler/job/job_in_progress.h"
 #include "scheduler/queues/queues.h"
+#include "scheduler/workers/common_traits.h"
 #include "scheduler/workers/worker_registry.h"
 
 namespace jobtracker {
@@ -245,8 +246,7 @@ class Cluster {
   int64_t round_ = 0;
 
   WorkerRegistry workers_;
-  // Those that every worker has had, since this was made.
-  Capabilities common_capabilities_ = Capabilities::All();
+  CommonTraits common_traits_;
   Queues queues_{workers_.capacity()};
   ChangeLog changes_;
   Sleepers sleepers_;

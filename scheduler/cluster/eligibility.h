@@ -17,7 +17,7 @@ namespace jobtracker {
 // is the same for all stages with the same demand.
 inline bool IsCapable(const Worker& worker, const ScheduledStage& stage) {
   return worker.capacity().Covers(stage.need()) &&
-         worker.QualifiesFor(stage.demand());
+         (!stage.is_choosy() || worker.QualifiesFor(stage.demand()));
 }
 
 // The same, with the memory that its tasks had before it grew.

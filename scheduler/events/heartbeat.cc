@@ -116,9 +116,8 @@ void ApplyReports(Cluster& cluster, Worker& worker,
 
 void Reconcile(Cluster& cluster, const Worker& worker, Heartbeat heartbeat) {
   PrefetchAttempts(worker);
-  // For whatever is to take their places.
-  PrefetchWhole(worker.info());
-  __builtin_prefetch(worker.info().runners.data());
+  // Each launch that takes their places will share its info.
+  __builtin_prefetch(&worker.info());
   std::vector<AttemptReport>& reports = heartbeat.reports;
   std::ranges::sort(reports, {}, &AttemptReport::id);
   const auto repeats = std::ranges::unique(reports, {}, &AttemptReport::id);

@@ -17,7 +17,9 @@ std::span<const T> ValidTail(std::vector<T>& items, size_t limit,
   size_t unread = items.size();
   while (unread > 0 && kept < limit) {
     const T item = items[--unread];
-    if (valid(item)) items[items.size() - ++kept] = item;
+    // Without a branch, which the processor could not predict.
+    items[items.size() - kept - 1] = item;
+    kept += valid(item) ? 1 : 0;
   }
   items.erase(items.begin() + unread, items.end() - kept);
   return std::span<const T>(items).last(kept);

@@ -1,5 +1,7 @@
 #include "scheduler/placement/placer.h"
 
+#include <utility>
+
 #include "scheduler/cluster/eligibility.h"
 
 namespace jobtracker {
@@ -35,6 +37,13 @@ auto FitsFilter(const ScheduledStage& stage) {
 }
 
 }  // namespace
+
+Forecast Placer::ForecastFor(const ScheduledStage& stage) {
+  if (std::exchange(forecast_stage_, &stage) != &stage) {
+    forecast_ = cluster_.ForecastFor(stage);
+  }
+  return forecast_;
+}
 
 bool Placer::HasEligibleWorker(const ScheduledStage& stage, HostId host) const {
   return std::ranges::any_of(

@@ -39,6 +39,9 @@ class Placer {
   Cluster& cluster() { return cluster_; }
   const Cluster& cluster() const { return cluster_; }
 
+  // As the cluster's, which a round's launches do not change.
+  Forecast ForecastFor(const ScheduledStage& stage);
+
   // Whether the host has a worker that the stage could use, now or later.
   bool HasEligibleWorker(const ScheduledStage& stage, HostId host) const;
   // The stage's fresh maps on a host, per map slot there.
@@ -115,6 +118,9 @@ class Placer {
   std::vector<const Worker*> launched_on_;
   absl::flat_hash_set<const ScheduledStage*> unmatchable_;
   int64_t search_steps_ = 0;
+  // The last that was asked for.
+  const ScheduledStage* forecast_stage_ = nullptr;
+  Forecast forecast_;
 };
 
 }  // namespace jobtracker

@@ -64,7 +64,7 @@ class Planner {
         pending_(stage.pending()),
         placer_(placer),
         cluster_(placer.cluster()),
-        forecast_(cluster_.ForecastFor(stage)),
+        forecast_(placer.ForecastFor(stage)),
         pending_count_(stage.stage().Count(TaskState::kPending)),
         mean_time_(forecast_.Expected(pending_.length() / pending_count_)) {}
 
