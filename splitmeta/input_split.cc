@@ -1,10 +1,12 @@
 #include "splitmeta/input_split.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
+#include "base/huge_pages.h"
 #include "base/status.h"
 #include "splitmeta/writable.h"
 
@@ -229,11 +231,15 @@ absl::Status ForEachInputSplit(
   RETURN_IF_ERROR(CheckHeader(file));
   // A record ends where the next begins, in whatever order they are listed.
   const auto size = static_cast<int64_t>(file.size());
-  std::vector<int64_t> starts = {size};
+  std::vector<int64_t> starts;
+  ReserveInHugePages(starts, index.size() + 1);
   for (const TaskSplitMetaInfo& meta : index) {
     starts.push_back(meta.split_index.start_offset);
   }
-  std::ranges::sort(starts);
+  starts.push_back(size);
+  const bool are_in_order =
+      std::ranges::adjacent_find(starts, std::greater_equal()) == starts.end();
+  if (!are_in_order) std::ranges::sort(starts);
 
   for (size_t i = 0; i < index.size(); ++i) {
     const int64_t start = index[i].split_index.start_offset;
@@ -242,7 +248,8 @@ absl::Status ForEachInputSplit(
                      " is damaged: split ", i, " should start at byte ", start,
                      " of ", size);
     }
-    const int64_t end = *std::ranges::upper_bound(starts, start);
+    const int64_t end =
+        are_in_order ? starts[i + 1] : *std::ranges::upper_bound(starts, start);
     const absl::StatusOr<InputSplit> split =
         DecodeInputSplit(file.substr(start, end - start));
     if (!split.ok()) return Annotate(absl::StrCat("split ", i), split.status());

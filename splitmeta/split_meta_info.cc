@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/huge_pages.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "splitmeta/writable.h"
@@ -51,8 +52,8 @@ absl::StatusOr<JobSplitMetaInfo> ReadSplitMetaInfo(
   absl::flat_hash_map<absl::string_view, LocationIndex> seen;
   std::vector<TaskSplitMetaInfo> splits;
   std::vector<uint32_t> location_counts;
-  splits.reserve(count);
-  location_counts.reserve(count);
+  ReserveInHugePages(splits, count);
+  ReserveInHugePages(location_counts, count);
 
   while (splits.size() < count) {
     const size_t hosts = reader.CheckCount(reader.ReadVInt(), 1, "hosts");

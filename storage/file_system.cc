@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/cord.h"
+#include "base/huge_pages.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "storage/find.h"
@@ -51,7 +52,9 @@ absl::StatusOr<size_t> InputStream::ReadAtLeast(size_t least,
 }
 
 absl::StatusOr<std::string> InputStream::ReadUpTo(size_t size) {
-  std::string bytes(size, '\0');
+  std::string bytes;
+  ReserveInHugePages(bytes, size);
+  bytes.resize(size);
   ASSIGN_OR_RETURN(const size_t filled, ReadAtLeast(size, bytes));
   bytes.resize(filled);
   return bytes;

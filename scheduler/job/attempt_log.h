@@ -2,10 +2,12 @@
 #define SCHEDULER_JOB_ATTEMPT_LOG_H_
 
 #include <deque>
+#include <memory_resource>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "base/huge_pages.h"
 #include "scheduler/dense_set.h"
 #include "scheduler/job/task_in_progress.h"
 
@@ -18,7 +20,7 @@ class AttemptLog {
   using AttemptSet = DenseSet<Attempt, &Attempt::log_position>;
 
   // In the order in which they were added. They never move.
-  const std::deque<Attempt>& all() const { return all_; }
+  const std::pmr::deque<Attempt>& all() const { return all_; }
   const AttemptSet& live() const { return live_; }
   std::span<const Attempt* const> failed() const { return failed_; }
 
@@ -54,7 +56,8 @@ class AttemptLog {
   }
 
  private:
-  std::deque<Attempt> all_;
+  std::pmr::monotonic_buffer_resource memory_{HugePageHeap()};
+  std::pmr::deque<Attempt> all_{&memory_};
   AttemptSet live_;
   AttemptSet unsaved_;
   std::vector<const Attempt*> failed_;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "scheduler/resources/resource_kind.h"
 
 namespace jobtracker {
@@ -34,7 +35,7 @@ std::vector<Stage> PlanStages(const JobId& job, const JobSettings& settings,
   if (settings.has_output) add_step(StageKind::kSetup, TaskType::kJobSetup, 0);
 
   std::vector<TaskInProgress> maps;
-  maps.reserve(splits.size());
+  ReserveInHugePages(maps, splits.size());
   for (const TaskSplitMetaInfo& split : splits) maps.push_back({split});
   add({.kind = StageKind::kMap,
        .first_task = {job, TaskType::kMap, 0},

@@ -236,7 +236,7 @@ RecentAttempts RecentAttemptsOf(const JobInProgress& job) {
       Describe(attempt, recent.latest.emplace_back());
     }
   };
-  const std::deque<Attempt>& all = job.attempts().all();
+  const std::pmr::deque<Attempt>& all = job.attempts().all();
   recent.are_all = all.size() <= kLatest;
   for (size_t i = all.size() - std::min(all.size(), kLatest); i < all.size();
        ++i)

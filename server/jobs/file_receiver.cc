@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/huge_pages.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "server/store/space/job_sizes.h"
@@ -61,6 +62,7 @@ FileReceiver::FileReceiver(TrackerLoop& loop, const Limits& limits,
 absl::Status FileReceiver::Admit(int64_t meta_info_bytes, int64_t other_bytes,
                                  bool is_whole_size) {
   RETURN_IF_ERROR(CheckFileSizes(meta_info_bytes, other_bytes, limits_));
+  if (is_whole_size) announced_meta_info_bytes_ = meta_info_bytes;
   return loop_.space().Reserve(
       {.job = id_,
        .user = user_,
@@ -73,6 +75,7 @@ absl::StatusOr<std::string> FileReceiver::Receive(const Upload& upload,
   std::string name;
   std::string stored_name;
   std::string meta_info;
+  ReserveInHugePages(meta_info, announced_meta_info_bytes_);
   int64_t other_bytes = 0;
   Upload::Part part;
   while (true) {

@@ -51,6 +51,7 @@ class FileReceiver {
   const int64_t other_rows_bytes_;
   const int32_t revision_ = 0;
   FileRevisions files_;
+  int64_t announced_meta_info_bytes_ = 0;
   JobFilesWriter writer_;
 };
 

@@ -9,12 +9,12 @@
 #include <utility>
 
 #include "absl/hash/hash.h"
+#include "base/huge_pages.h"
 #include "base/status.h"
 
 namespace jobtracker {
 namespace {
 
-constexpr size_t kHugePageBytes = 2 << 20;
 constexpr size_t kLinesPrefetched = 16;
 // The rank of an entry whose partition is yet to be found.
 constexpr uint64_t kNoPartition = UINT64_MAX;
@@ -39,11 +39,11 @@ std::span<SortEntry> MapArena(size_t bytes) {
     void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED) continue;
-    // Huge pages save many page faults. A small map uses only the two ends, and
-    // would have to wait for them to be cleared.
+    // A small map uses only the two ends, and would have to wait for huge pages
+    // there to be cleared.
     if (bytes > 2 * kHugePageBytes) {
-      madvise(static_cast<char*>(start) + kHugePageBytes,
-              bytes - 2 * kHugePageBytes, MADV_HUGEPAGE);
+      PreferHugePages(static_cast<char*>(start) + kHugePageBytes,
+                      bytes - 2 * kHugePageBytes);
     }
     return {static_cast<SortEntry*>(start), size};
   }
