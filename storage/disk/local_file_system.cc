@@ -1,9 +1,11 @@
+#include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <span>
@@ -68,13 +70,19 @@ absl::StatusOr<FileStatus> StatNative(const std::string& native) {
 }
 
 absl::StatusOr<std::vector<std::string>> ListNative(const std::string& native) {
+  // The standard library's iterator would parse each entry's whole path.
+  DIR* const directory = opendir(native.c_str());
+  if (directory == nullptr) return ErrnoError(native);
+  const absl::Cleanup close = [directory] { closedir(directory); };
   std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(native, error), end; entry != end;
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  while (true) {
+    errno = 0;
+    const dirent* const entry = readdir(directory);
+    if (entry == nullptr) break;
+    const absl::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
   }
-  RETURN_IF_ERROR(absl::ErrnoToStatus(error.value(), native));
+  if (errno != 0) return ErrnoError(native);
   std::ranges::sort(names);
   return names;
 }

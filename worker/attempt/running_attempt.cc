@@ -33,9 +33,12 @@ RunningAttempt::~RunningAttempt() {
 }
 
 void RunningAttempt::Commit(const v1::Commit& grant) {
-  const MutexLock lock(mutex_);
-  grant_ = grant;
-  last_progress_ = Now();
+  {
+    const MutexLock lock(mutex_);
+    grant_ = grant;
+    last_progress_ = Now();
+  }
+  // Under the lock, it would wake only to wait for that.
   granted_or_stopped_.notify_one();
 }
 
