@@ -9,9 +9,11 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
+#include <future>
 #include <map>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -43,51 +45,66 @@ class SyncGroups {
   // Waits for the key's running sync to end. Then the first thread of the group
   // that has gathered calls `sync` with the group's size. All get its result.
   Result Join(Key key, absl::FunctionRef<Result(int)> sync) {
-    std::shared_ptr<Group> group;
-    {
-      const MutexLock lock(mutex_);
-      std::shared_ptr<Group>& latest = latest_[key];
-      if (latest != nullptr && !latest->has_begun) {
-        group = latest;
-        ++group->size;
-        AwaitEnd(*group);
-        return group->result;
-      }
-      group = std::make_shared<Group>();
-      if (const auto earlier = std::exchange(latest, group)) AwaitEnd(*earlier);
-      if (key == last_shared_ && Now() - last_shared_at_ < kLongestGap) {
-        const Time gathered = Now() + kGatherTime;
-        while (WaitUntil(group->ended, mutex_, gathered)) {
-        }
-      }
-      if (group->size > 1) {
-        last_shared_ = key;
-        last_shared_at_ = Now();
-      }
-      group->has_begun = true;
+    const auto [group, is_first] = Enter(key);
+    if (!is_first) {
+      group->ended.wait();
+      return group->result;
     }
-    const absl::Cleanup end = [&] {
-      const MutexLock lock(mutex_);
-      group->has_ended = true;
-      if (latest_.at(key) == group) latest_.erase(key);
-      group->ended.notify_all();
-    };
-    group->result = sync(group->size);
+    const absl::Cleanup end = [this, key, &own = *group] { End(key, own); };
+    if (const auto earlier = std::move(group->earlier)) earlier->ended.wait();
+    if (WasSharedLately(key)) std::this_thread::sleep_for(kGatherTime);
+    group->result = sync(Begin(key, *group));
     return group->result;
   }
 
  private:
   struct Group {
+    // The one whose sync was running when this was made, if any.
+    std::shared_ptr<Group> earlier;
     int size = 1;
     // No thread joins from then on: the sync might miss what it has written.
     bool has_begun = false;
-    bool has_ended = false;
     Result result;
-    CondVar ended;
+    // With a condition variable, all would wake only to queue for the mutex.
+    std::promise<void> end;
+    const std::shared_future<void> ended = end.get_future();
   };
 
-  void AwaitEnd(Group& group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    while (!group.has_ended) group.ended.wait(mutex_);
+  // Also returns whether the caller is the group's first thread.
+  std::pair<std::shared_ptr<Group>, bool> Enter(Key key) {
+    const MutexLock lock(mutex_);
+    std::shared_ptr<Group>& latest = latest_[key];
+    if (latest != nullptr && !latest->has_begun) {
+      ++latest->size;
+      return {latest, false};
+    }
+    std::shared_ptr<Group> earlier =
+        std::exchange(latest, std::make_shared<Group>());
+    latest->earlier = std::move(earlier);
+    return {latest, true};
+  }
+
+  bool WasSharedLately(Key key) {
+    const MutexLock lock(mutex_);
+    return key == last_shared_ && Now() - last_shared_at_ < kLongestGap;
+  }
+
+  // Returns the group's size.
+  int Begin(Key key, Group& group) {
+    const MutexLock lock(mutex_);
+    group.has_begun = true;
+    if (group.size > 1) {
+      last_shared_ = key;
+      last_shared_at_ = Now();
+    }
+    return group.size;
+  }
+
+  void End(Key key, Group& group) {
+    if (const MutexLock lock(mutex_); latest_.at(key).get() == &group) {
+      latest_.erase(key);
+    }
+    group.end.set_value();
   }
 
   Mutex mutex_;
@@ -137,17 +154,18 @@ absl::Status SyncSmallFile(const UniqueFd& file, const std::string& path) {
   if (!KeepsOwnErrors(file)) return check(fdatasync(file.get()));
   struct stat info = {};
   RETURN_IF_ERROR(check(fstat(file.get(), &info)));
-  bool is_alone = false;
+  // A file's error is reported only once, so this result is final.
+  std::optional<absl::Status> synced_alone;
   const SyncGroups::Result shared =
       groups.Join({info.st_dev, 0}, [&](int files) -> SyncGroups::Result {
-        is_alone = files == 1;
-        if (is_alone) return check(fdatasync(file.get()));
-        if (UnwrittenBytes() > files * kMostUnwrittenBytesForEachFile) {
-          return std::nullopt;
+        if (files == 1) {
+          synced_alone = check(fdatasync(file.get()));
+        } else if (UnwrittenBytes() <= files * kMostUnwrittenBytesForEachFile) {
+          return check(syncfs(file.get()));
         }
-        return check(syncfs(file.get()));
+        return std::nullopt;
       });
-  if (shared && is_alone) return *shared;
+  if (synced_alone) return *synced_alone;
   // The disk's sync may have failed over a file that is none of ours.
   if (!shared || !shared->ok()) return check(fdatasync(file.get()));
   // This has nothing left to wait for, but reports the file's own errors.
