@@ -5,14 +5,16 @@ figure is judged. To compare two builds, run this with each as JOBTRACKER_BINARY
 """
 
 import base64
+import contextlib
 import itertools
 import os
 import random
+import re
 import shlex
 import shutil
 import statistics
 import subprocess
-import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -134,16 +136,7 @@ def measure_sort_of(report, kind):
     race_to_sort(report, f"Sort 250 MB, {kind}")
 
 
-def peak_memory_of_descendants(pid, stop):
-    """The most that any one of them has held, until `stop` is set."""
-    peak = 0
-    while not stop.wait(0.05):
-        sizes = subprocess.run(["ps", "-o", "rss=", "--ppid", str(pid)], stdout=subprocess.PIPE)
-        peak = max([peak, *map(int, sizes.stdout.split())])
-    return peak << 10
-
-
-def measure_sort_growth(cluster, report):
+def measure_sort_growth(report):
     times = []
     for megabytes in 250, 2500:
         write_lines(megabytes)
@@ -151,13 +144,26 @@ def measure_sort_growth(cluster, report):
     ours, theirs = (large / small for small, large in zip(*times, strict=True))
     report(f"Ten times the data takes us {ours:.1f} times as long, and GNU sort {theirs:.1f}")
 
+
+def own_memory_of_children(pid):
+    """Of each, in KiB, without the pages of the program's files."""
+    for child in shell(f"pgrep -P {pid} || true").decode().split():
+        with contextlib.suppress(OSError):
+            status = Path(f"/proc/{child}/status").read_text()
+            yield from map(int, re.findall(r"RssAnon:\s*(\d+)", status))
+
+
+def measure_sort_memory(cluster, report):
+    write_lines(2500)
     # One map for each slot, so that both fill their sort memory many times.
-    shutil.rmtree("out")
     flags = "--input in --split-size 1250M --mapper cat --reducer cat --reducers 2 --output out"
-    ended = threading.Event()
-    threading.Thread(target=lambda: (shell(submit(flags)), ended.set())).start()
-    peak = peak_memory_of_descendants(cluster.two_slots.pid, ended)
-    report(f"With 100 MiB to sort in, the largest attempt process holds {peak >> 20} MiB")
+    job = subprocess.Popen(submit(flags), shell=True, stdout=subprocess.DEVNULL)
+    peak = 0
+    while job.poll() is None:
+        peak = max([peak, *own_memory_of_children(cluster.two_slots.pid)])
+        time.sleep(0.05)
+    assert job.returncode == 0
+    report(f"With 100 MiB to sort in, the largest attempt process holds {peak >> 10} MiB")
 
 
 def measure_word_count(report, spark):
