@@ -8,7 +8,8 @@ add_executable(unit_tests
   client/connection/channel_test.cc client/planning/input_test.cc
   splitmeta/round_trip_test.cc
   scheduler/costs/cost_model_test.cc
-  scheduler/dispatch/launch_ahead_test.cc scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
+  scheduler/dispatch/launch_ahead_test.cc scheduler/dispatch/runners_test.cc
+  scheduler/events/adoption_test.cc scheduler/job/job_in_progress_test.cc
   scheduler/resources/resources_test.cc scheduler/workers/topology_test.cc
   server/auth/tickets_test.cc server/config_test.cc server/jobs/ended_job_cache_test.cc
   server/store/backup_test.cc server/store/job_file_cache_test.cc

@@ -107,6 +107,29 @@ TEST(InputSplit, DecodesCombinedTaggedAndOpaqueSplits) {
   EXPECT_EQ(opaque.opaque_body, "id=7");
 }
 
+TEST(InputSplit, EndsWhereTheNextRecordBeginsInWhateverOrderTheyAreListed) {
+  SplitWriter writer;
+  for (const char* body : {"a", "bb", "ccc"}) {
+    writer.Add({.class_name = "Own", .opaque_body = body}, 1, {});
+  }
+  const SplitFiles files = std::move(writer).Finish();
+  const JobSplitMetaInfo info = Must(ReadSplitMetaInfo(files.meta_info, ""));
+  const auto bodies = [&](const std::vector<size_t>& order) {
+    std::vector<TaskSplitMetaInfo> index;
+    index.reserve(order.size());
+    for (const size_t split : order) index.push_back(info.splits[split]);
+    std::vector<std::string> read;
+    EXPECT_OK(ForEachInputSplit(files.split, index,
+                                [&](const auto&, const InputSplit& split) {
+                                  read.push_back(split.opaque_body);
+                                }));
+    return read;
+  };
+  EXPECT_THAT(bodies({0, 1, 2}), ElementsAre("a", "bb", "ccc"));
+  EXPECT_THAT(bodies({2, 0, 1}), ElementsAre("ccc", "a", "bb"));
+  EXPECT_THAT(bodies({0, 1, 1, 2}), ElementsAre("a", "bb", "bb", "ccc"));
+}
+
 TEST(InputSplit, ReadsHadoop1Paths) {
   for (const std::string& path :
        {std::string("/a"), "hdfs://n/" + std::string(300, 'x')}) {
