@@ -21,6 +21,10 @@ class LocalityWait {
   void Begin(Time now) { since_ = since_.value_or(now); }
   void End() { since_.reset(); }
 
+  // Until then no remote read is weighed, since one has just been turned down.
+  Time stays_until() const { return stays_until_; }
+  void StayUntil(Time time) { stays_until_ = time; }
+
   // The last comparison that the policy made, if its map has not yet started.
   const std::optional<std::pair<TaskIndex, Comparison>>& comparison() const {
     return comparison_;
@@ -61,6 +65,7 @@ class LocalityWait {
   friend class Sleepers;
 
   std::optional<Time> since_;
+  Time stays_until_;
   std::optional<std::pair<TaskIndex, Comparison>> comparison_;
   HostTasksSet candidates_;
   bool is_watching_ = false;

@@ -68,8 +68,8 @@ class Planner {
         pending_count_(stage.stage().Count(TaskState::kPending)),
         mean_time_(forecast_.Expected(pending_.length() / pending_count_)) {}
 
-  // Of the pending maps, on their data.
-  Duration mean_time() const { return mean_time_; }
+  // When a decision to wait is to be made anew.
+  Time next_look() const { return cluster_.now() + mean_time_ / 20; }
 
   bool LaunchDecisiveMap() {
     const double waves =
@@ -101,9 +101,17 @@ class Planner {
   }
 
   bool LaunchElsewhere() {
+    LocalityWait& wait = stage_.locality_wait();
+    if (cluster_.now() < wait.stays_until()) return false;
     const std::optional<Match> in_rack = placer_.RackLocalMatch(stage_);
-    return (in_rack && LaunchElsewhereFrom(*in_rack->source)) ||
-           LaunchElsewhereFrom(*placer_.BusiestHost(stage_));
+    if ((in_rack && LaunchElsewhereFrom(*in_rack->source)) ||
+        LaunchElsewhereFrom(*placer_.BusiestHost(stage_))) {
+      return true;
+    }
+    // Short maps free a slot on their data so often that weighing a remote read
+    // each time would take much of the scheduler's time.
+    if (are_short()) wait.StayUntil(next_look());
+    return false;
   }
 
  private:
@@ -235,6 +243,7 @@ class Planner {
   const Cluster& cluster_;
   const Forecast forecast_;
   const double pending_count_;
+  // Of the pending maps, on their data.
   const Duration mean_time_;
 };
 
@@ -247,7 +256,7 @@ class PlannedPolicy final : public PlacementPolicy {
         planner.LaunchElsewhere()) {
       return {.launched = true};
     }
-    return {.ask_again = placer.cluster().now() + planner.mean_time() / 20};
+    return {.ask_again = planner.next_look()};
   }
 };
 
