@@ -55,9 +55,10 @@ def measure_planning_many_files(tmp_path, report):
         made = count
         flags = "--input", tmp_path, "--recursive", "--combine", "64M", "--mapper", "wc -l"
         start = time.monotonic()
-        planner = subprocess.Popen([BINARY, "run", *flags, "--dry-run"], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(planner.pid, 0)
-        assert status == 0
-        report(
-            f"plan {count:,} files: {time.monotonic() - start:.2f} s, {usage.ru_maxrss >> 10} MiB"
+        # The peak of a child of this process would start at this one's size.
+        command = "/usr/bin/time", "-f", "%M", BINARY, "run", *flags, "--dry-run"
+        result = subprocess.run(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
         )
+        peak = int(result.stderr.split()[-1]) >> 10
+        report(f"plan {count:,} files: {time.monotonic() - start:.2f} s, {peak} MiB")
