@@ -1,6 +1,6 @@
 // For large arrays that are filled from end to end. With huge pages, filling
-// one takes far fewer page faults, and reading it at random misses the
-// processor's address cache far less often.
+// one takes far fewer page faults, and reading it at random misses the TLB far
+// less often.
 
 #ifndef BASE_HUGE_PAGES_H_
 #define BASE_HUGE_PAGES_H_

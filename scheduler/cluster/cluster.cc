@@ -195,7 +195,8 @@ void Cluster::UpdateIndexes(ScheduledStage& stage) {
   }
 }
 
-// The common traits only shrink, so this goes through the jobs at most once for each.
+// The common traits only shrink, so this goes through the jobs at most once for
+// each.
 const Worker& Cluster::AddWorker(WorkerInfo info, bool is_restored) {
   const Worker& worker = workers_.Add(std::move(info), now_, is_restored);
   if (!common_traits_.NarrowTo(worker)) return worker;

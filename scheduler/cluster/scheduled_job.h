@@ -47,7 +47,8 @@ class ScheduledStage {
   Resource slot() const { return stage_.slot(); }
   const Demand& demand() const { return stage_.demand(); }
   const Resources& need() const { return stage_.need(); }
-  // Whether it asks for more than slots, or for a capability or runner that not every worker has had.
+  // Whether it asks for more than slots, or for a capability or runner that not
+  // every worker has had.
   bool is_choosy() const { return is_choosy_; }
   // Has each worker with room for one of its tasks. Unless it is choosy, it has
   // all that have a slot free.

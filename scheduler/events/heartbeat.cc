@@ -116,7 +116,7 @@ void ApplyReports(Cluster& cluster, Worker& worker,
 
 void Reconcile(Cluster& cluster, const Worker& worker, Heartbeat heartbeat) {
   PrefetchAttempts(worker);
-  // Each launch that takes their places will share its info.
+  // Each attempt that is launched on the worker will copy a shared_ptr to this.
   __builtin_prefetch(&worker.info());
   std::vector<AttemptReport>& reports = heartbeat.reports;
   std::ranges::sort(reports, {}, &AttemptReport::id);
