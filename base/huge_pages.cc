@@ -35,8 +35,8 @@ void PreferHugePages(void* start, size_t bytes) {
 }
 
 std::pmr::memory_resource* HugePageHeap() {
-  static auto* const heap = new HugePageResource;
-  return heap;
+  static auto& heap = *new HugePageResource;
+  return &heap;
 }
 
 }  // namespace jobtracker
