@@ -240,7 +240,13 @@ bool JobInProgress::TryGrantCommit(const Attempt& attempt) {
       FindTask(attempt.id.task)->FindAttempt([](const Attempt& other) {
         return other.granted && other.is_live();
       });
-  if (holder != nullptr) {
+  // A new leader may adopt tasks and yet have to repeat the set-up, which would
+  // take their parts for another job's. A job's own committer checks no such
+  // thing.
+  const bool awaits_setup = IsMapOrReduce(attempt.id.task.type) &&
+                            !settings().own_committer &&
+                            !IsDone(StageKind::kSetup);
+  if (holder != nullptr || awaits_setup) {
     attempts_.Edit(attempt).state = AttemptState::kCommitPending;
     return false;
   }

@@ -144,7 +144,8 @@ class JobInProgress {
     by_kind_[static_cast<size_t>(kind)]->SetMemory(bytes);
   }
   void NoteSawOutput(const Attempt& attempt);
-  // Gives the commit grant, unless another live attempt of the task has it.
+  // Gives the commit grant, unless another live attempt of the task has it, or
+  // the output is yet to be set up.
   bool TryGrantCommit(const Attempt& attempt);
   void EndAttempt(const Attempt& attempt, AttemptEnd end, Time now);
   // For a map's attempt that has output. The map becomes pending again.

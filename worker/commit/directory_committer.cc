@@ -141,7 +141,7 @@ absl::Status DirectoryCommitter::SetUpJob() {
   if (owner != Owner::kThisJob) {
     ASSIGN_OR_RETURN(has_claimed, ClaimOutput());
   }
-  // In the first run, no task has started yet.
+  // In the first run, no task has committed yet.
   if (spec_.output_mode() == v1::OUTPUT_MODE_EMPTY_DIRECTORY &&
       (has_claimed || (launch_.run() == 0 && !FollowsRestore(attempt_)))) {
     RETURN_IF_ERROR(CheckWasEmpty());

@@ -80,6 +80,34 @@ TEST_P(AdoptedCommit, SucceedsThoughItsRivalFindsTheOutputCleanedUp) {
 
 INSTANTIATE_TEST_SUITE_P(Committers, AdoptedCommit, ::testing::Bool());
 
+TEST(Adoption, AMapCommitsOnlyOnceTheSetUpIsKnownToHaveSucceeded) {
+  constexpr JobId kJob = {0, 1};
+  SplitWriter writer;
+  writer.Add({.ranges = {{}}}, 1, std::vector<std::string>());
+  Scheduler scheduler(SchedulerConfig(), /*epoch=*/2, Time());
+  scheduler.RestoreJob(Must(JobInProgress::Create(
+      kJob, "", JobSettings{.has_output = true},
+      Must(ReadSplitMetaInfo(std::move(writer).Finish().meta_info, "")),
+      JobPast::OfNewJob(1))));
+  scheduler.AddWorker(
+      {.session = 1, .worker_id = "w", .host = "w", .map_slots = 1});
+  int64_t sequence = 0;
+  const auto grants_after = [&](std::vector<AttemptReport> reports) {
+    scheduler.OnHeartbeat({1, ++sequence, {}, std::move(reports)});
+    scheduler.OnStored(scheduler.TakeChanges().batch);
+    return OrdersFor(scheduler.cluster(), 1).commits.size();
+  };
+  const JobInProgress& job = *scheduler.cluster().FindJob(kJob);
+  const AttemptReport map = {.id = {job.maps().IdOf(0), 0},
+                             .state = AttemptState::kCommitPending};
+
+  EXPECT_EQ(grants_after({map}), 0);
+  grants_after({map,
+                {.id = {job.FindStage(StageKind::kSetup)->IdOf(0), 0},
+                 .state = AttemptState::kSucceeded}});
+  EXPECT_EQ(grants_after({map}), 1);
+}
+
 TEST(Adoption, KeepsToTheRunningLimitAndKeepsFinishedWork) {
   constexpr JobId kJob = {0, 1};
   SplitWriter writer;
