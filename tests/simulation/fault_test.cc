@@ -9,6 +9,9 @@ namespace {
 using ::testing::StartsWith;
 
 constexpr uint64_t kSeeds = 500;
+// Few seeds show some kinds of sabotage, and any change to the tracker changes
+// which. The search ends at the first.
+constexpr uint64_t kSeedsSearched = 5000;
 
 class Faults : public ::testing::Test {
  protected:
@@ -17,7 +20,7 @@ class Faults : public ::testing::Test {
   // Only violations that start with `kind` count.
   static std::string FirstViolation(Sabotage sabotage,
                                     absl::string_view kind = "") {
-    for (uint64_t seed = 0; seed < kSeeds; ++seed) {
+    for (uint64_t seed = 0; seed < kSeedsSearched; ++seed) {
       const absl::Status status = RunSeed(seed, sabotage);
       if (status.ok() || !absl::StartsWith(status.message(), kind)) continue;
       EXPECT_EQ(RunSeed(seed, sabotage), status)
